@@ -1,0 +1,3 @@
+//! The lockstep command line and MCP server.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! LLVM's semantics on concrete values.

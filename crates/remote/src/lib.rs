@@ -1,0 +1,1 @@
+//! Compiler Explorer requests and alive-tv's output.

@@ -1,0 +1,1 @@
+//! Hash-consed terms, their rewriting and evaluation, and the solver interface.

@@ -1,0 +1,3 @@
+//! The Lockstep page.
+
+fn main() {}
