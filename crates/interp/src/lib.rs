@@ -1,1 +1,5 @@
 //! LLVM's semantics on concrete values.
+
+pub mod witness;
+
+pub use witness::Witness;

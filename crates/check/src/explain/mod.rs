@@ -1,0 +1,5 @@
+//! Counterexamples that explain themselves.
+
+mod counterexample;
+
+pub use counterexample::*;
