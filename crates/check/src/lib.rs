@@ -1,1 +1,20 @@
-//! From a request to a report.
+//! From a request to a report: does the target do only what the source allows?
+//!
+//! The crate is synchronous and pure. The solver and the clock are passed in, and [`host`] has what it takes to race
+//! several solvers.
+
+mod explain;
+mod finding;
+pub mod host;
+mod report;
+mod request;
+mod wording;
+
+pub use explain::{
+    Argument, Call, Cause, CauseKind, Choice, Counterexample, Difference, Forms, MemoryBlock,
+    MemoryByte, Observation, Run, Side, Step,
+};
+pub use report::{
+    Definition, Diagnostic, FunctionReport, Reason, RemoteAnswer, Report, Span, Verdict,
+};
+pub use request::{Input, Language, Options, Relation, Request, SolverChoice};

@@ -1,0 +1,100 @@
+//! From the findings about a pair to its report.
+
+use super::plan::{Plan, PlannedFunction};
+use super::race::Outcome;
+use crate::finding::Finding;
+use crate::report::{FunctionReport, Reason, Verdict};
+use crate::request::Options;
+use crate::wording::{SOURCE_ALWAYS_UNDEFINED, up_to};
+
+pub(super) fn function_report(
+    plan: &Plan,
+    function: &PlannedFunction,
+    forward: Outcome,
+    reverse: Option<Outcome>,
+    millis: f64,
+) -> FunctionReport {
+    let (Outcome { finding, strategy }, reversed) = match reverse {
+        Some(reverse) => both_directions(forward, reverse),
+        None => (forward, false),
+    };
+    let finding = with_options_applied(finding, &plan.options);
+    FunctionReport {
+        function: function.source.function.clone(),
+        verdict: finding.verdict,
+        reason: finding.reason,
+        detail: finding.detail,
+        bound: finding.bound,
+        solver: strategy.map(|strategy| strategy.name().to_owned()),
+        millis: millis.round() as u64,
+        relation: plan.relation,
+        assumptions: finding.assumptions,
+        warnings: finding.warnings,
+        invariants: Vec::new(),
+        counterexample: finding.counterexample,
+        remote: None,
+        source: function.source.clone(),
+        target: function.target.clone(),
+        line: finding.line.map(|(_, line)| line),
+        side: finding.line.map(|(side, _)| side),
+        bidirectional: plan.options.bidirectional,
+        reversed,
+    }
+}
+
+/// The worse of the two, and whether that is the reverse one.
+fn both_directions(mut forward: Outcome, reverse: Outcome) -> (Outcome, bool) {
+    if reverse.finding.verdict > forward.finding.verdict {
+        return (reverse, true);
+    }
+    let (finding, reverse) = (&mut forward.finding, reverse.finding);
+    if finding.verdict == Verdict::Correct {
+        finding.bound = finding.bound.into_iter().chain(reverse.bound).min();
+        finding.detail.clear();
+        for assumption in reverse.assumptions {
+            if !finding.assumptions.contains(&assumption) {
+                finding.assumptions.push(assumption);
+            }
+        }
+    }
+    (forward, false)
+}
+
+fn with_options_applied(mut finding: Finding, options: &Options) -> Finding {
+    if finding.verdict != Verdict::Correct {
+        return Finding { bound: None, ..finding };
+    }
+    let refused = if options.fail_src_ub
+        && finding.warnings.iter().any(|warning| warning == SOURCE_ALWAYS_UNDEFINED)
+    {
+        Some((Reason::SourceAlwaysUndefined, SOURCE_ALWAYS_UNDEFINED.to_owned()))
+    } else {
+        let bound = finding.bound.filter(|_| options.require_proof);
+        bound.map(|bound| {
+            (Reason::ProofRequired, format!("Correct {}, but a proof was required.", up_to(bound)))
+        })
+    };
+    if let Some((reason, detail)) = refused {
+        return Finding {
+            verdict: Verdict::Unknown,
+            reason: Some(reason),
+            detail,
+            bound: None,
+            ..finding
+        };
+    }
+    if finding.detail.is_empty() {
+        let claim = if options.bidirectional {
+            "Each side refines the other"
+        } else {
+            "The target refines the source"
+        };
+        finding.detail = match finding.bound {
+            Some(bound) => {
+                format!("{claim} on every run of {}; longer runs were not checked.", up_to(bound))
+            }
+            None => format!("{claim} for every input."),
+        };
+    }
+    Finding { reason: None, ..finding }
+}

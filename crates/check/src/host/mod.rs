@@ -1,0 +1,14 @@
+//! For programs that race solvers on threads or workers, as the page and the command line do.
+//!
+//! Unlike the crate's root, this module may change between releases.
+
+mod conclude;
+mod job;
+mod plan;
+mod race;
+mod scheduler;
+
+pub use crate::finding::Finding;
+pub use job::{Direction, Job, JobId, Progress, Settled, Stage, Strategy};
+pub use plan::{Plan, PlannedFunction};
+pub use scheduler::{Capacity, Command, Scheduler};

@@ -1,0 +1,102 @@
+//! What to check, and how.
+
+use serde::{Deserialize, Serialize};
+
+const DEFAULT_TIMEOUT_SECONDS: f64 = 10.0;
+/// How many queries of `smt_to` each a function gets time for when no timeout is given.
+const QUERIES_PER_FUNCTION: f64 = 6.0;
+
+/// One module that holds `@src` and `@tgt`, or two whose functions pair by name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Request {
+    pub language: Language,
+    pub source: Input,
+    pub target: Option<Input>,
+    pub options: Options,
+}
+
+impl Request {
+    /// The text that holds the target's functions.
+    pub fn target_input(&self) -> &Input {
+        self.target.as_ref().unwrap_or(&self.source)
+    }
+}
+
+/// A text, and the name by which messages call it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Input {
+    pub name: String,
+    pub text: String,
+}
+
+impl Input {
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { name: name.into(), text: text.into() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Language {
+    #[default]
+    Llvm,
+}
+
+/// The command line's flags of the same names. Build one with `..Options::default()`, as fields will be added.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Options {
+    /// Seconds for each function. See [`Options::time_limit_millis`] for the default.
+    pub timeout: Option<f64>,
+    /// Milliseconds for each query, within `timeout`.
+    pub smt_to: Option<u32>,
+    /// The functions to check, without their `@`. Empty means all.
+    pub functions: Vec<String>,
+    pub solver: SolverChoice,
+    /// The default depends on the language.
+    pub relation: Option<Relation>,
+    pub bidirectional: bool,
+    /// A result that holds only up to some number of iterations is `unknown`.
+    pub require_proof: bool,
+    pub src_unroll: Option<u32>,
+    pub tgt_unroll: Option<u32>,
+    pub disable_undef_input: bool,
+    pub disable_poison_input: bool,
+    /// A source that is always undefined gives `unknown` instead of a warning.
+    pub fail_src_ub: bool,
+    /// What stands for `src` in the names of a pair.
+    pub src_fn: Option<String>,
+    /// What stands for `tgt` in the names of a pair.
+    pub tgt_fn: Option<String>,
+}
+
+impl Options {
+    /// The time for one function: `timeout`, or else ten seconds, raised if need be to fit several queries of `smt_to`.
+    pub fn time_limit_millis(&self) -> f64 {
+        let for_queries = f64::from(self.smt_to.unwrap_or(0)) * QUERIES_PER_FUNCTION;
+        self.timeout
+            .map_or(for_queries.max(DEFAULT_TIMEOUT_SECONDS * 1000.0), |seconds| seconds * 1000.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SolverChoice {
+    /// The built-in solver, joined by Z3 on whatever it does not settle at once.
+    #[default]
+    Race,
+    Builtin,
+    Z3,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Relation {
+    /// Wherever the source is defined, every behaviour of the target is one that the source allows.
+    #[default]
+    Refinement,
+    /// The results agree wherever both sides terminate and the source is defined.
+    Equivalence,
+}

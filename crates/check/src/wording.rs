@@ -1,0 +1,101 @@
+//! The words that every surface uses for a result, so that none of them claims more than was shown.
+
+use crate::report::{FunctionReport, Reason, Report, Verdict};
+
+/// The warning that `fail_src_ub` turns into `unknown`.
+pub const SOURCE_ALWAYS_UNDEFINED: &str =
+    "The source always has undefined behaviour, so it allows any target.";
+
+/// "1 iteration", "4 iterations".
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub(crate) fn up_to(bound: u32) -> String {
+    format!("up to {}", count(bound as usize, "iteration"))
+}
+
+impl FunctionReport {
+    /// The verdict in a few words: "Correct up to 4 iterations", "Incorrect: the return values differ".
+    pub fn headline(&self) -> String {
+        let mut text = String::from(match self.verdict {
+            Verdict::Correct => "Correct",
+            Verdict::Incorrect => "Incorrect",
+            Verdict::Unknown => "Unknown",
+            Verdict::Error => "Error",
+        });
+        if self.reversed {
+            text += " in reverse";
+        } else if self.bidirectional && self.verdict == Verdict::Correct {
+            text += " in both directions";
+        }
+        match (self.verdict, self.bound, self.reason) {
+            (Verdict::Correct, Some(bound), _) => text += &format!(" {}", up_to(bound)),
+            (Verdict::Correct, None, _) | (_, _, None) => {}
+            (_, _, Some(reason)) => text += &format!(": {}", reason.phrase()),
+        }
+        if self.solver.as_deref() == Some("alive2") {
+            text += ", says Alive2";
+        }
+        text
+    }
+}
+
+impl Report {
+    /// The overall verdict in a few words.
+    pub fn headline(&self) -> String {
+        let total = self.functions.len();
+        let share = || {
+            let alike =
+                self.functions.iter().filter(|function| function.verdict == self.verdict).count();
+            format!("{alike} of {}", count(total, "function"))
+        };
+        match (self.verdict, self.functions.as_slice()) {
+            (verdict, [only]) if only.verdict == verdict => only.headline(),
+            (Verdict::Error, _) if total == 0 || !self.errors.is_empty() => {
+                "Error in the input".into()
+            }
+            (Verdict::Error, _) => format!("Error in {}", share()),
+            (Verdict::Incorrect, _) => format!("Incorrect: {}", share()),
+            (Verdict::Unknown, _) => format!("Unknown: {}", share()),
+            (Verdict::Correct, functions) => {
+                match functions.iter().filter_map(|function| function.bound).min() {
+                    Some(bound) => format!("Correct {}: all {total} functions", up_to(bound)),
+                    None => format!("Correct: all {total} functions"),
+                }
+            }
+        }
+    }
+}
+
+impl Reason {
+    /// In lower case, with no full stop.
+    pub fn phrase(self) -> &'static str {
+        match self {
+            Self::SourceMoreDefined => "the target has undefined behaviour",
+            Self::ReturnDomain => "the two sides end differently",
+            Self::TargetDoesNotTerminate => "the target does not terminate",
+            Self::CallMismatch => "the calls or volatile accesses differ",
+            Self::TargetMorePoisonous => "the target is more poisonous",
+            Self::TargetMoreUndefined => "the target's value is more undefined",
+            Self::ValueMismatch => "the return values differ",
+            Self::MemoryMismatch => "memory differs",
+            Self::AttributesNotRefined => "the target's attributes promise less",
+            Self::Timeout => "time ran out",
+            Self::OutOfMemory => "memory ran out",
+            Self::Cancelled => "cancelled",
+            Self::SolverGaveUp => "the solver gave up",
+            Self::SolverUnavailable => "the solver is not available",
+            Self::Unsupported => "unsupported construct",
+            Self::TooLarge => "too large",
+            Self::Approximation => "the only counterexample rests on an approximation",
+            Self::BoundTooSmall => "no run ends within the bound",
+            Self::ProofRequired => "no proof for every number of iterations",
+            Self::SourceAlwaysUndefined => "the source is always undefined",
+            Self::GlobalMismatch => "a global differs between the two sides",
+            Self::InternalError => "internal error",
+            Self::MissingTarget => "there is no target function",
+            Self::SignatureMismatch => "the signatures differ",
+        }
+    }
+}
