@@ -1,0 +1,249 @@
+//! The arena that owns all terms.
+
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::{Args, Bv, Node, Op, Sort, Value};
+
+/// A handle to a term in one [`Terms`]. Operands compare less than the terms that use them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Term(u32);
+
+impl Term {
+    pub const FALSE: Term = Term(0);
+    pub const TRUE: Term = Term(1);
+
+    /// The position in the arena, for side tables.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A handle to an uninterpreted function in one [`Terms`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Function(u32);
+
+impl Function {
+    /// The position in the arena, for side tables.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The name and sorts of an uninterpreted function.
+#[derive(Clone, Debug)]
+pub struct Signature {
+    pub name: String,
+    pub parameters: Vec<Sort>,
+    pub result: Sort,
+}
+
+/// An arena of terms in which equal structure is one handle. Builders simplify as they go, take `&self` so that
+/// calls nest, and panic on operands of the wrong sort.
+#[derive(Clone)]
+pub struct Terms {
+    store: RefCell<Store>,
+}
+
+#[derive(Clone, Default)]
+struct Store {
+    entries: Vec<Entry>,
+    by_node: FxHashMap<Node, Term>,
+    constants: Vec<Value>,
+    by_constant: FxHashMap<Value, Term>,
+    names: Vec<String>,
+    functions: Vec<Signature>,
+}
+
+#[derive(Clone)]
+struct Entry {
+    node: Node,
+    sort: Sort,
+}
+
+impl Store {
+    fn push(&mut self, node: Node, sort: Sort) -> Term {
+        self.entries.push(Entry { node, sort });
+        Term(self.entries.len() as u32 - 1)
+    }
+}
+
+impl Default for Terms {
+    fn default() -> Terms {
+        Terms::new()
+    }
+}
+
+impl Terms {
+    pub fn new() -> Terms {
+        let terms = Terms { store: RefCell::default() };
+        terms.value(&Value::Bool(false));
+        terms.value(&Value::Bool(true));
+        terms
+    }
+
+    /// The number of terms built so far, `true` and `false` included.
+    #[expect(clippy::len_without_is_empty, reason = "an arena is never empty")]
+    pub fn len(&self) -> usize {
+        self.store.borrow().entries.len()
+    }
+
+    /// A fresh variable. The name is only a label: two calls give two variables.
+    pub fn var(&self, name: impl Into<String>, sort: Sort) -> Term {
+        assert_ne!(sort, Sort::BitVec(0), "a bit-vector has at least one bit");
+        let mut store = self.store.borrow_mut();
+        let op = Op::Var(store.names.len() as u32);
+        store.names.push(name.into());
+        store.push(Node { op, args: Args::new() }, sort)
+    }
+
+    /// A fresh uninterpreted function.
+    pub fn function(&self, name: impl Into<String>, parameters: &[Sort], result: Sort) -> Function {
+        let mut store = self.store.borrow_mut();
+        store.functions.push(Signature {
+            name: name.into(),
+            parameters: parameters.to_vec(),
+            result,
+        });
+        Function(store.functions.len() as u32 - 1)
+    }
+
+    /// The term that stands for a value.
+    pub fn value(&self, value: &Value) -> Term {
+        if let Value::Array(array) = value {
+            let filled = self.const_array(array.index, self.value(&array.default));
+            return array
+                .entries
+                .iter()
+                .fold(filled, |to, (at, it)| self.store(to, self.value(at), self.value(it)));
+        }
+        let mut store = self.store.borrow_mut();
+        if let Some(&term) = store.by_constant.get(value) {
+            return term;
+        }
+        let op = Op::Const(store.constants.len() as u32);
+        let term = store.push(Node { op, args: Args::new() }, value.sort());
+        store.constants.push(value.clone());
+        store.by_constant.insert(value.clone(), term);
+        term
+    }
+
+    /// Applies any operator that has operands, and simplifies.
+    pub fn make(&self, op: Op, args: &[Term]) -> Term {
+        let sort = self.result_sort(op, args);
+        if let Some(folded) = self.fold(op, args) {
+            return folded;
+        }
+        self.intern(op, args, sort)
+    }
+
+    fn result_sort(&self, op: Op, args: &[Term]) -> Sort {
+        let store = self.store.borrow();
+        let sorts: SmallVec<[Sort; 8]> =
+            args.iter().map(|arg| store.entries[arg.index()].sort).collect();
+        let sort = match op {
+            Op::Apply(function) => {
+                let signature = &store.functions[function.index()];
+                (signature.parameters[..] == sorts[..]).then_some(signature.result)
+            }
+            _ => op.result_sort(&sorts),
+        };
+        sort.unwrap_or_else(|| panic!("{op:?} does not apply to {sorts:?}"))
+    }
+
+    fn fold(&self, op: Op, args: &[Term]) -> Option<Term> {
+        if matches!(op, Op::Apply(_) | Op::ConstArray(_))
+            || !args.iter().all(|&arg| self.is_const(arg))
+        {
+            return None;
+        }
+        let values: SmallVec<[Value; 3]> =
+            args.iter().filter_map(|&arg| self.as_value(arg)).collect();
+        Some(self.value(&op.eval(&values.iter().collect::<SmallVec<[_; 3]>>())))
+    }
+
+    fn intern(&self, op: Op, args: &[Term], sort: Sort) -> Term {
+        let node = Node { op, args: Args::from_slice(args) };
+        let mut store = self.store.borrow_mut();
+        if let Some(&term) = store.by_node.get(&node) {
+            return term;
+        }
+        let term = store.push(node.clone(), sort);
+        store.by_node.insert(node, term);
+        term
+    }
+
+    pub fn node(&self, term: Term) -> Node {
+        Node { op: self.op(term), args: self.args(term) }
+    }
+
+    pub fn op(&self, term: Term) -> Op {
+        self.store.borrow().entries[term.index()].node.op
+    }
+
+    pub fn args(&self, term: Term) -> Args {
+        Args::from_slice(&self.store.borrow().entries[term.index()].node.args)
+    }
+
+    pub fn arg(&self, term: Term, position: usize) -> Term {
+        self.store.borrow().entries[term.index()].node.args[position]
+    }
+
+    /// The operands, if the term is an application of `op` to exactly `N` of them.
+    pub fn matches<const N: usize>(&self, term: Term, op: Op) -> Option<[Term; N]> {
+        let node = &self.store.borrow().entries[term.index()].node;
+        if node.op == op { node.args[..].try_into().ok() } else { None }
+    }
+
+    pub fn sort(&self, term: Term) -> Sort {
+        self.store.borrow().entries[term.index()].sort
+    }
+
+    /// The width of a bit-vector term.
+    pub fn width(&self, term: Term) -> u32 {
+        match self.sort(term) {
+            Sort::BitVec(width) => width,
+            other => panic!("{other:?} has no width"),
+        }
+    }
+
+    pub fn is_const(&self, term: Term) -> bool {
+        matches!(self.op(term), Op::Const(_))
+    }
+
+    pub fn is_var(&self, term: Term) -> bool {
+        matches!(self.op(term), Op::Var(_))
+    }
+
+    /// The value of a literal.
+    pub fn as_value(&self, term: Term) -> Option<Value> {
+        let Op::Const(index) = self.op(term) else { return None };
+        Some(self.store.borrow().constants[index as usize].clone())
+    }
+
+    /// The value of a bit-vector literal.
+    pub fn as_const(&self, term: Term) -> Option<Bv> {
+        if let Value::Bv(value) = self.as_value(term)? { Some(value) } else { None }
+    }
+
+    /// The unsigned value of a bit-vector literal, if it fits.
+    pub fn as_u64(&self, term: Term) -> Option<u64> {
+        self.as_const(term)?.to_u64()
+    }
+
+    /// The value of a Boolean literal.
+    pub fn as_bool(&self, term: Term) -> Option<bool> {
+        (term <= Term::TRUE).then_some(term == Term::TRUE)
+    }
+
+    pub fn var_name(&self, term: Term) -> Option<String> {
+        let Op::Var(index) = self.op(term) else { return None };
+        Some(self.store.borrow().names[index as usize].clone())
+    }
+
+    pub fn signature(&self, function: Function) -> Signature {
+        self.store.borrow().functions[function.index()].clone()
+    }
+}
