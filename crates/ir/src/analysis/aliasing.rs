@@ -1,0 +1,51 @@
+//! What `!tbaa`, `!alias.scope` and `!noalias` promise about two accesses.
+
+use crate::{AliasScope, InstructionMetadata, TbaaTag, TbaaType};
+
+impl InstructionMetadata {
+    /// Whether two accesses of one module may overlap, as far as their type tags and scopes say.
+    pub fn may_alias(&self, other: &InstructionMetadata) -> bool {
+        let types_allow =
+            self.tbaa.as_ref().zip(other.tbaa.as_ref()).is_none_or(|(a, b)| a.may_alias(b));
+        types_allow
+            && !excludes(&self.noalias_scopes, &other.alias_scopes)
+            && !excludes(&other.noalias_scopes, &self.alias_scopes)
+    }
+}
+
+/// Whether, in some domain, `noalias` lists every one of `scopes`.
+fn excludes(noalias: &[AliasScope], scopes: &[AliasScope]) -> bool {
+    let listed = |scope: &AliasScope| noalias.iter().any(|other| other.scope == scope.scope);
+    scopes
+        .iter()
+        .any(|first| scopes.iter().filter(|scope| scope.domain == first.domain).all(listed))
+}
+
+impl TbaaTag {
+    /// Whether accesses with these tags may overlap. Tags under different roots always may.
+    pub fn may_alias(&self, other: &TbaaTag) -> bool {
+        let Some(common) =
+            ancestors(&self.access).find(|ty| ancestors(&other.access).any(|theirs| theirs == *ty))
+        else {
+            return true;
+        };
+        self.reaches(other, common).or_else(|| other.reaches(self, common)).unwrap_or(false)
+    }
+
+    /// If the object of `inner` can be part of this one, whether the two accesses can then be of the same member.
+    fn reaches(&self, inner: &TbaaTag, common: &TbaaType) -> Option<bool> {
+        if self.base == self.access && *self.access == *common {
+            return Some(true);
+        }
+        let (mut ty, mut offset) = (&self.base, self.offset);
+        while *ty != inner.base {
+            let (start, member) = ty.members.iter().rfind(|member| member.0 <= offset)?;
+            (ty, offset) = (member, offset - start);
+        }
+        Some(offset == inner.offset || *ty == self.access || inner.base == inner.access)
+    }
+}
+
+fn ancestors(ty: &TbaaType) -> impl Iterator<Item = &TbaaType> {
+    std::iter::successors(Some(ty), |ty| ty.members.first().map(|member| &*member.1))
+}

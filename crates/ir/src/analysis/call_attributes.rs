@@ -1,0 +1,74 @@
+//! The attributes in force at a call: the call site's and the callee's together.
+
+use std::sync::Arc;
+
+use crate::{
+    AllocKind, CallAttributes, Captures, FunctionAttributes, Instruction, Module, ValueAttributes,
+};
+
+impl Module {
+    /// A call's attributes merged with those of the function it names, if that has the same signature. There is one entry
+    /// for each argument. An instruction that is no call has none.
+    pub fn call_attributes(&self, instruction: &Instruction) -> CallAttributes {
+        let Some(call) = instruction.opcode.call() else { return CallAttributes::default() };
+        let mut merged = call.attributes.clone();
+        let callee = instruction.called_function().map(|id| self.function(id));
+        if let Some(callee) = callee.filter(|callee| callee.ty == call.ty) {
+            Arc::make_mut(&mut merged.function).merge(&callee.attributes.function);
+            Arc::make_mut(&mut merged.result).merge(&callee.attributes.result);
+            for (argument, parameter) in
+                merged.parameters.iter_mut().zip(&callee.attributes.parameters)
+            {
+                Arc::make_mut(argument).merge(parameter);
+            }
+        }
+        merged
+    }
+}
+
+fn add_missing<T: Clone + PartialEq>(list: &mut Vec<T>, more: &[T]) {
+    let missing: Vec<T> = more.iter().filter(|item| !list.contains(item)).cloned().collect();
+    list.extend(missing);
+}
+
+impl ValueAttributes {
+    /// Adds the promises of `with`.
+    pub(crate) fn merge(&mut self, with: &ValueAttributes) {
+        with.keywords().for_each(|keyword| _ = self.set(keyword));
+        self.align = self.align.max(with.align);
+        self.dereferenceable = self.dereferenceable.max(with.dereferenceable);
+        self.dereferenceable_or_null =
+            self.dereferenceable_or_null.max(with.dereferenceable_or_null);
+        self.nofpclass |= with.nofpclass;
+        self.captures = Captures {
+            result: self.captures.result.intersect(with.captures.result),
+            other: self.captures.other.intersect(with.captures.other),
+        };
+        self.access = self.access.intersect(with.access);
+        self.byval = self.byval.take().or_else(|| with.byval.clone());
+        self.sret = self.sret.take().or_else(|| with.sret.clone());
+        add_missing(&mut self.ranges, &with.ranges);
+        add_missing(&mut self.initializes, &with.initializes);
+        add_missing(&mut self.harmless, &with.harmless);
+        add_missing(&mut self.other, &with.other);
+    }
+}
+
+impl FunctionAttributes {
+    /// Adds the promises of `with`.
+    pub(crate) fn merge(&mut self, with: &FunctionAttributes) {
+        with.keywords().for_each(|keyword| _ = self.set(keyword));
+        self.memory = self.memory.intersect(with.memory);
+        if self.allockind == AllocKind::default() {
+            self.allockind = with.allockind;
+        }
+        self.allocsize = self.allocsize.or(with.allocsize);
+        self.alloc_family = self.alloc_family.take().or_else(|| with.alloc_family.clone());
+        self.denormal = self.denormal.or(with.denormal);
+        self.denormal_f32 = self.denormal_f32.or(with.denormal_f32);
+        self.no_builtins |= with.no_builtins;
+        add_missing(&mut self.no_builtin_names, &with.no_builtin_names);
+        add_missing(&mut self.harmless, &with.harmless);
+        add_missing(&mut self.other, &with.other);
+    }
+}

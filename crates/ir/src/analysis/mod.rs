@@ -1,0 +1,7 @@
+//! Facts derived from a verified module.
+
+mod aliasing;
+mod call_attributes;
+pub(crate) mod cfg;
+pub(crate) mod dominators;
+pub(crate) mod loops;

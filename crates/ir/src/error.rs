@@ -1,0 +1,34 @@
+//! Why a text was refused, and where.
+
+use std::fmt;
+
+use crate::Span;
+
+/// A fault in the input.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    pub span: Span,
+    /// From 1.
+    pub line: u32,
+    /// From 1, in characters.
+    pub column: u32,
+    pub message: String,
+}
+
+impl Error {
+    pub(crate) fn new(text: &str, span: Span, message: impl Into<String>) -> Error {
+        let before = text.get(..span.start as usize).unwrap_or_default();
+        let line = before.bytes().filter(|byte| *byte == b'\n').count() + 1;
+        let start_of_line = before.rsplit('\n').next().unwrap_or_default();
+        let column = start_of_line.trim_start_matches('\u{feff}').chars().count() + 1;
+        Error { span, line: line as u32, column: column as u32, message: message.into() }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}: {}", self.line, self.column, self.message)
+    }
+}
+
+impl std::error::Error for Error {}

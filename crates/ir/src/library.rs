@@ -1,0 +1,214 @@
+//! Functions of the C and C++ libraries, recognised by name and prototype.
+
+use crate::{FloatKind, Function, FunctionType, Instruction, Intrinsic, Module, Type};
+
+/// A library function with a meaning that can be modelled. Its arguments are those of C.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LibraryFunction {
+    Malloc,
+    Calloc,
+    Realloc,
+    /// Alignment, size.
+    AlignedAlloc,
+    Free,
+    /// `operator new`: the size, then the alignment if `aligned`, then a tag if `nothrow`.
+    New {
+        array: bool,
+        aligned: bool,
+        nothrow: bool,
+    },
+    /// `operator delete`: the pointer, then perhaps a size, an alignment or a tag.
+    Delete {
+        array: bool,
+    },
+    Memcpy,
+    Memmove,
+    Memset,
+    Memcmp,
+    Bcmp,
+    Strlen,
+    /// `abs`, `labs` or `llabs`.
+    Abs,
+    /// `ffs`, `ffsl` or `ffsll`.
+    Ffs,
+    /// `fls`, `flsl` or `flsll`.
+    Fls,
+    IsDigit,
+    IsAscii,
+    ToAscii,
+    /// A function such as `fabsf` or `fmin`, with the operands and result of this intrinsic. Of these, `sqrt` and `fma` may set `errno`.
+    Math(Intrinsic),
+}
+
+impl LibraryFunction {
+    /// The function with this name and signature, where `size_t` has `size_bits`.
+    pub fn recognise(name: &str, ty: &FunctionType, size_bits: u32) -> Option<LibraryFunction> {
+        let (function, prototype) = Self::by_name(name).or_else(|| Self::math(name))?;
+        let types = || std::iter::once(&ty.result).chain(&ty.parameters);
+        let fits = |(letter, ty): (char, &Type)| match letter {
+            'v' => *ty == Type::Void,
+            'p' => *ty == Type::PTR,
+            'z' => *ty == Type::Int(size_bits),
+            'i' => *ty == Type::Int(32),
+            'l' => matches!(ty, Type::Int(32 | 64)),
+            'q' => *ty == Type::Int(64),
+            'f' => *ty == Type::Float(FloatKind::Float),
+            'd' => *ty == Type::Float(FloatKind::Double),
+            _ => matches!(ty, Type::Float(kind) if kind.bits() >= 64),
+        };
+        let uniform = !matches!(function, Self::Abs | Self::Math(_))
+            || types().all(|each| *each == ty.result);
+        let matches = !ty.variadic
+            && prototype.len() == types().count()
+            && prototype.chars().zip(types()).all(fits);
+        (matches && uniform).then_some(function)
+    }
+
+    /// The prototype has one letter for the result and one for each parameter.
+    fn by_name(name: &str) -> Option<(LibraryFunction, &'static str)> {
+        Some(match name {
+            "malloc" => (Self::Malloc, "pz"),
+            "calloc" => (Self::Calloc, "pzz"),
+            "realloc" => (Self::Realloc, "ppz"),
+            "aligned_alloc" => (Self::AlignedAlloc, "pzz"),
+            "free" => (Self::Free, "vp"),
+            "memcpy" => (Self::Memcpy, "pppz"),
+            "memmove" => (Self::Memmove, "pppz"),
+            "memset" => (Self::Memset, "ppiz"),
+            "memcmp" => (Self::Memcmp, "ippz"),
+            "bcmp" => (Self::Bcmp, "ippz"),
+            "strlen" => (Self::Strlen, "zp"),
+            "abs" => (Self::Abs, "ii"),
+            "labs" => (Self::Abs, "ll"),
+            "llabs" => (Self::Abs, "qq"),
+            "ffs" => (Self::Ffs, "ii"),
+            "ffsl" => (Self::Ffs, "il"),
+            "ffsll" => (Self::Ffs, "iq"),
+            "fls" => (Self::Fls, "ii"),
+            "flsl" => (Self::Fls, "il"),
+            "flsll" => (Self::Fls, "iq"),
+            "isdigit" => (Self::IsDigit, "ii"),
+            "isascii" => (Self::IsAscii, "ii"),
+            "toascii" => (Self::ToAscii, "ii"),
+            _ => return Self::operator(name),
+        })
+    }
+
+    fn operator(name: &str) -> Option<(LibraryFunction, &'static str)> {
+        let (operator, parameters) = name.strip_prefix("_Z")?.split_at_checked(2)?;
+        let array = operator.ends_with('a');
+        let new = |aligned, nothrow| Self::New { array, aligned, nothrow };
+        let delete = Self::Delete { array };
+        Some(match operator {
+            "nw" | "na" => match parameters.strip_prefix(['m', 'j'])? {
+                "" => (new(false, false), "pz"),
+                "RKSt9nothrow_t" => (new(false, true), "pzp"),
+                "St11align_val_t" => (new(true, false), "pzz"),
+                "St11align_val_tRKSt9nothrow_t" => (new(true, true), "pzzp"),
+                _ => return None,
+            },
+            "dl" | "da" => match parameters.strip_prefix("Pv")? {
+                "" => (delete, "vp"),
+                "m" | "j" | "St11align_val_t" => (delete, "vpz"),
+                "RKSt9nothrow_t" => (delete, "vpp"),
+                "mSt11align_val_t" | "jSt11align_val_t" => (delete, "vpzz"),
+                "St11align_val_tRKSt9nothrow_t" => (delete, "vpzp"),
+                _ => return None,
+            },
+            _ => return None,
+        })
+    }
+
+    fn math(name: &str) -> Option<(LibraryFunction, &'static str)> {
+        [("", "dddd"), ("f", "ffff"), ("l", "LLLL")].into_iter().find_map(|(suffix, letters)| {
+            let (intrinsic, arity) = match name.strip_suffix(suffix)? {
+                "fabs" => (Intrinsic::FAbs, 1),
+                "sqrt" => (Intrinsic::Sqrt, 1),
+                "floor" => (Intrinsic::Floor, 1),
+                "ceil" => (Intrinsic::Ceil, 1),
+                "trunc" => (Intrinsic::Trunc, 1),
+                "rint" => (Intrinsic::Rint, 1),
+                "nearbyint" => (Intrinsic::NearbyInt, 1),
+                "round" => (Intrinsic::Round, 1),
+                "roundeven" => (Intrinsic::RoundEven, 1),
+                "copysign" => (Intrinsic::CopySign, 2),
+                "fmin" => (Intrinsic::MinNum, 2),
+                "fmax" => (Intrinsic::MaxNum, 2),
+                "fminimum_num" => (Intrinsic::MinimumNum, 2),
+                "fmaximum_num" => (Intrinsic::MaximumNum, 2),
+                "fma" => (Intrinsic::Fma, 3),
+                _ => return None,
+            };
+            Some((Self::Math(intrinsic), &letters[..=arity]))
+        })
+    }
+}
+
+impl Module {
+    /// The library function that a call in `caller` is of: the callee is only declared, the prototypes fit, and nothing
+    /// such as `nobuiltin` or `"no-builtins"` takes its meaning away.
+    pub fn library_function(
+        &self,
+        caller: &Function,
+        instruction: &Instruction,
+    ) -> Option<LibraryFunction> {
+        let (call, callee) =
+            (instruction.opcode.call()?, self.function(instruction.called_function()?));
+        let (site, around) = (&call.attributes.function, &caller.attributes.function);
+        let refused = (site.nobuiltin || callee.attributes.function.nobuiltin) && !site.builtin;
+        let disabled =
+            around.no_builtins || around.no_builtin_names.iter().any(|name| **name == *callee.name);
+        if refused || disabled || !callee.is_declaration() || call.ty != callee.ty {
+            return None;
+        }
+        LibraryFunction::recognise(&callee.name, &callee.ty, self.data_layout.index_bits(0))
+    }
+}
+
+/// Whether LLVM may know what a function with this name does, and so rewrite calls of it. It errs towards yes.
+pub fn is_c_library_name(name: &str) -> bool {
+    let listed = |list: &str, name: &str| list.split_ascii_whitespace().any(|entry| entry == name);
+    let core = name.trim_start_matches('_');
+    let core = ["_chk", "_finite", "_unlocked", "_stret", "64"]
+        .iter()
+        .fold(core, |core, end| core.strip_suffix(end).unwrap_or(core));
+    [
+        "_Znw",
+        "_Zna",
+        "_Zdl",
+        "_Zda",
+        "??2@",
+        "??3@",
+        "??_U@",
+        "??_V@",
+        "__cxa_",
+        "__atomic_",
+        "__kmpc_",
+        "__size_returning_new",
+    ]
+    .iter()
+    .any(|prefix| name.starts_with(prefix))
+        || listed(GENERAL, core)
+        || ["", "f", "l"]
+            .iter()
+            .any(|suffix| core.strip_suffix(suffix).is_some_and(|base| listed(MATH, base)))
+}
+
+const MATH: &str = "acos acosh asin asinh atan atan2 atanh cabs cbrt ceil copysign cos cosh cospi erf erfc exp exp10 exp2 expm1
+    fabs fdim floor fma fmax fmaximum fmaximum_num fmin fminimum fminimum_num fmod frexp hypot ilogb ldexp lgamma llrint llround
+    log log10 log1p log2 logb lrint lround modf nan nearbyint nextafter nexttoward pow remainder remquo rint round roundeven
+    scalbln scalbn sin sincos sincospi sinh sinpi sqrt tan tanh tgamma trunc";
+
+const GENERAL: &str = "abort abs access aligned_alloc atexit atof atoi atol atoll bcmp bcopy bzero calloc chmod chown clearerr
+    closedir ctermid execl execle execlp execv execvP execve execvp execvpe exit Exit fclose fdopen feof ferror fflush ffs ffsl
+    ffsll fgetc fgetpos fgets fileno fiprintf flockfile fls flsl flsll fopen fork fprintf fputc fputs fread free fscanf fseek
+    fseeko fsetpos fstat fstatvfs ftell ftello ftrylockfile funlockfile fwrite getc getchar getenv getitimer getlogin_r getpwnam
+    gets gettimeofday htonl htons IO_getc IO_putc iprintf isascii isdigit isoc99_scanf isoc99_sscanf labs lchown llabs lstat
+    malloc memalign memccpy memchr memcmp memcpy memmove mempcpy memrchr memset memset_pattern16 memset_pattern4 memset_pattern8
+    mkdir mktime ntohl ntohs open opendir pclose perror popen posix_memalign pread printf putc putchar puts pvalloc pwrite qsort
+    read readlink realloc reallocarray reallocf realpath remove rename rewind rmdir scanf setbuf setitimer setvbuf siprintf
+    small_fprintf small_printf small_sprintf snprintf sprintf sscanf stat statvfs stpcpy stpncpy strcasecmp strcat strchr strcmp
+    strcoll strcpy strcspn strdup strlcat strlcpy strlen strncasecmp strncat strncmp strncpy strndup strnlen strpbrk strrchr
+    strspn strstr strtod strtof strtok strtok_r strtol strtold strtoll strtoul strtoull strxfrm system times tmpfile toascii
+    uname ungetc unlink unsetenv utime utimes valloc vec_calloc vec_free vec_malloc vec_realloc vfprintf vfscanf vprintf vscanf
+    vsnprintf vsprintf vsscanf wcslen write ZSt9terminatev";

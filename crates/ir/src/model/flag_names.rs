@@ -1,0 +1,30 @@
+//! The boolean fields that are spelled in the IR as they are named here, for the parser and the printer to share.
+
+use crate::{AllocKind, FastMath, Flags, FunctionAttributes, ValueAttributes};
+
+macro_rules! flag_names {
+    ($($owner:ident: $($field:ident)*;)*) => {$(
+        impl $owner {
+            /// The keywords of the boolean fields that are set.
+            pub fn keywords(&self) -> impl Iterator<Item = &'static str> + use<> {
+                [$((stringify!($field), self.$field)),*].into_iter().filter(|flag| flag.1).map(|flag| flag.0)
+            }
+
+            /// Sets the field with this keyword, and says whether there is one.
+            pub(crate) fn set(&mut self, keyword: &str) -> bool {
+                match keyword { $(stringify!($field) => self.$field = true,)* _ => return false }
+                true
+            }
+        }
+    )*};
+}
+
+flag_names! {
+    Flags: inbounds nusw nuw nsw exact disjoint nneg samesign;
+    FastMath: reassoc nnan ninf nsz arcp contract afn;
+    AllocKind: alloc realloc free uninitialized zeroed aligned;
+    ValueAttributes: noundef nonnull noalias returned writable dead_on_unwind dead_on_return nofree allocalign allocptr
+        zeroext signext;
+    FunctionAttributes: willreturn mustprogress nounwind noreturn nofree nosync norecurse nocallback speculatable convergent
+        returns_twice builtin nobuiltin null_pointer_is_valid strictfp;
+}
