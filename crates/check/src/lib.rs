@@ -6,8 +6,12 @@
 mod explain;
 mod finding;
 pub mod host;
+mod pair;
+mod pairing;
+mod refine;
 mod report;
 mod request;
+mod verify;
 mod wording;
 
 pub use explain::{
@@ -18,3 +22,4 @@ pub use report::{
     Definition, Diagnostic, FunctionReport, Reason, RemoteAnswer, Report, Span, Verdict,
 };
 pub use request::{Input, Language, Options, Relation, Request, SolverChoice};
+pub use verify::verify;

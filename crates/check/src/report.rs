@@ -89,6 +89,9 @@ pub struct FunctionReport {
     /// The verdict is about the reverse direction: "source" in `detail`, `side` and `counterexample` then means the
     /// request's target. [`FunctionReport::definition`] takes that into account.
     pub reversed: bool,
+    /// In a check of each pass of a pipeline, the pass that the verdict is about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pass: Option<String>,
 }
 
 impl FunctionReport {

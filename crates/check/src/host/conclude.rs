@@ -31,7 +31,7 @@ pub(super) fn function_report(
         assumptions: finding.assumptions,
         warnings: finding.warnings,
         invariants: Vec::new(),
-        counterexample: finding.counterexample,
+        counterexample: finding.counterexample.map(|boxed| *boxed),
         remote: None,
         source: function.source.clone(),
         target: function.target.clone(),
@@ -39,6 +39,7 @@ pub(super) fn function_report(
         side: finding.line.map(|(side, _)| side),
         bidirectional: plan.options.bidirectional,
         reversed,
+        pass: None,
     }
 }
 

@@ -5,10 +5,13 @@
 mod conclude;
 mod job;
 mod plan;
+mod prepare;
 mod race;
+mod run;
 mod scheduler;
 
 pub use crate::finding::Finding;
 pub use job::{Direction, Job, JobId, Progress, Settled, Stage, Strategy};
 pub use plan::{Plan, PlannedFunction};
+pub use prepare::{Prepared, prepare};
 pub use scheduler::{Capacity, Command, Scheduler};

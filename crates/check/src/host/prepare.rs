@@ -1,0 +1,207 @@
+//! Parses a request once and pairs its functions.
+
+use super::plan::{Plan, PlannedFunction};
+use crate::explain::Side;
+use crate::finding::Finding;
+use crate::pair::{self, Pair};
+use crate::pairing::{self, Pairing, Partner};
+use crate::report::{Definition, Diagnostic, Reason, Span, Verdict};
+use crate::request::{Input, Options, Request};
+use lockstep_ir::{Function, FunctionId, Module};
+
+/// A diagnostic quotes no more of a line than this many characters.
+const LONGEST_QUOTE: usize = 1000;
+
+/// A parsed request, on which any number of jobs can run, on any thread.
+#[derive(Default)]
+pub struct Prepared {
+    plan: Plan,
+    /// One or two, or none where the request is malformed.
+    modules: Vec<Module>,
+    /// For each of the plan's functions, the two to compare, unless pairing has decided it.
+    pairs: Vec<Option<(FunctionId, FunctionId)>>,
+}
+
+/// Faults in the request are in the plan's `errors`.
+pub fn prepare(request: &Request) -> Prepared {
+    let options = &request.options;
+    let mut plan = Plan {
+        options: options.clone(),
+        relation: options.relation.unwrap_or_default(),
+        ..Plan::default()
+    };
+    plan.errors.extend(fault_in(options).map(|message| Diagnostic::new("", message)));
+    let mut modules = Vec::new();
+    for (input, side) in
+        [(Some(&request.source), Side::Source), (request.target.as_ref(), Side::Target)]
+    {
+        let Some(input) = input else { continue };
+        match lockstep_ir::parse(&input.text) {
+            Ok(module) => modules.push(module),
+            Err(errors) => {
+                plan.errors.extend(errors.into_iter().map(|error| parse_error(input, side, error)))
+            }
+        }
+    }
+    let (Some(source), Some(target), true) =
+        (modules.first(), modules.last(), plan.errors.is_empty())
+    else {
+        return Prepared { plan, ..Prepared::default() };
+    };
+    let pairing = match request.target {
+        None => pairing::within(source, options),
+        Some(_) => pairing::between(source, target, options),
+    };
+    plan.errors.extend(
+        pairing.errors.iter().map(|message| Diagnostic::new(&request.source.name, message)),
+    );
+    plan.warnings = lone_functions(request, source, target, &pairing);
+    let mut pairs = Vec::new();
+    for (id, partner) in pairing.pairs {
+        let found = if let Partner::Found(id) = partner { Some(id) } else { None };
+        let finding = pairing_fault(source.function(id), &partner, target);
+        pairs.push(found.filter(|_| finding.is_none()).map(|found| (id, found)));
+        let target = found.map(|found| definition(request.target_input(), target, found));
+        plan.functions.push(PlannedFunction {
+            source: definition(&request.source, source, id),
+            target,
+            finding,
+        });
+    }
+    Prepared { plan, modules, pairs }
+}
+
+impl Prepared {
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// Keeps the functions that `keep` accepts, given their index, and numbers them afresh.
+    pub fn retain_functions(&mut self, mut keep: impl FnMut(usize, &PlannedFunction) -> bool) {
+        let all = std::mem::take(&mut self.plan.functions)
+            .into_iter()
+            .zip(std::mem::take(&mut self.pairs));
+        let kept = all.enumerate().filter(|(index, (function, _))| keep(*index, function));
+        (self.plan.functions, self.pairs) = kept.map(|(_, entry)| entry).unzip();
+    }
+
+    /// The pair at this index, or the finding that leaves nothing to compare.
+    pub(super) fn pair(&self, index: usize) -> Result<Pair<'_>, Finding> {
+        match (self.pairs.get(index), self.modules.first(), self.modules.last()) {
+            (Some(&Some((source, target))), Some(first), Some(last)) => Ok(Pair {
+                source: pair::Side { module: first, function: source },
+                target: pair::Side { module: last, function: target },
+            }),
+            _ => {
+                let decided =
+                    self.plan.functions.get(index).and_then(|function| function.finding.clone());
+                Err(decided
+                    .unwrap_or_else(|| Finding::internal_error("the job is not of this request")))
+            }
+        }
+    }
+}
+
+fn fault_in(options: &Options) -> Option<&'static str> {
+    if options.timeout.is_some_and(|seconds| !(seconds > 0.0 && seconds < 1e9)) {
+        Some("the timeout must be more than 0 and less than a billion seconds")
+    } else if options.smt_to == Some(0) {
+        Some("the time for a query must be at least 1 ms")
+    } else {
+        None
+    }
+}
+
+fn parse_error(input: &Input, side: Side, error: lockstep_ir::Error) -> Diagnostic {
+    let span = Span { start: error.span.start, end: error.span.end };
+    Diagnostic {
+        line: Some(error.line),
+        column: Some(error.column),
+        ..at(input, side, span, error.message)
+    }
+}
+
+fn at(input: &Input, side: Side, span: Span, message: String) -> Diagnostic {
+    let start = input
+        .text
+        .get(..span.start as usize)
+        .and_then(|before| before.rfind('\n'))
+        .map_or(0, |end| end + 1);
+    let line = input.text[start..]
+        .chars()
+        .take(LONGEST_QUOTE)
+        .take_while(|&c| c != '\n' && c != '\r')
+        .collect();
+    Diagnostic {
+        source_line: Some(line),
+        span: Some(span),
+        side: Some(side),
+        ..Diagnostic::new(&input.name, message)
+    }
+}
+
+fn lone_functions(
+    request: &Request,
+    source: &Module,
+    target: &Module,
+    pairing: &Pairing,
+) -> Vec<Diagnostic> {
+    let warning = |input, side, function: &Function| {
+        let span =
+            Span { start: function.span.start, end: function.span.start + "define".len() as u32 };
+        let message = format!("@{} has no counterpart, so it was not checked", function.name);
+        Diagnostic { line: Some(function.line), column: Some(1), ..at(input, side, span, message) }
+    };
+    let target_side = if request.target.is_some() { Side::Target } else { Side::Source };
+    let sources = pairing
+        .lone_sources
+        .iter()
+        .map(|&id| warning(&request.source, Side::Source, source.function(id)));
+    let targets = pairing
+        .lone_targets
+        .iter()
+        .map(|&id| warning(request.target_input(), target_side, target.function(id)));
+    sources.chain(targets).collect()
+}
+
+fn pairing_fault(source: &Function, partner: &Partner, target_module: &Module) -> Option<Finding> {
+    let name = &source.name;
+    let (verdict, reason, detail) = match partner {
+        Partner::Missing(target) => (
+            Verdict::Error,
+            Reason::MissingTarget,
+            format!("There is a @{name}, but no definition of @{target}."),
+        ),
+        Partner::Lost => {
+            let detail =
+                format!("Other files may call @{name}, but the target does not define it.");
+            (Verdict::Unknown, Reason::MissingTarget, detail)
+        }
+        Partner::Found(id) => {
+            let target = target_module.function(*id);
+            if source.ty == target.ty {
+                return None;
+            }
+            let detail =
+                format!("The source has the type {}, but the target has {}.", source.ty, target.ty);
+            (Verdict::Error, Reason::SignatureMismatch, detail)
+        }
+    };
+    Some(Finding {
+        verdict,
+        line: Some((Side::Source, source.line)),
+        ..Finding::unknown(reason, detail)
+    })
+}
+
+fn definition(input: &Input, module: &Module, id: FunctionId) -> Definition {
+    let function = module.function(id);
+    let line_breaks =
+        module.text(function.span).trim_end().bytes().filter(|&byte| byte == b'\n').count();
+    Definition {
+        file: input.name.clone(),
+        function: function.name.to_string(),
+        first_line: function.line,
+        last_line: function.line + line_breaks as u32,
+    }
+}

@@ -1,0 +1,78 @@
+//! Runs jobs on a prepared request.
+
+use super::job::{Direction, Job, Progress, Stage};
+use super::prepare::Prepared;
+use crate::finding::Finding;
+use crate::pair::Pair;
+use crate::refine;
+use crate::report::Reason;
+use crate::request::{Options, Relation};
+use lockstep_term::{Budget, Solver};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+impl Prepared {
+    /// Runs a job with the solver of its strategy, for `job.millis` or as much of that as `budget` leaves.
+    pub fn run(
+        &self,
+        job: &Job,
+        solver: &mut dyn Solver,
+        budget: &Budget,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Finding {
+        let budget = budget.within_millis(job.millis);
+        progress(Progress::Stage(Stage::Encoding));
+        let finding = self.with_pair(job.function, job.direction, |pair, options| {
+            Ok(refine::check(pair, options, &job.settled, solver, &budget, progress))
+        });
+        finding.unwrap_or_else(|finding| finding)
+    }
+
+    /// The name and SMT-LIB script of each query about a function. `sat` means that there is a counterexample.
+    pub fn scripts(
+        &self,
+        function: usize,
+        budget: &Budget,
+    ) -> Result<Vec<(String, String)>, Finding> {
+        let options = &self.plan().options;
+        let budget = budget.within_millis(options.time_limit_millis());
+        let scripts = |direction| {
+            self.with_pair(function, direction, |pair, options| {
+                refine::scripts(pair, options, &budget)
+            })
+        };
+        let mut all = scripts(Direction::Forward)?;
+        if options.bidirectional {
+            all.extend(
+                scripts(Direction::Reverse)?
+                    .into_iter()
+                    .map(|(name, script)| (format!("reverse-{name}"), script)),
+            );
+        }
+        Ok(all)
+    }
+
+    /// Calls `work` with the sides in their roles for this direction. A panic in it loses only this result.
+    fn with_pair<T>(
+        &self,
+        function: usize,
+        direction: Direction,
+        work: impl FnOnce(&Pair, &Options) -> Result<T, Finding>,
+    ) -> Result<T, Finding> {
+        if self.plan().relation == Relation::Equivalence {
+            let detail = "The equivalence relation is not supported for LLVM IR; check both directions instead.";
+            return Err(Finding::unknown(Reason::Unsupported, detail));
+        }
+        let (mut pair, mut options) = (self.pair(function)?, self.plan().options.clone());
+        if direction == Direction::Reverse {
+            std::mem::swap(&mut pair.source, &mut pair.target);
+            std::mem::swap(&mut options.src_unroll, &mut options.tgt_unroll);
+        }
+        catch_unwind(AssertUnwindSafe(|| work(&pair, &options))).unwrap_or_else(|panic| {
+            let message = panic
+                .downcast_ref::<&str>()
+                .copied()
+                .or(panic.downcast_ref::<String>().map(String::as_str));
+            Err(Finding::internal_error(message.unwrap_or("a panic")))
+        })
+    }
+}
