@@ -96,6 +96,17 @@ impl FloatFormat {
         let biased = exponent.min(self.bias() + 1) + self.bias();
         Bv::new(self.width(), (biased as u128) << self.fraction_bits())
     }
+
+    /// The least magnitudes of a positive and of a negative number that do not fit the integer type.
+    pub(crate) fn int_limits(self, signed: bool, width: u32) -> [Bv; 2] {
+        if !signed {
+            return [self.power_of_two(width as i32), self.power_of_two(0)];
+        }
+        let limit = self.power_of_two(width as i32 - 1);
+        let one_more = limit
+            .add(&Bv::power_of_two(self.width(), self.fraction_bits().saturating_sub(width - 1)));
+        [limit, one_more.min(self.infinity())]
+    }
 }
 
 impl FloatOp {
@@ -170,17 +181,7 @@ impl Terms {
 
     /// Whether the number is finite and, rounded toward zero, in the integer type's range.
     pub fn float_fits_int(&self, format: FloatFormat, signed: bool, width: u32, a: Term) -> Term {
-        let power = |exponent: u32| format.power_of_two(exponent as i32);
-        let (positive_limit, negative_limit) = if !signed {
-            (power(width), power(0))
-        } else if power(width - 1) == format.infinity() {
-            (format.infinity(), format.infinity())
-        } else {
-            // The first magnitude that truncates to more than 2^(width - 1).
-            let step =
-                Bv::power_of_two(format.width(), format.fraction_bits().saturating_sub(width - 1));
-            (power(width - 1), power(width - 1).add(&step))
-        };
+        let [positive_limit, negative_limit] = format.int_limits(signed, width);
         let below = |limit: Bv| self.ult(self.magnitude(a), self.magnitude(self.constant(limit)));
         self.ite(self.sign_bit(a), below(negative_limit), below(positive_limit))
     }

@@ -20,8 +20,10 @@ mod float;
 mod float_eval;
 mod model;
 mod op;
+pub mod smtlib;
 mod solver;
 mod walk;
+mod z3;
 
 pub use arena::{Function, Signature, Term, Terms};
 pub use budget::{Budget, Meter, Unknown};
@@ -32,3 +34,4 @@ pub use model::{Model, Table};
 pub use op::{Args, Node, Op, Scalar, Sort};
 pub use solver::{Answer, Query, Solver};
 pub use walk::Substitution;
+pub use z3::{Transport, Z3Solver};

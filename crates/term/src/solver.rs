@@ -1,6 +1,6 @@
 //! The question that every solver answers.
 
-use crate::{Budget, Model, Term, Terms, Unknown};
+use crate::{Budget, Model, Substitution, Term, Terms, Unknown, Value};
 
 /// Are there values of the free variables and functions that make `formula` true for all values of `forall`?
 #[derive(Clone, Debug)]
@@ -18,6 +18,20 @@ impl Query {
     pub fn exists(formula: Term) -> Query {
         Query { formula, forall: Vec::new(), hints: Vec::new() }
     }
+
+    /// The formula under each hint, with zero for the universal variables that a hint leaves out.
+    pub(crate) fn hinted_instances(&self, terms: &Terms) -> Term {
+        let zeros: Vec<(Term, Term)> = self
+            .forall
+            .iter()
+            .map(|&variable| (variable, terms.value(&Value::zero(terms.sort(variable)))))
+            .collect();
+        terms.and_all(self.hints.iter().map(|hint| {
+            let universal =
+                hint.iter().copied().filter(|(variable, _)| self.forall.contains(variable));
+            terms.substitute(Substitution::new(universal).apply(terms, self.formula), &zeros)
+        }))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -25,6 +39,12 @@ pub enum Answer {
     Sat(Model),
     Unsat,
     Unknown(Unknown),
+}
+
+impl From<Result<Option<Model>, Unknown>> for Answer {
+    fn from(search: Result<Option<Model>, Unknown>) -> Answer {
+        search.map_or_else(Answer::Unknown, |model| model.map_or(Answer::Unsat, Answer::Sat))
+    }
 }
 
 pub trait Solver {
