@@ -116,6 +116,8 @@ pub struct Block {
     pub size: u64,
     pub read_only: bool,
     pub heap: bool,
+    /// Freed before the function starts.
+    pub dead: bool,
     pub bytes: Bytes,
 }
 
