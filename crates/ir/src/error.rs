@@ -32,3 +32,35 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// An error whose line and column are not worked out yet.
+#[derive(Debug)]
+pub(crate) struct Fault(Box<(Span, String)>);
+
+impl Fault {
+    pub(crate) fn new(span: Span, message: impl Into<String>) -> Fault {
+        Fault(Box::new((span, message.into())))
+    }
+
+    pub(crate) fn locate(self, text: &str) -> Error {
+        /// Messages quote the input, which may be one enormous token.
+        const LONGEST_MESSAGE: usize = 400;
+        let (span, mut message) = *self.0;
+        if message.len() > LONGEST_MESSAGE {
+            message.truncate(message.floor_char_boundary(LONGEST_MESSAGE));
+            message.push('…');
+        }
+        Error::new(text, span, message)
+    }
+}
+
+/// Returns a `Fault` at a span unless a condition holds.
+macro_rules! ensure {
+    ($condition:expr, $span:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::error::Fault::new($span, format!($($message)+)));
+        }
+    };
+}
+pub(crate) use ensure;

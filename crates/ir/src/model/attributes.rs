@@ -118,6 +118,16 @@ impl ModRef {
     pub const WRITE: ModRef = ModRef { read: false, write: true };
     pub const READ_WRITE: ModRef = ModRef { read: true, write: true };
 
+    /// How `memory(...)` spells it.
+    pub fn keyword(self) -> &'static str {
+        match (self.read, self.write) {
+            (false, false) => "none",
+            (true, false) => "read",
+            (false, true) => "write",
+            (true, true) => "readwrite",
+        }
+    }
+
     /// What both allow.
     pub fn intersect(self, other: ModRef) -> ModRef {
         ModRef { read: self.read && other.read, write: self.write && other.write }

@@ -28,3 +28,23 @@ flag_names! {
     FunctionAttributes: willreturn mustprogress nounwind noreturn nofree nosync norecurse nocallback speculatable convergent
         returns_twice builtin nobuiltin null_pointer_is_valid strictfp;
 }
+
+/// The words of `nofpclass` with their masks, unions first.
+pub(crate) const FLOAT_CLASSES: [(&str, u16); 16] = [
+    ("all", 0x3ff),
+    ("nan", 0x3),
+    ("inf", 0x204),
+    ("norm", 0x108),
+    ("sub", 0x90),
+    ("zero", 0x60),
+    ("snan", 0x1),
+    ("qnan", 0x2),
+    ("ninf", 0x4),
+    ("nnorm", 0x8),
+    ("nsub", 0x10),
+    ("nzero", 0x20),
+    ("pzero", 0x40),
+    ("psub", 0x80),
+    ("pnorm", 0x100),
+    ("pinf", 0x200),
+];

@@ -174,6 +174,19 @@ pub struct FastMath {
     pub reassoc: bool,
 }
 
+impl FastMath {
+    /// `fast`.
+    pub const ALL: Self = Self {
+        nnan: true,
+        ninf: true,
+        nsz: true,
+        arcp: true,
+        contract: true,
+        afn: true,
+        reassoc: true,
+    };
+}
+
 impl Instruction {
     /// The operands, in the order that `Opcode` documents.
     pub fn operands(&self) -> &[Operand] {

@@ -1,7 +1,7 @@
 //! The plain data that a module consists of.
 
 pub(crate) mod attributes;
-mod flag_names;
+pub(crate) mod flag_names;
 pub(crate) mod ids;
 pub(crate) mod instruction;
 pub(crate) mod keywords;
