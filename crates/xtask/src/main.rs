@@ -1,3 +1,57 @@
 //! Set-up, build and test chores.
 
-fn main() {}
+mod shell;
+mod site;
+mod test;
+mod tools;
+
+use anyhow::{Result, bail};
+use shell::Shell;
+use std::process::ExitCode;
+
+const USAGE: &str = "\
+Usage: cargo xtask COMMAND
+
+  serve [TRUNK-FLAGS]    Serve the page, and rebuild it when a file changes
+  build                  Make dist/ and target/release/lockstep
+  site                   Make dist/ alone
+  test [PART [ARGS]]     Run every check, or one of: fmt, js, clippy, rust, browser
+  env                    Print a shell line after which plain `trunk serve` works
+
+Each command installs what it needs into .tools/, or into $LOCKSTEP_TOOLS.";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    match run(&arguments) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(arguments: &[&str]) -> Result<()> {
+    let shell = Shell::from_environment();
+    match arguments {
+        ["serve", flags @ ..] => site::serve(&shell, flags),
+        ["build"] => {
+            site::build(&shell)?;
+            shell.run("cargo", &["build", "--locked", "--release", "--package", "lockstep"])
+        }
+        ["site"] => site::build(&shell),
+        ["test"] => test::all(&shell),
+        ["test", part, rest @ ..] => test::part(&shell, part, rest),
+        ["env"] => {
+            let path = site::prepare(&shell)?.path()?;
+            println!("export PATH='{}'", path.to_string_lossy().replace('\'', r"'\''"));
+            Ok(())
+        }
+        [] | ["help" | "--help" | "-h"] => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        _ => bail!("unknown command `{}`\n\n{USAGE}", arguments.join(" ")),
+    }
+}
