@@ -1,0 +1,131 @@
+//! The flags that several commands share.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
+use lockstep_check::{Options, Relation, SolverChoice};
+use lockstep_remote::{DEFAULT_SERVER, flags::from_name};
+use serde::de::DeserializeOwned;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+#[derive(Args)]
+pub struct Tools {
+    /// Who checks
+    #[arg(long, global = true, env = "LOCKSTEP_BACKEND", default_value = "local")]
+    pub backend: Backend,
+    /// The Compiler Explorer that runs Alive2
+    #[arg(long, global = true, value_name = "URL", env = "LOCKSTEP_WEB", default_value = DEFAULT_SERVER)]
+    pub web: String,
+    /// A local alive-tv, which is asked about whatever is unknown here
+    #[arg(long, global = true, value_name = "PATH", env = "LOCKSTEP_ALIVE_TV")]
+    pub alive_tv: Option<PathBuf>,
+    /// The opt that runs --passes, or `upstream` to run them on Alive2's public site [default: opt, or the newest opt-N]
+    #[arg(long, global = true, value_name = "PATH", env = "LOCKSTEP_OPT")]
+    pub opt: Option<PathBuf>,
+    /// The llvm-dis that reads bitcode [default: the one beside --opt, llvm-dis, or the newest llvm-dis-N]
+    #[arg(long, global = true, value_name = "PATH", env = "LOCKSTEP_LLVM_DIS")]
+    pub llvm_dis: Option<PathBuf>,
+    /// The Z3 that races the built-in solver, if it is installed
+    #[arg(long, global = true, value_name = "PATH", env = "LOCKSTEP_Z3", default_value = "z3")]
+    pub z3: PathBuf,
+    /// How many functions to check at once [default: the number of cores]
+    #[arg(long, short, global = true, value_name = "N", env = "LOCKSTEP_JOBS")]
+    pub jobs: Option<NonZeroUsize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Backend {
+    /// Lockstep; nothing leaves this machine
+    Local,
+    /// Lockstep, then Alive2's public site for what is unknown
+    Auto,
+    /// Only Alive2's public site
+    Web,
+    /// Only the program that --alive-tv names
+    AliveTv,
+}
+
+// What to check, and how.
+#[derive(Args)]
+pub struct Subject {
+    /// A module with @src and @tgt, or the program before the change; `-` is standard input
+    #[arg(value_name = "FILE")]
+    pub source: PathBuf,
+    /// The program after the change; functions pair by name
+    #[arg(value_name = "AFTER", conflicts_with = "passes")]
+    pub target: Option<PathBuf>,
+    /// Make the target by running this pipeline on FILE with opt
+    #[arg(long, value_name = "PIPELINE")]
+    pub passes: Option<String>,
+    /// Check only this function (repeatable)
+    #[arg(long = "func", alias = "function", value_name = "NAME", value_delimiter = ',')]
+    functions: Vec<String>,
+    /// The name that stands for `src`
+    #[arg(long, value_name = "NAME")]
+    src_fn: Option<String>,
+    /// The name that stands for `tgt`
+    #[arg(long, value_name = "NAME")]
+    tgt_fn: Option<String>,
+    /// The time for each function [default: 10]
+    #[arg(long, alias = "smt-timeout", value_name = "SECONDS")]
+    timeout: Option<f64>,
+    /// The time for each query; without --timeout it raises that to fit
+    #[arg(long, value_name = "MS")]
+    smt_to: Option<u32>,
+    /// The solver [default: race]
+    #[arg(long, value_parser = one_of::<SolverChoice>(&["race", "builtin", "z3"]))]
+    solver: Option<SolverChoice>,
+    /// What must hold between the two [default: refinement]
+    #[arg(long, value_parser = one_of::<Relation>(&["refinement", "equivalence"]))]
+    relation: Option<Relation>,
+    /// Look at this many iterations of the source's loops
+    #[arg(long, value_name = "N")]
+    src_unroll: Option<u32>,
+    /// Look at this many iterations of the target's loops
+    #[arg(long, value_name = "N")]
+    tgt_unroll: Option<u32>,
+    /// Check the reverse direction too
+    #[arg(long)]
+    bidirectional: bool,
+    /// Count a result that holds only up to some number of iterations as unknown
+    #[arg(long)]
+    require_proof: bool,
+    /// Assume that no argument is undef
+    #[arg(long)]
+    disable_undef_input: bool,
+    /// Assume that no argument is poison
+    #[arg(long)]
+    disable_poison_input: bool,
+    /// Count a source that is always undefined as unknown
+    #[arg(long)]
+    fail_src_ub: bool,
+}
+
+impl Subject {
+    pub fn options(&self) -> Options {
+        Options {
+            timeout: self.timeout,
+            smt_to: self.smt_to,
+            functions: self.functions.clone(),
+            solver: self.solver.unwrap_or_default(),
+            relation: self.relation,
+            bidirectional: self.bidirectional,
+            require_proof: self.require_proof,
+            src_unroll: self.src_unroll,
+            tgt_unroll: self.tgt_unroll,
+            disable_undef_input: self.disable_undef_input,
+            disable_poison_input: self.disable_poison_input,
+            fail_src_ub: self.fail_src_ub,
+            src_fn: self.src_fn.clone(),
+            tgt_fn: self.tgt_fn.clone(),
+        }
+    }
+}
+
+fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: DeserializeOwned + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| from_name(&name).ok_or("not a known value"))
+}

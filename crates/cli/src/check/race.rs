@@ -1,0 +1,155 @@
+//! Obeys the scheduler with a thread for each job.
+
+use super::Checker;
+use super::z3::Z3Process;
+use lockstep_check::host::{
+    Capacity, Command, Finding, Job, JobId, Prepared, Progress, Scheduler, Strategy,
+};
+use lockstep_check::{FunctionReport, Reason, SolverChoice};
+use lockstep_term::{Budget, Z3Solver};
+use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+/// Only the pages that are touched cost anything.
+pub const STACK_BYTES: usize = 64 << 20;
+/// Z3 takes about as long to start and read a query.
+const HEAD_START_MILLIS: f64 = 100.0;
+/// How long a cancellation can go unnoticed.
+const LONGEST_WAIT_MILLIS: f64 = 100.0;
+
+enum Event {
+    Progress(Progress),
+    Finished(Finding),
+}
+
+/// Every function's report, each of which `announce` hears as soon as it is known.
+pub fn run(
+    checker: &Checker,
+    prepared: &Arc<Prepared>,
+    announce: &dyn Fn(&FunctionReport),
+) -> Vec<FunctionReport> {
+    let capacity =
+        Capacity { cores: checker.jobs, z3: checker.jobs, head_start_millis: HEAD_START_MILLIS };
+    let mut scheduler = Scheduler::new(prepared.plan().clone(), capacity);
+    let start = Instant::now();
+    let (sender, events) = mpsc::channel();
+    let mut stop_flags: HashMap<JobId, Arc<AtomicBool>> = HashMap::new();
+    loop {
+        let now = millis_since(start);
+        for command in
+            if checker.is_cancelled() { scheduler.cancel(now) } else { scheduler.advance(now) }
+        {
+            match command {
+                Command::Start(job) => {
+                    let stopped = stop_flags.entry(job.id).or_default().clone();
+                    spawn(
+                        job,
+                        prepared.clone(),
+                        checker.z3.as_path().into(),
+                        stopped,
+                        sender.clone(),
+                    );
+                }
+                Command::Stop(id) => stop_flags
+                    .remove(&id)
+                    .iter()
+                    .for_each(|flag| flag.store(true, Ordering::Relaxed)),
+                Command::Finished(index) => {
+                    scheduler.function(index).into_iter().for_each(announce)
+                }
+            }
+        }
+        if scheduler.is_done() {
+            return scheduler.report().map(|report| report.functions).unwrap_or_default();
+        }
+        let wait = scheduler.wake_at().map_or(f64::INFINITY, |moment| moment - millis_since(start));
+        let first = events
+            .recv_timeout(Duration::from_secs_f64(wait.clamp(0.0, LONGEST_WAIT_MILLIS) / 1000.0));
+        for (id, event) in first.into_iter().chain(events.try_iter()) {
+            match event {
+                Event::Progress(progress) => scheduler.progress(id, progress, millis_since(start)),
+                Event::Finished(finding) => {
+                    stop_flags.remove(&id);
+                    scheduler.finish(id, finding, millis_since(start));
+                }
+            }
+        }
+    }
+}
+
+/// Every function's report as it stands when no solver of ours is asked.
+pub fn skip(prepared: &Prepared, announce: &dyn Fn(&FunctionReport)) -> Vec<FunctionReport> {
+    let mut scheduler = Scheduler::new(
+        prepared.plan().clone(),
+        Capacity { cores: 1, z3: 0, head_start_millis: 0.0 },
+    );
+    scheduler.cancel(0.0);
+    let mut functions = scheduler.report().map(|report| report.functions).unwrap_or_default();
+    for function in &mut functions {
+        if function.reason == Some(Reason::Cancelled) {
+            (function.reason, function.detail) =
+                (None, "Only Alive2 was asked, and it gave no answer that counts.".into());
+        }
+        announce(function);
+    }
+    functions
+}
+
+fn millis_since(start: Instant) -> f64 {
+    start.elapsed().as_secs_f64() * 1000.0
+}
+
+fn spawn(
+    job: Job,
+    prepared: Arc<Prepared>,
+    z3: Box<Path>,
+    stopped: Arc<AtomicBool>,
+    sender: mpsc::Sender<(JobId, Event)>,
+) {
+    let id = job.id;
+    // Once the race is over nobody listens, and that is no fault.
+    let send = move |event| drop(sender.send((id, event)));
+    let send_failure = send.clone();
+    let spawned = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        let work = AssertUnwindSafe(|| work(&job, &prepared, &z3, &stopped, &send));
+        if catch_unwind(work).is_err() {
+            send(Event::Finished(Finding::internal_error("a solver could not be set up")));
+        }
+    });
+    if let Err(error) = spawned {
+        send_failure(Event::Finished(Finding::unknown(
+            Reason::OutOfMemory,
+            format!("Cannot start a thread: {error}."),
+        )));
+    }
+}
+
+/// The finding is sent before the solver is dropped, which can take a while.
+fn work(job: &Job, prepared: &Prepared, z3: &Path, stopped: &AtomicBool, send: &dyn Fn(Event)) {
+    let start = Instant::now();
+    let (clock, cancelled) = (|| millis_since(start), || stopped.load(Ordering::Relaxed));
+    let budget = Budget::new(&clock, job.millis, &cancelled);
+    let progress = &mut |progress| send(Event::Progress(progress));
+    match job.strategy {
+        Strategy::Builtin => send(Event::Finished(Finding::unknown(
+            Reason::SolverUnavailable,
+            "No built-in solver.",
+        ))),
+        Strategy::Z3 => {
+            match Z3Process::start(z3, prepared.plan().options.solver == SolverChoice::Z3, &budget)
+            {
+                Ok(process) => send(Event::Finished(prepared.run(
+                    job,
+                    &mut Z3Solver::new(process),
+                    &budget,
+                    progress,
+                ))),
+                Err(finding) => send(Event::Finished(finding)),
+            }
+        }
+    }
+}
