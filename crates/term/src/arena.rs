@@ -1,11 +1,12 @@
 //! The arena that owns all terms.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Args, Bv, Node, Op, Sort, Value};
+use crate::rewrite::NormalForms;
+use crate::{Args, Bounds, Bv, Node, Op, Sort, Value};
 
 /// A handle to a term in one [`Terms`]. Operands compare less than the terms that use them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -45,11 +46,17 @@ pub struct Signature {
 #[derive(Clone)]
 pub struct Terms {
     store: RefCell<Store>,
+    pub(crate) normal_forms: RefCell<NormalForms>,
+    /// How much deeper rules may call rules. This bounds the stack.
+    rewrite_depth: Cell<u32>,
 }
+
+const REWRITE_DEPTH: u32 = 40;
 
 #[derive(Clone, Default)]
 struct Store {
     entries: Vec<Entry>,
+    /// What building each node gave: the node itself, or what it was rewritten to.
     by_node: FxHashMap<Node, Term>,
     constants: Vec<Value>,
     by_constant: FxHashMap<Value, Term>,
@@ -61,11 +68,12 @@ struct Store {
 struct Entry {
     node: Node,
     sort: Sort,
+    bounds: Option<Bounds>,
 }
 
 impl Store {
-    fn push(&mut self, node: Node, sort: Sort) -> Term {
-        self.entries.push(Entry { node, sort });
+    fn push(&mut self, node: Node, sort: Sort, bounds: Option<Bounds>) -> Term {
+        self.entries.push(Entry { node, sort, bounds });
         Term(self.entries.len() as u32 - 1)
     }
 }
@@ -78,7 +86,20 @@ impl Default for Terms {
 
 impl Terms {
     pub fn new() -> Terms {
-        let terms = Terms { store: RefCell::default() };
+        Terms::with_rewrite_depth(REWRITE_DEPTH)
+    }
+
+    /// An arena that only folds operators on literals, against which the rewriting can be tested.
+    pub fn without_rewriting() -> Terms {
+        Terms::with_rewrite_depth(0)
+    }
+
+    fn with_rewrite_depth(depth: u32) -> Terms {
+        let terms = Terms {
+            store: RefCell::default(),
+            normal_forms: RefCell::default(),
+            rewrite_depth: depth.into(),
+        };
         terms.value(&Value::Bool(false));
         terms.value(&Value::Bool(true));
         terms
@@ -96,7 +117,9 @@ impl Terms {
         let mut store = self.store.borrow_mut();
         let op = Op::Var(store.names.len() as u32);
         store.names.push(name.into());
-        store.push(Node { op, args: Args::new() }, sort)
+        let bounds =
+            if let Sort::BitVec(width @ ..=128) = sort { Some(Bounds::any(width)) } else { None };
+        store.push(Node { op, args: Args::new() }, sort, bounds)
     }
 
     /// A fresh uninterpreted function.
@@ -124,7 +147,8 @@ impl Terms {
             return term;
         }
         let op = Op::Const(store.constants.len() as u32);
-        let term = store.push(Node { op, args: Args::new() }, value.sort());
+        let bounds = if let Value::Bv(bits) = value { Bounds::exactly(bits) } else { None };
+        let term = store.push(Node { op, args: Args::new() }, value.sort(), bounds);
         store.constants.push(value.clone());
         store.by_constant.insert(value.clone(), term);
         term
@@ -132,11 +156,39 @@ impl Terms {
 
     /// Applies any operator that has operands, and simplifies.
     pub fn make(&self, op: Op, args: &[Term]) -> Term {
-        let sort = self.result_sort(op, args);
-        if let Some(folded) = self.fold(op, args) {
+        let node = self.ordered_node(op, args);
+        if let Some(&known) = self.store.borrow().by_node.get(&node) {
+            return known;
+        }
+        let sort = self.result_sort(op, &node.args);
+        if let Some(folded) = self.fold(op, &node.args) {
             return folded;
         }
-        self.intern(op, args, sort)
+        let (bounds, depth) = (self.infer_bounds(op, &node.args, sort), self.rewrite_depth.get());
+        let simpler = match bounds {
+            _ if depth == 0 => None,
+            Some(bounds) if bounds.umin == bounds.umax => Some(self.bv(bounds.width, bounds.umin)),
+            _ => {
+                self.rewrite_depth.set(depth - 1);
+                let simpler = self.rewrite(op, &node.args);
+                self.rewrite_depth.set(depth);
+                simpler
+            }
+        };
+        let mut store = self.store.borrow_mut();
+        let term = simpler.or_else(|| store.by_node.get(&node).copied());
+        let term = term.unwrap_or_else(|| store.push(node.clone(), sort, bounds));
+        store.by_node.insert(node, term);
+        term
+    }
+
+    /// Sorts commutative operands, with literals last.
+    fn ordered_node(&self, op: Op, args: &[Term]) -> Node {
+        let mut args = Args::from_slice(args);
+        if op.is_commutative() {
+            args.sort_unstable_by_key(|&arg| (self.is_const(arg), arg));
+        }
+        Node { op, args }
     }
 
     fn result_sort(&self, op: Op, args: &[Term]) -> Sort {
@@ -164,15 +216,26 @@ impl Terms {
         Some(self.value(&op.eval(&values.iter().collect::<SmallVec<[_; 3]>>())))
     }
 
-    fn intern(&self, op: Op, args: &[Term], sort: Sort) -> Term {
-        let node = Node { op, args: Args::from_slice(args) };
-        let mut store = self.store.borrow_mut();
-        if let Some(&term) = store.by_node.get(&node) {
+    /// The term with exactly this operator and these operands, for a rule that has found its final form.
+    pub(crate) fn intern(&self, op: Op, args: &[Term]) -> Term {
+        let node = self.ordered_node(op, args);
+        let known = self.store.borrow().by_node.get(&node).copied();
+        if let Some(term) =
+            known.filter(|&term| self.store.borrow().entries[term.index()].node == node)
+        {
             return term;
         }
-        let term = store.push(node.clone(), sort);
+        let sort = self.result_sort(op, &node.args);
+        let bounds = self.infer_bounds(op, &node.args, sort);
+        let mut store = self.store.borrow_mut();
+        let term = store.push(node.clone(), sort, bounds);
         store.by_node.insert(node, term);
         term
+    }
+
+    /// What is known of a bit-vector's value. `None` for other sorts and above 128 bits.
+    pub fn bounds(&self, term: Term) -> Option<Bounds> {
+        self.store.borrow().entries[term.index()].bounds
     }
 
     pub fn node(&self, term: Term) -> Node {

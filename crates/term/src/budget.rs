@@ -101,8 +101,8 @@ impl<'a> Meter<'a> {
     pub const TICKS_PER_UNIT: u64 = 1000;
     const TICKS_PER_CHECK: u64 = 200_000;
     const TICKS_PER_TERM: u64 = 300;
-    /// An arena of this size takes about 600 MiB.
-    const MOST_TERMS: usize = 3_000_000;
+    /// An arena of this size takes about 700 MiB.
+    const MOST_TERMS: usize = 2_000_000;
 
     pub fn new(budget: &Budget<'a>) -> Meter<'a> {
         Meter { budget: *budget, spent: Cell::new(0), next_check: Cell::new(0) }

@@ -12,6 +12,7 @@
 //! ```
 
 mod arena;
+mod bounds;
 mod budget;
 mod build;
 mod bv;
@@ -20,12 +21,14 @@ mod float;
 mod float_eval;
 mod model;
 mod op;
+mod rewrite;
 pub mod smtlib;
 mod solver;
 mod walk;
 mod z3;
 
 pub use arena::{Function, Signature, Term, Terms};
+pub use bounds::Bounds;
 pub use budget::{Budget, Meter, Unknown};
 pub use bv::Bv;
 pub use eval::{ArrayValue, Value};

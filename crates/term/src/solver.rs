@@ -52,4 +52,9 @@ pub trait Solver {
     fn name(&self) -> &'static str;
 
     fn solve(&mut self, terms: &Terms, query: &Query, budget: &Budget) -> Answer;
+
+    /// Runs a whole SMT-LIB script, such as Horn clauses, and returns what it printed.
+    fn run_script(&mut self, _script: &str, _budget: &Budget) -> Result<String, Unknown> {
+        Err(Unknown::Unsupported("SMT-LIB scripts".into()))
+    }
 }

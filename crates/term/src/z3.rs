@@ -60,4 +60,8 @@ impl<T: Transport> Solver for Z3Solver<T> {
     fn solve(&mut self, terms: &Terms, query: &Query, budget: &Budget) -> Answer {
         self.ask(terms, query, budget).into()
     }
+
+    fn run_script(&mut self, script: &str, budget: &Budget) -> Result<String, Unknown> {
+        self.transport.run(script, budget)
+    }
 }

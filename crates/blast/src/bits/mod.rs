@@ -1,0 +1,13 @@
+//! The bit level: gates, circuits for words, and deciding whether some gates can all be true.
+
+mod aig;
+mod blaster;
+mod circuits;
+mod enumerate;
+mod prover;
+mod sat;
+mod sweep;
+
+pub(crate) use aig::Assignment;
+pub(crate) use blaster::{Blaster, Treatment};
+pub(crate) use prover::Prover;
