@@ -18,6 +18,7 @@ pub use explain::{
     Argument, Call, Cause, CauseKind, Choice, Counterexample, Difference, Forms, MemoryBlock,
     MemoryByte, Observation, Run, Side, Step,
 };
+pub use lockstep_blast::BuiltinSolver;
 pub use report::{
     Definition, Diagnostic, FunctionReport, Reason, RemoteAnswer, Report, Span, Verdict,
 };

@@ -2,6 +2,7 @@
 
 use super::Checker;
 use super::z3::Z3Process;
+use lockstep_blast::BuiltinSolver;
 use lockstep_check::host::{
     Capacity, Command, Finding, Job, JobId, Prepared, Progress, Scheduler, Strategy,
 };
@@ -135,9 +136,11 @@ fn work(job: &Job, prepared: &Prepared, z3: &Path, stopped: &AtomicBool, send: &
     let budget = Budget::new(&clock, job.millis, &cancelled);
     let progress = &mut |progress| send(Event::Progress(progress));
     match job.strategy {
-        Strategy::Builtin => send(Event::Finished(Finding::unknown(
-            Reason::SolverUnavailable,
-            "No built-in solver.",
+        Strategy::Builtin => send(Event::Finished(prepared.run(
+            job,
+            &mut BuiltinSolver::default(),
+            &budget,
+            progress,
         ))),
         Strategy::Z3 => {
             match Z3Process::start(z3, prepared.plan().options.solver == SolverChoice::Z3, &budget)
