@@ -1,12 +1,14 @@
 //! Sizes, alignments and offsets. A size is `None` if the type is unsized, scalable or too large for 64 bits.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use nom::bytes::complete::take_while;
 use nom::character::complete::{char, u32 as number};
 use nom::combinator::{all_consuming, opt};
 use nom::multi::many0;
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
-use std::collections::BTreeMap;
 
 use crate::{Global, StructType, Type};
 
@@ -40,6 +42,9 @@ struct Pointer {
     index_bits: u32,
     alignment: Alignment,
 }
+
+/// The huge structs met so far in one walk.
+type Measured = BTreeMap<*const StructType, (Option<u64>, Alignment)>;
 
 impl Alignment {
     fn natural(bits: u64) -> Alignment {
@@ -171,23 +176,23 @@ impl DataLayout {
 
     /// The bytes that a store may overwrite.
     pub fn store_size(&self, ty: &Type) -> Option<u64> {
-        self.measure(ty).0
+        self.measure(ty, &mut Measured::new()).0
     }
 
     /// The distance in bytes between successive values in an array.
     pub fn alloc_size(&self, ty: &Type) -> Option<u64> {
-        let (size, alignment) = self.measure(ty);
+        let (size, alignment) = self.measure(ty, &mut Measured::new());
         size?.checked_next_multiple_of(alignment.abi)
     }
 
     /// The least alignment in bytes.
     pub fn abi_align(&self, ty: &Type) -> u64 {
-        self.measure(ty).1.abi
+        self.measure(ty, &mut Measured::new()).1.abi
     }
 
     /// The alignment in bytes of an `alloca` that gives none.
     pub fn preferred_align(&self, ty: &Type) -> u64 {
-        self.measure(ty).1.preferred
+        self.measure(ty, &mut Measured::new()).1.preferred
     }
 
     /// The alignment that a global is known to have: as written, or else what LLVM assumes for it.
@@ -206,7 +211,9 @@ impl DataLayout {
     /// The byte offset of each field.
     pub fn field_offsets(&self, body: &StructType) -> Option<Vec<u64>> {
         let mut offsets = Vec::with_capacity(body.fields.len());
-        self.place_fields(body, |offset| offsets.push(offset)).0.map(|_| offsets)
+        self.place_fields(body, &mut Measured::new(), |offset| offsets.push(offset))
+            .0
+            .map(|_| offsets)
     }
 
     /// The byte offset of a field of a struct or an element of an array.
@@ -221,10 +228,15 @@ impl DataLayout {
     }
 
     /// The padded size and the greatest alignment of a field.
-    fn place_fields(&self, body: &StructType, mut visit: impl FnMut(u64)) -> (Option<u64>, u64) {
+    fn place_fields(
+        &self,
+        body: &StructType,
+        known: &mut Measured,
+        mut visit: impl FnMut(u64),
+    ) -> (Option<u64>, u64) {
         let (mut end, mut greatest) = (Some(0u64), 1);
         for field in &body.fields {
-            let (size, alignment) = self.measure(field);
+            let (size, alignment) = self.measure(field, known);
             let align = if body.packed { 1 } else { alignment.abi };
             greatest = greatest.max(align);
             end = end.and_then(|end| {
@@ -237,7 +249,7 @@ impl DataLayout {
     }
 
     /// The store size and the alignment, in one walk.
-    fn measure(&self, ty: &Type) -> (Option<u64>, Alignment) {
+    fn measure(&self, ty: &Type, known: &mut Measured) -> (Option<u64>, Alignment) {
         let listed = |table: &BTreeMap<u64, Alignment>, bits| {
             table.get(&bits).copied().unwrap_or(Alignment::natural(bits))
         };
@@ -254,10 +266,10 @@ impl DataLayout {
             Type::Ptr(space) => self.pointer(*space).alignment,
             Type::Vector { .. } => listed(&self.vectors, self.size_in_bits(ty).unwrap_or(8)),
             Type::ScalableVector { len, element } => {
-                return (None, self.measure(&Type::vector(*len, (**element).clone())).1);
+                return (None, self.measure(&Type::vector(*len, (**element).clone()), known).1);
             }
             Type::Array { len, element } => {
-                let (size, alignment) = self.measure(element);
+                let (size, alignment) = self.measure(element, known);
                 return (
                     size.and_then(|size| {
                         size.checked_next_multiple_of(alignment.abi)?.checked_mul(*len)
@@ -265,8 +277,11 @@ impl DataLayout {
                     alignment,
                 );
             }
+            Type::Struct(body) if let Some(measured) = known.get(&Arc::as_ptr(body)) => {
+                return *measured;
+            }
             Type::Struct(body) => {
-                let (size, greatest) = self.place_fields(body, |_| {});
+                let (size, greatest) = self.place_fields(body, known, |_| {});
                 let abi = if body.packed { 1 } else { greatest.max(self.aggregate.abi) };
                 return (
                     size,

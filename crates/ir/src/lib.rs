@@ -15,6 +15,7 @@ mod verify;
 pub use analysis::cfg::Cfg;
 pub use analysis::dominators::Dominators;
 pub use analysis::loops::{Loop, LoopForest};
+pub use analysis::sameness::same_function;
 pub use decode::decode;
 pub use error::Error;
 pub use intrinsic::Intrinsic;
@@ -31,8 +32,3 @@ pub use parse::parse;
 pub const MAX_TEXT_BYTES: usize = 64 << 20;
 /// How deep types, constants and metadata may nest.
 pub const MAX_NESTING: u32 = 256;
-
-/// Whether two functions are identical but for local names, together with everything that they refer to. It errs towards no.
-pub fn same_function(_: &Module, _: FunctionId, _: &Module, _: FunctionId) -> bool {
-    false
-}

@@ -5,3 +5,4 @@ mod call_attributes;
 pub(crate) mod cfg;
 pub(crate) mod dominators;
 pub(crate) mod loops;
+pub(crate) mod sameness;

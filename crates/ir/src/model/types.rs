@@ -4,11 +4,13 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use crate::FloatKind;
 
 /// A type. Named structs are resolved and typed pointers are plain pointers. Cloning is cheap.
 ///
-/// `Display` spells the structure out; `{:#}` uses the names of named structs.
+/// `Display` spells the structure out unless it is huge; `{:#}` uses the names of named structs.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     Void,
@@ -43,22 +45,81 @@ pub enum Type {
 }
 
 /// The body of a struct. Its name plays no part in comparisons.
+///
+/// Named structs can double in size with each line of text, so nothing here walks a shared struct twice.
 #[derive(Clone, Debug, Eq)]
 pub struct StructType {
     pub fields: Vec<Type>,
     pub packed: bool,
     pub name: Option<Arc<str>>,
+    lanes: u64,
+    sized: bool,
+    /// How many fields there are when nested structs are spelled out, saturating.
+    parts: u64,
+}
+
+impl StructType {
+    pub fn new(fields: Vec<Type>, packed: bool) -> StructType {
+        let sum =
+            |measure: fn(&Type) -> u64| fields.iter().map(measure).fold(0, u64::saturating_add);
+        let lanes = sum(Type::lane_count);
+        let parts =
+            sum(|field| field.inner_struct().map_or(1, |body| body.parts.saturating_add(1)));
+        StructType {
+            lanes,
+            parts,
+            sized: fields.iter().all(Type::is_sized),
+            fields,
+            packed,
+            name: None,
+        }
+    }
+
+    /// Whether spelling it out would take too long.
+    pub(crate) fn is_huge(&self) -> bool {
+        self.parts > 512
+    }
 }
 
 impl PartialEq for StructType {
     fn eq(&self, other: &Self) -> bool {
-        self.packed == other.packed && self.fields == other.fields
+        let outline = |body: &Self| (body.packed, body.fields.len(), body.parts);
+        if !self.is_huge() {
+            return outline(self) == outline(other) && self.fields == other.fields;
+        }
+        let (mut pending, mut seen) = (vec![(self, other)], FxHashSet::default());
+        while let Some((ours, theirs)) = pending.pop() {
+            if outline(ours) != outline(theirs) {
+                return false;
+            }
+            for mut pair in ours.fields.iter().zip(&theirs.fields) {
+                while let (
+                    Type::Array { len: a, element: left },
+                    Type::Array { len: b, element: right },
+                ) = pair
+                    && a == b
+                {
+                    pair = (left, right);
+                }
+                match pair {
+                    (Type::Struct(a), Type::Struct(b))
+                        if seen.insert((Arc::as_ptr(a), Arc::as_ptr(b))) =>
+                    {
+                        pending.push((a, b))
+                    }
+                    (Type::Struct(_), Type::Struct(_)) => {}
+                    (a, b) if a != b => return false,
+                    _ => {}
+                }
+            }
+        }
+        true
     }
 }
 
 impl Hash for StructType {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.packed, &self.fields).hash(state);
+        (self.packed, self.fields.len(), self.lanes, self.parts).hash(state);
     }
 }
 
@@ -88,7 +149,16 @@ impl Type {
 
     /// `{ fields }`.
     pub fn structure(fields: Vec<Type>) -> Type {
-        Type::Struct(Arc::new(StructType { fields, packed: false, name: None }))
+        Type::Struct(Arc::new(StructType::new(fields, false)))
+    }
+
+    /// The struct that it is, or that it is an array of.
+    fn inner_struct(&self) -> Option<&StructType> {
+        match self {
+            Type::Struct(body) => Some(body),
+            Type::Array { element, .. } => element.inner_struct(),
+            _ => None,
+        }
     }
 
     /// The element of a vector, or else the type itself.
@@ -145,7 +215,7 @@ impl Type {
             | Type::Token
             | Type::Opaque(_) => false,
             Type::Array { element, .. } => element.is_sized(),
-            Type::Struct(body) => body.fields.iter().all(Type::is_sized),
+            Type::Struct(body) => body.sized,
             _ => true,
         }
     }
@@ -166,9 +236,7 @@ impl Type {
             Type::Void => 0,
             Type::Vector { len, .. } => u64::from(*len),
             Type::Array { len, element } => len.saturating_mul(element.lane_count()),
-            Type::Struct(body) => {
-                body.fields.iter().fold(0, |sum, field| sum.saturating_add(field.lane_count()))
-            }
+            Type::Struct(body) => body.lanes,
             _ => 1,
         }
     }

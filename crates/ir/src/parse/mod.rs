@@ -140,9 +140,7 @@ impl Parser<'_> {
             ItemKind::NamedNode => parser.named_node(),
             ItemKind::Global => parser.global(),
             ItemKind::Function => parser.function(),
-            ItemKind::Type => parser
-                .named_type(&mut types::Extent::default())
-                .map(|_| parser.position = parser.limit),
+            ItemKind::Type => parser.named_type(&mut 0).map(|_| parser.position = parser.limit),
             // The ThinLTO summary only repeats what the module says.
             ItemKind::Summary => {
                 parser.position = parser.limit;

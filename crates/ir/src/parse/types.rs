@@ -8,22 +8,12 @@ use crate::error::{Fault, ensure};
 use crate::names::canonical;
 use crate::{FloatKind, FunctionType, StructType, Type};
 
-/// Named types can double in size with each line, and every consumer walks them whole.
-const MAX_PARTS: u64 = 1 << 18;
-
-/// How large a type is once its names are resolved.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Extent {
-    depth: u32,
-    parts: u64,
-}
-
 #[derive(Clone)]
 pub(super) enum NamedType {
     /// The tokens of its body.
     Unread(std::ops::Range<usize>),
     Reading,
-    Read(Type, Extent),
+    Read(Type, u32),
 }
 
 fn primitive(word: &str) -> Option<Type> {
@@ -51,7 +41,7 @@ impl Parser<'_> {
 
     /// Any type, `void` and signatures included.
     pub(super) fn any_type(&mut self) -> Parsed<Type> {
-        self.type_within(&mut Extent::default())
+        self.type_within(&mut 0)
     }
 
     /// A type that a value can have.
@@ -66,24 +56,17 @@ impl Parser<'_> {
         Ok(ty)
     }
 
-    /// `base ("(" parameters ")")*`, added to the extent of what surrounds it.
-    fn type_within(&mut self, outer: &mut Extent) -> Parsed<Type> {
-        let span = self.span();
-        let mut extent = Extent::default();
+    /// `base ["(" parameters ")"]`. Raises `deepest` to how deep the type nests once its names are resolved.
+    fn type_within(&mut self, deepest: &mut u32) -> Parsed<Type> {
+        let mut depth = 0;
         let mut ty = match self.typed_pointer()? {
             Some(pointer) => pointer,
-            None => self.base_type(&mut extent)?,
+            None => self.base_type(&mut depth)?,
         };
         if self.at(b'(') {
-            ty = self.signature(ty, &mut extent)?;
+            ty = self.signature(ty, &mut depth)?;
         }
-        outer.depth = outer.depth.max(extent.depth);
-        outer.parts += extent.parts + 1;
-        ensure!(
-            outer.parts <= MAX_PARTS,
-            span,
-            "this type has more than the limit of {MAX_PARTS} parts"
-        );
+        *deepest = depth.max(*deepest);
         Ok(ty)
     }
 
@@ -109,12 +92,12 @@ impl Parser<'_> {
         Ok(pointer)
     }
 
-    fn base_type(&mut self, extent: &mut Extent) -> Parsed<Type> {
+    fn base_type(&mut self, depth: &mut u32) -> Parsed<Type> {
         match self.kind() {
-            Kind::Local => self.named_type(extent),
+            Kind::Local => self.named_type(depth),
             Kind::Punctuation(b'[' | b'{' | b'<') => {
-                let ty = self.nested(|parser| parser.compound_type(extent))?;
-                extent.depth += 1;
+                let ty = self.nested(|parser| parser.compound_type(depth))?;
+                *depth += 1;
                 Ok(ty)
             }
             _ if self.word() == "target" => Ok(Type::Target(self.word_with_arguments()?.into())),
@@ -126,22 +109,22 @@ impl Parser<'_> {
     }
 
     /// `"{" types "}" | "<{" types "}>" | "[" n "x" type "]" | "<" ["vscale" "x"] n "x" type ">"`
-    fn compound_type(&mut self, extent: &mut Extent) -> Parsed<Type> {
+    fn compound_type(&mut self, depth: &mut u32) -> Parsed<Type> {
         let span = self.span();
         if self.eat(b'[') {
             let len = self.number()?;
             self.expect_word("x")?;
-            let element = self.member_type(extent)?;
+            let element = self.member_type(depth)?;
             self.expect(b']')?;
             return Ok(Type::array(len, element));
         }
         let angled = self.eat(b'<');
         if self.at(b'{') {
-            let fields = self.list(b"{}", |parser| parser.member_type(extent))?;
+            let fields = self.list(b"{}", |parser| parser.member_type(depth))?;
             if angled {
                 self.expect(b'>')?;
             }
-            return Ok(Type::Struct(Arc::new(StructType { fields, packed: angled, name: None })));
+            return Ok(Type::Struct(Arc::new(StructType::new(fields, angled))));
         }
         let scalable = self.eat_word("vscale");
         if scalable {
@@ -149,7 +132,7 @@ impl Parser<'_> {
         }
         let len = self.number()?;
         self.expect_word("x")?;
-        let element = Arc::new(self.member_type(extent)?);
+        let element = Arc::new(self.member_type(depth)?);
         self.expect(b'>')?;
         let valid = len > 0 && matches!(*element, Type::Int(_) | Type::Float(_) | Type::Ptr(_));
         ensure!(valid, self.since(span), "a vector holds one or more integers, floats or pointers");
@@ -160,9 +143,9 @@ impl Parser<'_> {
         })
     }
 
-    fn member_type(&mut self, extent: &mut Extent) -> Parsed<Type> {
+    fn member_type(&mut self, depth: &mut u32) -> Parsed<Type> {
         let span = self.span();
-        let ty = self.type_within(extent)?;
+        let ty = self.type_within(depth)?;
         let valid = !matches!(
             ty,
             Type::Void | Type::Label | Type::Metadata | Type::Token | Type::Function(_)
@@ -172,11 +155,11 @@ impl Parser<'_> {
     }
 
     /// `"(" (type ",")* [type | "..."] ")"`
-    fn signature(&mut self, result: Type, extent: &mut Extent) -> Parsed<Type> {
+    fn signature(&mut self, result: Type, depth: &mut u32) -> Parsed<Type> {
         let (parameters, variadic) = self.nested(|parser| {
             parser.parameter_list(|parser| {
                 let span = parser.span();
-                let ty = parser.type_within(extent)?;
+                let ty = parser.type_within(depth)?;
                 ensure!(
                     !matches!(ty, Type::Void | Type::Function(_)),
                     span,
@@ -185,7 +168,7 @@ impl Parser<'_> {
                 Ok(ty)
             })
         })?;
-        extent.depth += 1;
+        *depth += 1;
         Ok(Type::Function(Arc::new(FunctionType { result, parameters, variadic })))
     }
 
@@ -204,7 +187,7 @@ impl Parser<'_> {
     }
 
     /// `%name`, whose definition is read at its first use.
-    pub(super) fn named_type(&mut self, extent: &mut Extent) -> Parsed<Type> {
+    pub(super) fn named_type(&mut self, depth: &mut u32) -> Parsed<Type> {
         let span = self.span();
         let spelling = self.advance();
         let name = canonical(&spelling[1..]);
@@ -232,18 +215,18 @@ impl Parser<'_> {
                 read?
             }
         };
-        self.check_depth(self.depth + own.depth)?;
-        *extent = own;
+        self.check_depth(self.depth + own)?;
+        *depth = own;
         Ok(ty)
     }
 
-    fn type_body(&mut self, name: Arc<str>) -> Parsed<(Type, Extent)> {
-        let mut extent = Extent::default();
+    fn type_body(&mut self, name: Arc<str>) -> Parsed<(Type, u32)> {
+        let mut depth = 0;
         let mut ty = match self.kind() {
             _ if self.eat_word("opaque") => Type::Opaque(name.clone()),
             // A chain of plain renamings recurses too.
-            Kind::Local => self.nested(|parser| parser.type_within(&mut extent))?,
-            _ => self.type_within(&mut extent)?,
+            Kind::Local => self.nested(|parser| parser.type_within(&mut depth))?,
+            _ => self.type_within(&mut depth)?,
         };
         if let Type::Struct(body) = &mut ty
             && body.name.is_none()
@@ -251,6 +234,6 @@ impl Parser<'_> {
             Arc::make_mut(body).name = Some(name.clone());
         }
         self.module.named_types.push((name, ty.clone()));
-        Ok((ty, extent))
+        Ok((ty, depth))
     }
 }

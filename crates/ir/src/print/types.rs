@@ -23,7 +23,7 @@ impl Display for Type {
             Type::Ptr(0) => f.write_str("ptr"),
             Type::Ptr(space) => write!(f, "ptr addrspace({space})"),
             Type::Struct(body) => match &body.name {
-                Some(name) if f.alternate() => f.write_str(name),
+                Some(name) if f.alternate() || body.is_huge() => f.write_str(name),
                 _ => body.fmt(f),
             },
             Type::Function(signature) => signature.fmt(f),
@@ -65,7 +65,7 @@ impl FunctionType {
     }
 }
 
-pub(crate) fn comma_separated<T>(
+fn comma_separated<T>(
     f: &mut Formatter<'_>,
     items: impl IntoIterator<Item = T>,
     mut write: impl FnMut(&mut Formatter<'_>, T) -> fmt::Result,
