@@ -7,6 +7,8 @@ mod convert;
 mod core;
 mod number;
 mod special;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use self::core::{Core, Cores};
 pub(crate) use special::lower;
