@@ -40,6 +40,10 @@ pub(crate) fn pair(request: &Request, source: &str, target: &str) -> Result<Extr
         seen: HashSet::new(),
         pending: VecDeque::new(),
     };
+    let layout = Key::Target("datalayout".into());
+    if writer.items[0].contains_key(&layout) != writer.items[1].contains_key(&layout) {
+        return Err(conflict(&layout));
+    }
     for name in ["datalayout", "triple"] {
         writer.need(0, Key::Target(name.into()));
         writer.need(1, Key::Target(name.into()));

@@ -1,0 +1,14 @@
+//! Drives the built binary as its users do. It needs z3, opt-22, llvm-as-22, llvm-dis-22 and clang-22 on PATH.
+#![cfg(all(unix, feature = "mcp", feature = "verify-docs", feature = "web"))]
+
+mod backends;
+mod ci;
+mod docs;
+mod links;
+mod mcp;
+mod mock;
+mod passes;
+#[cfg(target_os = "linux")]
+mod processes;
+mod support;
+mod verify;
