@@ -1,0 +1,108 @@
+// Trunk's last step: turns the two WebAssembly binaries in its staging folder into the whole site.
+
+import { createHash } from "node:crypto";
+import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { gzipSync } from "node:zlib";
+import { buildSync } from "esbuild";
+import { readExamples } from "./examples.js";
+import { licences } from "./licences.js";
+
+const SITE = resolve(process.env.TRUNK_STAGING_DIR ?? "dist/.stage");
+
+/** @type {(content: string | Buffer) => string} */
+const hash = (content) => createHash("sha256").update(content).digest("hex").slice(0, 12);
+
+/** @type {(path: string, content: string | Buffer) => string} */
+function write(path, content) {
+  mkdirSync(dirname(join(SITE, path)), { recursive: true });
+  writeFileSync(join(SITE, path), content);
+  return path;
+}
+
+/** @type {(name: string, content: string | Buffer) => string} */
+const writeHashed = (name, content) => write(`assets/${name.replace(".", `-${hash(content)}.`)}`, content);
+
+/** @type {(entry: string, constants?: Record<string, unknown>, format?: "iife" | "esm") => string} */
+function bundle(entry, constants = {}, format = "iife") {
+  const define = Object.fromEntries(Object.entries(constants).map(([name, value]) => [name, JSON.stringify(value)]));
+  const { outputFiles } = buildSync({
+    entryPoints: [entry],
+    bundle: true,
+    minify: true,
+    write: false,
+    format,
+    target: ["chrome123", "firefox120", "safari17.5"],
+    loader: { ".svg": "dataurl" },
+    // wasm-bindgen's glue reads import.meta only when it is given no module.
+    define: format === "iife" ? { ...define, "import.meta.url": '""' } : define,
+    alias: {
+      "lockstep:host": "./web/js/host.ts",
+      "lockstep:page": join(SITE, "page.js"),
+      "lockstep:checker": join(SITE, "checker.js"),
+    },
+  });
+  return outputFiles.map((file) => file.text).join("");
+}
+
+const template = readFileSync(join(SITE, "index.html"), "utf8");
+
+/** @type {(links: string[], scripts: string[]) => string} */
+const html = (links, scripts) =>
+  template.replace("<!-- links -->", () => links.join("\n")).replace("<!-- scripts -->", () => scripts.join("\n"));
+
+// Z3 is stored compressed, because many static hosts would send all of its 35 MB.
+const assets = {
+  page: readFileSync(join(SITE, "page_bg.wasm")),
+  checker: readFileSync(join(SITE, "checker_bg.wasm")),
+  z3Script: gzipSync(readFileSync("node_modules/z3-solver/build/z3-built.js")),
+  z3: gzipSync(readFileSync("node_modules/z3-solver/build/z3-built.wasm")),
+};
+const ASSET_PATHS = {
+  page: writeHashed("page.wasm", assets.page),
+  checker: writeHashed("checker.wasm", assets.checker),
+  z3Script: writeHashed("z3.js.bin", assets.z3Script),
+  z3: writeHashed("z3.wasm.bin", assets.z3),
+};
+
+const engine = { ASSET_PATHS, WORKER_SCRIPT: bundle("web/js/engine/worker.ts") };
+const app = bundle("web/js/app.ts", { ...engine, EXAMPLES: JSON.stringify(readExamples()) });
+const style = bundle("web/style/main.css");
+const appPath = writeHashed("app.js", app);
+const stylePath = writeHashed("style.css", style);
+const index = html(
+  [
+    `<link rel="icon" href="icon.svg">`,
+    `<link rel="manifest" href="manifest.webmanifest">`,
+    `<link rel="stylesheet" href="${stylePath}">`,
+  ],
+  [`<script src="${appPath}"></script>`],
+);
+write("index.html", index);
+cpSync("web/static", SITE, { recursive: true });
+
+const core = [appPath, stylePath, ASSET_PATHS.page, ASSET_PATHS.checker, "icon.svg", "manifest.webmanifest"];
+write("sw.js", bundle("web/service-worker/sw.ts", { ASSET_PATHS, SITE: { version: hash(index), core } }));
+write("embed.js", bundle("web/js/embed/embed.ts"));
+write("lockstep.js", bundle("web/js/lockstep.ts", engine, "esm"));
+write("lockstep.d.ts", readFileSync("web/js/lockstep-types.d.ts"));
+const notices = licences();
+write("licences.txt", notices);
+
+/** @type {(id: string, text: string) => string} */
+const data = (id, text) => `<script type="text/plain" id="lockstep-${id}">${text}</script>`;
+const inlined = { ...assets, page: gzipSync(assets.page), checker: gzipSync(assets.checker) };
+const icon = readFileSync("web/static/icon.svg", "base64");
+write(
+  "lockstep-offline.html",
+  html(
+    [`<link rel="icon" href="data:image/svg+xml;base64,${icon}">`, `<style>${style}</style>`],
+    [
+      data("licences", notices.replaceAll("<", "&lt;")),
+      ...Object.entries(inlined).map(([name, bytes]) => data(`asset-${name}`, bytes.toString("base64"))),
+      `<script>${app}</script>`,
+    ],
+  ),
+);
+
+for (const name of ["page.js", "page_bg.wasm", "checker.js", "checker_bg.wasm"]) rmSync(join(SITE, name));

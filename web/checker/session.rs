@@ -1,0 +1,132 @@
+//! A parsed request, on which a worker performs tasks.
+
+use js_sys::Function;
+use lockstep_blast::BuiltinSolver;
+use lockstep_check::host::{Finding, Job, Prepared, prepare};
+use lockstep_check::{FunctionReport, Request};
+use lockstep_remote::links::Link;
+use lockstep_remote::{Error, Server, Submission};
+use lockstep_term::{Budget, Solver, Transport, Unknown, Z3Solver};
+use lockstep_web::{Answer, Http, Listing, Question, Task, json};
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = performance)]
+    fn now() -> f64;
+}
+
+#[wasm_bindgen]
+pub struct Session {
+    request: Request,
+    prepared: Prepared,
+}
+
+#[wasm_bindgen]
+impl Session {
+    #[wasm_bindgen(constructor)]
+    pub fn new(request: &str) -> Result<Self, JsError> {
+        let request = serde_json::from_str(request)
+            .map_err(|error| JsError::new(&format!("malformed request: {error}")))?;
+        Ok(Self { prepared: prepare(&request), request })
+    }
+
+    /// `z3` is given in the worker that has one, which gets only the jobs that need it.
+    pub fn perform(
+        &self,
+        task: &str,
+        progress: &Function,
+        z3: Option<Function>,
+    ) -> Result<String, JsError> {
+        let budget = Budget::new(&now, f64::INFINITY, &|| false);
+        Ok(match serde_json::from_str(task)? {
+            Task::Plan => json(self.prepared.plan()),
+            Task::Run(job) => json(&self.run(&job, &budget, progress, z3)),
+            Task::Scripts { function } => json(&listings(self.prepared.scripts(function, &budget))),
+            Task::Printed { function } => {
+                let named =
+                    |texts| ["Source", "Target"].map(String::from).into_iter().zip(texts).collect();
+                json(&listings(self.prepared.printed(function).map(named)))
+            }
+            Task::Rerun { function, reversed, witness, arguments } => {
+                json(&self.prepared.rerun(function, reversed, &witness, &arguments, &budget))
+            }
+            Task::Alive2Url { function, server } => json(&with_server(&server, |server| {
+                Link::of_request(&self.request, function.as_deref())?.open_url(server)
+            })),
+            Task::Submit { question, server } => json(&with_server(&server, |server| {
+                Ok(Http::from(self.submission(&question)?.request(server)))
+            })),
+            Task::ReadReply { question, server, status, body } => {
+                json(&with_server(&server, |server| {
+                    self.read_reply(question, server, status, &body)
+                }))
+            }
+        })
+    }
+
+    fn run(
+        &self,
+        job: &Job,
+        budget: &Budget,
+        progress: &Function,
+        z3: Option<Function>,
+    ) -> Finding {
+        let mut solver: Box<dyn Solver> = match z3 {
+            Some(z3) => Box::new(Z3Solver::new(WasmZ3(z3))),
+            None => Box::new(BuiltinSolver::default()),
+        };
+        let mut tell = |event| drop(progress.call1(&JsValue::NULL, &json(&event).into()));
+        self.prepared.run(job, &mut *solver, budget, &mut tell)
+    }
+
+    fn submission(&self, question: &Question) -> Result<Submission, Error> {
+        match question {
+            Question::Pair(report) => Submission::new(&self.request, report),
+            Question::Passes { function, passes } => {
+                Submission::with_passes(&self.request, function, passes)
+            }
+        }
+    }
+
+    fn read_reply(
+        &self,
+        question: Question,
+        server: &Server,
+        status: u16,
+        body: &str,
+    ) -> Result<FunctionReport, Error> {
+        let submission = self.submission(&question)?;
+        let answer = submission.read_reply(server, status, body)?;
+        let mut report = match question {
+            Question::Pair(report) => *report,
+            Question::Passes { function, .. } => {
+                FunctionReport { function, ..FunctionReport::default() }
+            }
+        };
+        submission.merge(&mut report, answer);
+        Ok(report)
+    }
+}
+
+fn with_server<T>(address: &str, work: impl FnOnce(&Server) -> Result<T, Error>) -> Answer<T> {
+    Server::parse(address).and_then(|server| work(&server)).map_err(|error| error.to_string())
+}
+
+fn listings(texts: Result<Vec<(String, String)>, Finding>) -> Answer<Vec<Listing>> {
+    let texts = texts.map_err(|finding| finding.detail)?;
+    Ok(texts.into_iter().map(|(name, text)| Listing { name, text }).collect())
+}
+
+/// Z3 cannot keep time without a thread, so the scheduler enforces the budget, by ending the worker.
+struct WasmZ3(Function);
+
+impl Transport for WasmZ3 {
+    fn run(&mut self, script: &str, _: &Budget) -> Result<String, Unknown> {
+        match self.0.call1(&JsValue::NULL, &script.into()) {
+            Ok(output) => Ok(output.as_string().unwrap_or_default()),
+            // Z3 has aborted and cannot be used again, so the worker must fail and be replaced.
+            Err(error) => wasm_bindgen::throw_val(error),
+        }
+    }
+}

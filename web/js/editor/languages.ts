@@ -1,0 +1,63 @@
+// Highlighting. It has only to colour words, so it accepts anything.
+
+import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
+import type { Extension } from "@codemirror/state";
+import { tags } from "@lezer/highlight";
+
+type Rule = [pattern: RegExp, token: string | null];
+
+const words = (list: string): RegExp => new RegExp(`^(?:${list.trim().split(/\s+/).join("|")})(?![\\w.-])`);
+
+const LLVM: Rule[] = [
+  [/^;.*/, "comment"],
+  [/^%(?:"[^"]*"|[-\w$.]+)/, "variableName"],
+  [/^@(?:"[^"]*"|[-\w$.]+)/, "className"],
+  [/^[!#][-\w$.]*/, "meta"],
+  [/^(?:"[^"]*"|[-\w$.]+):(?=\s|$)/, "labelName"],
+  [/^c?"[^"]*"?/, "string"],
+  [/^(?:[us]?0x[\dA-Za-z]+|[-+]?\d+(?:\.\d*(?:[eE][-+]?\d+)?)?)/, "number"],
+  [words("i\\d+ ptr void half bfloat float double fp128 x86_fp80 ppc_fp128 label metadata token"), "typeName"],
+  [words("true false null none undef poison zeroinitializer splat"), "number"],
+  [
+    words(`define declare global constant attributes target type ret br switch indirectbr invoke callbr resume
+      unreachable fneg f?add f?sub f?mul [usf]div [usf]rem shl [la]shr and or xor (?:extract|insert)(?:element|value)
+      shufflevector alloca load store fence cmpxchg atomicrmw getelementptr (?:fp)?trunc (?:z|s|fp)ext fpto[us]i
+      [us]itofp ptrto(?:int|addr) inttoptr bitcast addrspacecast [if]cmp phi select freeze call va_arg landingpad`),
+    "keyword",
+  ],
+  [/^[\w.]+/, "modifier"],
+];
+
+const SMT2: Rule[] = [
+  [/^;.*/, "comment"],
+  [/^(?:\|[^|]*\||"[^"]*")/, "variableName"],
+  [/^(?:#x[\da-fA-F]+|#b[01]+|\d+)/, "number"],
+  [words("(?:set|declare|define|get|check)-[a-z-]+ assert push pop reset echo let forall exists"), "keyword"],
+  [words("Bool BitVec Array Int FloatingPoint"), "typeName"],
+  [/^[^\s()]+/, null],
+];
+
+const COLOURS = HighlightStyle.define([
+  { tag: tags.comment, class: "token-comment" },
+  { tag: tags.meta, class: "token-comment" },
+  { tag: tags.keyword, class: "token-keyword" },
+  { tag: tags.modifier, class: "token-modifier" },
+  { tag: tags.typeName, class: "token-type" },
+  { tag: [tags.className, tags.labelName], class: "token-global" },
+  { tag: [tags.number, tags.string], class: "token-literal" },
+]);
+
+export type Language = "llvm" | "smt2";
+
+export function highlighting(language: Language): Extension {
+  const rules = { llvm: LLVM, smt2: SMT2 }[language];
+  const tokens = StreamLanguage.define({
+    languageData: { commentTokens: { line: ";" } },
+    token(stream): string | null {
+      const rule = rules.find(([pattern]) => stream.match(pattern));
+      if (!rule) stream.next();
+      return rule?.[1] ?? null;
+    },
+  });
+  return [tokens, syntaxHighlighting(COLOURS)];
+}

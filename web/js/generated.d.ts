@@ -1,0 +1,38 @@
+// What web/bundle supplies when it builds the site.
+
+/** wasm-bindgen's glue for web/page. Starting it mounts the page. */
+declare module "lockstep:page" {
+  export default function start(options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
+}
+
+/** wasm-bindgen's glue for web/checker. The strings are JSON. */
+declare module "lockstep:checker" {
+  export default function start(options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
+
+  export class Session {
+    constructor(request: string);
+    perform(task: string, progress: (json: string) => void, z3?: (script: string) => string): string;
+    free(): void;
+  }
+
+  export class Schedule {
+    constructor(plan: string, cores: number, headStartMillis: number);
+    progress(job: number, progress: string, now: number): void;
+    finish(job: number, finding: string, now: number): void;
+    fail(job: number, failure: string, message: string, now: number): void;
+    advance(now: number): string;
+    cancel(now: number): string;
+    wake_at(): number | undefined;
+    report(): string | undefined;
+    free(): void;
+  }
+}
+
+/** The paths, relative to the site's root, of the files that are loaded on demand. */
+declare const ASSET_PATHS: Record<"page" | "checker" | "z3Script" | "z3", string>;
+/** The bundled text of engine/worker.ts. */
+declare const WORKER_SCRIPT: string;
+/** web/examples, as JSON. */
+declare const EXAMPLES: string;
+/** For the service worker: a hash of the site, and the paths that every visit needs. */
+declare const SITE: { version: string; core: string[] };

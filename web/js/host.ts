@@ -1,0 +1,67 @@
+// All that web/page/host.rs imports. Structured values cross as JSON.
+
+import { Frame } from "./embed/frame";
+import { Assets } from "./engine/assets";
+import { type Check, Engine } from "./engine/engine";
+import type { Task } from "./engine/pools";
+import type { Report } from "./lockstep-types";
+
+export { Editor } from "./editor/editor";
+export { keepOffline, offlineState } from "./offline";
+
+export const assets = new Assets(document.baseURI);
+let engine: Engine;
+let frame: Frame | undefined;
+
+/** Comes before all else. Gives the frame's channel if this document is a widget. */
+export async function connect(): Promise<Frame | undefined> {
+  if (parent !== window) {
+    document.documentElement.classList.add("framed");
+    frame = await Frame.greeted();
+  }
+  engine = new Engine(assets, frame);
+  engine.warmUp();
+  return frame;
+}
+
+export function check(request: string, onEvent: (json: string) => void): Check {
+  return engine.check(request, (event) => onEvent(JSON.stringify(event)));
+}
+
+export function perform(request: string, task: string): Task {
+  return engine.perform(request, task);
+}
+
+export function examples(): string {
+  return EXAMPLES;
+}
+
+export function snippet(): string | undefined {
+  return frame && JSON.stringify(frame.snippet);
+}
+
+export function announce(report: string): void {
+  frame?.reportVerdict(JSON.parse(report) as Report | null);
+}
+
+export function download(name: string, text: string): void {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  link.download = name;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+/** Rejects where there is no clipboard, as on a page served without TLS. */
+export async function copy(text: string): Promise<void> {
+  await navigator.clipboard.writeText(text);
+}
+
+/** Windows tools write UTF-16, which has a byte order mark. Bitcode and other binaries are rejected. */
+export async function readText(file: Blob): Promise<string> {
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  const encoding = { 0xfffe: "utf-16le", 0xfeff: "utf-16be" }[((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0)] ?? "utf-8";
+  const text = new TextDecoder(encoding).decode(bytes);
+  if (text.includes("\0")) throw new Error("it is not text. Bitcode needs llvm-dis first");
+  return text.replace(/\r\n?/g, "\n");
+}

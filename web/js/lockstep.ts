@@ -1,0 +1,25 @@
+// lockstep.js: the checker for pages with their own interface.
+
+import { Assets } from "./engine/assets";
+import { Engine } from "./engine/engine";
+import type * as api from "./lockstep-types";
+
+const engine = new Engine(new Assets(import.meta.url));
+
+export const verify: typeof api.verify = async (request, { signal, onFunction } = {}) => {
+  signal?.throwIfAborted();
+  const source = named("source", request.source);
+  const target = request.target == null ? null : named("target", request.target);
+  const check = engine.check(JSON.stringify({ ...request, source, target }), (event) => {
+    if (event.kind === "finished" && !signal?.aborted) onFunction?.(event.report);
+  });
+  const cancel = (): void => check.cancel();
+  signal?.addEventListener("abort", cancel);
+  const report = await check.result.finally(() => signal?.removeEventListener("abort", cancel));
+  if (!report || signal?.aborted) throw signal?.reason;
+  return report;
+};
+
+function named(name: string, input: string | api.Input): api.Input {
+  return typeof input === "string" ? { name, text: input } : { name, ...input };
+}

@@ -1,0 +1,158 @@
+//! The solver choice and the options of a check.
+
+use super::controls::{self, checkbox};
+use crate::workbench::Workbench;
+use leptos::prelude::*;
+use lockstep_check::{Options, SolverChoice};
+use lockstep_remote::flags;
+use web_sys::HtmlInputElement;
+
+const SOLVERS: [(SolverChoice, &str, &str, &str); 3] = [
+    (
+        SolverChoice::Race,
+        "race",
+        "Race",
+        "Keep this one. The built-in solver starts, Z3 joins if that takes long, and the first answer wins.",
+    ),
+    (
+        SolverChoice::Builtin,
+        "builtin",
+        "Built-in",
+        "Starts at once and needs no download. It settles most checks.",
+    ),
+    (
+        SolverChoice::Z3,
+        "z3",
+        "Z3",
+        "A second opinion, from the solver that Alive2 uses. It is an 8 MB download, once.",
+    ),
+];
+
+fn read<T>(workbench: Workbench, get: impl FnOnce(&Options) -> T) -> T {
+    get(&workbench.check.document.read().options)
+}
+
+pub fn solver(workbench: Workbench) -> AnyView {
+    let options = SOLVERS.map(|(solver, value, label, _)| {
+        view! { <option value=value prop:selected=move || read(workbench, |it| it.solver == solver)>{label}</option> }
+    });
+    let advice = SOLVERS.map(|(_, _, label, advice)| view! { <dt>{label}</dt><dd>{advice}</dd> });
+    let on_change = move |event| {
+        let solver = flags::from_name(&event_target_value(&event)).unwrap_or_default();
+        workbench.change_options(|options| options.solver = solver);
+    };
+    view! {
+        <label for="solver">"Solver"</label>
+        <select id="solver" on:change=on_change>{options}</select>
+        {controls::menu("Which should I choose?", "help", view! { <dl>{advice}</dl> }.into_any())}
+    }
+    .into_any()
+}
+
+/// The flags in force, but for the solver, so that no option is ever hidden in the menu.
+pub fn summary(workbench: Workbench) -> AnyView {
+    let flags = move || {
+        read(workbench, |it| {
+            flags::print(&Options { solver: SolverChoice::default(), ..it.clone() })
+        })
+    };
+    view! { <code class="flags">{flags}</code> }.into_any()
+}
+
+pub fn menu(workbench: Workbench) -> AnyView {
+    let switch = |label, get: fn(&Options) -> bool, set: fn(&mut Options, bool)| {
+        let change = Callback::new(move |on| workbench.change_options(|options| set(options, on)));
+        checkbox(label, Signal::derive(move || read(workbench, get)), change)
+    };
+    let unroll = |label, get: fn(&Options) -> Option<f64>, set| {
+        number(workbench, label, "auto", ("0", "1"), get, set)
+    };
+    let content = vec![
+        switch(
+            "Inputs may be undef",
+            |it| !it.disable_undef_input,
+            |it, on| it.disable_undef_input = !on,
+        ),
+        switch(
+            "Inputs may be poison",
+            |it| !it.disable_poison_input,
+            |it, on| it.disable_poison_input = !on,
+        ),
+        switch("Check both directions", |it| it.bidirectional, |it, on| it.bidirectional = on),
+        switch(
+            "Accept only a proof for all iterations",
+            |it| it.require_proof,
+            |it, on| it.require_proof = on,
+        ),
+        unroll(
+            "Unroll source loops",
+            |it| it.src_unroll.map(f64::from),
+            |it, n| it.src_unroll = n.map(|n| n as u32),
+        ),
+        unroll(
+            "Unroll target loops",
+            |it| it.tgt_unroll.map(f64::from),
+            |it, n| it.tgt_unroll = n.map(|n| n as u32),
+        ),
+        number(
+            workbench,
+            "Seconds for each function",
+            "10",
+            ("0.1", "any"),
+            |it| it.timeout,
+            |it, n| it.timeout = n,
+        ),
+        flags_field(workbench),
+    ];
+    controls::menu("Options", "form", content.into_any())
+}
+
+fn number(
+    workbench: Workbench,
+    label: &'static str,
+    default: &'static str,
+    (least, step): (&'static str, &'static str),
+    get: fn(&Options) -> Option<f64>,
+    set: fn(&mut Options, Option<f64>),
+) -> AnyView {
+    let value = Memo::new(move |_| {
+        read(workbench, get).map(|number| number.to_string()).unwrap_or_default()
+    });
+    let on_change = move |event| {
+        let input = event_target::<HtmlInputElement>(&event);
+        if input.report_validity() {
+            workbench.change_options(|options| set(options, input.value().parse().ok()));
+        }
+    };
+    view! {
+        <label class="field">
+            {label}
+            <input type="number" min=least max="100000" step=step placeholder=default prop:value=value on:change=on_change/>
+        </label>
+    }
+    .into_any()
+}
+
+fn flags_field(workbench: Workbench) -> AnyView {
+    let value = Memo::new(move |_| read(workbench, flags::print));
+    let on_change = move |event| {
+        let mut flags = flags::parse(&event_target_value(&event));
+        flags.unknown.extend(flags.passes.map(|passes| format!("--passes={passes}")));
+        if flags.unknown.is_empty() {
+            workbench.notice.set(None);
+            workbench.change_options(|options| *options = flags.options);
+        } else {
+            workbench.complain(format!(
+                "The flags were not changed, as the page has no {}",
+                flags.unknown.join(" ")
+            ));
+        }
+    };
+    view! {
+        <label class="field wide">
+            "The same as alive-tv flags"
+            <input type="text" spellcheck="false" placeholder="--disable-undef-input" prop:value=value on:change=on_change/>
+        </label>
+    }
+    .into_any()
+}

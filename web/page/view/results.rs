@@ -1,0 +1,139 @@
+//! The panel under the editors: the list of functions, and the tabs about the selected one.
+
+use super::controls::{focus, nothing};
+use super::{counterexample, listings, remote, status, verdict};
+use crate::check::{Check, Row};
+use crate::remote::Remote;
+use crate::workbench::Workbench;
+use leptos::ev::KeyboardEvent;
+use leptos::prelude::*;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Tab {
+    Verdict,
+    Counterexample,
+    Smt2,
+    Ir,
+}
+
+const TABS: [(Tab, &str); 4] = [
+    (Tab::Verdict, "Verdict"),
+    (Tab::Counterexample, "Counterexample"),
+    (Tab::Smt2, "SMT2"),
+    (Tab::Ir, "LLVM IR"),
+];
+
+pub fn results(workbench: Workbench, remote: Remote) -> AnyView {
+    let check = workbench.check;
+    let open = RwSignal::new(0);
+    let panel = move || match TABS[open.get()].0 {
+        Tab::Verdict => {
+            vec![remote::passes_offer(remote), verdict::verdict(check), remote::offer(remote)]
+                .into_any()
+        }
+        Tab::Counterexample => counterexample::counterexample(check),
+        Tab::Smt2 => listings::smt2(check),
+        Tab::Ir => listings::ir(check),
+    };
+    view! {
+        <section class="results" aria-labelledby="results-title">
+            <h2 id="results-title" class="unseen">"Result"</h2>
+            {status::status(check)}
+            <div class="details" class:stale=move || is_stale(check)>
+                {functions(check)}
+                <div class="tabbed">
+                    {tab_list(open)}
+                    <div
+                        id="panel"
+                        class="panel"
+                        role="tabpanel"
+                        tabindex="0"
+                        aria-labelledby=move || format!("tab-{}", open.get())
+                        inert=move || is_stale(check)
+                    >
+                        {panel}
+                    </div>
+                </div>
+            </div>
+        </section>
+    }
+    .into_any()
+}
+
+pub fn is_stale(check: Check) -> bool {
+    check.results.read().is_some() && !check.is_current.get()
+}
+
+fn tab_list(open: RwSignal<usize>) -> AnyView {
+    let on_key = move |event: KeyboardEvent| {
+        let next = match event.key().as_str() {
+            "ArrowRight" => (open.get_untracked() + 1) % TABS.len(),
+            "ArrowLeft" => (open.get_untracked() + TABS.len() - 1) % TABS.len(),
+            "Home" => 0,
+            "End" => TABS.len() - 1,
+            _ => return,
+        };
+        event.prevent_default();
+        open.set(next);
+        focus(document().get_element_by_id(&format!("tab-{next}")));
+    };
+    let tab = |(index, (_, label)): (usize, (Tab, &'static str))| {
+        view! {
+            <button
+                id=format!("tab-{index}")
+                role="tab"
+                aria-controls="panel"
+                aria-selected=move || (open.get() == index).to_string()
+                tabindex=move || if open.get() == index { "0" } else { "-1" }
+                on:click=move |_| open.set(index)
+            >
+                {label}
+            </button>
+        }
+    };
+    let tabs = TABS.into_iter().enumerate().map(tab).collect_view();
+    view! { <div class="tabs" role="tablist" aria-label="Result" on:keydown=on_key>{tabs}</div> }
+        .into_any()
+}
+
+/// Each function's verdict as it comes, where there is more than one.
+pub fn functions(check: Check) -> AnyView {
+    let selected =
+        Selector::new(move || check.selection.read().as_ref().map(|selection| selection.index));
+    let list = move || {
+        let Some(results) = check.results.get().filter(|results| results.rows.len() > 1) else {
+            return nothing();
+        };
+        let item = |(index, Row { name, report, .. }): (usize, Row)| {
+            let (selected, label) = (selected.clone(), format!("@{name}"));
+            let verdict = move || match report.get() {
+                Some(report) => {
+                    let headline = report.headline();
+                    (
+                        status::tone(report.verdict, report.bound.is_some()),
+                        headline.split(':').next().map(str::to_owned),
+                    )
+                }
+                None => ("busy", Some("Checking…".to_owned())),
+            };
+            let badge = move || {
+                let (tone, text) = verdict();
+                view! { <span class=format!("badge {tone}")>{text}</span> }
+            };
+            view! {
+                <li>
+                    <button
+                        aria-pressed=move || selected.selected(&Some(index)).to_string()
+                        on:click=move |_| check.picked.set(Some(name.clone()))
+                    >
+                        <code>{label}</code>
+                        {badge}
+                    </button>
+                </li>
+            }
+        };
+        let items = results.rows.iter().cloned().enumerate().map(item).collect_view();
+        view! { <ul class="functions" aria-label="Functions" inert=move || is_stale(check)>{items}</ul> }.into_any()
+    };
+    list.into_any()
+}

@@ -1,0 +1,100 @@
+//! The bar that shows the overall verdict, or how far the check has come.
+
+use super::controls::nothing;
+use crate::check::{Activity, Check};
+use leptos::prelude::*;
+use lockstep_check::host::{Stage, Strategy};
+use lockstep_check::{FunctionReport, Report, Verdict};
+
+const STAGES: [&str; 4] = ["Parse", "Encode", "Solve", "Explain"];
+
+/// A bounded result has a look of its own, so that it is not taken for a proof.
+pub fn tone(verdict: Verdict, is_bounded: bool) -> &'static str {
+    if verdict == Verdict::Correct && is_bounded { "bounded" } else { verdict.name() }
+}
+
+pub fn status(check: Check) -> AnyView {
+    let class = move || match check.report.get() {
+        Some(report) => format!(
+            "status {}",
+            tone(report.verdict, report.functions.iter().any(|it| it.bound.is_some()))
+        ),
+        None if check.is_busy() => "status busy".to_owned(),
+        None => "status".to_owned(),
+    };
+    let headline = Memo::new(move |_| match (check.report.get(), check.activity.get()) {
+        (Some(report), _) => report.headline(),
+        (None, Activity::Cancelled) => "Cancelled".to_owned(),
+        (None, Activity::Idle) if check.results.read().is_none() => {
+            "Nothing to check yet".to_owned()
+        }
+        (None, _) => "Checking…".to_owned(),
+    });
+    let progress = move || match check.report.get() {
+        Some(report) => view! { <span class="effort">{effort(&report)}</span> }.into_any(),
+        None => stages(check.activity.get()),
+    };
+    let on_click =
+        move |_| if untrack(|| check.is_busy()) { check.cancel() } else { check.start() };
+    view! {
+        <div class=class>
+            <p
+                class="headline"
+                role="status"
+                data-verdict=move || check.report.get().map(|report| report.verdict.name())
+            >
+                {headline}
+            </p>
+            {progress}
+            <button type="button" aria-keyshortcuts="Control+Enter Meta+Enter" on:click=on_click>
+                {move || if check.is_busy() { "Cancel" } else { "Check" }}
+            </button>
+        </div>
+    }
+    .into_any()
+}
+
+fn stages(activity: Activity) -> AnyView {
+    let (current, remark) = match activity {
+        Activity::Idle | Activity::Cancelled => return nothing(),
+        Activity::Parsing => (0, String::new()),
+        Activity::LoadingZ3 => (2, "starting Z3".to_owned()),
+        Activity::Working(_, Stage::Encoding) => (1, String::new()),
+        Activity::Working(Strategy::Builtin, Stage::Solving(query)) => {
+            (2, format!("built-in: {query}"))
+        }
+        Activity::Working(Strategy::Z3, Stage::Solving(query)) => (2, format!("Z3: {query}")),
+        Activity::Working(_, Stage::Explaining) => (3, String::new()),
+    };
+    let stage =
+        |(index, name)| view! { <li aria-current=(index == current).then_some("step")>{name}</li> };
+    view! {
+        <ol class="stages" aria-label="Progress">{STAGES.into_iter().enumerate().map(stage).collect_view()}</ol>
+        <span class="effort">{remark}</span>
+    }
+    .into_any()
+}
+
+fn effort(report: &Report) -> String {
+    match report.functions.as_slice() {
+        [] => String::new(),
+        [only] => solver_and_time(only),
+        many => duration(many.iter().map(|function| function.millis).sum()),
+    }
+}
+
+pub fn solver_and_time(function: &FunctionReport) -> String {
+    match function.solver.as_deref() {
+        Some("builtin") => format!("built-in solver, {}", duration(function.millis)),
+        Some("z3") => format!("Z3, {}", duration(function.millis)),
+        _ => String::new(),
+    }
+}
+
+fn duration(millis: u64) -> String {
+    if millis < 1000 {
+        format!("{millis} ms")
+    } else {
+        format!("{}.{} s", millis / 1000, millis % 1000 / 100)
+    }
+}

@@ -1,0 +1,96 @@
+//! The Verdict tab: errors in the input, and what was found about the selected function.
+
+use super::controls::{self, code, jump, nothing, paragraph, preformatted, section};
+use super::{counterexample, status};
+use crate::check::{Check, Place};
+use crate::document::name_of;
+use leptos::prelude::*;
+use lockstep_check::{Diagnostic, FunctionReport, RemoteAnswer};
+
+/// The editors mark them all.
+const MOST_DIAGNOSTICS: usize = 50;
+
+pub fn verdict(check: Check) -> AnyView {
+    let diagnostics = move || {
+        let Some(results) = check.results.get() else {
+            return paragraph(
+                "aside",
+                "Paste LLVM IR into the editors, drop files on them, or choose an example.",
+            );
+        };
+        let errors = results.errors.iter().map(|error| ("error", error));
+        let all = errors.chain(results.warnings.iter().map(|warning| ("warning", warning)));
+        let more = all.clone().count().saturating_sub(MOST_DIAGNOSTICS);
+        let shown = all.take(MOST_DIAGNOSTICS).map(|(class, it)| diagnostic(check, class, it));
+        shown
+            .chain((more > 0).then(|| paragraph("aside", format!("And {more} more."))))
+            .collect::<Vec<_>>()
+            .into_any()
+    };
+    let function =
+        move || check.selection.get().map(|selection| function(check, &selection.report));
+    view! { {diagnostics} {function} }.into_any()
+}
+
+fn diagnostic(check: Check, class: &'static str, diagnostic: &Diagnostic) -> AnyView {
+    let place = Place::of_diagnostic(diagnostic);
+    let position = place.map(|place| {
+        jump(check, format!("{}:{}:{}", diagnostic.file, place.line, place.column), place)
+    });
+    let excerpt = diagnostic.source_line.as_ref().zip(place).map(|(line, place)| {
+        let before = line.chars().take((place.column as usize).saturating_sub(1));
+        let margin: String = before.map(|c| if c == '\t' { c } else { ' ' }).collect();
+        preformatted(format!("{line}\n{margin}^"))
+    });
+    view! { <div class=format!("diagnostic {class}")><p>{position}" "{diagnostic.message.clone()}</p>{excerpt}</div> }
+        .into_any()
+}
+
+fn function(check: Check, report: &FunctionReport) -> AnyView {
+    let mut parts = Vec::new();
+    if check.results.get_untracked().is_some_and(|results| results.rows.len() > 1) {
+        let name = code(format!("@{}", report.function));
+        let effort = status::solver_and_time(report);
+        parts.push(view! { <h3 class="subject">{name}" "{report.headline()}" "<span class="effort">{effort}</span></h3> }.into_any());
+    }
+    let place =
+        report.side.zip(report.line).map(|(side, line)| Place::in_report(report, side, line));
+    let position = place
+        .map(|place| jump(check, format!("{} line {}", name_of(place.side), place.line), place));
+    parts.push(view! { <p class="sentence">{report.detail.clone()}" "{position}</p> }.into_any());
+    if report.reversed {
+        parts.push(paragraph(
+            "aside",
+            "This is about the reverse direction, so source and target have changed places.",
+        ));
+    }
+    parts.extend(
+        report.counterexample.as_ref().map(|it| counterexample::summary(check, report, it)),
+    );
+    parts.extend(report.warnings.iter().map(|warning| paragraph("diagnostic warning", warning)));
+    if !report.assumptions.is_empty() {
+        let items =
+            report.assumptions.iter().map(|it| view! { <li>{it.clone()}</li> }).collect_view();
+        parts.push(section("Assumptions", vec![view! { <ul>{items}</ul> }.into_any()]));
+    }
+    parts.push(report.remote.as_ref().map_or_else(nothing, remote_answer));
+    parts.into_any()
+}
+
+pub fn remote_answer(answer: &RemoteAnswer) -> AnyView {
+    let badge = view! { <span class=format!("badge {}", answer.verdict.name())>{answer.verdict.name()}</span> };
+    let mut parts = vec![view! { <p>{badge}" "{answer.detail.clone()}</p> }.into_any()];
+    parts.extend(answer.counterexample.clone().map(preformatted));
+    if !answer.output.is_empty() {
+        let output = controls::preformatted(answer.output.clone());
+        parts.push(
+            view! { <details><summary>"All that Alive2 printed"</summary>{output}</details> }
+                .into_any(),
+        );
+    }
+    parts.push(paragraph(
+        "aside",
+        format!("From {}. Lockstep has not checked this answer.", answer.server),
+    ));
+    section("Alive2's answer", parts)
+}

@@ -1,3 +1,0 @@
-//! The Lockstep page.
-
-fn main() {}
