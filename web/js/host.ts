@@ -25,7 +25,7 @@ export async function connect(): Promise<Frame | undefined> {
 }
 
 export function check(request: string, onEvent: (json: string) => void): Check {
-  return engine.check(request, (event) => onEvent(JSON.stringify(event)));
+  return engine.check(request, (event) => onEvent(JSON.stringify({ [event.kind]: event })));
 }
 
 export function perform(request: string, task: string): Task {

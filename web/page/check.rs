@@ -94,11 +94,12 @@ impl Place {
     }
 }
 
+/// Tagged externally, as any other way would compile a second reader for the whole report.
 #[derive(Deserialize)]
-#[serde(tag = "kind", rename_all = "kebab-case")]
+#[serde(rename_all = "kebab-case")]
 enum Event {
     Planned { plan: Box<Plan> },
-    LoadingZ3,
+    LoadingZ3 {},
     Progress { strategy: Strategy, progress: Progress },
     Finished { index: usize, report: Box<FunctionReport> },
 }
@@ -245,7 +246,7 @@ impl Listener {
                     self.check.results.set(self.results.clone());
                 }
             }
-            Event::LoadingZ3 => self.check.activity.set(Activity::LoadingZ3),
+            Event::LoadingZ3 {} => self.check.activity.set(Activity::LoadingZ3),
             Event::Progress { strategy, progress: Progress::Stage(stage) } => {
                 self.check.activity.set(Activity::Working(strategy, stage));
             }

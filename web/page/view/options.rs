@@ -151,7 +151,7 @@ fn flags_field(workbench: Workbench) -> AnyView {
     view! {
         <label class="field wide">
             "The same as alive-tv flags"
-            <input type="text" spellcheck="false" placeholder="--disable-undef-input" prop:value=value on:change=on_change/>
+            <input type="text" spellcheck="false" placeholder="none" prop:value=value on:change=on_change/>
         </label>
     }
     .into_any()
