@@ -49,7 +49,8 @@ impl Session {
                 json(&listings(self.prepared.printed(function).map(named)))
             }
             Task::Rerun { function, reversed, witness, arguments } => {
-                json(&self.prepared.rerun(function, reversed, &witness, &arguments, &budget))
+                let _ = (function, reversed, witness, arguments);
+                json(&Answer::<()>::Err("Running again is not implemented yet.".into()))
             }
             Task::Alive2Url { function, server } => json(&with_server(&server, |server| {
                 Link::of_request(&self.request, function.as_deref())?.open_url(server)

@@ -56,12 +56,3 @@ export function download(name: string, text: string): void {
 export async function copy(text: string): Promise<void> {
   await navigator.clipboard.writeText(text);
 }
-
-/** Windows tools write UTF-16, which has a byte order mark. Bitcode and other binaries are rejected. */
-export async function readText(file: Blob): Promise<string> {
-  const bytes = new Uint8Array(await file.arrayBuffer());
-  const encoding = { 0xfffe: "utf-16le", 0xfeff: "utf-16be" }[((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0)] ?? "utf-8";
-  const text = new TextDecoder(encoding).decode(bytes);
-  if (text.includes("\0")) throw new Error("it is not text. Bitcode needs llvm-dis first");
-  return text.replace(/\r\n?/g, "\n");
-}

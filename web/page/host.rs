@@ -6,7 +6,7 @@ use lockstep_web::{Answer, Task, json};
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, HtmlElement};
+use web_sys::HtmlElement;
 
 #[wasm_bindgen(raw_module = "lockstep:host")]
 extern "C" {
@@ -31,8 +31,6 @@ extern "C" {
     pub fn download(name: &str, text: &str);
     #[wasm_bindgen(catch)]
     pub async fn copy(text: &str) -> Result<JsValue, JsValue>;
-    #[wasm_bindgen(catch, js_name = readText)]
-    pub async fn read_text(file: &Blob) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(js_name = offlineState)]
     pub async fn offline_state() -> JsValue;
     #[wasm_bindgen(catch, js_name = keepOffline)]

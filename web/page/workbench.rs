@@ -11,6 +11,7 @@ use leptos::task::spawn_local;
 use lockstep_check::{Options, Request, Side};
 use lockstep_remote::share;
 use wasm_bindgen::JsValue;
+use wasm_bindgen_futures::JsFuture;
 use web_sys::{File, FileList};
 
 const LARGEST_FILE_MIB: f64 = 64.0;
@@ -208,8 +209,13 @@ async fn read(file: &File) -> Result<String, String> {
     if file.size() > LARGEST_FILE_MIB * 1024.0 * 1024.0 {
         return Err(format!("it is larger than the limit of {LARGEST_FILE_MIB} MiB"));
     }
-    let text = host::read_text(file).await.map_err(|error| host::message_of(&error))?;
-    Ok(text.as_string().unwrap_or_default())
+    let buffer =
+        JsFuture::from(file.array_buffer()).await.map_err(|error| host::message_of(&error))?;
+    let text =
+        lockstep_ir::decode(&js_sys::Uint8Array::new(&buffer).to_vec()).map_err(|error| {
+            if error.span.start == 0 { error.message } else { error.to_string() }
+        })?;
+    Ok(text.replace("\r\n", "\n"))
 }
 
 /// The share link that opens the full page on this request.

@@ -51,6 +51,12 @@ impl Prepared {
         Ok(all)
     }
 
+    /// The source's and the target's function, printed as they were parsed.
+    pub fn printed(&self, function: usize) -> Result<[String; 2], Finding> {
+        let Pair { source, target } = self.pair(function)?;
+        Ok([source, target].map(|side| side.module.display_function(side.function).to_string()))
+    }
+
     /// Calls `work` with the sides in their roles for this direction. A panic in it loses only this result.
     fn with_pair<T>(
         &self,
