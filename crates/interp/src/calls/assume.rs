@@ -1,0 +1,82 @@
+//! `llvm.assume` and its operand bundles.
+
+use lockstep_ir::Bundle;
+
+use crate::machine::promises::Promises;
+use crate::machine::{Flow, Machine, Op};
+use crate::run::DoubtKind;
+use crate::show;
+use crate::value::{Lane, Value, scalar};
+
+impl<'p> Machine<'p> {
+    pub(super) fn assume(&mut self, op: Op<'p>) -> Flow<()> {
+        if self.defined_operand(op, 0, "the assumed condition")?[0].number().is_zero() {
+            return op.undefined("the assumed condition is false");
+        }
+        let bundles = op.opcode.call().map_or(&[][..], |call| &call.bundles);
+        bundles
+            .iter()
+            .filter(|bundle| !matches!(bundle.tag.as_str(), "ignore" | "cold"))
+            .try_for_each(|bundle| self.assume_bundle(op, bundle))
+    }
+
+    fn assume_bundle(&mut self, op: Op<'p>, bundle: &Bundle) -> Flow<()> {
+        let what = format!("an operand of the \"{}\" assumption", bundle.tag);
+        let values = bundle
+            .operands
+            .clone()
+            .map(|position| self.defined_operand(op, position, &what))
+            .collect::<Flow<Vec<Value>>>()?;
+        let lane = |index: usize| values.get(index).and_then(|value| value.first());
+        let number = |index: usize| lane(index).map_or(0, |lane| lane.number().saturating_u64());
+        let (Some(mut pointer), false) =
+            (lane(0).and_then(Lane::as_pointer), bundle.tag == "noundef")
+        else {
+            if bundle.tag != "noundef" {
+                self.doubt(op, DoubtKind::Unmodelled, || {
+                    format!("the assumption \"{}\"", bundle.tag)
+                });
+            }
+            return Ok(());
+        };
+        let mut promises = Promises::default();
+        match bundle.tag.as_str() {
+            "nonnull" => promises.nonnull = true,
+            "dereferenceable" => promises.dereferenceable = number(1),
+            "dereferenceable_or_null" => promises.dereferenceable_or_null = number(1),
+            "align" if number(1).is_power_of_two() => {
+                let offset = lane(2).map_or(0, |lane| {
+                    lane.number()
+                        .signed(self.width(&op.operands[bundle.operands.start + 2].ty).max(1))
+                        .low_u64()
+                });
+                (pointer, promises.align) = (pointer.plus(offset.wrapping_neg()), Some(number(1)));
+            }
+            "align" if pointer.address != 0 => {
+                return op.undefined(
+                    "the assumed alignment is not a power of two, and the pointer is not null",
+                );
+            }
+            "align" => {}
+            "separate_storage" => {
+                let other =
+                    lane(1).and_then(Lane::as_pointer).and_then(|other| self.resolve(other));
+                if other.is_some() && other == self.resolve(pointer) && pointer.address != 0 {
+                    return op.undefined(format!(
+                        "the storage of {} is not separate from the other pointer's",
+                        show::pointer(&self.blocks, pointer)
+                    ));
+                }
+            }
+            tag => self.doubt(op, DoubtKind::Unmodelled, || format!("the assumption \"{tag}\"")),
+        }
+        let value = self.restrict(
+            op,
+            promises,
+            &op.operands[bundle.operands.start].ty,
+            scalar(Lane::pointer(pointer)),
+        );
+        self.require_defined(op, &value, &what)?;
+        self.require_dereferenceable(op, promises, &value)
+    }
+}

@@ -1,0 +1,181 @@
+//! Calls: what kind each is, and those whose meaning is known.
+
+mod assume;
+mod effect;
+mod record;
+mod unknown;
+pub(crate) mod view;
+
+use lockstep_ir::{Intrinsic, LibraryFunction, TailKind};
+
+use crate::machine::promises::Promises;
+use crate::machine::sets::Slot;
+use crate::machine::{Flow, Machine, Op};
+use crate::memory::bulk::Transfer;
+use crate::ops::intrinsics::is_pure;
+use crate::program::CallFacts;
+use crate::value::{Pointer, Value, scalar};
+
+pub(crate) use record::{CallKind, CallRecord};
+
+impl<'p> Machine<'p> {
+    /// The result, or `None` if the callee's frame has been entered.
+    pub fn call(&mut self, op: Op<'p>) -> Flow<Option<Slot>> {
+        let Some(call) = op.call() else { return op.unsupported("call") };
+        if is_pure(call) {
+            for position in (0..op.inputs().len())
+                .filter(|position| Promises::of(op.argument_attributes(*position)).are_binding())
+            {
+                self.argument(op, position)?;
+            }
+            let slot = self.pure(op)?;
+            return self.promised_result(op, slot).map(Some);
+        }
+        let arguments = (0..op.inputs().len())
+            .map(|position| self.argument(op, position))
+            .collect::<Flow<Vec<Value>>>()?;
+        let value = match (call.intrinsic, call.library) {
+            (
+                Some(
+                    masked @ (Intrinsic::MaskedLoad
+                    | Intrinsic::MaskedGather
+                    | Intrinsic::MaskedExpandLoad),
+                ),
+                _,
+            ) => {
+                let slot = self.masked_load(op, masked, &arguments)?;
+                return self.promised_result(op, slot).map(Some);
+            }
+            (None, Some(function)) => self.library_call(op, function, &arguments)?,
+            (
+                None
+                | Some(
+                    Intrinsic::Other
+                    | Intrinsic::Trap
+                    | Intrinsic::DebugTrap
+                    | Intrinsic::UbsanTrap,
+                ),
+                _,
+            ) => {
+                let Some(value) = self.unknown_call(op, call, arguments)? else { return Ok(None) };
+                value
+            }
+            (Some(intrinsic), _) => {
+                self.intrinsic_call(op, intrinsic, &arguments).map(|()| Value::new())?
+            }
+        };
+        let value = self.restrict_result(op, value);
+        self.promised_result(op, Slot::Plain(value)).map(Some)
+    }
+
+    fn argument(&mut self, op: Op<'p>, position: usize) -> Flow<Value> {
+        let operand = &op.operands[position];
+        let slot = self.operand(op, operand)?;
+        self.promised(
+            op,
+            Promises::of(op.argument_attributes(position)),
+            (&operand.ty, &slot),
+            position as u32,
+            "a noundef argument",
+        )
+    }
+
+    fn intrinsic_call(
+        &mut self,
+        op: Op<'p>,
+        intrinsic: Intrinsic,
+        arguments: &[Value],
+    ) -> Flow<()> {
+        use Intrinsic::*;
+        match intrinsic {
+            Memcpy | MemcpyInline => self.transfer(op, Transfer::Copy, arguments)?,
+            Memmove => self.transfer(op, Transfer::Move, arguments)?,
+            Memset | MemsetInline => self.transfer(op, Transfer::Set, arguments)?,
+            MaskedStore | MaskedScatter | MaskedCompressStore => {
+                self.masked_store(op, intrinsic, arguments)?
+            }
+            LifetimeStart | LifetimeEnd => {
+                self.steer(arguments[0][0].taint);
+                self.set_lifetime(op, &arguments[0][0], intrinsic == LifetimeStart);
+            }
+            NoAliasScopeDecl => self.declare_scopes(op),
+            Assume => self.assume(op)?,
+            SideEffect => self.note_side_effect(),
+            DoNothing | Prefetch => {}
+            _ => return op.unsupported(format!("@{}", self.callee_name(op).unwrap_or("llvm"))),
+        }
+        Ok(())
+    }
+
+    fn library_call(
+        &mut self,
+        op: Op<'p>,
+        function: LibraryFunction,
+        arguments: &[Value],
+    ) -> Flow<Value> {
+        use LibraryFunction::*;
+        let transfer = match function {
+            Memcpy => Transfer::Copy,
+            Memmove => Transfer::Move,
+            Memset => Transfer::Set,
+            Memcmp | Bcmp => {
+                return self.compare_bytes(op, arguments, function == Memcmp).map(scalar);
+            }
+            Strlen => return self.string_length(op, arguments).map(scalar),
+            Free | Delete { .. } => {
+                let pointer = self.defined_pointer(op, 0)?;
+                self.require_defined(op, &arguments[0], "the pointer")?;
+                return self.free(op, pointer).map(|()| Value::new());
+            }
+            _ => {
+                for (position, value) in arguments.iter().enumerate() {
+                    self.defined_operand(op, position, "an argument of the allocation")?;
+                    self.require_defined(op, value, "an argument of the allocation")?;
+                }
+                return self.allocate(op, function, arguments).map(scalar);
+            }
+        };
+        self.transfer(op, transfer, arguments)?;
+        Ok(arguments[0].clone())
+    }
+
+    /// The name of the function that a direct call names.
+    fn callee_name(&self, op: Op<'p>) -> Option<&'p str> {
+        Some(&self.program.module.function(direct_callee(op)?).name)
+    }
+
+    /// A `tail` call promises not to touch its caller's stack.
+    pub fn check_tail_call(&self, op: Op<'p>, pointer: Pointer) -> Flow<()> {
+        let is_tail = op
+            .opcode
+            .call()
+            .is_some_and(|call| matches!(call.tail, Some(TailKind::Tail | TailKind::MustTail)));
+        match pointer.block.filter(|id| is_tail && self.frame().stack.contains(id)) {
+            Some(id) => op.undefined(format!(
+                "the tail call uses {}, which is on its caller's stack",
+                self.blocks[id.index()].label
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+fn direct_callee(op: Op) -> Option<lockstep_ir::FunctionId> {
+    match op.operands.get(op.inputs().len())?.as_constant()? {
+        lockstep_ir::Constant::Function(id) => Some(*id),
+        _ => None,
+    }
+}
+
+impl CallFacts {
+    /// A trap counts as an event that reads nothing.
+    fn memory(&self) -> lockstep_ir::MemoryEffects {
+        use lockstep_ir::{MemoryEffects, ModRef};
+        match self.intrinsic {
+            Some(Intrinsic::Trap | Intrinsic::DebugTrap | Intrinsic::UbsanTrap) => {
+                MemoryEffects { inaccessible: ModRef::WRITE, ..MemoryEffects::all(ModRef::NONE) }
+            }
+            _ => self.attributes.function.memory,
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Compares two finished runs, in the order in which an observer would notice a difference.
+
+pub(crate) mod memory_table;
+pub(crate) mod refinement;
+mod wording;
+
+use crate::calls::view::View;
+use crate::calls::{CallKind, CallRecord};
+use crate::machine::Execution;
+use crate::replay::{Difference, Inconclusive, Outcome};
+use crate::run::{Doubt, DoubtKind, Ending};
+use crate::value::Taint;
+use crate::witness::Side;
+
+use refinement::{Flaw, Matcher, Mismatch, Pairs};
+
+pub(crate) fn compare(source: &Execution, target: &Execution) -> Outcome {
+    if let Ending::Undefined(_) = source.run.ending {
+        return Outcome::Refines;
+    }
+    if let Some(why) = unfinished(Side::Source, source) {
+        return Outcome::Inconclusive(why);
+    }
+    let mut comparison =
+        Comparison { source, target, pairs: Pairs::new(), doubt: None, found: Vec::new() };
+    if let Ending::Undefined(note) = &target.run.ending {
+        comparison.add(comparison.target_undefined(note), None);
+    } else if comparison.events() && unfinished(Side::Target, target).is_none() {
+        comparison.endings();
+    }
+    match comparison
+        .found
+        .into_iter()
+        .min_by_key(|difference| (difference.doubt.is_some(), difference.rests_on_source_choice))
+    {
+        Some(difference) => Outcome::Differs(difference),
+        None => unfinished(Side::Target, target).map_or(Outcome::Refines, Outcome::Inconclusive),
+    }
+}
+
+fn unfinished(side: Side, execution: &Execution) -> Option<Inconclusive> {
+    match &execution.run.ending {
+        Ending::Unsupported(note) => Some(Inconclusive::Unsupported(side, note.clone())),
+        Ending::OutOfFuel => Some(Inconclusive::OutOfFuel(side)),
+        _ => None,
+    }
+}
+
+struct Comparison<'a> {
+    source: &'a Execution,
+    target: &'a Execution,
+    pairs: Pairs,
+    /// Touches every later difference.
+    doubt: Option<Doubt>,
+    found: Vec<Difference>,
+}
+
+impl Comparison<'_> {
+    /// Adds a difference, with what it rests on.
+    fn add(&mut self, mut difference: Difference, mismatch: Option<Mismatch>) {
+        let (source, target) = (self.source, self.target);
+        let source_taint =
+            source.steering | mismatch.map_or(Taint::NONE, |mismatch| mismatch.source_taint);
+        let target_taint =
+            target.steering | mismatch.map_or(Taint::NONE, |mismatch| mismatch.target_taint);
+        let approximate = (source_taint | target_taint).has(Taint::APPROXIMATE);
+        let line = difference.source.line.unwrap_or_default();
+        let unsettled = mismatch.and_then(|mismatch| mismatch.flaw.unsettled());
+        difference.rests_on_source_choice = source_taint.has(Taint::ANY_CHOICE);
+        difference.provenance_only =
+            mismatch.is_some_and(|mismatch| mismatch.flaw == Flaw::Provenance);
+        difference.doubt = (source
+            .doubt
+            .as_ref()
+            .or(target.doubt.as_ref())
+            .or(self.doubt.as_ref()))
+        .or(source.approximation.as_ref().or(target.approximation.as_ref()).filter(|_| approximate))
+        .cloned()
+        .or(unsettled.map(|text| Doubt {
+            kind: DoubtKind::Unsettled,
+            side: Side::Source,
+            line,
+            text: text.to_owned(),
+        }));
+        self.found.push(difference);
+    }
+
+    /// Whether the runs are still in step after their events, and no difference has been proved.
+    fn events(&mut self) -> bool {
+        let mut mine = self.source.calls.iter().filter(|call| call.is_event());
+        let mut theirs = self.target.calls.iter().filter(|call| call.is_event());
+        for number in 1.. {
+            match (mine.next(), theirs.next()) {
+                (None, None) => break,
+                (Some(_), None) if unfinished(Side::Target, self.target).is_some() => return false,
+                (Some(a), Some(b)) if a.has_same_callee(b) => self.event(number, a, b),
+                (a, b) => {
+                    self.doubt_split_copy(a.or(b));
+                    self.add(self.other_event(number, a, b), None);
+                    return false;
+                }
+            }
+            if self.found.len() >= 16 || self.found.iter().any(Difference::is_proof) {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// LLVM keeps volatile accesses in number and order, but may split or merge a volatile copy.
+    fn doubt_split_copy(&mut self, call: Option<&CallRecord>) {
+        let bulk = |call: &&CallRecord| {
+            matches!(call.kind, CallKind::VolatileCopy | CallKind::VolatileSet)
+        };
+        let both_have_more = self.source.calls.len() <= self.target.calls.len();
+        if let Some(call) = call.filter(bulk).filter(|_| both_have_more) {
+            self.doubt_at(call, "a volatile copy that the target makes in other steps");
+        }
+    }
+
+    fn doubt_at(&mut self, call: &CallRecord, text: &str) {
+        self.doubt.get_or_insert(Doubt {
+            kind: DoubtKind::Unsettled,
+            side: Side::Source,
+            line: call.line,
+            text: text.to_owned(),
+        });
+    }
+
+    fn event(&mut self, number: usize, source: &CallRecord, target: &CallRecord) {
+        let mut matcher = Matcher::new(&source.view, &target.view, &self.pairs);
+        if let Some(mismatch) = matcher.call_inputs(source, target) {
+            self.add(self.event_inputs(number, source, target, mismatch), Some(mismatch));
+        }
+        self.pairs = matcher.escaped_pairs();
+        if !source.took_effect_like(target) {
+            self.doubt_at(source, "a call that the two sides' attributes limit differently");
+        }
+    }
+
+    fn endings(&mut self) {
+        use Ending::{Diverges, Returns, StaysInCall, Unwinds};
+        match (&self.source.run.ending, &self.target.run.ending) {
+            (StaysInCall { .. } | Diverges { .. }, StaysInCall { .. } | Diverges { .. }) => {}
+            (Returns { .. }, Returns { .. }) | (Unwinds { .. }, Unwinds { .. }) => self.results(),
+            _ => self.add(self.other_ending(), None),
+        }
+    }
+
+    fn results(&mut self) {
+        let views = [self.source, self.target].map(|side| View::of_everything(&side.blocks));
+        let mut matcher = Matcher::new(&views[0], &views[1], &self.pairs);
+        for (mine, theirs) in self.source.returned.iter().zip(&self.target.returned) {
+            matcher.value(mine, theirs);
+        }
+        if let Some(mismatch) = matcher.take() {
+            self.add(self.returned_value(mismatch), Some(mismatch));
+        }
+        matcher.memory();
+        if let Some(mismatch) = matcher.take() {
+            self.add(self.final_memory(&views, mismatch), Some(mismatch));
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! Steps through instructions, blocks and the frames of callees.
+
+use lockstep_ir::{BlockId as Label, FastMath, Function, FunctionId, InstructionId, Opcode};
+
+use crate::machine::sets::{Slot, chosen_lane};
+use crate::machine::trace::Action;
+use crate::machine::{Flow, Machine, Op};
+use crate::num::Num;
+use crate::program::Code;
+use crate::run::{DoubtKind, Ending};
+use crate::value::{BlockId, Taint, Value, scalar, settled};
+use crate::witness::{ChoiceKind, Site};
+
+pub(crate) struct Frame<'p> {
+    pub function: &'p Function,
+    pub code: &'p Code,
+    pub arguments: Vec<Slot>,
+    pub registers: Vec<Slot>,
+    pub block: Label,
+    /// The position in the block of the instruction that runs next.
+    next: usize,
+    /// The locals that die when it returns.
+    pub stack: Vec<BlockId>,
+    /// The call that waits for its result.
+    caller: Option<Op<'p>>,
+}
+
+impl<'p> Machine<'p> {
+    pub fn frame(&self) -> &Frame<'p> {
+        &self.frames[self.frames.len() - 1]
+    }
+
+    pub fn frame_mut(&mut self) -> &mut Frame<'p> {
+        let last = self.frames.len() - 1;
+        &mut self.frames[last]
+    }
+
+    pub fn push_frame(
+        &mut self,
+        id: FunctionId,
+        arguments: Vec<Slot>,
+        caller: Option<Op<'p>>,
+    ) -> Flow<()> {
+        let (function, code) = (self.program.module.function(id), self.program.code(id));
+        let count = function.instructions.len();
+        self.burn(8 + count as u64 / 2)?;
+        self.visits.resize(self.visits.len().max(code.first_site as usize + count), 0);
+        let registers = vec![Slot::Plain(Value::new()); count];
+        self.frames.push(Frame {
+            function,
+            code,
+            arguments,
+            registers,
+            block: Function::ENTRY,
+            next: 0,
+            stack: Vec::new(),
+            caller,
+        });
+        self.progress.forget();
+        self.trace_block(&function.block(Function::ENTRY).name);
+        Ok(())
+    }
+
+    pub fn step(&mut self) -> Flow<()> {
+        let frame = self.frame_mut();
+        let id = frame.function.block(frame.block).instructions[frame.next];
+        frame.next += 1;
+        let op = self.begin(id)?;
+        let result = self.run_instruction(op);
+        match result {
+            Ok(Some(slot)) => self.assign(op, slot),
+            Ok(None) => Ok(()),
+            Err(ending) => {
+                self.trace_ending(op, &ending);
+                Err(ending)
+            }
+        }
+    }
+
+    fn begin(&mut self, id: InstructionId) -> Flow<Op<'p>> {
+        self.burn(1)?;
+        let Frame { function, code, .. } = *self.frame();
+        let (instruction, facts) = (function.instruction(id), &code.facts[id.index()]);
+        let visits = &mut self.visits[code.first_site as usize + id.index()];
+        let site = Site { instruction: code.first_site + id.0, run: *visits };
+        *visits = visits.saturating_add(1);
+        let op = Op {
+            opcode: &instruction.opcode,
+            ty: &instruction.ty,
+            flags: &instruction.flags,
+            operands: &instruction.operands,
+            metadata: Some(&instruction.metadata),
+            facts: Some(facts),
+            name: &instruction.name,
+            line: instruction.line,
+            site,
+            function,
+            code,
+        };
+        if let Some(ignored) = &facts.ignored {
+            self.doubt(op, DoubtKind::Unmodelled, || ignored.clone());
+        }
+        facts.unsupported.as_ref().map_or(Ok(op), |what| op.unsupported(what))
+    }
+
+    fn assign(&mut self, op: Op<'p>, slot: Slot) -> Flow<()> {
+        self.trace_step(op, || Action::Result(slot.clone()));
+        let work = if let Slot::Plain(value) = &slot { value.len() as u64 / 2 } else { 0 };
+        self.frame_mut().registers[(op.site.instruction - op.code.first_site) as usize] = slot;
+        self.burn(work)
+    }
+
+    /// Its result, if it has one by now.
+    fn run_instruction(&mut self, op: Op<'p>) -> Flow<Option<Slot>> {
+        let target = match op.opcode {
+            Opcode::Alloca { allocated, align, .. } => {
+                return Ok(Some(Slot::Plain(scalar(self.alloca(op, allocated, *align)?))));
+            }
+            Opcode::Load(access) => return self.load(op, access).map(Some),
+            Opcode::Store(access) => return self.store(op, access).map(|()| None),
+            Opcode::Freeze => return self.freeze(op).map(Some),
+            Opcode::Call(_) => return self.call(op),
+            Opcode::Ret => return self.ret(op).map(|()| None),
+            Opcode::Unreachable => return op.undefined("it reaches unreachable"),
+            Opcode::Jump(target) => *target,
+            Opcode::Branch { if_true, if_false } => {
+                let condition = self.defined_operand(op, 0, "the branch condition")?;
+                if condition[0].number().is_zero() { *if_false } else { *if_true }
+            }
+            Opcode::Switch { default, cases } => {
+                let condition = self.defined_operand(op, 0, "the switch condition")?[0].number();
+                self.burn(cases.len() as u64 / 8)?;
+                cases
+                    .iter()
+                    .find(|case| Num::from(&case.0) == condition)
+                    .map_or(*default, |case| case.1)
+            }
+            Opcode::Invoke { .. } | Opcode::CallBr { .. } => {
+                return op.unsupported(op.opcode.keyword());
+            }
+            _ => return self.pure(op).map(Some),
+        };
+        self.jump(op, target).map(|()| None)
+    }
+
+    fn freeze(&mut self, op: Op<'p>) -> Flow<Slot> {
+        let slot = self.operand(op, &op.operands[0])?;
+        let mut value = settled(self.look(op, &slot, 0)?);
+        if value.iter().any(|lane| lane.is_poison()) {
+            for (index, (lane, ty)) in value
+                .iter_mut()
+                .zip(op.ty.lane_types())
+                .enumerate()
+                .filter(|(_, (lane, _))| lane.is_poison())
+            {
+                let bits = self.choose_typed(op, ChoiceKind::Freeze, index, &ty);
+                *lane = chosen_lane(&ty, bits).tainted(lane.taint | Taint::CHOICE);
+            }
+        }
+        Ok(Slot::Plain(value))
+    }
+
+    fn jump(&mut self, branch: Op<'p>, target: Label) -> Flow<()> {
+        let (function, from) = (branch.function, self.frame().block);
+        let block = function.block(target);
+        self.trace_step(branch, || Action::Jump(&block.name));
+        self.trace_block(&block.name);
+        // Every phi reads its operand before any is assigned.
+        let mut results = Vec::new();
+        for &id in &block.instructions {
+            let Opcode::Phi { incoming } = &function.instruction(id).opcode else { break };
+            let op = self.begin(id)?;
+            let Some(position) = incoming.iter().position(|each| *each == from) else {
+                return op.unsupported("a phi without this edge");
+            };
+            let slot = self.operand(op, &op.operands[position])?;
+            results.push((
+                op,
+                if op.flags.fast_math == FastMath::default() {
+                    slot
+                } else {
+                    self.derive(op, vec![slot])?
+                },
+            ));
+        }
+        let frame = self.frame_mut();
+        (frame.block, frame.next) = (target, results.len());
+        for (op, slot) in results {
+            self.assign(op, slot)?;
+        }
+        if branch.code.cfg.position(target) <= branch.code.cfg.position(from) {
+            self.check_progress(branch)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn ret(&mut self, op: Op<'p>) -> Flow<()> {
+        let looks = self.returned_looks(op)?;
+        self.trace_step(op, || Action::Return(looks[0].clone()));
+        let Some(caller) = self.frame().caller else {
+            self.returned = looks;
+            return Err(Box::new(Ending::Returns { line: op.line }));
+        };
+        for id in self.frames.pop().into_iter().flat_map(|frame| frame.stack) {
+            self.blocks[id.index()].alive = false;
+        }
+        self.progress.forget();
+        let [value, _] = looks;
+        let value = self.restrict_result(caller, settled(value));
+        let slot = self.promised_result(caller, Slot::Plain(value))?;
+        self.assign(caller, slot)
+    }
+}

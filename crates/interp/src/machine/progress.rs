@@ -1,0 +1,77 @@
+//! Finds runs that never end, by Brent's method: each state at a back edge is compared with one saved at a power of two.
+
+use lockstep_ir::BlockId as Label;
+
+use crate::machine::sets::Slot;
+use crate::machine::{Flow, Machine, Op};
+use crate::memory::block::Block;
+use crate::run::Ending;
+
+#[derive(Default)]
+pub(crate) struct Progress {
+    saved: Option<State>,
+    back_edges: u64,
+}
+
+struct State {
+    block: Label,
+    registers: Vec<Slot>,
+    blocks: Vec<Block>,
+    /// The header of the outermost loop that has gone round since.
+    outermost: Label,
+    side_effect: bool,
+}
+
+impl Progress {
+    /// After an event, or in another frame, an equal state is no longer a repetition.
+    pub fn forget(&mut self) {
+        *self = Progress::default();
+    }
+}
+
+impl<'p> Machine<'p> {
+    pub fn note_event(&mut self) {
+        self.event_count += 1;
+        self.progress.forget();
+    }
+
+    /// `llvm.sideeffect` is progress that nobody can observe.
+    pub fn note_side_effect(&mut self) {
+        self.progress.saved.iter_mut().for_each(|state| state.side_effect = true);
+    }
+
+    pub fn check_progress(&mut self, branch: Op<'p>) -> Flow<()> {
+        let frame = &self.frames[self.frames.len() - 1];
+        if let Some(saved) = &mut self.progress.saved {
+            saved.outermost = std::cmp::min_by_key(saved.outermost, frame.block, |block| {
+                branch.code.cfg.position(*block)
+            });
+            if saved.block == frame.block
+                && saved.registers == frame.registers
+                && saved.blocks == self.blocks
+            {
+                let loops = &branch.code.loops;
+                let mustprogress =
+                    self.frames.iter().any(|frame| frame.function.attributes.function.mustprogress)
+                        || loops.enclosing(saved.outermost).any(|id| loops.get(id).mustprogress);
+                if self.frames.iter().any(|frame| frame.function.attributes.function.willreturn) {
+                    return branch.undefined("the loop never ends, and the function is willreturn");
+                }
+                if mustprogress && !saved.side_effect {
+                    return branch.undefined("the loop never ends and does nothing observable, which mustprogress rules out");
+                }
+                return Err(Box::new(Ending::Diverges { line: branch.line }));
+            }
+        }
+        self.progress.back_edges += 1;
+        if self.progress.back_edges.is_power_of_two() && self.progress.back_edges > 1 {
+            let (block, registers, blocks) =
+                (frame.block, frame.registers.clone(), self.blocks.clone());
+            let work = (registers.len() + blocks.len()) as u64 / 4;
+            self.progress.saved =
+                Some(State { block, registers, blocks, outermost: block, side_effect: false });
+            self.burn(work)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,254 @@
+//! The record of a run for people: its steps, its path, and where its poison was born.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
+
+use lockstep_ir::Type;
+
+use crate::machine::sets::Slot;
+use crate::machine::{Machine, Op};
+use crate::replay::Detail;
+use crate::run::{Ending, Note, Run, StepTaken};
+use crate::show;
+use crate::value::{Birth, BlockId, Lane, Pointer, Value};
+use crate::witness::Site;
+
+/// How many steps, and how many blocks, are kept from each end of a long run.
+const KEPT_STEPS: usize = 100;
+const KEPT_BLOCKS: usize = 20;
+const MAX_BIRTHS: usize = 1 << 14;
+const MAX_TOUCHED: usize = 1 << 12;
+const MAX_SEEN: usize = 4;
+const MAX_CALLS: usize = 200;
+
+/// The offsets that were accessed in each block, each with the line that last wrote it.
+pub(crate) type Touched = BTreeMap<BlockId, BTreeMap<u64, Option<u32>>>;
+
+#[derive(Default)]
+pub(crate) struct Trace<'p> {
+    steps: Ends<Step<'p>, KEPT_STEPS>,
+    path: Ends<&'p str, KEPT_BLOCKS>,
+    pub births: Vec<(Site, Note)>,
+    pub touched: Touched,
+}
+
+struct Step<'p> {
+    op: Op<'p>,
+    action: Action<'p>,
+    /// The values that uses of a set saw.
+    seen: Vec<Value>,
+}
+
+pub(crate) enum Action<'p> {
+    Result(Slot),
+    Store(Value, Pointer),
+    Jump(&'p str),
+    Return(Value),
+    Stop(Ending),
+}
+
+/// The first and the last `KEPT` items of a sequence.
+struct Ends<T, const KEPT: usize> {
+    first: Vec<T>,
+    last: VecDeque<T>,
+    skipped: u64,
+}
+
+impl<T, const KEPT: usize> Default for Ends<T, KEPT> {
+    fn default() -> Self {
+        Ends { first: Vec::new(), last: VecDeque::new(), skipped: 0 }
+    }
+}
+
+impl<T, const KEPT: usize> Ends<T, KEPT> {
+    fn push(&mut self, item: T) {
+        if self.first.len() < KEPT {
+            return self.first.push(item);
+        }
+        self.last.push_back(item);
+        if self.last.len() > KEPT {
+            self.last.pop_front();
+            self.skipped += 1;
+        }
+    }
+
+    /// Each item, after the number of items that were left out just before it.
+    fn iter(&self) -> impl Iterator<Item = (u64, &T)> {
+        self.first
+            .iter()
+            .chain(&self.last)
+            .enumerate()
+            .map(|(index, item)| (if index == KEPT { self.skipped } else { 0 }, item))
+    }
+}
+
+impl<'p> Machine<'p> {
+    fn is_traced(&self) -> bool {
+        self.options.detail == Detail::Trace
+    }
+
+    /// New poison, and why it arises.
+    pub fn poison(&mut self, op: Op, why: impl FnOnce(&Self) -> String) -> Lane {
+        if !self.is_traced() || self.trace.births.len() >= MAX_BIRTHS {
+            return Lane::poison(Birth::default());
+        }
+        let note = Note { line: op.line, text: why(self) };
+        self.trace.births.push((op.site, note));
+        Lane::poison(Birth(Some(self.trace.births.len() as u32 - 1)))
+    }
+
+    pub fn birth_note(&self, birth: Birth) -> Option<&Note> {
+        Some(&self.trace.births[birth.0? as usize].1)
+    }
+
+    pub fn trace_step(&mut self, op: Op<'p>, action: impl FnOnce() -> Action<'p>) {
+        if self.is_traced() {
+            self.trace.steps.push(Step { op, action: action(), seen: Vec::new() });
+        }
+    }
+
+    /// A branch or `ret` that ends the run without a fault has its step already.
+    pub fn trace_ending(&mut self, op: Op<'p>, ending: &Ending) {
+        if !matches!(ending, Ending::Returns { .. } | Ending::Diverges { .. } | Ending::OutOfFuel) {
+            self.trace_step(op, || Action::Stop(ending.clone()));
+        }
+    }
+
+    pub fn trace_block(&mut self, name: &'p str) {
+        if self.is_traced() {
+            self.trace.path.push(name);
+        }
+    }
+
+    pub fn trace_seen(&mut self, op: Op<'p>, value: &Value) {
+        let Ends { first, last, .. } = &mut self.trace.steps;
+        if let Some(step) = first.iter_mut().chain(last).find(|step| step.op.site == op.site)
+            && step.seen.len() < MAX_SEEN
+            && !step.seen.contains(value)
+        {
+            step.seen.push(value.clone());
+        }
+    }
+
+    pub fn trace_touch(&mut self, block: BlockId, range: Range<u64>, written_at: Option<u32>) {
+        if self.is_traced() {
+            let touched = self.trace.touched.entry(block).or_default();
+            for offset in range.take(MAX_TOUCHED.saturating_sub(touched.len()).min(256)) {
+                let line = touched.entry(offset).or_default();
+                *line = written_at.or(*line);
+            }
+        }
+    }
+
+    pub fn describe(&mut self, ending: Ending) -> Run {
+        let listed = if self.options.detail >= Detail::Requests { MAX_CALLS } else { 0 };
+        Run {
+            summary: self.summary(&ending),
+            ending,
+            work: self.options.fuel - self.fuel,
+            calls: self
+                .calls
+                .iter()
+                .take(listed)
+                .map(|call| call.describe(&self.blocks, self.world))
+                .collect(),
+            choices: std::mem::take(&mut self.choices.made),
+            steps: self
+                .trace
+                .steps
+                .iter()
+                .map(|(skipped, step)| self.describe_step(step, skipped))
+                .collect(),
+            path: self
+                .trace
+                .path
+                .iter()
+                .map(|(skipped, name)| (skipped, (*name).to_owned()))
+                .collect(),
+        }
+    }
+
+    fn summary(&self, ending: &Ending) -> String {
+        let [first, second] = self
+            .returned
+            .each_ref()
+            .map(|look| show::value(&self.blocks, &self.program.function.ty.result, look));
+        match ending {
+            Ending::Returns { .. } if first.is_empty() => "returns".to_owned(),
+            Ending::Returns { .. } if first == second => format!("returns {first}"),
+            Ending::Returns { .. } => {
+                format!("returns a value that is {first} at one use and {second} at another")
+            }
+            Ending::Unwinds { .. } => "unwinds".to_owned(),
+            Ending::StaysInCall { .. } => "stays in a call that never returns".to_owned(),
+            Ending::Diverges { .. } => "loops for ever".to_owned(),
+            Ending::Undefined(note) => format!("has undefined behaviour: {}", note.text),
+            Ending::Unsupported(note) => format!("stops at {}, which is not supported", note.text),
+            Ending::OutOfFuel => "runs for too long to follow".to_owned(),
+        }
+    }
+
+    fn describe_step(&self, step: &Step, skipped_before: u64) -> StepTaken {
+        let op = step.op;
+        let first_operand = |value: &Value| {
+            op.operands.first().map(|operand| show::value(&self.blocks, &operand.ty, value))
+        };
+        let born_here = |value: &Value| {
+            let mut births =
+                value.iter().filter_map(|lane| Some(&self.trace.births[lane.birth()?.0? as usize]));
+            births.find(|birth| birth.0 == op.site).map(|birth| birth.1.text.clone())
+        };
+        let (text, bits, note) = match &step.action {
+            Action::Result(Slot::Plain(value)) => {
+                let scalar = value.first().filter(|lane| {
+                    !lane.is_poison() && !op.ty.is_vector() && !op.ty.is_aggregate()
+                });
+                (
+                    show::value(&self.blocks, op.ty, value),
+                    scalar.map(|lane| lane.number().magnitude()),
+                    born_here(value),
+                )
+            }
+            Action::Result(Slot::Set(_)) => {
+                let seen: Vec<String> =
+                    step.seen.iter().map(|value| show::value(&self.blocks, op.ty, value)).collect();
+                let note = step.seen.iter().find_map(born_here).unwrap_or_else(|| {
+                    "depends on undef, so each use may see another value".to_owned()
+                });
+                (
+                    if seen.is_empty() { "undef".to_owned() } else { seen.join(" or ") },
+                    None,
+                    Some(note),
+                )
+            }
+            Action::Store(value, to) => (
+                format!(
+                    "{} to {}",
+                    first_operand(value).unwrap_or_default(),
+                    show::pointer(&self.blocks, *to)
+                ),
+                None,
+                None,
+            ),
+            Action::Jump(name) => (format!("to {name}"), None, None),
+            Action::Return(value) => {
+                (first_operand(value).unwrap_or_default(), None, born_here(value))
+            }
+            Action::Stop(Ending::Undefined(note)) => {
+                ("undefined behaviour".to_owned(), None, Some(note.text.clone()))
+            }
+            Action::Stop(Ending::StaysInCall { .. }) => ("never returns".to_owned(), None, None),
+            Action::Stop(ending) => (self.summary(ending), None, None),
+        };
+        let ty = if matches!(step.action, Action::Result(_)) { op.ty.clone() } else { Type::Void };
+        StepTaken {
+            line: op.line,
+            name: op.title().to_owned(),
+            ty,
+            text,
+            bits,
+            note,
+            skipped_before,
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! The start and end of local blocks: the stack, lifetime markers and the heap.
+
+use lockstep_ir::{LibraryFunction, Type};
+
+use crate::machine::{Flow, Machine, Op};
+use crate::memory::access::{Direction, Place};
+use crate::memory::block::{Block, BlockKind};
+use crate::memory::bytes::Byte;
+use crate::num::Num;
+use crate::run::DoubtKind;
+use crate::show;
+use crate::value::{BlockId, Lane, Pointer, Taint, Value, address_mask};
+use crate::witness::{ChoiceKind, LocalName, Site, Step};
+
+const HEAP_ALIGN: u64 = 16;
+
+impl<'p> Machine<'p> {
+    pub fn alloca(&mut self, op: Op<'p>, allocated: &Type, align: u64) -> Flow<Lane> {
+        let count = self.defined_operand(op, 0, "the count of the alloca")?[0].number();
+        let Some(size) = self.layout.alloc_size(allocated) else {
+            return op.unsupported(format!("the type {allocated:#}"));
+        };
+        let id = self.new_local(
+            op,
+            LocalName::Site(op.site),
+            (count * Num::from(size)).saturating_u64(),
+            align,
+        )?;
+        self.blocks[id.index()].alive = !op.facts.is_some_and(|facts| facts.starts_dead);
+        self.frame_mut().stack.push(id);
+        Ok(self.start_of(id))
+    }
+
+    pub fn start_of(&self, id: BlockId) -> Lane {
+        Lane::pointer(Pointer::new(self.blocks[id.index()].address, Some(id)))
+    }
+
+    pub fn new_local(
+        &mut self,
+        op: Op<'p>,
+        name: LocalName,
+        size: u64,
+        align: u64,
+    ) -> Flow<BlockId> {
+        self.burn(16)?;
+        let step = match name {
+            LocalName::Site(site) => Step { site, position: 0 },
+            LocalName::ByVal(position) => Step { site: Site::ENTRY, position },
+        };
+        let listed = self.choices.listed(step, ChoiceKind::Address, 0).map(Num::saturating_u64);
+        let mut address = listed
+            .filter(|address| address.is_multiple_of(align) && self.is_vacant(*address, size));
+        self.placed_by_witness |= address.is_some();
+        while address.is_none() {
+            let Some(next) = self.free.take(size, align).filter(|_| self.is_allocatable(size))
+            else {
+                return op.unsupported(format!("an allocation of {}", show::bytes(size)));
+            };
+            address =
+                Some(next).filter(|next| !self.placed_by_witness || self.is_vacant(*next, size));
+            self.burn(1)?;
+        }
+        let label = if op.site.run == 0 {
+            op.name.into()
+        } else {
+            format!("{}#{}", op.name, op.site.run + 1).into()
+        };
+        let id = BlockId(self.blocks.len() as u32);
+        self.blocks.push(Block {
+            align,
+            ..Block::new(label, BlockKind::Local, address.unwrap_or_default(), size)
+        });
+        self.locals.insert(name, id);
+        Ok(id)
+    }
+
+    fn is_allocatable(&self, size: u64) -> bool {
+        size <= address_mask(self.layout.index_bits(0)) >> 1
+    }
+
+    /// A stack slot outside its lifetime is not in the way: it may share its place with another.
+    fn is_vacant(&self, address: u64, size: u64) -> bool {
+        let end = address
+            .checked_add(size)
+            .filter(|end| address != 0 && *end <= address_mask(self.layout.pointer_bits(0)));
+        end.is_some_and(|end| {
+            !self.blocks.iter().any(|block| {
+                block.alive
+                    && block.address < end
+                    && address < block.address.saturating_add(block.size)
+            })
+        })
+    }
+
+    pub fn set_lifetime(&mut self, op: Op<'p>, pointer: &Lane, alive: bool) {
+        let Some(id) = pointer.as_pointer().and_then(|pointer| self.resolve(pointer)) else {
+            return;
+        };
+        let block = &mut self.blocks[id.index()];
+        if block.is_on_stack() {
+            block.alive = alive;
+            block.reset(Byte::UNINITIALISED);
+            self.accesses.remove(&id);
+        } else {
+            self.doubt(op, DoubtKind::Unmodelled, || {
+                "a lifetime marker on memory that is not on the stack".to_owned()
+            });
+        }
+    }
+
+    /// `malloc` and its kin.
+    pub fn allocate(
+        &mut self,
+        op: Op<'p>,
+        function: LibraryFunction,
+        arguments: &[Value],
+    ) -> Flow<Lane> {
+        let number = |position: usize| arguments[position][0].number();
+        let (size, align, may_fail) = match function {
+            LibraryFunction::Calloc => (number(0) * number(1), Num::ONE, true),
+            LibraryFunction::Realloc => (number(1), Num::ONE, true),
+            LibraryFunction::AlignedAlloc => (number(1), number(0), true),
+            LibraryFunction::New { aligned, nothrow, .. } => {
+                (number(0), if aligned { number(1) } else { Num::ONE }, nothrow)
+            }
+            _ => (number(0), Num::ONE, true),
+        };
+        let (size, align) = (size.saturating_u64(), align.saturating_u64());
+        let old = arguments[0][0].as_pointer().filter(|old| old.address != 0);
+        let old_block = old.map(|old| self.heap_block(op, old)).transpose()?;
+        if !align.is_power_of_two() || (old.is_some() && size == 0) {
+            self.doubt(op, DoubtKind::Unsettled, || {
+                "an allocation whose result the C library may define as it likes".to_owned()
+            });
+        }
+        let impossible = !self.is_allocatable(size) || !align.is_power_of_two();
+        let taint = Taint::CHOICE.when(may_fail && !impossible);
+        if may_fail && (impossible || self.choose(op, ChoiceKind::AllocationFails, 0, 1).bit(0)) {
+            return Ok(self.zero(op, op.ty).tainted(taint));
+        }
+        let id = self.new_heap_block(op, size, align)?;
+        if function == LibraryFunction::Calloc {
+            self.blocks[id.index()].reset(Byte::plain(0));
+        }
+        if let Some(old) = old_block {
+            self.steer(taint);
+            let kept = 0..size.min(self.blocks[old.index()].size);
+            self.copy(
+                &Place { block: old, range: kept.clone(), parameter: None },
+                &Place { block: id, range: kept, parameter: None },
+            )?;
+            self.blocks[old.index()].alive = false;
+        }
+        Ok(self.start_of(id).tainted(taint))
+    }
+
+    pub fn new_heap_block(&mut self, op: Op<'p>, size: u64, align: u64) -> Flow<BlockId> {
+        let id = self.new_local(op, LocalName::Site(op.site), size, align.max(HEAP_ALIGN))?;
+        self.blocks[id.index()].heap = true;
+        Ok(id)
+    }
+
+    pub fn free(&mut self, op: Op<'p>, pointer: Pointer) -> Flow<()> {
+        if pointer.address != 0 {
+            let id = self.heap_block(op, pointer)?;
+            self.blocks[id.index()].alive = false;
+        }
+        Ok(())
+    }
+
+    /// The block that freeing `pointer` would release.
+    fn heap_block(&self, op: Op<'p>, pointer: Pointer) -> Flow<BlockId> {
+        let checked = self.locate(pointer, 0).and_then(|place| {
+            let (block, attributes) =
+                (&self.blocks[place.block.index()], &self.program.function.attributes);
+            let nofree = attributes.function.nofree
+                || place
+                    .parameter
+                    .is_some_and(|position| attributes.parameters[position as usize].nofree);
+            if !block.heap || place.range.start != 0 {
+                Err("is not of the start of a heap block".to_owned())
+            } else if nofree && !block.is_local() {
+                Err("is ruled out by nofree".to_owned())
+            } else {
+                self.forbidden(place.block, place.parameter, Direction::Write)
+                    .map_or(Ok(place.block), Err)
+            }
+        });
+        checked.or_else(|problem| {
+            op.undefined(format!("the free of {} {problem}", show::pointer(&self.blocks, pointer)))
+        })
+    }
+}

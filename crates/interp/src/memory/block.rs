@@ -1,0 +1,85 @@
+//! A block of memory.
+
+use std::rc::Rc;
+
+use crate::memory::bytes::Byte;
+use crate::runs::Runs;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Block {
+    pub label: Rc<str>,
+    pub kind: BlockKind,
+    pub address: u64,
+    pub size: u64,
+    pub align: u64,
+    pub alive: bool,
+    pub read_only: bool,
+    pub heap: bool,
+    /// Callees cannot reach it: a local or the block of a `noalias` parameter, until it escapes.
+    pub hidden: bool,
+    /// A wildcard pointer can reach it.
+    pub exposed: bool,
+    pub contents: Rc<Runs<Byte>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum BlockKind {
+    /// An outside block, or the null block.
+    Outside,
+    Global,
+    /// A constant global or a function. Another with the same contents may stand in for a `mergeable` one.
+    Constant {
+        mergeable: bool,
+    },
+    Local,
+}
+
+impl Block {
+    pub fn new(label: Rc<str>, kind: BlockKind, address: u64, size: u64) -> Block {
+        let local = kind == BlockKind::Local;
+        Block {
+            label,
+            kind,
+            address,
+            size,
+            align: 1,
+            alive: true,
+            read_only: false,
+            heap: false,
+            hidden: local,
+            exposed: !local,
+            contents: Rc::new(Runs::new(Byte::UNINITIALISED)),
+        }
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.kind == BlockKind::Local
+    }
+
+    pub fn is_on_stack(&self) -> bool {
+        self.is_local() && !self.heap
+    }
+
+    pub fn is_constant(&self) -> bool {
+        matches!(self.kind, BlockKind::Constant { .. })
+    }
+
+    /// Whether its address is not an input, so that the two sides need not agree on it.
+    pub fn floats(&self) -> bool {
+        matches!(self.kind, BlockKind::Local | BlockKind::Constant { mergeable: true })
+    }
+
+    /// The offset of `address`, if `length` bytes from there are inside.
+    pub fn offset_of(&self, address: u64, length: u64) -> Option<u64> {
+        let offset = address.checked_sub(self.address)?;
+        (offset.checked_add(length)? <= self.size).then_some(offset)
+    }
+
+    pub fn contents_mut(&mut self) -> &mut Runs<Byte> {
+        Rc::make_mut(&mut self.contents)
+    }
+
+    pub fn reset(&mut self, byte: Byte) {
+        self.contents = Rc::new(Runs::new(byte));
+    }
+}

@@ -1,0 +1,79 @@
+//! Loads and stores of the lanes that a mask enables.
+
+use lockstep_ir::{Intrinsic, Type};
+
+use crate::machine::sets::Slot;
+use crate::machine::{Flow, Machine, Op};
+use crate::memory::access::{Direction, Place};
+use crate::value::Value;
+
+impl<'p> Machine<'p> {
+    /// The arguments are the pointer or pointers, the mask and the pass-through.
+    pub fn masked_load(
+        &mut self,
+        op: Op<'p>,
+        intrinsic: Intrinsic,
+        arguments: &[Value],
+    ) -> Flow<Slot> {
+        let (_, mut bytes) = self.operand_as_bytes(op, 2)?;
+        for (start, place) in
+            self.enabled_places(op, intrinsic, op.ty, arguments, Direction::Read)?
+        {
+            let element = self.read(&place);
+            bytes[start..start + element.len()].copy_from_slice(&element);
+        }
+        self.loaded(op, bytes)
+    }
+
+    /// The arguments are the value, the pointer or pointers and the mask.
+    pub fn masked_store(
+        &mut self,
+        op: Op<'p>,
+        intrinsic: Intrinsic,
+        arguments: &[Value],
+    ) -> Flow<()> {
+        let (_, bytes) = self.operand_as_bytes(op, 0)?;
+        for (start, place) in
+            self.enabled_places(op, intrinsic, &op.operands[0].ty, arguments, Direction::Write)?
+        {
+            self.write(
+                &place,
+                &bytes[start..start + (place.range.end - place.range.start) as usize],
+            );
+        }
+        Ok(())
+    }
+
+    /// For each enabled lane, where its bytes start in the vector and where they are in memory.
+    fn enabled_places(
+        &mut self,
+        op: Op<'p>,
+        intrinsic: Intrinsic,
+        ty: &Type,
+        arguments: &[Value],
+        direction: Direction,
+    ) -> Flow<Vec<(usize, Place)>> {
+        if !self.width(ty).is_multiple_of(8) {
+            return op.unsupported(format!("a masked access of {ty}"));
+        }
+        let size = u64::from(self.width(ty) / 8);
+        let position = usize::from(direction == Direction::Write);
+        let (pointers, mask) = (&arguments[position], &arguments[position + 1]);
+        self.require_defined(op, mask, "the mask")?;
+        let align = op.argument_attributes(position).align.unwrap_or(1);
+        let mut places = Vec::new();
+        for lane in (0..mask.len()).filter(|lane| !mask[*lane].number().is_zero()) {
+            let (base, offset) = match intrinsic {
+                Intrinsic::MaskedGather | Intrinsic::MaskedScatter => (&pointers[lane], 0),
+                Intrinsic::MaskedLoad | Intrinsic::MaskedStore => {
+                    (&pointers[0], lane as u64 * size)
+                }
+                _ => (&pointers[0], places.len() as u64 * size),
+            };
+            let pointer = self.require_pointer(op, base)?.plus(offset);
+            let align = 1 << (align | offset).trailing_zeros();
+            places.push((lane * size as usize, self.access(op, pointer, size, align, direction)?));
+        }
+        Ok(places)
+    }
+}

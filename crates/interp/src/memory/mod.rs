@@ -1,0 +1,10 @@
+//! Blocks, bytes and the operations on them.
+
+pub(crate) mod access;
+pub(crate) mod aliasing;
+mod allocation;
+pub(crate) mod block;
+pub(crate) mod bulk;
+pub(crate) mod bytes;
+mod inputs;
+mod masked;
