@@ -16,7 +16,6 @@ mod bits;
 mod facts;
 mod float;
 mod forall;
-mod lemmas;
 mod lower;
 mod search;
 mod simulate;

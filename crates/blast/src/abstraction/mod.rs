@@ -1,20 +1,29 @@
 //! Bit-blasting with uninterpreted functions and costly operators left opaque, refined as false solutions demand.
 //!
 //! A false solution is ruled out by the cheapest means that applies: that equal operands give equal results, then
-//! cheap facts about the operator, and only then its circuit.
+//! cheap facts about the operator, then how it relates to another, and only then its circuit.
 
-use lockstep_term::{Args, Meter, Model, Op, Term, Terms, Unknown, Value};
+mod lemmas;
+mod relations;
+#[cfg(test)]
+mod tests;
+
+use lockstep_term::{Args, Bv, Meter, Model, Op, Term, Terms, Unknown, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::Outcome;
 use crate::bits::{Assignment, Blaster, Prover, Treatment};
 use crate::float::Core;
 use crate::lower::Lowering;
-use crate::{Outcome, lemmas};
+use relations::{Use, relation};
 
 /// Narrower operators cost less as circuits than a round of refinement does.
 const NARROWEST_OPAQUE: u32 = 9;
 /// With no more input bits than this, enumeration is quick, and opaque results would only add to them.
 const MOST_BITS_TO_ENUMERATE: u32 = 18;
+
+/// Relating operators takes time in the square of their number.
+const MOST_RELATED: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Detail {
@@ -49,6 +58,8 @@ pub struct Abstraction<'a> {
     /// How many assertions the prover has.
     blasted: usize,
     details: FxHashMap<Term, Detail>,
+    /// The pairs whose relation has been added.
+    related: FxHashSet<(Term, Term)>,
     aliases: Aliases,
     all_circuits: bool,
     blaster: Blaster,
@@ -73,6 +84,7 @@ impl<'a> Abstraction<'a> {
             lowering,
             blasted: 0,
             details: FxHashMap::default(),
+            related: FxHashSet::default(),
             aliases: Aliases::default(),
             all_circuits: bits <= MOST_BITS_TO_ENUMERATE,
             blaster: Blaster::default(),
@@ -132,8 +144,7 @@ impl<'a> Abstraction<'a> {
                 _ => Treatment::Opaque,
             },
             op @ (Op::Mul | Op::UDiv | Op::URem | Op::UMulOverflow | Op::SMulOverflow) => {
-                let few_rows =
-                    |factor: lockstep_term::Bv| factor.xor(&factor.shl_by(1)).count_ones() <= 6;
+                let few_rows = |factor: Bv| factor.xor(&factor.shl_by(1)).count_ones() <= 6;
                 let cheap = op == Op::Mul && t.as_const(t.arg(term, 1)).is_some_and(few_rows);
                 let narrow = t.width(t.arg(term, 0)) < NARROWEST_OPAQUE;
                 if cheap || narrow || exact() { Treatment::Circuit } else { Treatment::Opaque }
@@ -250,29 +261,64 @@ impl<'a> Abstraction<'a> {
     }
 
     fn refine(&mut self, opaque: &[Term], assignment: &Assignment) -> Result<(), Unknown> {
-        let t = self.terms;
         let wrong: Vec<Term> =
             opaque.iter().copied().filter(|&term| self.is_wrong(term, assignment)).collect();
         if wrong.is_empty() {
             return Err(Unknown::Failure("a false solution could not be ruled out".into()));
         }
-        let untouched: Vec<Term> =
-            wrong.iter().copied().filter(|term| !self.details.contains_key(term)).collect();
-        for &term in &untouched {
-            let args = t.args(term);
-            self.assertions.push(match self.core(term) {
-                Some(core) => t.implies(core.domain(t, &args), core.facts(t, &args, term)),
-                None => lemmas::facts(t, term, &mut |term| self.aliases.of(t, term)),
-            });
-            self.details.insert(term, Detail::Facts);
-            self.meter.spend_on_term(t)?;
+        let before = self.assertions.len();
+        wrong.iter().try_for_each(|&term| self.add_facts(term))?;
+        if self.assertions.len() == before {
+            self.add_relations(opaque, assignment)?;
         }
-        if untouched.is_empty() {
+        if self.assertions.len() == before {
             self.details.extend(wrong.into_iter().map(|term| (term, Detail::Circuit)));
             self.blaster.forget();
             (self.prover, self.blasted) = (Prover::new(self.meter), 0);
         }
         Ok(())
+    }
+
+    fn add_facts(&mut self, term: Term) -> Result<(), Unknown> {
+        let (t, args) = (self.terms, self.terms.args(term));
+        if self.details.insert(term, Detail::Facts).is_none() {
+            self.assertions.push(match self.core(term) {
+                Some(core) => t.implies(core.domain(t, &args), core.facts(t, &args, term)),
+                None => lemmas::facts(t, self.use_of(term, |it| it), &mut |term| {
+                    self.aliases.of(t, term)
+                }),
+            });
+        }
+        self.meter.spend_on_term(t)
+    }
+
+    fn use_of(&self, term: Term, view: impl Fn(Term) -> Term) -> Use {
+        let t = self.terms;
+        Use { op: t.op(term), a: view(t.arg(term, 0)), b: view(t.arg(term, 1)), result: view(term) }
+    }
+
+    /// Adds the relation of each pair of operators that the solution breaks.
+    fn add_relations(&mut self, opaque: &[Term], assignment: &Assignment) -> Result<(), Unknown> {
+        let t = self.terms;
+        let operators =
+            opaque.iter().filter(|&&term| !matches!(t.op(term), Op::Apply(_))).take(MOST_RELATED);
+        let solved =
+            |&term: &Term| (term, self.use_of(term, |it| t.value(&self.value(it, assignment))));
+        let uses: Vec<(Term, Use)> = operators.map(solved).collect();
+        for (&(x, x_solved), &(y, y_solved)) in
+            uses.iter().flat_map(|x| uses.iter().map(move |y| (x, y)))
+        {
+            if x != y
+                && relation(t, x_solved, y_solved) == Term::FALSE
+                && self.related.insert((x, y))
+            {
+                let [x_use, y_use] = [x, y]
+                    .map(|it| Use { result: self.aliases.of(t, it), ..self.use_of(it, |it| it) });
+                self.assertions.push(relation(t, x_use, y_use));
+                [x, y].into_iter().try_for_each(|term| self.add_facts(term))?;
+            }
+        }
+        self.meter.spend((uses.len() * uses.len()) as u64 * 3000)
     }
 }
 

@@ -2,13 +2,17 @@
 
 use lockstep_term::{Op, Term, Terms};
 
+use super::relations::Use;
 use crate::lower::absolute;
 
 /// Facts about one multiplication, division or overflow test.
 ///
 /// `opaque` gives a variable that stands for a term. A fact about the term itself would often be rewritten to `true`.
-pub fn facts(t: &Terms, term: Term, opaque: &mut dyn FnMut(Term) -> Term) -> Term {
-    let (op, a, b) = (t.op(term), t.arg(term, 0), t.arg(term, 1));
+pub fn facts(
+    t: &Terms,
+    Use { op, a, b, result: term }: Use,
+    opaque: &mut dyn FnMut(Term) -> Term,
+) -> Term {
     let range = t.bounds(term).map_or(Term::TRUE, |bounds| {
         let result = opaque(term);
         t.and(
@@ -63,11 +67,11 @@ fn division(t: &Terms, a: Term, b: Term, quotient: Term, remainder: Term) -> Ter
 /// Whether set bits `i` of `a` and `j` of `b` exist with `i + j >= total`.
 fn lengths_reach(t: &Terms, a: Term, b: Term, total: u32) -> Term {
     let width = t.width(a);
-    let mut any_high = Term::FALSE;
-    t.or_all((0..width).rev().map(|i| {
-        any_high = t.or(any_high, t.bit(a, i));
+    let mut any_from = vec![Term::FALSE; width as usize + 1];
+    (0..width).rev().for_each(|j| any_from[j as usize] = t.or(any_from[j as usize + 1], t.bit(b, j)));
+    t.or_all((0..width).map(|i| {
         let j = total.saturating_sub(i);
-        if j < width { t.and(any_high, t.bit(b, j)) } else { Term::FALSE }
+        t.and(t.bit(a, i), any_from[j as usize])
     }))
 }
 
