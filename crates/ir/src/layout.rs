@@ -283,10 +283,12 @@ impl DataLayout {
             Type::Struct(body) => {
                 let (size, greatest) = self.place_fields(body, known, |_| {});
                 let abi = if body.packed { 1 } else { greatest.max(self.aggregate.abi) };
-                return (
-                    size,
-                    Alignment { abi, preferred: greatest.max(self.aggregate.preferred) },
-                );
+                let measured =
+                    (size, Alignment { abi, preferred: greatest.max(self.aggregate.preferred) });
+                if body.is_huge() {
+                    known.insert(Arc::as_ptr(body), measured);
+                }
+                return measured;
             }
             _ => return (None, Alignment::natural(8)),
         };

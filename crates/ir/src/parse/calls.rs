@@ -21,9 +21,7 @@ enum Callee {
 
 fn is_convention(word: &str) -> bool {
     let families = ["amdgpu_", "aarch64_", "ptx_", "spir_", "cheriot_"];
-    word.ends_with("cc")
-        || word == "hhvm_ccc"
-        || families.iter().any(|family| word.starts_with(family))
+    word.ends_with("cc") || families.iter().any(|family| word.starts_with(family))
 }
 
 impl Parser<'_> {
