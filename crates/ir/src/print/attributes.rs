@@ -50,12 +50,14 @@ pub(super) fn value_attributes(attributes: &ValueAttributes, ty: &Type) -> Strin
 }
 
 fn float_classes(mut mask: u16) -> String {
-    spaced(FLOAT_CLASSES.into_iter().filter_map(|(word, class)| {
-        (mask & class == class).then(|| {
+    let mut words = Vec::new();
+    for (word, class) in FLOAT_CLASSES {
+        if mask & class == class {
             mask &= !class;
-            word
-        })
-    }))
+            words.push(word);
+        }
+    }
+    spaced(words)
 }
 
 fn captures(captures: Captures) -> String {
