@@ -182,6 +182,14 @@ impl Terms {
         term
     }
 
+    /// Runs `build` with rewriting off. That is quicker for a circuit that is already as simple as it can be.
+    pub fn verbatim<T>(&self, build: impl FnOnce() -> T) -> T {
+        let depth = self.rewrite_depth.replace(0);
+        let built = build();
+        self.rewrite_depth.set(depth);
+        built
+    }
+
     /// Sorts commutative operands, with literals last.
     fn ordered_node(&self, op: Op, args: &[Term]) -> Node {
         let mut args = Args::from_slice(args);

@@ -68,7 +68,9 @@ fn division(t: &Terms, a: Term, b: Term, quotient: Term, remainder: Term) -> Ter
 fn lengths_reach(t: &Terms, a: Term, b: Term, total: u32) -> Term {
     let width = t.width(a);
     let mut any_from = vec![Term::FALSE; width as usize + 1];
-    (0..width).rev().for_each(|j| any_from[j as usize] = t.or(any_from[j as usize + 1], t.bit(b, j)));
+    (0..width)
+        .rev()
+        .for_each(|j| any_from[j as usize] = t.or(any_from[j as usize + 1], t.bit(b, j)));
     t.or_all((0..width).map(|i| {
         let j = total.saturating_sub(i);
         t.and(t.bit(a, i), any_from[j as usize])
@@ -90,11 +92,11 @@ fn unsigned_overflow(t: &Terms, a: Term, b: Term, result: Term, overflows: Term)
 
 fn signed_overflow(t: &Terms, a: Term, b: Term, overflows: Term) -> Term {
     let (x, y, result) = (absolute(t, a), absolute(t, b), t.mul(a, b));
-    let (width, negative) = (t.width(a), t.xor(t.sign_bit(a), t.sign_bit(b)));
+    let negative = t.xor(t.sign_bit(a), t.sign_bit(b));
     let right_sign = t.or_all([t.is_zero(a), t.is_zero(b), t.eq(t.sign_bit(result), negative)]);
     t.and_all([
         t.eq(overflows, t.or(t.umul_overflow(x, y), t.not(right_sign))),
         t.eq(t.mul(x, y), t.ite(negative, t.neg(result), result)),
-        t.implies(overflows, lengths_reach(t, x, y, width - 2)),
+        unsigned_overflow(t, x, y, t.mul(x, y), t.umul_overflow(x, y)),
     ])
 }

@@ -113,14 +113,14 @@ impl Core {
     pub fn circuit(self, t: &Terms, args: &[Term]) -> Term {
         let f = Floats { t, format: self.format };
         let normal = |position: usize| f.unpack_normal(args[position]);
-        match self.op {
+        t.verbatim(|| match self.op {
             CoreOp::Add => f.round(f.sum(f.unpack(args[0]), f.unpack(args[1]), args[2])),
             CoreOp::Mul => f.round(f.product(normal(0), normal(1))),
             CoreOp::Div => f.round(f.quotient(normal(0), normal(1))),
             CoreOp::Rem => f.remainder(normal(0), normal(1)),
             CoreOp::Sqrt => f.round(f.root(normal(0))),
             CoreOp::Fma => f.fused(f.product(normal(0), normal(1)), args[2], args[3]),
-        }
+        })
     }
 }
 

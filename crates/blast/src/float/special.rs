@@ -22,11 +22,13 @@ pub fn lower(
         FloatOp::Rem => floats.rem(core, args[0], args[1]),
         FloatOp::Fma => floats.fma(core, args[0], args[1], args[2]),
         FloatOp::Sqrt => floats.sqrt(core, args[0]),
-        FloatOp::Round(mode) => floats.round_to_integral(mode, args[0]),
-        FloatOp::Convert(to) => floats.convert(to, args[0]),
-        FloatOp::FromInt { signed } => floats.of_int(signed, args[0]),
-        FloatOp::ToInt { signed, width } => floats.to_int(signed, width, args[0]),
-        FloatOp::Scale => floats.scale(args[0], args[1]),
+        FloatOp::Round(mode) => terms.verbatim(|| floats.round_to_integral(mode, args[0])),
+        FloatOp::Convert(to) => terms.verbatim(|| floats.convert(to, args[0])),
+        FloatOp::FromInt { signed } => terms.verbatim(|| floats.of_int(signed, args[0])),
+        FloatOp::ToInt { signed, width } => {
+            terms.verbatim(|| floats.to_int(signed, width, args[0]))
+        }
+        FloatOp::Scale => terms.verbatim(|| floats.scale(args[0], args[1])),
     }
 }
 

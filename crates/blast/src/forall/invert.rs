@@ -24,19 +24,21 @@ pub(super) fn solutions(
     let mut goals = std::collections::VecDeque::new();
     let (mut seen, mut stack) = (FxHashSet::default(), std::collections::VecDeque::from([body]));
     let mut inequalities = Vec::new();
+    // While the body is still true, each comparison is a chance to change that by coming out the other way.
+    let wanted = |term: Term| holds(term) != holds(body);
     while let Some(term) = stack.pop_front() {
         if !is_dependent(term) || !seen.insert(term) {
             continue;
         }
         stack.extend(deciding_operands(t, term, &holds));
         match (t.op(term), &t.args(term)[..]) {
-            (Op::Eq, &[a, b]) if holds(term) => goals.extend([(a, b), (b, a)]),
+            (Op::Eq, &[a, b]) if wanted(term) => goals.extend([(a, b), (b, a)]),
             (Op::Eq, &[a, b]) if t.sort(a) == Sort::Bool => {
                 goals.extend([(a, t.not(b)), (b, t.not(a))])
             }
             (Op::Eq, &[a, b]) => inequalities.extend([(a, t.bv_not(b)), (b, t.bv_not(a))]),
             (Op::Ult | Op::Slt, &[a, b]) => {
-                let gap = t.bv(t.width(a), holds(term).into());
+                let gap = t.bv(t.width(a), wanted(term).into());
                 inequalities.extend([(a, t.sub(b, gap)), (b, t.add(a, gap))]);
             }
             _ => {}
@@ -55,6 +57,16 @@ pub(super) fn solutions(
         }
         if t.is_var(term) {
             found.push((term, value));
+        }
+        // Two uses of one operator are equal if their operands are.
+        let (own, other) = (t.args(term), t.args(value));
+        if t.op(term) == t.op(value)
+            && own.iter().map(|&it| t.sort(it)).eq(other.iter().map(|&it| t.sort(it)))
+        {
+            goals.extend(own.iter().copied().zip(other.iter().copied()));
+            if t.op(term).is_commutative() {
+                goals.extend(own.iter().copied().zip(other.iter().copied().rev()));
+            }
         }
         for (position, &operand) in
             t.args(term).iter().enumerate().filter(|(_, operand)| is_dependent(**operand))

@@ -19,6 +19,7 @@ struct Part {
     /// The variable that stands for it in the rest of the formula.
     placeholder: Term,
     body: Term,
+    /// Sorted.
     universals: Vec<Term>,
     /// The conjunction of the instances so far.
     instances: Term,
@@ -58,14 +59,14 @@ pub fn find_model<'a>(
             let Some(next) = search::find_model(terms, formula, meter)? else { break };
             model = next;
         }
-        // The first model is the plainest, and so the best to show if it is right. Scrambled ones teach more.
         let mut samples = vec![model];
-        if round > 0 {
-            let mut simulator = Simulator::new(terms, formula, meter)?;
-            for _ in 0..3 {
-                let sample = simulator.scramble(&samples[samples.len() - 1], 24)?;
-                samples.push(sample);
-            }
+        let mut simulator = Simulator::new(terms, formula, meter)?;
+        for _ in 0..3 {
+            let sample = simulator.scramble(&samples[samples.len() - 1], 16)?;
+            samples.push(sample);
+        }
+        // A plain model is the best to show if it is right, but a scrambled one teaches more.
+        if round % 4 != 0 {
             samples.reverse();
         }
         let mut unchecked: Vec<usize> = (0..parts.len()).collect();

@@ -39,37 +39,80 @@ impl<'a> Witnesses<'a> {
         samples: &[Model],
     ) -> Result<Option<Vec<(Term, Term)>>, Unknown> {
         let t = self.terms;
-        let refuted = t.not(specialise(t, part, &samples[0], self.meter)?);
-        let Some(values) = search::find_model(t, refuted, self.meter)? else { return Ok(None) };
         let mut probe = Probe::new(t, part, samples, self.meter)?;
-        let literals: Choice =
-            part.universals.iter().map(|&variable| t.value(&values.eval(t, variable))).collect();
+        let hint: Choice = part.universals.iter().map(|variable| self.hints[0][variable]).collect();
         let candidates: Vec<Vec<Term>> =
             part.universals.iter().map(|&it| self.candidates(it, &probe)).collect();
-        let mut best = (probe.score(&literals)?, literals.clone());
+        let mut best = self.best_guess(part, &mut probe, &hint, &candidates)?;
+        if best.0 < samples.len() {
+            let start = if best.0 > 0 {
+                best.1.clone()
+            } else {
+                let refuted = t.not(specialise(t, part, &samples[0], self.meter)?);
+                let Some(values) = search::find_model(t, refuted, self.meter)? else {
+                    return Ok(None);
+                };
+                part.universals.iter().map(|&variable| t.value(&values.eval(t, variable))).collect()
+            };
+            let choice = self.generalise(part, &mut probe, start, &candidates)?;
+            best = best.max((probe.score(&choice)?, choice));
+        }
         if best.0 == 0 {
             return Err(Unknown::Failure(
                 "a counterexample to a quantified formula did not hold".into(),
             ));
         }
-        for guess in 0..GUESSES {
-            let choice = self.guess(part, &candidates, guess);
-            let score = probe.score(&choice)?;
-            if score > best.0 || score == best.0 && best.1 == literals {
-                best = (score, choice);
-            }
-            if score == samples.len() {
+        Ok(Some(part.universals.iter().copied().zip(best.1).collect()))
+    }
+
+    /// The best of some choices made without a solver, and its score.
+    fn best_guess(
+        &mut self,
+        part: &Part,
+        probe: &mut Probe,
+        hint: &Choice,
+        candidates: &[Vec<Term>],
+    ) -> Result<(usize, Choice), Unknown> {
+        let t = self.terms;
+        let mut best = (probe.score(hint)?, hint.clone());
+        let mut close =
+            Substitution::new(part.universals.iter().copied().zip(hint.iter().copied()));
+        let mut solved: Vec<(usize, Term)> = Vec::new();
+        for (variable, term) in
+            invert::solutions(t, part.body, |it| probe.holds(it), |it| probe.is_dependent(it))
+        {
+            solved.extend(
+                part.universals
+                    .binary_search(&variable)
+                    .ok()
+                    .map(|index| (index, close.apply(t, term))),
+            );
+        }
+        for number in 0..GUESSES {
+            if best.0 == probe.samples.len() {
                 break;
             }
-        }
-        if best.0 < samples.len() || best.1 == literals {
-            let choice = self.generalise(part, &mut probe, literals, &candidates)?;
+            let mut choice = hint.clone();
+            match number {
+                // Every variable solved at once, then one at a time, then at random.
+                0 => solved.iter().rev().for_each(|&(index, term)| choice[index] = term),
+                _ if number < GUESSES / 2
+                    && let Some(&(index, term)) = solved.get(number - 1) =>
+                {
+                    choice[index] = term
+                }
+                _ => {
+                    choice = self.guess(part, candidates, number);
+                    let few = solved.iter().filter(|_| number % 2 == 0 && self.rng.bool());
+                    few.for_each(|&(index, term)| choice[index] = term);
+                }
+            }
             let score = probe.score(&choice)?;
-            if score >= best.0 {
+            if score > best.0 {
                 best = (score, choice);
             }
         }
-        Ok(Some(part.universals.iter().copied().zip(best.1).collect()))
+        Ok(best)
     }
 
     /// The hinted terms, then free variables of the same sort from the newest, then boundary values.
@@ -106,16 +149,16 @@ impl<'a> Witnesses<'a> {
         part.universals.iter().zip(candidates).map(choose).collect()
     }
 
-    /// Turns literals that refute the first sample into terms, one variable at a time, keeping it refuted.
+    /// Improves a choice that refutes the first sample, one variable at a time, keeping it refuted.
     fn generalise(
         &mut self,
         part: &Part,
         probe: &mut Probe,
-        literals: Choice,
+        start: Choice,
         candidates: &[Vec<Term>],
     ) -> Result<Choice, Unknown> {
         let t = self.terms;
-        probe.score(&literals)?;
+        probe.score(&start)?;
         let mut solutions = invert::solutions(
             t,
             part.body,
@@ -130,9 +173,10 @@ impl<'a> Witnesses<'a> {
             solutions.iter().all(|solution| solution.0 != part.universals[index])
         });
         let mut close =
-            Substitution::new(part.universals.iter().copied().zip(literals.iter().copied()));
+            Substitution::new(part.universals.iter().copied().zip(start.iter().copied()));
         for index in pending {
-            let (variable, literal) = (part.universals[index], literals[index]);
+            let (variable, literal) =
+                (part.universals[index], t.value(&probe.samples[0].eval(t, start[index])));
             let solved = solutions
                 .iter()
                 .filter(|solution| solution.0 == variable)
@@ -141,8 +185,8 @@ impl<'a> Witnesses<'a> {
                 solved.filter(|&term| !t.free_variables(&[term]).contains(&variable)).collect();
             options.extend(&candidates[index]);
             options.extend(probe.terms_equal_to(literal).take(MOST_CANDIDATES / 4));
-            options.push(literal);
-            let mut best = (0, literal);
+            options.push(start[index]);
+            let mut best = (0, start[index]);
             for option in options {
                 let mut replace = Substitution::new([(variable, option)]);
                 let choice: Choice =

@@ -120,7 +120,10 @@ impl Terms {
         }
         let (op, args) = (self.op(a), self.args(a));
         let slice = |term: Term| self.extract(term, high, low);
-        let splits = |term: &Term| matches!(self.op(*term), Op::Const(_) | Op::Concat | Op::Ite);
+        let splits = |&term: &Term| match self.op(term) {
+            Op::Concat => self.op(slice(term)) != Op::Concat,
+            op => matches!(op, Op::Const(_) | Op::Ite),
+        };
         match op {
             Op::Extract { low: offset, .. } => {
                 Some(self.extract(args[0], high + offset, low + offset))
