@@ -16,7 +16,7 @@ mod wording;
 
 pub use explain::{
     Argument, Call, Cause, CauseKind, Choice, Counterexample, Difference, Forms, MemoryBlock,
-    MemoryByte, Observation, Run, Side, Step,
+    MemoryByte, Observation, Rerun, RerunError, Run, Side, Step,
 };
 pub use lockstep_blast::BuiltinSolver;
 pub use report::{

@@ -14,3 +14,11 @@ pub(crate) struct Side<'a> {
     pub module: &'a Module,
     pub function: FunctionId,
 }
+
+impl<'a> Pair<'a> {
+    /// The pair as the interpreter takes it.
+    pub fn runnable(&self) -> lockstep_interp::Pair<'a> {
+        let Pair { source, target } = self;
+        lockstep_interp::Pair::new(source.module, source.function, target.module, target.function)
+    }
+}

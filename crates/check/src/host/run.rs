@@ -2,6 +2,7 @@
 
 use super::job::{Direction, Job, Progress, Stage};
 use super::prepare::Prepared;
+use crate::explain::{self, Rerun, RerunError};
 use crate::finding::Finding;
 use crate::pair::Pair;
 use crate::refine;
@@ -55,6 +56,20 @@ impl Prepared {
     pub fn printed(&self, function: usize) -> Result<[String; 2], Finding> {
         let Pair { source, target } = self.pair(function)?;
         Ok([source, target].map(|side| side.module.display_function(side.function).to_string()))
+    }
+
+    /// Runs both sides on the `witness` of a counterexample, with other arguments. The interpreter's fuel bounds the time.
+    pub fn rerun(
+        &self,
+        function: usize,
+        direction: Direction,
+        witness: &str,
+        arguments: &[String],
+    ) -> Result<Rerun, RerunError> {
+        self.with_pair(function, direction, |pair, _| {
+            Ok(explain::rerun(&pair.runnable(), witness, arguments))
+        })
+        .unwrap_or_else(|finding| Err(RerunError::new(finding.detail)))
     }
 
     /// Calls `work` with the sides in their roles for this direction. A panic in it loses only this result.

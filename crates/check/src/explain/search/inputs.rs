@@ -1,0 +1,249 @@
+//! Random witnesses that mostly keep the source's promises: arguments, buffers, globals, and answers to calls and choices.
+
+use lockstep_interp::witness::{
+    Allocation, Argument, Block, BlockName, Byte, Bytes, CallEnding, Effect, Lane, Provenance,
+    Writes,
+};
+use lockstep_interp::{CallMade, EffectKey, Pair, Replay, Witness};
+use lockstep_ir::{DataLayout, Opcode, Type, ValueAttributes};
+use num_bigint::BigUint;
+
+use super::values::Values;
+
+/// How many bytes of a block get values of their own. The rest repeat one byte.
+const FILLED_BYTES: u64 = 48;
+const FILLED_BYTES_IN_LONG_RUNS: u64 = 256;
+
+pub(super) struct Inputs<'a> {
+    pair: &'a Pair<'a>,
+    layout: &'a DataLayout,
+    values: Values,
+    /// The lane types that either side loads.
+    loaded: Vec<Type>,
+    /// The distance between outside blocks. Each is at most half as large.
+    stride: u64,
+    long: bool,
+    poison: bool,
+}
+
+impl<'a> Inputs<'a> {
+    pub fn new(pair: &'a Pair<'a>, seed: u64) -> Self {
+        let layout = &pair.source.module.data_layout;
+        let instructions = [pair.source.function, pair.target.function]
+            .into_iter()
+            .flat_map(|function| &function.instructions);
+        let loads = instructions
+            .filter(|each| matches!(each.opcode, Opcode::Load(_)))
+            .map(|each| each.ty.scalar().clone());
+        let mut loaded: Vec<Type> = loads
+            .filter(|ty| !ty.is_aggregate() && layout.store_size(ty).is_some_and(|size| size <= 16))
+            .collect();
+        loaded.push(Type::Int(8));
+        let spaces = pair
+            .source
+            .function
+            .parameters
+            .iter()
+            .filter_map(|parameter| parameter.ty.address_space())
+            .chain([0]);
+        let narrowest = spaces.map(|space| layout.index_bits(space)).min().unwrap_or(64);
+        let stride = 1 << narrowest.saturating_sub(4).clamp(1, 20);
+        Inputs {
+            pair,
+            layout,
+            values: Values::new(pair, seed),
+            loaded,
+            stride,
+            long: false,
+            poison: false,
+        }
+    }
+
+    pub fn witness(&mut self, long: bool, undef: bool, poison: bool) -> Witness {
+        (self.long, self.poison) = (long, poison);
+        self.values.start_input(long);
+        let mut witness = Witness::default();
+        let function = self.pair.source.function;
+        for (parameter, attributes) in
+            function.parameters.iter().zip(&function.attributes.parameters)
+        {
+            let exotic =
+                !attributes.noundef && self.values.one_in(2 * function.parameters.len() as u64 + 2);
+            let argument = match (exotic, self.values.one_in(2)) {
+                (true, true) if undef => Argument::Undef,
+                (true, _) if poison => Argument::Poison,
+                _ => Argument::Lanes(self.lanes(&mut witness, &parameter.ty, attributes)),
+            };
+            witness.arguments.push(argument);
+        }
+        for global in self
+            .pair
+            .source
+            .globals()
+            .filter(|global| !global.constant || global.initializer.is_none())
+        {
+            let bytes = self.bytes(&mut witness, 0);
+            witness.blocks.insert(
+                BlockName::Global(global.name.to_string()),
+                Block { size: 64, bytes, ..Block::default() },
+            );
+        }
+        witness
+    }
+
+    fn lanes(
+        &mut self,
+        witness: &mut Witness,
+        ty: &Type,
+        attributes: &ValueAttributes,
+    ) -> Vec<Lane> {
+        let types = ty.lane_types();
+        let may_be_poison = self.poison && !attributes.noundef && types.len() > 1;
+        let mut lane = |ty: &Type| match ty {
+            _ if may_be_poison && self.values.one_in(8) => Lane::Poison,
+            Type::Ptr(_) => self.pointer(witness, attributes),
+            _ => {
+                let fits =
+                    |bits: &BigUint| attributes.ranges.iter().all(|range| range.contains(bits));
+                Lane::Bits((0..16).map(|_| self.values.bits(ty)).find(fits).unwrap_or_default())
+            }
+        };
+        types.iter().map(&mut lane).collect()
+    }
+
+    /// Null, a place in an earlier block, or the start or middle of a new one.
+    fn pointer(&mut self, witness: &mut Witness, attributes: &ValueAttributes) -> Lane {
+        if !attributes.nonnull && attributes.dereferenceable == 0 && self.values.one_in(12) {
+            return Lane::Pointer { address: 0, provenance: Provenance::Block(BlockName::Null) };
+        }
+        let count =
+            witness.blocks.keys().filter(|name| matches!(name, BlockName::Outside(_))).count()
+                as u32;
+        if count >= 12 || (count > 0 && !attributes.noalias && self.values.one_in(3)) {
+            return self.pointer_into(witness, count);
+        }
+        let needed = attributes.dereferenceable.max(attributes.dereferenceable_or_null);
+        let size = if self.long {
+            self.stride
+        } else {
+            self.values.pick(&[needed.max(1), 4, 8, 16, 64, 1024, 1024, self.stride])
+        };
+        let size = size.max(needed).min(self.stride / 2);
+        let offset =
+            if size >= needed.saturating_add(1024) && self.values.one_in(3) { 256 } else { 0 };
+        let skew = if attributes.align.is_none() && self.stride > 64 && self.values.one_in(8) {
+            self.values.pick(&[1, 2, 4, 8])
+        } else {
+            0
+        };
+        let (name, address) =
+            (BlockName::Outside(count + 1), self.stride * u64::from(count + 1) + skew);
+        let block = Block {
+            address,
+            size,
+            read_only: self.values.one_in(16),
+            heap: self.values.one_in(2),
+            ..Block::default()
+        };
+        witness.blocks.insert(name.clone(), block.clone());
+        let bytes = self.bytes(witness, offset);
+        witness.blocks.insert(name.clone(), Block { bytes, ..block });
+        Lane::Pointer { address: address + offset, provenance: Provenance::Block(name) }
+    }
+
+    /// A pointer into one of the first `count` outside blocks.
+    fn pointer_into(&mut self, witness: &Witness, count: u32) -> Lane {
+        let name = BlockName::Outside(1 + self.values.below(count.into()) as u32);
+        let address = witness.blocks[&name].address + self.values.pick(&[0, 0, 0, 0, 1, 4, 8, 16]);
+        Lane::Pointer { address, provenance: Provenance::Block(name) }
+    }
+
+    /// From `start` on, values of the types that the functions load.
+    fn bytes(&mut self, witness: &mut Witness, start: u64) -> Bytes {
+        let random = self.values.below(256) as u8;
+        let mut bytes = Bytes {
+            default: Byte::Bits(self.values.pick(&[0, 1, random]), Provenance::Wildcard),
+            ..Bytes::default()
+        };
+        let (mut offset, mut ty) = (start, self.values.pick(&self.loaded));
+        let mixed = self.values.one_in(3);
+        while offset < start + if self.long { FILLED_BYTES_IN_LONG_RUNS } else { FILLED_BYTES } {
+            let size = self.layout.store_size(&ty).unwrap_or(1);
+            let count =
+                witness.blocks.keys().filter(|name| matches!(name, BlockName::Outside(_))).count()
+                    as u32;
+            let lane = match ty {
+                _ if self.poison && self.values.one_in(16) => Lane::Poison,
+                Type::Ptr(_) if count < 3 => self.pointer(witness, &ValueAttributes::default()),
+                Type::Ptr(_) if self.values.one_in(6) => Lane::Bits(BigUint::ZERO),
+                Type::Ptr(_) => self.pointer_into(witness, count),
+                _ => Lane::Bits(self.values.bits(&ty)),
+            };
+            offset = offset.next_multiple_of(size.next_power_of_two());
+            bytes.at.extend((offset..).zip(self.encode(lane, size as usize)));
+            offset += size;
+            if mixed {
+                ty = self.values.pick(&self.loaded);
+            }
+        }
+        bytes
+    }
+
+    fn encode(&self, lane: Lane, size: usize) -> Vec<Byte> {
+        let (mut values, provenance) = match lane {
+            Lane::Poison => return vec![Byte::Poison; size],
+            Lane::Bits(bits) => (bits.to_bytes_le(), Provenance::Wildcard),
+            Lane::Pointer { address, provenance } => (address.to_le_bytes().to_vec(), provenance),
+        };
+        values.resize(size, 0);
+        if self.layout.big_endian {
+            values.reverse();
+        }
+        values.into_iter().map(|value| Byte::Bits(value, provenance.clone())).collect()
+    }
+
+    /// Gives values to the calls and the target's choices that a run asked for in vain. Says whether there were any.
+    pub fn answer(&mut self, witness: &mut Witness, replayed: &Replay) -> bool {
+        let mut answered = false;
+        for call in replayed.source.calls.iter().chain(&replayed.target.calls) {
+            if call.key.get(witness).is_none() {
+                *call.key.entry(witness) = self.effect(witness, call);
+                answered = true;
+            }
+        }
+        for choice in &replayed.target.choices {
+            witness.target.choices.entry(choice.key.clone()).or_insert_with(|| {
+                answered = true;
+                self.values.bits(&choice.ty)
+            });
+        }
+        answered
+    }
+
+    fn effect(&mut self, witness: &mut Witness, call: &CallMade) -> Effect {
+        let may_stop = !call.must_return && !self.long && matches!(call.key, EffectKey::Event(_));
+        let ending = match self.values.below(16) {
+            _ if !call.may_return => CallEnding::NeverReturns,
+            0 | 1 if may_stop => CallEnding::NeverReturns,
+            2 if may_stop => CallEnding::Unwinds,
+            _ => CallEnding::Returns,
+        };
+        let mut effect = Effect {
+            ending,
+            result: self.lanes(witness, &call.result, &ValueAttributes::default()),
+            ..Effect::default()
+        };
+        if call.allocates {
+            effect.allocation =
+                Some(Allocation { size: 1024.min(self.stride / 2), bytes: self.bytes(witness, 0) });
+        }
+        for name in &call.writable {
+            if !self.long && self.values.one_in(3) {
+                effect
+                    .writes
+                    .insert(name.clone(), Writes { at: self.bytes(witness, 0).at, default: None });
+            }
+        }
+        effect
+    }
+}
