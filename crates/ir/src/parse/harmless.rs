@@ -22,10 +22,10 @@ pub(super) fn function_attribute(word: &str) -> Option<Meaning> {
         nonlazybind nooutline noprofile noredzone nosanitize_bounds nosanitize_coverage optdebug optforfuzzing optnone optsize
         safestack sanitize_address sanitize_alloc_token sanitize_hwaddress sanitize_memory sanitize_memtag
         sanitize_numerical_stability sanitize_realtime sanitize_realtime_blocking sanitize_thread sanitize_type shadowcallstack
-        skipprofile speculative_load_hardening ssp sspreq sspstrong uwtable";
+        skipprofile speculative_load_hardening ssp sspreq sspstrong uwtable vscale_range";
     const UNMODELLED: &str =
         "coro_elide_safe coro_only_destroy_when_complete naked nocreateundeforpoison preallocated
-        presplitcoroutine vscale_range";
+        presplitcoroutine";
     if word.is_empty() {
         None
     } else if listed(HARMLESS, word) {

@@ -1,0 +1,146 @@
+//! What attributes and metadata say about a value.
+
+use lockstep_ir::{
+    CallAttributes, DataLayout, InstructionMetadata, IntRange, Type, ValueAttributes,
+};
+use lockstep_term::{Bv, Term, Terms};
+
+use crate::choice::Position;
+use crate::executor::Executor;
+use crate::memory::blocks::is_aligned;
+use crate::ops::float::{format_of, is_in_classes};
+use crate::settings::Result;
+use crate::value::{Lane, Value};
+
+#[derive(Default, PartialEq)]
+pub(crate) struct Constraints<'c> {
+    pub noundef: bool,
+    pub nonnull: bool,
+    pub align: Option<u64>,
+    pub dereferenceable: u64,
+    pub dereferenceable_or_null: u64,
+    /// The value lies in some range of each list.
+    pub ranges: Vec<&'c [IntRange]>,
+    pub nofpclass: u16,
+}
+
+/// Whether undef or poison in this place is undefined behaviour.
+pub(crate) fn must_be_defined(attributes: &ValueAttributes) -> bool {
+    attributes.noundef
+        || attributes.dereferenceable > 0
+        || attributes.dereferenceable_or_null > 0
+        || attributes.byval.is_some()
+        || attributes.sret.is_some()
+}
+
+impl<'c> Constraints<'c> {
+    pub fn of_attributes(attributes: &'c ValueAttributes, layout: &DataLayout) -> Self {
+        let pointee =
+            attributes.byval.iter().chain(&attributes.sret).find_map(|ty| layout.store_size(ty));
+        Constraints {
+            noundef: must_be_defined(attributes),
+            nonnull: attributes.nonnull,
+            align: attributes.align,
+            dereferenceable: attributes.dereferenceable.max(pointee.unwrap_or(0)),
+            dereferenceable_or_null: attributes.dereferenceable_or_null,
+            ranges: attributes.ranges.iter().map(std::slice::from_ref).collect(),
+            nofpclass: attributes.nofpclass,
+        }
+    }
+
+    pub fn of_metadata(metadata: &'c InstructionMetadata) -> Self {
+        Constraints {
+            noundef: metadata.noundef
+                || metadata.dereferenceable > 0
+                || metadata.dereferenceable_or_null > 0,
+            nonnull: metadata.nonnull,
+            align: metadata.align,
+            dereferenceable: metadata.dereferenceable,
+            dereferenceable_or_null: metadata.dereferenceable_or_null,
+            ranges: metadata.range.iter().map(Vec::as_slice).collect(),
+            nofpclass: metadata.nofpclass,
+        }
+    }
+
+    fn make_poison(&self, t: &Terms, lane: Lane, ty: &Type) -> Term {
+        match ty {
+            Type::Ptr(_) => t.or(
+                t.and(t.bool(self.nonnull), t.is_zero(lane.bits)),
+                t.not(is_aligned(t, lane.bits, self.align.unwrap_or(1))),
+            ),
+            Type::Float(kind) if self.nofpclass != 0 => format_of(*kind)
+                .map_or(Term::FALSE, |format| is_in_classes(t, format, lane, self.nofpclass)),
+            Type::Int(width) => {
+                let holds = |range: &IntRange| {
+                    let [start, end] = [&range.start, &range.end]
+                        .map(|bound| t.constant(Bv::from_biguint(*width, bound)));
+                    t.ult(t.sub(lane.bits, start), t.sub(end, start))
+                };
+                t.not(
+                    t.and_all(self.ranges.iter().map(|ranges| t.or_all(ranges.iter().map(holds)))),
+                )
+            }
+            _ => Term::FALSE,
+        }
+    }
+}
+
+impl Executor<'_, '_> {
+    /// Gives a value its attributes. If it must be defined, it is looked at from `position`.
+    pub fn constrain(
+        &mut self,
+        mut value: Value,
+        ty: &Type,
+        constraints: &Constraints,
+        position: Position,
+    ) -> Result<Value> {
+        let t = self.t;
+        if *constraints == Constraints::default() {
+            return Ok(value);
+        }
+        for (lane, ty) in value.lanes.iter_mut().zip(ty.lane_types()) {
+            *lane = lane.poison_if(t, constraints.make_poison(t, *lane, &ty));
+        }
+        if !constraints.noundef {
+            return Ok(value);
+        }
+        let lanes = self.require_defined(&value, position, Term::TRUE)?;
+        for &lane in lanes.iter().filter(|lane| lane.origin.is_some()) {
+            self.require_dereferenceable(lane, constraints.dereferenceable, Term::TRUE);
+            self.require_dereferenceable(
+                lane,
+                constraints.dereferenceable_or_null,
+                t.not(t.is_zero(lane.bits)),
+            );
+        }
+        Ok(Value::plain(
+            lanes.into_iter().map(|lane| Lane { poison: Term::FALSE, ..lane }).collect(),
+        ))
+    }
+
+    fn require_dereferenceable(&mut self, pointer: Lane, bytes: u64, condition: Term) {
+        let blocks = &self.world.blocks;
+        if bytes > 0 {
+            let holds =
+                self.is_dereferenceable(pointer, blocks.offset(bytes.min(blocks.size_limit())));
+            self.undefined_if(self.t.and(condition, self.t.not(holds)));
+        }
+    }
+
+    /// Stops at any attribute that has a meaning which is not modelled.
+    pub fn require_known_attributes(&self, attributes: &CallAttributes) -> Result<()> {
+        let of_values = attributes
+            .parameters
+            .iter()
+            .chain([&attributes.result])
+            .flat_map(|attributes| &attributes.other);
+        let function = &attributes.function;
+        let flags = [(function.returns_twice, "returns_twice"), (function.strictfp, "strictfp")];
+        let unknown = function.other.iter().chain(of_values).map(String::as_str);
+        match unknown.chain(flags.into_iter().filter_map(|(set, name)| set.then_some(name))).next()
+        {
+            Some(name) => Err(self.unsupported(format!("the attribute `{name}`"))),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! What the world outside does, as uninterpreted functions of a key.
+//!
+//! The nth event has the same key on both sides, and so have functional calls with the same inputs.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use lockstep_ir::Type;
+use lockstep_term::{Function, Sort, Term, Terms};
+
+use super::unknown::Promises;
+use crate::choice::Site;
+use crate::memory::blocks::{self, BASED_ON_UNKNOWN, BLOCK_BITS, NON_LOCAL_BITS};
+use crate::memory::bytes::{Byte, ODD_SIZE_BITS};
+use crate::memory::history::Spot;
+use crate::memory::{Reach, Snapshot, View, flag};
+use crate::value::{BASED_ON_BITS, Lane, Origin};
+
+/// The top two bits of a key give its kind.
+pub(crate) const KEY_BITS: u32 = 24;
+const KIND_SHIFT: u32 = KEY_BITS - 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum KeyKind {
+    Initial,
+    Event,
+    Functional,
+    /// The contents of memory at the head of a summarised loop.
+    Loop,
+}
+
+/// The values of [`CallRecord::ending`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallEnding {
+    Returns,
+    NeverReturns,
+    Unwinds,
+    Undefined,
+}
+
+impl CallEnding {
+    pub const ALL: [CallEnding; 4] =
+        [Self::Returns, Self::NeverReturns, Self::Unwinds, Self::Undefined];
+}
+
+/// An unknown call or a volatile access.
+pub struct CallRecord {
+    pub site: Site,
+    pub taken: Term,
+    pub key: Term,
+    /// For an event, how many came before it.
+    pub index: Option<Term>,
+    /// The position in [`CallEnding::ALL`] of how it ends.
+    pub ending: Term,
+    pub result: Vec<Lane>,
+    /// The block behind a `noalias` result.
+    pub allocation: Option<Term>,
+    /// The least and the greatest that `index` can be.
+    pub(crate) index_range: (u32, u32),
+    pub(crate) line: u32,
+    /// The name of an intrinsic or a kind of access, and the types: whatever must simply be equal.
+    pub(crate) signature: String,
+    pub(crate) callee: Option<Lane>,
+    pub(crate) arguments: Vec<Lane>,
+    /// The contents of the `byval` arguments.
+    pub(crate) copied: Vec<Byte>,
+    pub(crate) reads: Reach,
+    pub(crate) promises: Promises,
+}
+
+pub struct Effects<'a> {
+    t: &'a Terms,
+    /// These four take a key, a block and an offset.
+    pub byte_bits: Function,
+    pub byte_is_poison: Function,
+    pub byte_provenance: Function,
+    pub byte_is_written: Function,
+    /// Takes a key and a block.
+    pub block_is_freed: Function,
+    /// The rest, by name and widths, made when first needed.
+    others: RefCell<BTreeMap<(String, Vec<u32>), Function>>,
+    functional_keys: std::cell::Cell<u32>,
+}
+
+impl<'a> Effects<'a> {
+    pub(crate) fn new(t: &'a Terms, pointer_bits: u32) -> Self {
+        let place = [KEY_BITS, BLOCK_BITS, pointer_bits].map(Sort::BitVec);
+        Effects {
+            t,
+            byte_bits: t.function("byte", &place, Sort::BitVec(8)),
+            byte_is_poison: t.function("byte_is_poison", &place, Sort::Bool),
+            byte_provenance: t.function("byte_provenance", &place, Sort::BitVec(BLOCK_BITS)),
+            byte_is_written: t.function("byte_is_written", &place, Sort::Bool),
+            block_is_freed: t.function("block_is_freed", &place[..2], Sort::Bool),
+            others: RefCell::default(),
+            functional_keys: Default::default(),
+        }
+    }
+
+    pub(crate) fn key(&self, kind: KeyKind, number: Term) -> Term {
+        self.t.concat(self.t.bv(2, kind as u128), self.t.trunc(number, KIND_SHIFT))
+    }
+
+    pub(crate) fn numbered_key(&self, kind: KeyKind, number: u32) -> Term {
+        self.key(kind, self.t.bv(KEY_BITS, number.into()))
+    }
+
+    /// The key of the memory that the function starts with.
+    pub fn initial_key(&self) -> Term {
+        self.numbered_key(KeyKind::Initial, 0)
+    }
+
+    pub(crate) fn fresh_functional_key(&self) -> Term {
+        self.numbered_key(
+            KeyKind::Functional,
+            self.functional_keys.replace(self.functional_keys.get() + 1),
+        )
+    }
+
+    /// Applies the function of this name that has these widths.
+    pub(crate) fn uninterpreted(&self, name: &str, inputs: &[Term], width: u32) -> Term {
+        let t = self.t;
+        let widths = inputs.iter().map(|&input| t.width(input)).chain([width]).collect();
+        let sorts: Vec<Sort> = inputs.iter().map(|&input| t.sort(input)).collect();
+        let mut others = self.others.borrow_mut();
+        let function = others
+            .entry((name.to_owned(), widths))
+            .or_insert_with(|| t.function(name, &sorts, Sort::BitVec(width)));
+        t.apply(*function, inputs)
+    }
+
+    pub(crate) fn writes(&self, key: Term, spot: Spot) -> Term {
+        self.t.apply(self.byte_is_written, &[key, spot.block, spot.offset])
+    }
+
+    pub(crate) fn frees(&self, key: Term, block: Term) -> Term {
+        self.t.apply(self.block_is_freed, &[key, block])
+    }
+
+    /// A byte about which nothing is known.
+    pub(crate) fn any_byte(&self, key: Term, spot: Spot, odd_sizes: bool) -> Byte {
+        let (t, place) = (self.t, [key, spot.block, spot.offset]);
+        Byte {
+            uninitialised: t.bit(self.uninterpreted("byte_is_uninitialised", &place, 1), 0),
+            provenance: t.apply(self.byte_provenance, &place),
+            based_on: self.uninterpreted("byte_based_on", &place, BASED_ON_BITS),
+            ..self.initialised_byte(key, spot, odd_sizes)
+        }
+    }
+
+    fn initialised_byte(&self, key: Term, spot: Spot, odd_sizes: bool) -> Byte {
+        let (t, place) = (self.t, [key, spot.block, spot.offset]);
+        let byte =
+            Byte::integer(t, t.apply(self.byte_bits, &place), t.apply(self.byte_is_poison, &place));
+        Byte {
+            odd_size: if odd_sizes {
+                self.uninterpreted("byte_odd_size", &place, ODD_SIZE_BITS)
+            } else {
+                byte.odd_size
+            },
+            ..byte
+        }
+    }
+}
+
+/// The block that a provenance from outside stands for when it names no escaped local.
+pub fn non_local_block(t: &Terms, provenance: Term) -> Term {
+    t.zext(t.trunc(provenance, NON_LOCAL_BITS), BLOCK_BITS)
+}
+
+impl View<'_, '_> {
+    /// A byte of the initial memory, or one that a call writes when memory is `at`.
+    pub fn outside_byte(self, key: Term, spot: Spot, at: Option<&Snapshot>) -> Byte {
+        let (t, world) = (self.world.terms, self.world);
+        let mut byte = world.effects.initialised_byte(key, spot, world.odd_sizes);
+        if at.is_none() && !world.settings.poison_inputs {
+            byte.poison = Term::FALSE;
+        }
+        if world.pointers_in_memory {
+            byte.provenance = self.block_from_outside(
+                t.apply(world.effects.byte_provenance, &[key, spot.block, spot.offset]),
+                at,
+            );
+            byte.based_on = t.bv(BASED_ON_BITS, if at.is_some() { BASED_ON_UNKNOWN } else { 0 });
+        }
+        byte
+    }
+
+    /// The world outside can name a local only once it has escaped.
+    fn block_from_outside(self, provenance: Term, at: Option<&Snapshot>) -> Term {
+        let t = self.world.terms;
+        self.memory.locals.iter().enumerate().fold(
+            non_local_block(t, provenance),
+            |rest, (position, local)| {
+                let escaped = at.map_or(Term::FALSE, |at| flag(&at.escaped, position));
+                t.ite(t.and(escaped, blocks::same(t, provenance, local.block)), local.block, rest)
+            },
+        )
+    }
+
+    /// The result of the effect with this key.
+    pub fn effect_result(self, key: Term, ty: &Type, at: &Snapshot) -> Vec<Lane> {
+        let (t, world) = (self.world.terms, self.world);
+        let lane = |(index, ty): (usize, &Type)| {
+            let part = |name: &str, width| {
+                world.effects.uninterpreted(&format!("result{index}{name}"), &[key], width)
+            };
+            let (bits, poison) = (part("", world.width(ty)), t.bit(part("_is_poison", 1), 0));
+            if ty.address_space().is_none() {
+                return Lane::new(bits, poison);
+            }
+            let block = self.block_from_outside(part("_block", BLOCK_BITS), Some(at));
+            let origin =
+                Origin { block, offset: bits, based_on: t.bv(BASED_ON_BITS, BASED_ON_UNKNOWN) };
+            Lane::pointer(t.add(self.base(block), bits), poison, origin)
+        };
+        ty.lane_types().iter().enumerate().map(lane).collect()
+    }
+}

@@ -1,0 +1,222 @@
+//! Calls of intrinsics.
+
+use std::sync::Arc;
+
+use lockstep_ir::{Bundle, FunctionAttributes, Intrinsic, MemoryEffects, ModRef, Type};
+use lockstep_term::Term;
+
+use super::CallSite;
+use crate::choice::{ChoiceKind, Position};
+use crate::executor::Executor;
+use crate::memory::blocks::{self, NULL, WILDCARD};
+use crate::settings::Result;
+use crate::value::{Lane, Value};
+
+impl<'a> Executor<'_, 'a> {
+    pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, site: &CallSite<'a>) -> Result<Value> {
+        use Intrinsic::*;
+        let (instruction, arguments) = (site.instruction, &site.arguments[..]);
+        let name = instruction
+            .called_function()
+            .map_or("an intrinsic", |id| &self.module.function(id).name);
+        let is_set = |position: usize| instruction.operands[position].as_u64() == Some(1);
+        match intrinsic {
+            Memcpy | MemcpyInline | Memmove | Memset | MemsetInline => {
+                self.require_access(site, name)?;
+                if matches!(intrinsic, Memset | MemsetInline) {
+                    self.fill(instruction, arguments, is_set(3))?;
+                } else {
+                    self.copy(instruction, arguments, intrinsic == Memmove, is_set(3))?;
+                }
+            }
+            MaskedLoad | MaskedStore | MaskedGather | MaskedScatter => {
+                let align = site
+                    .attributes
+                    .parameters
+                    .iter()
+                    .find_map(|attributes| attributes.align)
+                    .unwrap_or(1);
+                return self.masked_access(intrinsic, instruction, arguments, align);
+            }
+            LifetimeStart | LifetimeEnd => {
+                self.mark_lifetime(arguments[0].lanes[0], intrinsic == LifetimeStart)?
+            }
+            Assume => {
+                let holds =
+                    self.require_defined(&arguments[0], Position::Operand(0), Term::TRUE)?[0].bits;
+                self.require(self.t.bit(holds, 0));
+                site.call.bundles.iter().try_for_each(|bundle| self.assume_bundle(site, bundle))?;
+            }
+            Trap | UbsanTrap | DebugTrap | SideEffect => {
+                if site.attributes.function.memory == MemoryEffects::all(ModRef::NONE) {
+                    return Err(self.unsupported(format!("`{name}` marked as having no effect")));
+                }
+                let memory = MemoryEffects {
+                    inaccessible: ModRef::READ_WRITE,
+                    ..MemoryEffects::all(ModRef::NONE)
+                };
+                let noreturn = matches!(intrinsic, Trap | UbsanTrap);
+                return self.call_with_effects(
+                    site,
+                    FunctionAttributes { memory, noreturn, nounwind: true, ..Default::default() },
+                );
+            }
+            DoNothing | Prefetch => {}
+            NoAliasScopeDecl if self.loop_depth == 0 && self.frame.depth == 0 => {}
+            ThreadLocalAddress => return Ok(arguments[0].clone()),
+            IsConstant => return Ok(Value::scalar(Lane::defined(self.is_constant(site)))),
+            ObjectSize => return self.object_size(site, is_set(1), is_set(2)),
+            _ => return self.computed_intrinsic(intrinsic, site, name),
+        }
+        Ok(Value::default())
+    }
+
+    pub(super) fn computed_intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        site: &CallSite<'a>,
+        name: &str,
+    ) -> Result<Value> {
+        let takes_metadata =
+            site.instruction.arguments().iter().any(|operand| operand.ty == Type::Metadata);
+        if intrinsic != Intrinsic::Other && !takes_metadata {
+            let values = self.use_arguments(site)?;
+            if let Some(lanes) = self.pure_intrinsic(intrinsic, site.instruction, &values)? {
+                return Ok(Value::derived(lanes, &values));
+            }
+        }
+        // One that is declared to be a function of its arguments is at least that.
+        let function = &site.attributes.function;
+        if function.memory != MemoryEffects::all(ModRef::NONE)
+            || function.convergent
+            || takes_metadata
+            || name.starts_with("llvm.vscale")
+        {
+            return Err(self.unsupported(format!("the intrinsic `{name}`")));
+        }
+        self.doubt(format!("the intrinsic `{name}`, which is not modelled"), Term::TRUE);
+        self.unknown_call(site)
+    }
+
+    /// Runs the call as an unknown one with these attributes, whatever it is declared with.
+    pub(super) fn call_with_effects(
+        &mut self,
+        site: &CallSite<'a>,
+        function: FunctionAttributes,
+    ) -> Result<Value> {
+        let attributes =
+            lockstep_ir::CallAttributes { function: Arc::new(function), ..site.attributes.clone() };
+        self.unknown_call(&CallSite { attributes, arguments: site.arguments.clone(), ..*site })
+    }
+
+    /// Checks a call that writes through its first argument against its own attributes.
+    pub(super) fn require_access(&mut self, site: &CallSite, name: &str) -> Result<()> {
+        if !site.attributes.function.memory.argument.write
+            || !site.attributes.parameters[0].access.write
+        {
+            return Err(self.unsupported(format!("`{name}` marked as not writing")));
+        }
+        if site.is_tail_call() {
+            let pointers =
+                site.arguments.iter().flat_map(|value| &value.lanes).filter_map(|lane| lane.origin);
+            let on_stack =
+                self.t.or_all(pointers.map(|origin| self.view().is_on_stack(origin.block)));
+            self.risk("a `tail` call that is given a stack address", None, on_stack);
+        }
+        Ok(())
+    }
+
+    fn require(&mut self, holds: Term) {
+        let t = self.t;
+        self.run.assumption_fails =
+            t.or(self.run.assumption_fails, t.and(self.here(), t.not(holds)));
+        self.undefined_if(t.not(holds));
+    }
+
+    fn assume_bundle(&mut self, site: &CallSite, bundle: &Bundle) -> Result<()> {
+        let (t, width) = (self.t, self.world.blocks.pointer_bits);
+        if bundle.tag == "ignore" || bundle.tag == "cold" {
+            return Ok(());
+        }
+        let mut operands = Vec::new();
+        for position in bundle.operands.clone() {
+            let value = self.definition(&site.instruction.operands[position])?;
+            operands.extend(self.require_defined(
+                &value,
+                Position::Operand(position as u32),
+                Term::TRUE,
+            )?);
+        }
+        let number = |lane: &Lane| t.zext(lane.bits, width);
+        let holds = match (bundle.tag.as_str(), &operands[..]) {
+            ("noundef", _) => Term::TRUE,
+            ("nonnull", [pointer]) => t.not(t.is_zero(pointer.bits)),
+            ("align", [pointer, align, offset @ ..]) if offset.len() < 2 => {
+                let address = offset.iter().fold(number(pointer), |address, offset| {
+                    t.sub(address, t.sext(offset.bits, width))
+                });
+                let is_power = t.eq(t.popcount(number(align)), t.bv(width, 1));
+                t.is_zero(t.ite(
+                    is_power,
+                    t.bv_and(address, t.sub(number(align), t.bv(width, 1))),
+                    address,
+                ))
+            }
+            ("dereferenceable", [pointer, size]) if pointer.origin.is_some() => {
+                t.or(t.is_zero(size.bits), self.is_dereferenceable(*pointer, number(size)))
+            }
+            ("separate_storage", [a, b]) if a.origin.is_some() && b.origin.is_some() => {
+                let same = blocks::same(t, a.place().block, b.place().block);
+                t.or_all([
+                    t.not(same),
+                    blocks::is(t, a.place().block, WILDCARD),
+                    blocks::is(t, a.place().block, NULL),
+                ])
+            }
+            (tag, _) => return Err(self.unsupported(format!("the assumption \"{tag}\""))),
+        };
+        self.require(holds);
+        Ok(())
+    }
+
+    fn is_constant(&mut self, site: &CallSite) -> Term {
+        let subject = site.arguments[0].lanes.first().map_or(Term::TRUE, |lane| lane.bits);
+        self.choose(ChoiceKind::Result, 0, 1, subject, |choice| choice)
+    }
+
+    /// Any true bound on the bytes that are left in the object.
+    fn object_size(
+        &mut self,
+        site: &CallSite,
+        is_minimum: bool,
+        null_is_unknown: bool,
+    ) -> Result<Value> {
+        let (t, width) = (self.t, self.world.width(&site.instruction.ty));
+        let pointer = self.look(&site.arguments[0], Position::Operand(0), false)?.lanes[0];
+        let place = self.view().resolve(&self.state.memory, pointer);
+        let size = self.view().size(place.block);
+        let wide = width.max(t.width(size));
+        let left = t.zext(
+            t.ite(
+                t.ule(place.offset, size),
+                t.sub(size, place.offset),
+                self.world.blocks.offset(0),
+            ),
+            wide,
+        );
+        let is_unknown = t.and(t.bool(null_is_unknown), t.is_zero(pointer.bits));
+        let bits = self.choose(ChoiceKind::Result, 0, width, pointer.bits, |choice| {
+            let is_bound = if is_minimum {
+                t.ule(t.zext(choice, wide), left)
+            } else {
+                t.uge(t.zext(choice, wide), left)
+            };
+            t.ite(
+                t.and(is_bound, t.not(is_unknown)),
+                choice,
+                if is_minimum { t.zero(width) } else { t.ones(width) },
+            )
+        });
+        Ok(Value::scalar(Lane::new(bits, pointer.poison)))
+    }
+}

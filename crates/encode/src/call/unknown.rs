@@ -1,0 +1,517 @@
+//! Calls of functions whose bodies are not followed, and volatile accesses.
+
+use lockstep_ir::{
+    CallAttributes, CaptureSet, Captures, MemoryEffects, ModRef, Type, is_c_library_name,
+};
+use lockstep_term::Term;
+
+use super::CallSite;
+use super::effects::{CallEnding, CallRecord, KEY_BITS, KeyKind};
+use crate::compare::refinement::Sides;
+use crate::executor::Executor;
+use crate::memory::blocks::{self, WILDCARD};
+use crate::memory::history::Write;
+use crate::memory::{Freed, Reach, Touch, View};
+use crate::settings::{Result, Side};
+use crate::value::{Lane, Value};
+
+const MAX_BYVAL_BYTES: u64 = 1024;
+
+/// What a call's attributes promise of the callee. These limit its effect instead of being checked against it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Promises {
+    memory: MemoryEffects,
+    /// `nofree`, `nosync`, `norecurse`, `nocallback`, `speculatable`, a `noalias` result, and `tail` with stack arguments.
+    flags: [bool; 7],
+    parameters: Vec<ParameterPromises>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct ParameterPromises {
+    access: ModRef,
+    captures: Captures,
+    initializes: Vec<(i64, i64)>,
+    /// `noalias`, `nofree`, `returned`, `writable`, `dead_on_return` and `dead_on_unwind`.
+    flags: [bool; 6],
+}
+
+impl Promises {
+    fn new(attributes: &CallAttributes, is_tail_call_with_stack: bool) -> Promises {
+        let f = &attributes.function;
+        let parameters = attributes.parameters.iter().map(|p| ParameterPromises {
+            access: p.access,
+            captures: p.captures,
+            initializes: p.initializes.clone(),
+            flags: [
+                p.noalias,
+                p.nofree,
+                p.returned,
+                p.writable,
+                p.dead_on_return,
+                p.dead_on_unwind,
+            ],
+        });
+        Promises {
+            memory: f.memory,
+            flags: [
+                f.nofree,
+                f.nosync,
+                f.norecurse,
+                f.nocallback,
+                f.speculatable,
+                attributes.result.noalias,
+                is_tail_call_with_stack,
+            ],
+            parameters: parameters.collect(),
+        }
+    }
+
+    /// Whether these include all of `other`'s.
+    pub fn include(&self, other: &Promises) -> bool {
+        let covers = |mine: &[bool], theirs: &[bool]| {
+            mine.iter().zip(theirs).all(|(mine, theirs)| *mine || !theirs)
+        };
+        let narrower = |mine: CaptureSet, theirs| mine.intersect(theirs) == mine;
+        self.memory.intersect(other.memory) == self.memory
+            && covers(&self.flags, &other.flags)
+            && self.parameters.iter().zip(&other.parameters).all(|(mine, theirs)| {
+                mine.access.intersect(theirs.access) == mine.access
+                    && narrower(mine.captures.result, theirs.captures.result)
+                    && narrower(mine.captures.other, theirs.captures.other)
+                    && (theirs.initializes.is_empty() || mine.initializes == theirs.initializes)
+                    && covers(&mine.flags, &theirs.flags)
+            })
+    }
+
+    /// Whether the callee writes some kind of memory without reading it.
+    pub fn writes_blindly(&self) -> bool {
+        [self.memory.inaccessible, self.memory.other].contains(&ModRef::WRITE)
+    }
+
+    pub fn restrict_memory(&self) -> bool {
+        self.memory != MemoryEffects::default()
+    }
+}
+
+impl<'a> Executor<'_, 'a> {
+    pub(super) fn unknown_call(&mut self, site: &CallSite<'a>) -> Result<Value> {
+        let (t, attributes) = (self.t, &site.attributes);
+        let (name, callee) = self.callee(site)?;
+        let (mut arguments, mut copied, mut pointers) = (Vec::new(), Vec::new(), Vec::new());
+        let used = self.use_arguments(site)?;
+        for (value, attributes) in used.iter().zip(&attributes.parameters) {
+            self.observe(value);
+            match &attributes.byval {
+                Some(ty) => copied.extend(self.copy_by_value(site, value.lanes[0], ty)?),
+                None => {
+                    arguments.extend(&value.lanes);
+                    pointers.extend(
+                        value
+                            .lanes
+                            .iter()
+                            .filter(|lane| lane.origin.is_some())
+                            .map(|&lane| (lane, attributes)),
+                    );
+                }
+            }
+        }
+        for &(pointer, attributes) in &pointers {
+            if attributes.captures.other.read_provenance
+                || attributes.captures.result.read_provenance
+            {
+                self.escape(pointer, Term::TRUE);
+            }
+            if !attributes.initializes.is_empty() || attributes.dead_on_return || attributes.noalias
+            {
+                self.source_doubt(
+                    "a promise about an argument's memory, which is not fully modelled",
+                );
+            }
+        }
+        let memory = attributes.function.memory;
+        let reach = |wanted: fn(ModRef) -> bool| {
+            let through = pointers
+                .iter()
+                .filter(|(_, attributes)| wanted(memory.argument) && wanted(attributes.access));
+            let blocks: Vec<Term> = through
+                .map(|(pointer, _)| {
+                    t.ite(
+                        pointer.poison,
+                        self.world.blocks.number(blocks::NULL),
+                        pointer.place().block,
+                    )
+                })
+                .collect();
+            let anywhere = t.or_all(blocks.iter().map(|&block| blocks::is(t, block, WILDCARD)));
+            Reach {
+                everywhere: t.or(t.bool(wanted(memory.other) || wanted(memory.errno)), anywhere),
+                blocks,
+                at: self.state.memory.clone(),
+            }
+        };
+        let (reads, writes) = (reach(|access| access.read), reach(|access| access.write));
+        let passes_stack = pointers
+            .iter()
+            .any(|(pointer, _)| self.view().is_on_stack(pointer.place().block) != Term::FALSE);
+        if site.is_tail_call() && passes_stack {
+            self.source_doubt("a `tail` call that is given a stack address");
+        }
+        let types: Vec<String> = (site.instruction.arguments().iter().zip(&attributes.parameters))
+            .map(|(operand, p)| {
+                format!(
+                    "{} {:?}",
+                    operand.ty,
+                    (p.zeroext, p.signext, p.byval.is_some(), p.sret.is_some())
+                )
+            })
+            .collect();
+        let signature = format!(
+            "{name} {:?} {}({})",
+            site.call.convention,
+            site.instruction.ty,
+            types.join(", ")
+        );
+        let mut record = self.call_record(signature, arguments, reads);
+        (record.callee, record.copied, record.promises) =
+            (callee, copied, Promises::new(attributes, site.is_tail_call() && passes_stack));
+        self.check_callers_promises(
+            site,
+            &pointers
+                .iter()
+                .map(|&(pointer, attributes)| (pointer, attributes.access))
+                .collect::<Vec<_>>(),
+        );
+
+        let is_event = memory.other.write
+            || memory.inaccessible.write
+            || memory.errno.write
+            || attributes.function.convergent;
+        if is_event {
+            self.number_event(&mut record)
+        } else {
+            record.key = self.functional_key(&record)?
+        }
+        self.apply_writes(record.key, writes, attributes.function.nofree);
+        record.ending = self.end_call(record.key, site, is_event);
+        record.result =
+            self.view().effect_result(record.key, &site.instruction.ty, &self.state.memory);
+        let mut result = record.result.clone();
+        if attributes.result.noalias && matches!(site.instruction.ty, Type::Ptr(_)) {
+            result[0] = self.fresh_result(&mut record, &site.instruction.ty)?;
+        } else if let Some(at) =
+            attributes.parameters.iter().position(|attributes| attributes.returned)
+            && site.instruction.arguments()[at].ty == site.instruction.ty
+        {
+            result.clone_from(&used[at].lanes);
+        }
+        if is_event { &mut self.run.events } else { &mut self.run.functional_calls }.push(record);
+        Ok(Value::plain(self.apply_result_flags(
+            &site.instruction.ty,
+            site.instruction.flags.fast_math,
+            result,
+        )?))
+    }
+
+    /// The name of an intrinsic, or else the pointer that is called.
+    fn callee(&mut self, site: &CallSite) -> Result<(&'a str, Option<Lane>)> {
+        let Some(id) = site.instruction.called_function() else {
+            let callee = self.defined_operand(site.instruction, site.call.argument_count)?;
+            let is_null = self
+                .t
+                .and(self.t.bool(!self.world.blocks.null_is_valid), self.t.is_zero(callee.bits));
+            self.undefined_if(is_null);
+            return Ok(("", Some(callee)));
+        };
+        let function = self.module.function(id);
+        if site.call.intrinsic.is_some() {
+            return Ok((&function.name, None));
+        }
+        if function.ty != site.call.ty || function.convention != site.call.convention {
+            return Err(
+                self.unsupported("a call whose signature or convention is not its callee's")
+            );
+        }
+        if !function.is_declaration() {
+            self.run.calls_definitions = true;
+            self.assume(crate::CALLEES_AGREE);
+        } else if is_c_library_name(&function.name)
+            || site.attributes.function.allockind != Default::default()
+        {
+            self.doubt(
+                format!("a call of `{}`, which LLVM may know more about", function.name),
+                Term::TRUE,
+            );
+        }
+        Ok(("", Some(self.global_pointer(&function.name)?)))
+    }
+
+    fn source_doubt(&mut self, subject: &str) {
+        self.doubt(subject, self.t.bool(self.side == Side::Source));
+    }
+
+    fn copy_by_value(
+        &mut self,
+        site: &CallSite<'a>,
+        pointer: Lane,
+        ty: &Type,
+    ) -> Result<Vec<crate::memory::bytes::Byte>> {
+        let size = self
+            .layout()
+            .alloc_size(ty)
+            .filter(|&size| size <= MAX_BYVAL_BYTES)
+            .ok_or_else(|| self.too_large("a `byval` argument"))?;
+        let metadata = &site.instruction.metadata;
+        let region = self.touch(Touch {
+            pointer,
+            size: self.world.blocks.offset(size),
+            align: 1,
+            writes: false,
+            condition: Term::TRUE,
+            metadata,
+        });
+        self.read_region(region, size as usize)
+    }
+
+    /// Notes where the callee may break what this function's own attributes promise.
+    fn check_callers_promises(&mut self, site: &CallSite, pointers: &[(Lane, ModRef)]) {
+        let t = self.t;
+        let (own, callee) = (
+            &self.world.program(self.side).function().attributes.function,
+            &site.attributes.function,
+        );
+        let exceeds = |access: ModRef, allowed: ModRef| access.intersect(allowed) != access;
+        let beyond_arguments = MemoryEffects { argument: ModRef::NONE, ..callee.memory };
+        let mut breaks_memory = t.bool(beyond_arguments.intersect(own.memory) != beyond_arguments);
+        for &(pointer, access) in pointers {
+            let (access, place) = (access.intersect(callee.memory.argument), pointer.place());
+            let allowed = t.ite(
+                t.is_zero(place.based_on),
+                t.bool(!exceeds(access, own.memory.other)),
+                t.bool(!exceeds(access, own.memory.argument)),
+            );
+            breaks_memory =
+                t.or(breaks_memory, t.not(t.or(allowed, blocks::is_local(t, place.block))));
+            for position in 0..self.world.arguments.len() {
+                let parameter = self.parameter_attributes(position);
+                if exceeds(access, parameter.access)
+                    || (parameter.nofree && access.write && !callee.nofree)
+                {
+                    self.parameter_risk(
+                        "a parameter's promise about its memory",
+                        position,
+                        self.is_based_on(place, position),
+                    );
+                }
+            }
+        }
+        self.risk("the function's `memory` attribute", None, breaks_memory);
+        let is_quiet =
+            site.call.intrinsic.is_some() || callee.memory == MemoryEffects::all(ModRef::NONE);
+        let promises = [
+            ("`nofree`", own.nofree && !callee.nofree && callee.memory.any().write),
+            ("`nosync`", own.nosync && !callee.nosync && !is_quiet),
+            ("`norecurse`", own.norecurse && !callee.norecurse && !callee.nocallback && !is_quiet),
+        ];
+        for (promise, _) in promises.into_iter().filter(|&(_, at_risk)| at_risk) {
+            self.silent_risk(promise, None, Term::TRUE);
+        }
+        if callee.memory.other != ModRef::NONE {
+            for position in 0..self.world.arguments.len() {
+                if self.parameter_attributes(position).noalias {
+                    self.silent_risk(
+                        "`noalias` on a parameter",
+                        Some(t.bv(32, position as u128)),
+                        Term::TRUE,
+                    );
+                    self.assume("A callee does not touch the object behind a `noalias` parameter unless it is given a pointer into it.");
+                }
+            }
+        }
+        if site.instruction.metadata.tbaa.is_some()
+            || !site.instruction.metadata.noalias_scopes.is_empty()
+            || !site.instruction.metadata.alias_scopes.is_empty()
+        {
+            self.risk("aliasing metadata on a call", None, Term::TRUE);
+        }
+    }
+
+    fn call_record(&self, signature: String, arguments: Vec<Lane>, reads: Reach) -> CallRecord {
+        CallRecord {
+            site: self.site,
+            taken: self.here(),
+            key: self.world.effects.initial_key(),
+            index: None,
+            ending: self.t.zero(2),
+            result: Vec::new(),
+            allocation: None,
+            index_range: (0, 0),
+            line: self.line,
+            signature,
+            callee: None,
+            arguments,
+            copied: Vec::new(),
+            reads,
+            promises: Promises::default(),
+        }
+    }
+
+    fn number_event(&mut self, record: &mut CallRecord) {
+        let (count, (least, greatest)) = (self.state.events, self.state.event_range);
+        (record.index, record.index_range) = (Some(count), (least, greatest));
+        record.key = self.world.effects.key(KeyKind::Event, count);
+        self.state.events = crate::memory::map_cases(self.t, count, |count| {
+            self.t.add(count, self.t.bv(KEY_BITS, 1))
+        });
+        self.state.event_range = (least + 1, greatest + 1);
+    }
+
+    /// The key of the first call with the same inputs: one of the target's that refines this one, or an earlier one of this side.
+    fn functional_key(&self, record: &CallRecord) -> Result<Term> {
+        let (t, own) = (self.t, self.view());
+        let mut candidates = Vec::new();
+        if let Some(other) = self.other {
+            let sides = Sides::new(
+                own,
+                View { side: Side::Target, memory: &other.memory, ..own },
+                &self.meter,
+            );
+            for call in &other.functional_calls {
+                candidates
+                    .push((t.and(call.taken, sides.call_is_refined(record, call)?), call.key));
+            }
+        }
+        let sides = Sides::new(own, own, &self.meter);
+        for call in &self.run.functional_calls {
+            candidates.push((
+                t.and_all([
+                    call.taken,
+                    sides.call_is_refined(call, record)?,
+                    sides.call_is_refined(record, call)?,
+                ]),
+                call.key,
+            ));
+        }
+        Ok(candidates
+            .into_iter()
+            .rev()
+            .fold(self.world.effects.fresh_functional_key(), |rest, (same, key)| {
+                t.ite(same, key, rest)
+            }))
+    }
+
+    fn apply_writes(&mut self, key: Term, reach: Reach, nofree: bool) {
+        let t = self.t;
+        if reach.is_empty() {
+            return;
+        }
+        if !nofree {
+            for position in 0..self.state.memory.alive.len() {
+                let local = &self.run.memory.locals[position];
+                let frees = t.and_all([
+                    t.bool(local.on_heap),
+                    self.view().reaches(&reach, local.block),
+                    self.world.effects.frees(key, local.block),
+                ]);
+                self.state.memory.alive[position] =
+                    t.and(self.state.memory.alive[position], t.not(frees));
+            }
+            self.record_free(Freed::ByCall { key, reach: reach.clone() }, Term::TRUE);
+        }
+        self.write(Write::ByCall { key, reach }, Term::TRUE);
+    }
+
+    /// Follows each way in which the call may end, and goes on where it returns.
+    fn end_call(&mut self, key: Term, site: &CallSite, is_event: bool) -> Term {
+        let t = self.t;
+        let (own, callee) = (
+            &self.world.program(self.side).function().attributes.function,
+            &site.attributes.function,
+        );
+        let code = |ending: CallEnding| t.bv(2, ending as u128);
+        if callee.speculatable && !is_event {
+            return code(CallEnding::Returns);
+        }
+        let mut ending = self.world.effects.uninterpreted("ending", &[key], 2);
+        if is_event {
+            let is_trap = site.call.intrinsic.is_some() && callee.noreturn;
+            let otherwise =
+                t.ite(t.eq(ending, code(CallEnding::Undefined)), code(CallEnding::Returns), ending);
+            ending = if is_trap { code(CallEnding::NeverReturns) } else { otherwise };
+            if site.call.intrinsic.is_some() && !is_trap {
+                ending = code(CallEnding::Returns);
+            }
+        }
+        let [returns, hangs, unwinds, is_undefined] =
+            CallEnding::ALL.map(|case| t.eq(ending, code(case)));
+        let ruled_out = [
+            (returns, callee.noreturn),
+            (hangs, callee.willreturn || own.willreturn),
+            (unwinds, callee.nounwind || own.nounwind),
+        ];
+        self.undefined_if(t.or(
+            is_undefined,
+            t.or_all(
+                ruled_out.into_iter().filter_map(|(ends, forbidden)| forbidden.then_some(ends)),
+            ),
+        ));
+        if !is_event {
+            self.doubt(
+                "a call that has no side effects but unwinds",
+                t.and(unwinds, t.bool(!callee.nounwind && !own.nounwind)),
+            );
+        }
+        self.stop_if(hangs);
+        if !callee.nounwind && !own.nounwind {
+            self.unwind_if(unwinds);
+        }
+        self.state.running = t.and(self.state.running, t.and(returns, t.bool(!callee.noreturn)));
+        ending
+    }
+
+    /// A `noalias` result is null or the start of a new block.
+    fn fresh_result(&mut self, record: &mut CallRecord, ty: &Type) -> Result<Lane> {
+        let (t, world) = (self.t, self.world);
+        let size = t.zext(
+            world.effects.uninterpreted("result_size", &[record.key], world.blocks.index_bits - 1),
+            world.blocks.pointer_bits,
+        );
+        let succeeds =
+            t.bit(world.effects.uninterpreted("result_is_allocated", &[record.key], 1), 0);
+        let pointer = self.allocate(self.maker(), size, 1, true, succeeds)?;
+        let region = self.whole_block(pointer.place().block);
+        self.write(
+            Write::Fresh { key: record.key, region, at: self.state.memory.clone() },
+            Term::TRUE,
+        );
+        record.allocation = Some(region.block);
+        Ok(Lane::select(t, succeeds, pointer, self.zero_lane(ty))
+            .poison_if(t, record.result[0].poison))
+    }
+
+    /// Records a volatile access, and gives what it reads.
+    pub fn volatile_event(
+        &mut self,
+        kind: &str,
+        ty: &Type,
+        arguments: Vec<Lane>,
+        result: &Type,
+    ) -> Result<Value> {
+        let reads =
+            Reach { everywhere: Term::FALSE, blocks: Vec::new(), at: self.state.memory.clone() };
+        let mut record = self.call_record(format!("volatile {kind} {ty}"), arguments, reads);
+        if self.world.program(self.side).function().attributes.function.memory.inaccessible
+            != ModRef::READ_WRITE
+        {
+            self.risk(
+                "a volatile access under the function's `memory` attribute",
+                None,
+                Term::TRUE,
+            );
+        }
+        self.number_event(&mut record);
+        record.result = self.view().effect_result(record.key, result, &self.state.memory);
+        let value = Value::plain(record.result.clone());
+        self.run.events.push(record);
+        Ok(value)
+    }
+}

@@ -1,0 +1,185 @@
+//! Guesses at what holds whenever two loops start an iteration together.
+
+use lockstep_ir::Type;
+use lockstep_term::{Term, Terms};
+
+use super::refinement::Sides;
+use crate::flow::summary::{Cell, LoopSummary};
+use crate::memory::bytes::{Byte, pieces};
+use crate::memory::history::Region;
+use crate::memory::{Snapshot, View};
+use crate::value::Lane;
+
+const MAX_PLACE_BYTES: u64 = 64;
+
+/// A fact at three moments: on entry, at the head of the arbitrary iteration, and at its end.
+pub(super) type Moments<T> = [T; 3];
+
+pub(super) struct Guess {
+    pub holds: Moments<Term>,
+    /// Source variables that may be replaced by the target's while the guess stands.
+    pub ties: Vec<(Term, Term)>,
+    /// It is about the source's memory, and stands only while that is equal to the target's.
+    pub needs_equal_memory: bool,
+}
+
+impl Guess {
+    pub fn new(holds: impl Fn(usize) -> Term) -> Guess {
+        Guess { holds: [0, 1, 2].map(holds), ties: Vec::new(), needs_equal_memory: false }
+    }
+}
+
+fn moments(cell: &Cell) -> Moments<&[Lane]> {
+    [&cell.initial, &cell.current.lanes, &cell.next]
+}
+
+/// `freezes_undef` says whether the source tells undef from a fixed value.
+pub(super) fn guesses(
+    sides: &Sides,
+    source: &LoopSummary,
+    target: &LoopSummary,
+    freezes_undef: bool,
+) -> Vec<Guess> {
+    let t = sides.source.world.terms;
+    let mut guesses = Vec::new();
+    for (a, b) in source.cells.iter().flat_map(|a| target.cells.iter().map(move |b| (a, b))) {
+        if a.ty == b.ty && !(freezes_undef && b.meets_undef) {
+            guesses.push(tie(sides, a, b));
+        } else if let (Type::Int(narrow), Type::Int(wide), false) =
+            (&a.ty, &b.ty, a.meets_undef || b.meets_undef)
+            && narrow != wide
+        {
+            guesses.extend([Terms::zext, Terms::sext].map(|extend| {
+                Guess::new(|at| {
+                    let (a, b, width) = (moments(a)[at][0], moments(b)[at][0], *narrow.max(wide));
+                    t.or(
+                        a.poison,
+                        t.and(
+                            t.not(b.poison),
+                            t.eq(extend(t, a.bits, width), extend(t, b.bits, width)),
+                        ),
+                    )
+                })
+            }));
+        }
+    }
+    for summary in [source, target] {
+        summary
+            .cells
+            .iter()
+            .for_each(|cell| about_one_cell(t, cell, &summary.limits, &mut guesses));
+    }
+    for (view, summary, is_source) in [(sides.source, source, true), (sides.target, target, false)]
+    {
+        let snapshots = [&summary.entry.memory, &summary.head, &summary.back.memory];
+        for (region, ty) in
+            summary.places.iter().filter(|_| summary.head.contents != summary.entry.memory.contents)
+        {
+            let [Some(first), Some(head), Some(last)] =
+                snapshots.map(|at| load(view, at, *region, ty))
+            else {
+                continue;
+            };
+            let values = [first, head, last];
+            let mut about_memory =
+                |guess| guesses.push(Guess { needs_equal_memory: is_source, ..guess });
+            about_memory(Guess::new(|at| identical(t, &values[0], &values[at])));
+            for cell in target.cells.iter().filter(|cell| cell.ty == *ty && !cell.meets_undef) {
+                about_memory(Guess::new(|at| {
+                    sides.lanes_are_refined(&values[at], moments(cell)[at])
+                }));
+            }
+        }
+    }
+    guesses
+}
+
+/// The target's phi refines the source's.
+fn tie(sides: &Sides, source: &Cell, target: &Cell) -> Guess {
+    let t = sides.source.world.terms;
+    let mut guess = Guess::new(|at| {
+        t.and_all(moments(source)[at].iter().zip(moments(target)[at]).map(|(a, b)| {
+            t.or(
+                a.poison,
+                t.and(
+                    t.not(b.poison),
+                    t.and_all(parts(*a).zip(parts(*b)).map(|(a, b)| t.eq(a, b))),
+                ),
+            )
+        }))
+    });
+    let lanes = source.current.lanes.iter().zip(&target.current.lanes);
+    let pairs = lanes
+        .flat_map(|(&a, &b)| parts(a).zip(parts(b)))
+        .chain([(source.current.is_undef, target.current.is_undef)]);
+    // A block that the cell keeps from before the loop is not the cell's own variable.
+    let is_own = |term| {
+        t.is_var(term) && source.initial.iter().all(|lane| parts(*lane).all(|part| part != term))
+    };
+    guess.ties = pairs.filter(|&(own, _)| is_own(own)).collect();
+    guess
+}
+
+/// What a lane that is not poison consists of.
+fn parts(lane: Lane) -> impl Iterator<Item = Term> {
+    lane.origin
+        .map_or(vec![lane.bits], |origin| vec![origin.block, origin.offset, origin.based_on])
+        .into_iter()
+}
+
+fn identical(t: &Terms, a: &[Lane], b: &[Lane]) -> Term {
+    t.and_all(a.iter().zip(b).map(|(&a, &b)| {
+        t.and(
+            t.eq(a.poison, b.poison),
+            t.or(a.poison, t.and_all(parts(a).zip(parts(b)).map(|(a, b)| t.eq(a, b)))),
+        )
+    }))
+}
+
+fn about_one_cell(t: &Terms, cell: &Cell, limits: &[Lane], guesses: &mut Vec<Guess>) {
+    let lanes = moments(cell);
+    guesses.push(Guess::new(|at| t.and_all(lanes[at].iter().map(|lane| t.not(lane.poison)))));
+    if cell.meets_undef {
+        return;
+    }
+    guesses.push(Guess::new(|at| identical(t, &cell.initial, lanes[at])));
+    let ([initial], Type::Int(width)) = (&cell.initial[..], &cell.ty) else { return };
+    let mut bounds: Vec<Term> = limits
+        .iter()
+        .chain([initial])
+        .map(|lane| lane.bits)
+        .filter(|&bits| t.width(bits) == *width)
+        .chain([t.zero(*width)])
+        .collect();
+    bounds.sort_unstable();
+    bounds.dedup();
+    for bound in bounds {
+        for compare in [
+            Terms::slt,
+            Terms::sle,
+            Terms::sgt,
+            Terms::sge,
+            Terms::ult,
+            Terms::ule,
+            Terms::ugt,
+            Terms::uge,
+        ] {
+            guesses.push(Guess::new(|at| {
+                t.or(lanes[at][0].poison, compare(t, lanes[at][0].bits, bound))
+            }));
+        }
+    }
+}
+
+/// What a load would give, with uninitialised bytes counted as poison.
+fn load(view: View, at: &Snapshot, region: Region, ty: &Type) -> Option<Vec<Lane>> {
+    let t = view.world.terms;
+    let size = t.as_u64(region.size).filter(|&size| size <= MAX_PLACE_BYTES)?;
+    let read = |byte| view.read(at.contents, region.spot(t, byte));
+    let bytes: Vec<Byte> = (0..size)
+        .map(read)
+        .map(|byte| Byte { poison: t.or(byte.poison, byte.uninitialised), ..byte })
+        .collect();
+    let pieces = pieces(&view.world.program(view.side).module.data_layout, ty)?;
+    Some(pieces.iter().flat_map(|piece| view.lanes_of(piece, &bytes[piece.bytes()]).0).collect())
+}

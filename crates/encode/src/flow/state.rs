@@ -1,0 +1,137 @@
+//! The state at one point of a run, and the joining of paths.
+
+use lockstep_term::{Term, Terms};
+
+use crate::call::effects::KEY_BITS;
+use crate::memory::Snapshot;
+use crate::memory::history::{History, NodeId};
+use crate::value::InputSet;
+
+#[derive(Clone)]
+pub(crate) struct State {
+    /// The branch conditions that lead here, in order.
+    pub decisions: Vec<Term>,
+    /// Their conjunction.
+    pub reached: Term,
+    /// Every call on the way has returned.
+    pub running: Term,
+    pub memory: Snapshot,
+    /// The number of events so far, and the least and the greatest that it can be.
+    pub events: Term,
+    pub event_range: (u32, u32),
+    /// The inputs that cannot be undef here, as behaviour would already be undefined.
+    pub defined_inputs: InputSet,
+}
+
+impl State {
+    pub fn start(t: &Terms, parameters: usize) -> State {
+        State {
+            decisions: Vec::new(),
+            reached: Term::TRUE,
+            running: Term::TRUE,
+            memory: Snapshot {
+                contents: NodeId::default(),
+                alive: Vec::new(),
+                escaped: Vec::new(),
+                escaped_parameters: vec![Term::FALSE; parameters],
+                frees: 0,
+            },
+            events: t.zero(KEY_BITS),
+            event_range: (0, 0),
+            defined_inputs: 0,
+        }
+    }
+
+    /// The state after a branch, unless it cannot be taken.
+    pub fn decide(&self, t: &Terms, condition: Term) -> Option<State> {
+        let reached = t.and(self.reached, condition);
+        if reached == Term::FALSE
+            || self.running == Term::FALSE
+            || self.decisions.contains(&t.not(condition))
+        {
+            return None;
+        }
+        let mut state = self.clone();
+        if condition != Term::TRUE && !self.decisions.contains(&condition) {
+            state.decisions.push(condition);
+            state.reached = reached;
+        }
+        Some(state)
+    }
+
+    fn select(
+        t: &Terms,
+        history: &mut History,
+        condition: Term,
+        then: &State,
+        otherwise: &State,
+    ) -> State {
+        State {
+            decisions: Vec::new(),
+            reached: Term::TRUE,
+            running: t.ite(condition, then.running, otherwise.running),
+            memory: Snapshot::select(t, history, condition, &then.memory, &otherwise.memory),
+            events: t.ite(condition, then.events, otherwise.events),
+            event_range: (
+                then.event_range.0.min(otherwise.event_range.0),
+                then.event_range.1.max(otherwise.event_range.1),
+            ),
+            defined_inputs: then.defined_inputs & otherwise.defined_inputs,
+        }
+    }
+}
+
+/// A way into a block, with the values that it brings.
+pub(crate) struct Edge {
+    pub state: State,
+    pub values: Vec<crate::value::Value>,
+}
+
+impl Edge {
+    /// One edge that stands for all of them. `None` if there are none.
+    pub fn join(t: &Terms, history: &mut History, edges: Vec<Edge>) -> Option<Edge> {
+        let paths = edges
+            .into_iter()
+            .map(|mut edge| (std::mem::take(&mut edge.state.decisions), edge))
+            .collect();
+        let (decisions, mut edge) =
+            join(t, paths, |condition, then: Edge, otherwise: Edge| Edge {
+                state: State::select(t, history, condition, &then.state, &otherwise.state),
+                values: then
+                    .values
+                    .iter()
+                    .zip(&otherwise.values)
+                    .map(|(a, b)| crate::value::Value::select(t, condition, a, b))
+                    .collect(),
+            })?;
+        edge.state.reached = t.and_all(decisions.iter().copied());
+        edge.state.decisions = decisions;
+        Some(edge)
+    }
+}
+
+/// Joins what exclusive paths bring. The paths that parted last join first, so that their conditions cancel.
+pub(crate) fn join<T>(
+    t: &Terms,
+    mut paths: Vec<(Vec<Term>, T)>,
+    mut select: impl FnMut(Term, T, T) -> T,
+) -> Option<(Vec<Term>, T)> {
+    let shared = |a: &[Term], b: &[Term]| a.iter().zip(b).take_while(|(a, b)| a == b).count();
+    paths.sort_by(|a, b| a.0.cmp(&b.0));
+    let mut joined: Vec<(Vec<Term>, T)> = Vec::new();
+    for next in paths.into_iter().map(Some).chain([None]) {
+        while let [.., first, second] = &joined[..] {
+            let common = shared(&first.0, &second.0);
+            if next.as_ref().is_some_and(|next| shared(&second.0, &next.0) > common) {
+                break;
+            }
+            let ((second_path, second), (mut path, first)) = (joined.pop()?, joined.pop()?);
+            let takes_first = t.and_all(path.drain(common..));
+            let takes_either = t.or(takes_first, t.and_all(second_path[common..].iter().copied()));
+            path.extend((takes_either != Term::TRUE).then_some(takes_either));
+            joined.push((path, select(takes_first, first, second)));
+        }
+        joined.extend(next);
+    }
+    joined.pop()
+}

@@ -1,0 +1,193 @@
+//! Block numbers, and the properties of the non-local blocks.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use lockstep_term::{Function, Sort, Term, Terms};
+
+use crate::value::{BASED_ON_BITS, Lane, Origin};
+
+/// The top two bits of a block number tell non-local blocks, the wildcard and locals apart.
+pub(crate) const BLOCK_BITS: u32 = 16;
+pub(crate) const NON_LOCAL_BITS: u32 = BLOCK_BITS - 2;
+pub(crate) const NULL: u64 = 0;
+pub(crate) const WILDCARD: u64 = 1 << NON_LOCAL_BITS;
+pub(crate) const FIRST_LOCAL: u64 = 2 << NON_LOCAL_BITS;
+/// The pointer came by a way that loses track of the parameter it is based on.
+pub(crate) const BASED_ON_UNKNOWN: u128 = (1 << BASED_ON_BITS) - 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BlockClass<'a> {
+    Null,
+    Wildcard,
+    Global(&'a str),
+    Outside,
+    Local,
+}
+
+/// What the modules say about a global's block.
+#[derive(Clone, Copy)]
+pub(crate) struct Declared {
+    pub size: u64,
+    /// The definition is elsewhere, and may be larger.
+    pub may_be_larger: bool,
+    pub align: u64,
+    pub read_only: bool,
+}
+
+pub struct Blocks<'a> {
+    t: &'a Terms,
+    pub pointer_bits: u32,
+    pub(crate) index_bits: u32,
+    pub(crate) null_is_valid: bool,
+    pub(crate) declared: RefCell<BTreeMap<u64, Declared>>,
+    pub(crate) base: Function,
+    pub(crate) size: Function,
+    pub(crate) read_only: Function,
+    pub(crate) on_heap: Function,
+    pub(crate) dead: Function,
+    pub(crate) owner: Function,
+}
+
+impl<'a> Blocks<'a> {
+    pub(crate) fn new(
+        t: &'a Terms,
+        pointer_bits: u32,
+        index_bits: u32,
+        null_is_valid: bool,
+    ) -> Self {
+        let (block, address) = ([Sort::BitVec(BLOCK_BITS)], Sort::BitVec(pointer_bits));
+        Blocks {
+            t,
+            pointer_bits,
+            index_bits,
+            null_is_valid,
+            declared: RefCell::default(),
+            base: t.function("block_base", &block, address),
+            size: t.function("block_size", &block, address),
+            read_only: t.function("block_is_read_only", &block, Sort::Bool),
+            on_heap: t.function("block_is_on_heap", &block, Sort::Bool),
+            dead: t.function("block_is_dead", &block, Sort::Bool),
+            owner: t.function("block_at", &[address], Sort::BitVec(NON_LOCAL_BITS)),
+        }
+    }
+
+    pub fn number(&self, number: u64) -> Term {
+        self.t.bv(BLOCK_BITS, number.into())
+    }
+
+    /// A fresh variable for any non-local block.
+    pub(crate) fn unknown(&self, name: &str) -> Term {
+        self.t.zext(self.t.var(name, Sort::BitVec(NON_LOCAL_BITS)), BLOCK_BITS)
+    }
+
+    pub(crate) fn offset(&self, bytes: u64) -> Term {
+        self.t.bv(self.pointer_bits, bytes.into())
+    }
+
+    /// Every block is smaller than this.
+    pub(crate) fn size_limit(&self) -> u64 {
+        1 << (self.index_bits - 1)
+    }
+
+    /// A pointer with null or wildcard provenance, whose offset is its address.
+    pub(crate) fn pointer_without_base(&self, block: u64, address: Term) -> Lane {
+        let based_on =
+            self.t.bv(BASED_ON_BITS, if block == WILDCARD { BASED_ON_UNKNOWN } else { 0 });
+        Lane::pointer(
+            address,
+            Term::FALSE,
+            Origin { block: self.number(block), offset: address, based_on },
+        )
+    }
+
+    /// What is known of a block whose number is a constant. A number that no block has on this side counts as null.
+    fn known(&self, block: Term) -> Option<Declared> {
+        match self.t.as_u64(block)? {
+            NULL | WILDCARD.. => {
+                Some(Declared { size: 0, may_be_larger: false, align: 0, read_only: true })
+            }
+            number => self.declared.borrow().get(&number).copied(),
+        }
+    }
+
+    pub fn base(&self, block: Term) -> Term {
+        match self.known(block) {
+            Some(Declared { align: 0, .. }) => self.offset(0),
+            known => aligned_down(
+                self.t,
+                self.t.apply(self.base, &[block]),
+                known.map_or(1, |known| known.align),
+            ),
+        }
+    }
+
+    pub fn size(&self, block: Term) -> Term {
+        let fixed = self.known(block).filter(|known| !known.may_be_larger);
+        fixed.map_or_else(|| self.t.apply(self.size, &[block]), |known| self.offset(known.size))
+    }
+
+    pub fn is_read_only(&self, block: Term) -> Term {
+        self.known(block).map_or_else(
+            || self.t.apply(self.read_only, &[block]),
+            |known| self.t.bool(known.read_only),
+        )
+    }
+
+    pub fn is_on_heap(&self, block: Term) -> Term {
+        self.known(block).map_or_else(|| self.t.apply(self.on_heap, &[block]), |_| Term::FALSE)
+    }
+
+    /// Whether it was freed before the function started.
+    pub fn is_dead(&self, block: Term) -> Term {
+        self.known(block).map_or_else(|| self.t.apply(self.dead, &[block]), |_| Term::FALSE)
+    }
+
+    /// The non-local block that holds an address.
+    pub(crate) fn owner(&self, address: Term) -> Term {
+        self.t.zext(self.t.apply(self.owner, &[address]), BLOCK_BITS)
+    }
+}
+
+/// Whether two blocks are one. Comparing the classes apart lets most cases fold.
+pub(crate) fn same(t: &Terms, a: Term, b: Term) -> Term {
+    let class = |block| t.extract(block, BLOCK_BITS - 1, NON_LOCAL_BITS);
+    if t.eq(class(a), class(b)) == Term::FALSE { Term::FALSE } else { t.eq(a, b) }
+}
+
+pub(crate) fn is(t: &Terms, block: Term, number: u64) -> Term {
+    super::map_cases(t, block, |case| same(t, case, t.bv(BLOCK_BITS, number.into())))
+}
+
+pub(crate) fn is_local(t: &Terms, block: Term) -> Term {
+    super::map_cases(t, block, |case| t.sign_bit(case))
+}
+
+/// The low bits that an alignment covers, which leave at least one over.
+fn alignment_bits(t: &Terms, address: Term, align: u64) -> u32 {
+    align.max(1).ilog2().min(t.width(address) - 1)
+}
+
+pub(crate) fn aligned_down(t: &Terms, address: Term, align: u64) -> Term {
+    match alignment_bits(t, address, align) {
+        0 => address,
+        low => t.concat(t.extract(address, t.width(address) - 1, low), t.zero(low)),
+    }
+}
+
+pub(crate) fn is_aligned(t: &Terms, address: Term, align: u64) -> Term {
+    match alignment_bits(t, address, align) {
+        0 => Term::TRUE,
+        low => t.is_zero(t.trunc(address, low)),
+    }
+}
+
+/// Whether `size` bytes from `start` hold the position.
+pub(crate) fn covers(t: &Terms, start: Term, size: Term, position: Term) -> Term {
+    t.ult(t.sub(position, start), size)
+}
+
+/// Whether two ranges, neither of them empty, share a byte.
+pub(crate) fn overlap(t: &Terms, (a, a_size): (Term, Term), (b, b_size): (Term, Term)) -> Term {
+    t.or(covers(t, a, a_size, b), covers(t, b, b_size, a))
+}

@@ -1,0 +1,207 @@
+//! Operations on runs of bytes: `memcpy`, `memmove`, `memset`, `memcmp` and `strlen`.
+
+use lockstep_ir::{Instruction, Type};
+use lockstep_term::Term;
+
+use super::Touch;
+use super::blocks::{self, overlap};
+use super::bytes::Byte;
+use super::history::{Region, Write};
+use crate::choice::{ChoiceKind, Position};
+use crate::executor::Executor;
+use crate::settings::Result;
+use crate::value::{Lane, Value};
+
+/// The most bytes that `memcmp` and `strlen` are followed over.
+const MAX_SCAN_BYTES: u64 = 512;
+
+impl<'a> Executor<'_, 'a> {
+    /// A size operand at the width of a pointer. One that does not fit becomes the greatest, which no block has.
+    pub fn size_argument(&mut self, arguments: &[Value], position: usize) -> Result<Term> {
+        let (t, width) = (self.t, self.world.blocks.pointer_bits);
+        let size = self.require_defined(
+            &arguments[position],
+            Position::Operand(position as u32),
+            Term::TRUE,
+        )?[0]
+            .bits;
+        let narrow = t.zext(size, width);
+        Ok(t.ite(t.eq(t.zext(narrow, t.width(size)), size), narrow, t.ones(width)))
+    }
+
+    /// Touches `size` bytes through a pointer argument, which need not be valid if there are none.
+    fn touch_run(
+        &mut self,
+        instruction: &'a Instruction,
+        arguments: &[Value],
+        position: usize,
+        size: Term,
+        writes: bool,
+    ) -> Result<(Lane, Region)> {
+        let condition = self.t.not(self.t.is_zero(size));
+        let pointer = self.require_defined(
+            &arguments[position],
+            Position::Operand(position as u32),
+            condition,
+        )?[0];
+        Ok((
+            pointer,
+            self.touch(Touch {
+                pointer,
+                size,
+                align: 1,
+                writes,
+                condition,
+                metadata: &instruction.metadata,
+            }),
+        ))
+    }
+
+    pub fn copy(
+        &mut self,
+        instruction: &'a Instruction,
+        arguments: &[Value],
+        may_overlap: bool,
+        volatile: bool,
+    ) -> Result<()> {
+        let (t, size) = (self.t, self.size_argument(arguments, 2)?);
+        let (source, from) = self.touch_run(instruction, arguments, 1, size, false)?;
+        let (destination, to) = self.touch_run(instruction, arguments, 0, size, true)?;
+        if !may_overlap {
+            let in_part = t.and(
+                t.ne(to.offset, from.offset),
+                overlap(t, (to.offset, size), (from.offset, size)),
+            );
+            self.undefined_if(t.and(blocks::same(t, to.block, from.block), in_part));
+        }
+        self.write(Write::Copy { to, block: from.block, offset: from.offset }, Term::TRUE);
+        if volatile {
+            self.volatile_event(
+                "copy",
+                &Type::Void,
+                vec![destination, source, Lane::defined(size)],
+                &Type::Void,
+            )?;
+        }
+        Ok(())
+    }
+
+    pub fn fill(
+        &mut self,
+        instruction: &'a Instruction,
+        arguments: &[Value],
+        volatile: bool,
+    ) -> Result<()> {
+        let (t, size) = (self.t, self.size_argument(arguments, 2)?);
+        let value = self.look(&arguments[1], Position::Operand(1), false)?;
+        let (destination, region) = self.touch_run(instruction, arguments, 0, size, true)?;
+        let lane = Lane::new(t.trunc(value.lanes[0].bits, 8), value.lanes[0].poison);
+        self.observe(&value);
+        let byte = if instruction.operands[1].as_constant() == Some(&lockstep_ir::Constant::Undef) {
+            Byte::uninitialised(t)
+        } else {
+            Byte { undefs: value.undefs.into(), ..Byte::integer(t, lane.bits, lane.poison) }
+        };
+        self.write(Write::Fill(region, byte), Term::TRUE);
+        if volatile {
+            self.volatile_event(
+                "fill",
+                &Type::Void,
+                vec![destination, lane, Lane::defined(size)],
+                &Type::Void,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// `memcmp`, or `bcmp` if not `ordered`. `None` if the length has no small bound.
+    pub fn compare_bytes(
+        &mut self,
+        instruction: &'a Instruction,
+        arguments: &[Value],
+        ordered: bool,
+    ) -> Result<Option<Lane>> {
+        let (t, width) = (self.t, self.world.width(&instruction.ty));
+        let size = self.size_argument(arguments, 2)?;
+        let (_, left) = self.touch_run(instruction, arguments, 0, size, false)?;
+        let (_, right) = self.touch_run(instruction, arguments, 1, size, false)?;
+        let bounds = [
+            t.as_u64(size),
+            self.view().greatest_size(left.block),
+            self.view().greatest_size(right.block),
+        ];
+        let Some(count) =
+            bounds.into_iter().flatten().min().filter(|&count| count <= MAX_SCAN_BYTES)
+        else {
+            return Ok((left == right).then(|| Lane::defined(t.zero(width))));
+        };
+        let (a, b) =
+            (self.read_region(left, count as usize)?, self.read_region(right, count as usize)?);
+        let (mut differ, mut less, mut poison, mut unsettled) =
+            (Term::FALSE, Term::FALSE, Term::FALSE, Term::FALSE);
+        for (at, (a, b)) in a.iter().zip(&b).enumerate() {
+            let counts = t.and(t.ult(self.world.blocks.offset(at as u64), size), t.not(differ));
+            poison = t.or(poison, t.and(counts, t.or(a.poison, b.poison)));
+            unsettled = t.or(unsettled, t.and(counts, t.or(a.uninitialised, b.uninitialised)));
+            less = t.or(less, t.and(counts, t.ult(a.bits(t), b.bits(t))));
+            differ = t.or(differ, t.and(counts, t.ne(a.bits(t), b.bits(t))));
+        }
+        self.risk("a comparison of uninitialised bytes", None, unsettled);
+        let bits = self.choose(ChoiceKind::Result, 0, width, differ, |choice| {
+            let has_right_sign = t.and(
+                t.not(t.is_zero(choice)),
+                t.or(t.bool(!ordered), t.eq(t.sign_bit(choice), less)),
+            );
+            t.ite(
+                differ,
+                t.ite(has_right_sign, choice, t.ite(less, t.ones(width), t.bv(width, 1))),
+                t.zero(width),
+            )
+        });
+        Ok(Some(Lane::new(bits, poison)))
+    }
+
+    /// `strlen`, as far as the block has a small fixed size. Otherwise only whether the string is empty is known.
+    pub fn string_length(
+        &mut self,
+        instruction: &'a Instruction,
+        arguments: &[Value],
+    ) -> Result<Length> {
+        let (t, blocks) = (self.t, &self.world.blocks);
+        let (pointer, region) =
+            self.touch_run(instruction, arguments, 0, blocks.offset(1), false)?;
+        let greatest =
+            self.view().greatest_size(region.block).filter(|&size| size <= MAX_SCAN_BYTES);
+        let (mut goes_on, mut length) = (Term::TRUE, blocks.offset(0));
+        for (byte, at) in self.read_region(region, greatest.unwrap_or(1) as usize)?.iter().zip(0..)
+        {
+            self.undefined_if(t.and(goes_on, byte.poison));
+            self.risk(
+                "the length of an uninitialised string",
+                None,
+                t.and(goes_on, byte.uninitialised),
+            );
+            length = t.ite(goes_on, blocks.offset(at), length);
+            goes_on = t.and(goes_on, t.not(t.is_zero(byte.bits(t))));
+        }
+        if greatest.is_none() {
+            return Ok(Length::Unknown { is_empty: t.not(goes_on) });
+        }
+        self.undefined_if(goes_on);
+        let size = t.add(length, blocks.offset(1));
+        self.touch(Touch {
+            pointer,
+            size,
+            align: 1,
+            writes: false,
+            condition: Term::TRUE,
+            metadata: &instruction.metadata,
+        });
+        Ok(Length::Exact(length))
+    }
+}
+
+pub(crate) enum Length {
+    Exact(Term),
+    Unknown { is_empty: Term },
+}

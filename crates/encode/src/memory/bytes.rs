@@ -1,0 +1,232 @@
+//! Bytes, and values as bytes.
+
+use std::rc::Rc;
+
+use lockstep_ir::{DataLayout, Type};
+use lockstep_term::{Term, Terms};
+
+use super::View;
+use super::blocks::{BASED_ON_UNKNOWN, BLOCK_BITS, WILDCARD};
+use crate::choice::UseId;
+use crate::executor::Executor;
+use crate::ops::regroup;
+use crate::settings::Result;
+use crate::value::{BASED_ON_BITS, Lane, Origin, Value};
+
+pub(crate) const ODD_SIZE_BITS: u32 = 16;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Byte {
+    /// The byte is this one, counting from the least significant, of `word`. That lets a load get a stored value back whole.
+    pub index: u32,
+    pub word: Term,
+    pub poison: Term,
+    pub uninitialised: Term,
+    pub provenance: Term,
+    pub based_on: Term,
+    /// The width of the stored type if that does not fill its last byte, or else 0. Only that type reads it back.
+    pub odd_size: Term,
+    /// The undef choices in the stored values that it may be part of.
+    pub undefs: Rc<[UseId]>,
+}
+
+impl Byte {
+    pub fn integer(t: &Terms, bits: Term, poison: Term) -> Byte {
+        Byte {
+            index: 0,
+            word: bits,
+            poison,
+            uninitialised: Term::FALSE,
+            provenance: t.bv(BLOCK_BITS, WILDCARD.into()),
+            based_on: t.bv(BASED_ON_BITS, BASED_ON_UNKNOWN),
+            odd_size: t.zero(ODD_SIZE_BITS),
+            undefs: Rc::default(),
+        }
+    }
+
+    pub fn poison(t: &Terms) -> Byte {
+        Byte::integer(t, t.zero(8), Term::TRUE)
+    }
+
+    pub fn uninitialised(t: &Terms) -> Byte {
+        Byte { uninitialised: Term::TRUE, ..Byte::integer(t, t.zero(8), Term::FALSE) }
+    }
+
+    pub fn bits(&self, t: &Terms) -> Term {
+        t.extract(self.word, self.index * 8 + 7, self.index * 8)
+    }
+
+    fn has_no_contents(&self) -> bool {
+        self.poison == Term::TRUE || self.uninitialised == Term::TRUE
+    }
+
+    pub fn select(t: &Terms, condition: Term, then: &Byte, otherwise: &Byte) -> Byte {
+        if condition == Term::TRUE || then == otherwise {
+            return then.clone();
+        } else if condition == Term::FALSE {
+            return otherwise.clone();
+        }
+        let a = if then.has_no_contents() { otherwise } else { then };
+        let b = if otherwise.has_no_contents() { a } else { otherwise };
+        let (word, index) = if a.index == b.index && t.width(a.word) == t.width(b.word) {
+            (t.ite(condition, a.word, b.word), a.index)
+        } else {
+            (t.ite(condition, a.bits(t), b.bits(t)), 0)
+        };
+        Byte {
+            index,
+            word,
+            poison: t.ite(condition, then.poison, otherwise.poison),
+            uninitialised: t.ite(condition, then.uninitialised, otherwise.uninitialised),
+            provenance: t.ite(condition, a.provenance, b.provenance),
+            based_on: t.ite(condition, a.based_on, b.based_on),
+            odd_size: t.ite(condition, a.odd_size, b.odd_size),
+            undefs: if otherwise.undefs.is_empty() {
+                then.undefs.clone()
+            } else {
+                undefs_of([then, otherwise]).into()
+            },
+        }
+    }
+}
+
+pub(crate) fn undefs_of<'b>(bytes: impl IntoIterator<Item = &'b Byte>) -> Vec<UseId> {
+    let mut undefs: Vec<UseId> =
+        bytes.into_iter().flat_map(|byte| byte.undefs.iter().copied()).collect();
+    undefs.sort_unstable();
+    undefs.dedup();
+    undefs
+}
+
+/// A part of a value that is stored as one number: a scalar, or a vector whose lanes share bytes.
+pub(crate) struct Piece {
+    pub offset: usize,
+    pub scalar: Type,
+    pub lanes: u32,
+    lane_width: u32,
+}
+
+impl Piece {
+    fn width(&self) -> u32 {
+        self.lanes * self.lane_width
+    }
+
+    pub fn bytes(&self) -> std::ops::Range<usize> {
+        self.offset..self.offset + self.width().div_ceil(8) as usize
+    }
+
+    fn odd_size(&self, t: &Terms) -> Term {
+        let packed = u32::from(self.lanes > 1) << (ODD_SIZE_BITS - 1);
+        t.bv(
+            ODD_SIZE_BITS,
+            if self.width().is_multiple_of(8) { 0 } else { (self.width() | packed).into() },
+        )
+    }
+}
+
+/// The pieces of a type, in the order of its lanes.
+pub(crate) fn pieces(layout: &DataLayout, ty: &Type) -> Option<Vec<Piece>> {
+    let (mut pieces, mut pending) = (Vec::new(), vec![(ty, 0)]);
+    while let Some((ty, offset)) = pending.pop() {
+        let members = match ty {
+            _ if ty.lane_count() == 0 => continue,
+            Type::Array { len, .. } => *len,
+            Type::Struct(body) => body.fields.len() as u64,
+            _ => {
+                let (lanes, lane_width) =
+                    (ty.lane_count() as u32, layout.size_in_bits(ty.scalar())? as u32);
+                let (count, lanes) =
+                    if lane_width.is_multiple_of(8) { (lanes, 1) } else { (1, lanes) };
+                let offsets = (0..count).map(|lane| offset + (lane * lane_width / 8) as usize);
+                pieces.extend(offsets.map(|offset| Piece {
+                    offset,
+                    scalar: ty.scalar().clone(),
+                    lanes,
+                    lane_width,
+                }));
+                continue;
+            }
+        };
+        for index in (0..members).rev() {
+            pending.push((ty.member(index)?, offset + layout.member_offset(ty, index)? as usize));
+        }
+    }
+    Some(pieces)
+}
+
+impl View<'_, '_> {
+    /// The lanes that a piece reads from its bytes, none of which may be uninitialised, and whether they were stored as another type.
+    pub fn lanes_of(self, piece: &Piece, bytes: &[Byte]) -> (Vec<Lane>, Term) {
+        let t = self.world.terms;
+        let big_endian = self.world.program(self.side).module.data_layout.big_endian;
+        let mut from_lowest: Vec<&Byte> = bytes.iter().collect();
+        if big_endian {
+            from_lowest.reverse();
+        }
+        let word = bytes[0].word;
+        let is_whole = t.width(word) as usize == 8 * bytes.len()
+            && from_lowest
+                .iter()
+                .zip(0..)
+                .all(|(byte, index)| (byte.word, byte.index) == (word, index));
+        let word = if is_whole {
+            word
+        } else {
+            t.concat_all(from_lowest.iter().rev().map(|byte| byte.bits(t)))
+        };
+        let mistyped = t.or_all(bytes.iter().map(|byte| t.ne(byte.odd_size, piece.odd_size(t))));
+        let poison = t.or(mistyped, t.or_all(bytes.iter().map(|byte| byte.poison)));
+        let lane = Lane::new(t.trunc(word, piece.width()), poison);
+        let lanes = if piece.scalar.address_space().is_some() {
+            let (block, based_on) = (bytes[0].provenance, bytes[0].based_on);
+            vec![Lane::pointer(
+                word,
+                poison,
+                Origin { block, offset: t.sub(word, self.base(block)), based_on },
+            )]
+        } else {
+            regroup(t, &[lane], piece.lane_width, big_endian)
+        };
+        (lanes, mistyped)
+    }
+}
+
+impl Executor<'_, '_> {
+    pub fn pieces(&self, ty: &Type) -> Result<(Vec<Piece>, usize)> {
+        const MAX_ACCESS_BYTES: u64 = 1 << 16;
+        let size = self.layout().store_size(ty).filter(|&size| size <= MAX_ACCESS_BYTES);
+        let found = size.and_then(|size| Some((pieces(self.layout(), ty)?, size as usize)));
+        found.ok_or_else(|| self.too_large(format!("an access of type `{ty}`")))
+    }
+
+    pub fn to_bytes(&mut self, ty: &Type, value: &Value) -> Result<Vec<Byte>> {
+        let (t, big_endian) = (self.t, self.layout().big_endian);
+        let (pieces, size) = self.pieces(ty)?;
+        let mut bytes = vec![Byte::uninitialised(t); size];
+        let undefs: Rc<[UseId]> = value.undefs.as_slice().into();
+        let mut lanes = value.lanes.as_slice();
+        for piece in pieces {
+            let (own, rest) = lanes.split_at(piece.lanes as usize);
+            lanes = rest;
+            let lane = if let [lane] = own {
+                *lane
+            } else {
+                regroup(t, own, piece.width(), big_endian)[0]
+            };
+            if own.iter().any(|part| part.poison != lane.poison) {
+                self.assume("A vector whose lanes share bytes is stored as poison if any lane is.");
+            }
+            let count = piece.bytes().len() as u32;
+            let mut byte = Byte::integer(t, t.zext(lane.bits, count * 8), lane.poison);
+            (byte.odd_size, byte.undefs) = (piece.odd_size(t), undefs.clone());
+            if let Some(origin) = lane.origin {
+                (byte.provenance, byte.based_on) = (origin.block, origin.based_on);
+            }
+            for (slot, at) in bytes[piece.bytes()].iter_mut().zip(0..) {
+                *slot =
+                    Byte { index: if big_endian { count - 1 - at } else { at }, ..byte.clone() };
+            }
+        }
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,318 @@
+//! The globals and functions that the two sides refer to, and which of them are the same block.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+
+use lockstep_ir::{Constant, Function, Global, Linkage, Module, Operand, Symbol, Type};
+use lockstep_term::Term;
+
+use super::blocks::{Blocks, Declared, WILDCARD};
+use super::bytes::Byte;
+use crate::executor::Executor;
+use crate::operand::inner_operands;
+use crate::settings::{Program, Reading, Result, Side, Stop};
+use crate::value::{BASED_ON_BITS, Lane, Origin};
+
+/// Larger initialisers are left unknown, which loses precision but no soundness.
+const MAX_INITIALISER_BYTES: u64 = 1 << 16;
+
+pub(crate) struct Globals<'a> {
+    numbers: BTreeMap<(Side, &'a str), u64>,
+    /// By block number, less one.
+    entries: Vec<Entry<'a>>,
+}
+
+struct Entry<'a> {
+    name: &'a str,
+    side: Side,
+    global: Option<&'a Global>,
+    /// The bytes of a constant, once the side that declares it has encoded them.
+    contents: OnceCell<Vec<Byte>>,
+}
+
+impl<'a> Globals<'a> {
+    pub fn new(
+        blocks: &Blocks,
+        programs: [Program<'a>; 2],
+        bodies: &[Vec<&'a Function>; 2],
+        reading: Reading,
+    ) -> Result<Self> {
+        let mut globals = Globals { numbers: BTreeMap::new(), entries: Vec::new() };
+        let [source, target] = programs;
+        for (side, program, bodies) in
+            [(Side::Source, source, &bodies[0]), (Side::Target, target, &bodies[1])]
+        {
+            for name in referenced(program.module, bodies) {
+                let global = program.module.find_global(name).map(|id| program.module.global(id));
+                let declared = declare(program.module, name, global, blocks, reading);
+                let is_recursion = side == Side::Target && *name == *target.function().name;
+                let shared_name = if is_recursion { &*source.function().name } else { name };
+                let partner = globals.partner(shared_name, global, programs, side)?;
+                let number = partner.unwrap_or_else(|| {
+                    globals.entries.push(Entry {
+                        name: shared_name,
+                        side,
+                        global,
+                        contents: OnceCell::new(),
+                    });
+                    globals.entries.len() as u64
+                });
+                if number >= WILDCARD / 2 {
+                    return Err(Stop::TooLarge {
+                        side,
+                        line: program.function().line,
+                        what: "the number of globals".into(),
+                    });
+                }
+                globals.numbers.insert((side, name), number);
+                // A definition's alignment may be raised, and then holds for the one block that both sides use.
+                let mut all = blocks.declared.borrow_mut();
+                let known = all.entry(number).or_insert(declared);
+                if global.is_some_and(|global| global.initializer.is_some()) {
+                    known.align = known.align.max(declared.align);
+                }
+            }
+        }
+        Ok(globals)
+    }
+
+    /// The block that already stands for this global.
+    fn partner(
+        &self,
+        name: &str,
+        global: Option<&Global>,
+        [source, target]: [Program; 2],
+        side: Side,
+    ) -> Result<Option<u64>> {
+        let module = |side| if side == Side::Source { source.module } else { target.module };
+        let in_source = source.module.find_global(name).map(|id| source.module.global(id));
+        if let (Side::Target, Some(global), Some(original)) = (side, global, in_source) {
+            let size = |module: &Module, global: &Global| module.data_layout.alloc_size(&global.ty);
+            let differs = size(source.module, original) != size(target.module, global)
+                || !same_initialiser(source.module, original, target.module, global);
+            if global.constant != original.constant || (differs && !global.constant) {
+                return Err(Stop::GlobalMismatch(name.to_owned()));
+            }
+        }
+        let is_partner = |entry: &Entry| match (entry.global, global) {
+            (Some(known), Some(global)) if known.constant && global.constant => {
+                let mergeable = [known, global]
+                    .iter()
+                    .all(|global| global.unnamed_addr.is_some() && global.initializer.is_some());
+                (entry.name == name
+                    || (mergeable && entry.side != side && known.align == global.align))
+                    && known.ty == global.ty
+                    && same_initialiser(module(entry.side), known, module(side), global)
+            }
+            (known, _) => entry.name == name && known.is_some() == global.is_some(),
+        };
+        let candidates = || self.entries.iter().zip(1..).filter(|(entry, _)| is_partner(entry));
+        Ok(candidates()
+            .find(|(entry, _)| entry.name == name)
+            .or_else(|| candidates().next())
+            .map(|(_, number)| number))
+    }
+
+    /// The block numbers of the globals that are not functions.
+    pub fn variables(&self) -> impl Iterator<Item = u64> {
+        self.entries
+            .iter()
+            .zip(1..)
+            .filter(|(entry, _)| entry.global.is_some())
+            .map(|(_, number)| number)
+    }
+
+    pub fn name_of(&self, number: u64) -> Option<&'a str> {
+        self.entry(number).map(|entry| entry.name)
+    }
+
+    fn entry(&self, number: u64) -> Option<&Entry<'a>> {
+        self.entries.get(usize::try_from(number.checked_sub(1)?).ok()?)
+    }
+
+    /// The bytes of the constant with this block number, if they are known.
+    pub fn contents(&self, number: u64) -> Option<&[Byte]> {
+        self.entry(number)?.contents.get().map(Vec::as_slice)
+    }
+}
+
+fn declare(
+    module: &Module,
+    name: &str,
+    global: Option<&Global>,
+    blocks: &Blocks,
+    reading: Reading,
+) -> Declared {
+    let Some(global) = global else {
+        let align =
+            module.find_function(name).and_then(|id| module.function(id).align).unwrap_or(1);
+        return Declared { size: 1, may_be_larger: false, align, read_only: true };
+    };
+    let size = module.data_layout.alloc_size(&global.ty).unwrap_or(0).min(blocks.size_limit() - 1);
+    let defined_elsewhere = global.initializer.is_none() || global.linkage.is_interposable();
+    Declared {
+        size,
+        may_be_larger: defined_elsewhere && (size == 0 || reading == Reading::Reference),
+        align: module.data_layout.global_align(global).max(1),
+        read_only: global.constant,
+    }
+}
+
+/// The names that the functions use, and those in the initialisers of the constants among them.
+fn referenced<'a>(module: &'a Module, bodies: &[&'a Function]) -> Vec<&'a str> {
+    let instructions = bodies.iter().flat_map(|function| &function.instructions);
+    let mut pending: Vec<&Operand> =
+        instructions.flat_map(|instruction| instruction.operands()).collect();
+    pending.reverse();
+    let (mut names, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
+    while let Some(operand) = pending.pop() {
+        let Some(constant) = operand.as_constant() else { continue };
+        pending.extend(inner_operands(constant));
+        let Some(name) = symbol_name(module, constant)
+            .filter(|name| !name.starts_with("llvm.") && seen.insert(*name))
+        else {
+            continue;
+        };
+        names.push(name);
+        if let Constant::Global(id) = constant {
+            pending.extend(
+                module.global(*id).initializer.iter().filter(|_| module.global(*id).constant),
+            );
+        }
+    }
+    names
+}
+
+fn symbol_name<'a>(module: &'a Module, constant: &Constant) -> Option<&'a str> {
+    match constant {
+        Constant::Global(id) => Some(&module.global(*id).name),
+        Constant::Function(id) => Some(&module.function(*id).name),
+        _ => None,
+    }
+}
+
+/// Whether two initialisers are equal, with those of the constants that they point at.
+fn same_initialiser(
+    module: &Module,
+    global: &Global,
+    other_module: &Module,
+    other: &Global,
+) -> bool {
+    let (Some(first), Some(second)) = (&global.initializer, &other.initializer) else {
+        return global.initializer.is_none() && other.initializer.is_none();
+    };
+    let (mut pending, mut seen) = (vec![(first, second)], rustc_hash::FxHashSet::default());
+    while let Some((a, b)) = pending.pop() {
+        let (Some(x), Some(y)) = (a.as_constant(), b.as_constant()) else { return false };
+        let heads_match = match (x, y) {
+            (Constant::Global(i), Constant::Global(j)) => {
+                let (x, y) = (module.global(*i), other_module.global(*j));
+                if x.constant && seen.insert(*i) {
+                    pending.extend(x.initializer.iter().zip(&y.initializer));
+                }
+                x.name == y.name
+            }
+            (Constant::Function(_), Constant::Function(_)) => {
+                symbol_name(module, x) == symbol_name(other_module, y)
+            }
+            (Constant::Aggregate(_), Constant::Aggregate(_))
+            | (Constant::Splat(_), Constant::Splat(_)) => true,
+            (Constant::Expression(x), Constant::Expression(y)) => {
+                (&x.opcode, x.flags) == (&y.opcode, y.flags)
+            }
+            _ => x == y,
+        };
+        if a.ty != b.ty || !heads_match || inner_operands(x).len() != inner_operands(y).len() {
+            return false;
+        }
+        pending.extend(inner_operands(x).iter().zip(inner_operands(y)));
+    }
+    true
+}
+
+impl Executor<'_, '_> {
+    pub fn global_pointer(&mut self, name: &str) -> Result<Lane> {
+        let (linkage, thread_local) = match self.module.symbol(name) {
+            Some(Symbol::Global(id)) => {
+                (self.module.global(id).linkage, self.module.global(id).thread_local.is_some())
+            }
+            Some(Symbol::Function(id)) => (self.module.function(id).linkage, false),
+            _ => return Err(self.unsupported("an alias")),
+        };
+        let number = self
+            .world
+            .globals
+            .numbers
+            .get(&(self.side, name))
+            .filter(|_| linkage != Linkage::ExternWeak);
+        let Some(&number) = number else {
+            return Err(self.unsupported(format!("the address of `@{name}`, which may be null")));
+        };
+        if thread_local {
+            self.assume("The function stays on one thread.");
+        }
+        let blocks = &self.world.blocks;
+        let origin = Origin {
+            block: blocks.number(number),
+            offset: blocks.offset(0),
+            based_on: self.t.zero(BASED_ON_BITS),
+        };
+        self.run.depends_on_reading |= blocks.declared.borrow()[&number].may_be_larger;
+        Ok(Lane::pointer(blocks.base(origin.block), Term::FALSE, origin))
+    }
+
+    /// Encodes the initialisers of the constants that this side refers to.
+    pub fn initialise_constants(&mut self) {
+        let globals = &self.world.globals;
+        for (&(side, name), &number) in &globals.numbers {
+            let global = self.module.find_global(name).map(|id| self.module.global(id));
+            let Some(global) = global.filter(|global| {
+                side == self.side && global.constant && !global.linkage.is_interposable()
+            }) else {
+                continue;
+            };
+            let size =
+                self.layout().alloc_size(&global.ty).filter(|&size| size <= MAX_INITIALISER_BYTES);
+            let entry = &globals.entries[number as usize - 1];
+            if let (Some(initialiser), Some(size), None) =
+                (&global.initializer, size, entry.contents.get())
+            {
+                let mut bytes = vec![Byte::uninitialised(self.t); size as usize];
+                if !global.externally_initialized && self.lay_out(initialiser, &mut bytes).is_some()
+                {
+                    entry.contents.get_or_init(|| bytes);
+                }
+            }
+        }
+    }
+
+    /// Writes a constant at the start of `bytes`. `None` if it cannot be encoded.
+    fn lay_out(&mut self, operand: &Operand, bytes: &mut [Byte]) -> Option<()> {
+        let (t, size) = (self.t, self.layout().store_size(&operand.ty)? as usize);
+        let bytes = bytes.get_mut(..size)?;
+        match (operand.as_constant()?, &operand.ty) {
+            (Constant::Undef, _) => {}
+            (Constant::Zero, Type::Array { .. } | Type::Struct(_)) => {
+                bytes.fill(Byte::integer(t, t.zero(8), Term::FALSE))
+            }
+            (Constant::Poison, _) => bytes.fill(Byte::poison(t)),
+            (Constant::Bytes(text), _) => {
+                bytes.iter_mut().zip(text.iter()).for_each(|(byte, &bits)| {
+                    *byte = Byte::integer(t, t.bv(8, bits.into()), Term::FALSE)
+                });
+            }
+            (Constant::Aggregate(members), Type::Array { .. } | Type::Struct(_)) => {
+                for (member, index) in members.iter().zip(0..) {
+                    let offset = self.layout().member_offset(&operand.ty, index)? as usize;
+                    self.lay_out(member, bytes.get_mut(offset..)?)?;
+                }
+            }
+            _ => {
+                let value =
+                    self.definition(operand).ok().filter(|value| value.undefs.is_empty())?;
+                bytes.clone_from_slice(&self.to_bytes(&operand.ty, &value).ok()?);
+            }
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,154 @@
+//! The start and end of a block's life.
+
+use lockstep_ir::{Instruction, LibraryFunction, Type};
+use lockstep_term::Term;
+
+use super::blocks;
+use super::bytes::Byte;
+use super::history::{Region, Write};
+use super::{Free, Freed};
+use crate::choice::{ChoiceKind, Position};
+use crate::executor::Executor;
+use crate::settings::Result;
+use crate::value::{Lane, Value};
+
+const MALLOC_ALIGNMENT: u64 = 16;
+
+impl Executor<'_, '_> {
+    pub fn alloca(
+        &mut self,
+        instruction: &Instruction,
+        allocated: &Type,
+        align: u64,
+    ) -> Result<Value> {
+        let element = self
+            .layout()
+            .alloc_size(allocated)
+            .ok_or_else(|| self.unsupported(format!("an `alloca` of `{allocated}`")))?;
+        let count = self.definition(&instruction.operands[0])?;
+        let count = self.size_argument(&[count], 0)?;
+        let (size, too_large) = self.total_size(count, self.world.blocks.offset(element));
+        self.undefined_if(too_large);
+        Ok(Value::scalar(self.allocate(self.maker(), size, align, false, Term::TRUE)?))
+    }
+
+    /// The product, and whether no block can be that large.
+    fn total_size(&self, count: Term, element: Term) -> (Term, Term) {
+        let (t, blocks) = (self.t, &self.world.blocks);
+        let size = t.mul(count, element);
+        (
+            size,
+            t.or(t.umul_overflow(count, element), t.uge(size, blocks.offset(blocks.size_limit()))),
+        )
+    }
+
+    /// The region of all of a block.
+    pub fn whole_block(&self, block: Term) -> Region {
+        Region {
+            block,
+            offset: self.world.blocks.offset(0),
+            size: self.view().size(block),
+            align: 1,
+        }
+    }
+
+    pub fn mark_lifetime(&mut self, pointer: Lane, starts: bool) -> Result<()> {
+        if pointer.poison == Term::TRUE {
+            return Ok(());
+        }
+        let block = pointer.place().block;
+        let position =
+            self.run.memory.locals.iter().position(|local| local.block == block && !local.on_heap);
+        let position = position
+            .ok_or_else(|| self.unsupported("a lifetime marker on anything but an `alloca`"))?;
+        self.state.memory.alive[position] = self.t.bool(starts);
+        self.write(Write::Fill(self.whole_block(block), Byte::uninitialised(self.t)), Term::TRUE);
+        Ok(())
+    }
+
+    /// `malloc` and its kin. `align` is what the call promises of its result.
+    pub fn allocate_on_heap(
+        &mut self,
+        function: LibraryFunction,
+        instruction: &Instruction,
+        arguments: &[Value],
+        align: u64,
+    ) -> Result<Value> {
+        use LibraryFunction::*;
+        let (t, one) = (self.t, self.world.blocks.offset(1));
+        let count =
+            self.size_argument(arguments, usize::from(matches!(function, Realloc | AlignedAlloc)))?;
+        let element = if function == Calloc { self.size_argument(arguments, 1)? } else { one };
+        let requested = match function {
+            AlignedAlloc => instruction.operands[0].as_u64(),
+            New { aligned: true, .. } => instruction.operands[1].as_u64(),
+            _ => Some(MALLOC_ALIGNMENT),
+        };
+        let requested = requested.filter(|align| align.is_power_of_two()).ok_or_else(|| {
+            self.unsupported("an allocation whose alignment is not a constant power of two")
+        })?;
+        let (size, too_large) = self.total_size(count, element);
+        let fails = if matches!(function, New { nothrow: false, .. }) {
+            self.assume("`operator new` does not throw.");
+            self.undefined_if(too_large);
+            Term::FALSE
+        } else {
+            t.or(
+                too_large,
+                t.bit(self.choose(ChoiceKind::AllocationFails, 0, 1, size, |choice| choice), 0),
+            )
+        };
+        let pointer =
+            self.allocate(self.maker(), size, requested.max(align), true, t.not(fails))?;
+        let region = self.whole_block(pointer.place().block);
+        if function == Calloc {
+            self.write(Write::Fill(region, Byte::integer(t, t.zero(8), Term::FALSE)), Term::TRUE);
+        } else if function == Realloc {
+            let old = self.require_defined(&arguments[0], Position::Operand(0), Term::TRUE)?[0];
+            let place = self.view().resolve(&self.state.memory, old);
+            let old_size =
+                t.ite(t.is_zero(old.bits), t.zero(t.width(size)), self.view().size(place.block));
+            let to = Region { size: t.ite(t.ult(old_size, size), old_size, size), ..region };
+            self.write(Write::Copy { to, block: place.block, offset: place.offset }, Term::TRUE);
+            self.free(old, t.or(t.not(fails), t.is_zero(size)));
+        }
+        Ok(Value::scalar(Lane::select(t, fails, self.zero_lane(&instruction.ty), pointer)))
+    }
+
+    /// Checks that the pointer can be freed, and frees it if `condition` holds.
+    pub fn free(&mut self, pointer: Lane, condition: Term) {
+        let (t, view) = (self.t, self.view());
+        let (place, is_null) = (view.resolve(&self.state.memory, pointer), t.is_zero(pointer.bits));
+        let is_null =
+            t.and(is_null, t.not(t.and(blocks::is_local(t, place.block), t.is_zero(place.offset))));
+        let can_be_freed = t.and_all([
+            t.is_zero(place.offset),
+            view.is_on_heap(place.block),
+            view.is_alive(&self.state.memory, place.block),
+        ]);
+        self.undefined_if(t.not(t.or(is_null, can_be_freed)));
+        let frees = t.and(condition, t.not(is_null));
+        for (alive, local) in self.state.memory.alive.iter_mut().zip(&self.run.memory.locals) {
+            *alive = t.and(*alive, t.not(t.and(frees, blocks::same(t, place.block, local.block))));
+        }
+        let frees = t.and(frees, t.not(blocks::is_local(t, place.block)));
+        self.keep_promises(place, true, frees);
+        if self.world.program(self.side).function().attributes.function.nofree {
+            self.undefined_if(frees);
+        }
+        for position in 0..self.world.arguments.len() {
+            if self.parameter_attributes(position).nofree {
+                self.undefined_if(t.and(frees, self.is_based_on(place, position)));
+            }
+        }
+        self.record_free(Freed::Block(place.block), frees);
+    }
+
+    pub fn record_free(&mut self, what: Freed, condition: Term) {
+        let taken = self.t.and(self.here(), condition);
+        if taken != Term::FALSE {
+            self.run.memory.frees.push(Free { taken, what });
+            self.state.memory.frees = self.run.memory.frees.len();
+        }
+    }
+}

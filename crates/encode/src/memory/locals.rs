@@ -1,0 +1,316 @@
+//! Local blocks, and which of the source's correspond to which of the target's.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use lockstep_ir::{
+    self as ir, CastOp, Function, Instruction, Intrinsic, LibraryFunction, Opcode, Operand,
+};
+use lockstep_term::{Sort, Term};
+
+use super::blocks::{self, FIRST_LOCAL, aligned_down};
+use crate::choice::Site;
+use crate::executor::Executor;
+use crate::settings::{Program, Result, Side};
+use crate::value::{BASED_ON_BITS, Lane, Origin};
+
+pub struct Local {
+    pub block: Term,
+    pub site: Site,
+    /// The position of the `byval` parameter that it is the copy for.
+    pub parameter: Option<u32>,
+    pub exists: Term,
+    pub address: Term,
+    pub size: Term,
+    pub(crate) align: u64,
+    pub(crate) on_heap: bool,
+    /// Its address flows nowhere but into accesses and comparisons.
+    pub(crate) is_contained: bool,
+    /// Its address is used only to load and store from its start.
+    pub(crate) is_private: bool,
+    /// Pointers stored in it may be copied out.
+    pub(crate) is_copied: bool,
+    /// If the source chooses the address: that variable, and an address that is sure to be free.
+    pub(crate) choice: Option<(Term, Term)>,
+}
+
+/// What makes a local: an instruction or a `byval` parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Maker {
+    Parameter(u32),
+    Instruction(ir::InstructionId),
+}
+
+/// How a local's address is used, as far as the text shows.
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    /// The first instruction that passes it to a call, and the first that lets it out in any other way.
+    passed: Option<usize>,
+    leaked: Option<usize>,
+    indirect: bool,
+    copied: bool,
+    has_lifetime: bool,
+}
+
+impl Usage {
+    fn escapes(self) -> bool {
+        self.passed.or(self.leaked).is_some()
+    }
+}
+
+/// Gives corresponding locals one block number. Any pairing is sound; a good one is needed for a proof.
+pub(crate) struct LocalSlots {
+    slots: BTreeMap<(Side, Maker), (usize, Usage)>,
+    /// By slot and by how many locals the slot has made before.
+    numbers: RefCell<BTreeMap<(Option<usize>, usize), u64>>,
+}
+
+impl LocalSlots {
+    pub fn new(source: Program, target: Program) -> LocalSlots {
+        let [source_locals, mut unpaired] = [source, target].map(makers);
+        let name = |program: Program<'_>, maker| match maker {
+            Maker::Parameter(position) => Some(position.to_string()),
+            Maker::Instruction(id) => Some(program.function().instruction(id).name.to_string())
+                .filter(|name| !is_numbered(name)),
+        };
+        let mut slots: BTreeMap<_, _> = source_locals
+            .iter()
+            .enumerate()
+            .map(|(slot, &(maker, usage))| ((Side::Source, maker), (slot, usage)))
+            .collect();
+        let mut open: Vec<usize> = (0..source_locals.len()).collect();
+        for by_name in [true, false] {
+            open.retain(|&slot| {
+                let (maker, usage) = source_locals[slot];
+                let fits = |&(other, other_usage): &(Maker, Usage)| {
+                    let same_name = || {
+                        name(source, maker).is_some() && name(source, maker) == name(target, other)
+                    };
+                    other_usage.passed.is_some() == usage.passed.is_some()
+                        && if by_name {
+                            same_name()
+                        } else {
+                            other_usage.escapes() == usage.escapes()
+                        }
+                };
+                let partner = unpaired.iter().position(fits).map(|at| unpaired.remove(at));
+                slots.extend(partner.map(|(maker, usage)| ((Side::Target, maker), (slot, usage))));
+                partner.is_none()
+            });
+        }
+        slots.extend(
+            unpaired
+                .into_iter()
+                .zip(source_locals.len()..)
+                .map(|((maker, usage), slot)| ((Side::Target, maker), (slot, usage))),
+        );
+        LocalSlots { slots, numbers: RefCell::default() }
+    }
+}
+
+fn is_numbered(name: &str) -> bool {
+    name.chars().skip(1).all(|character| character.is_ascii_digit())
+}
+
+/// The function's makers of locals, in the order in which those escape.
+fn makers(program: Program) -> Vec<(Maker, Usage)> {
+    let function = program.function();
+    let by_value = (function.attributes.parameters.iter().zip(0..))
+        .filter(|(attributes, _)| attributes.byval.is_some());
+    let allocates = |instruction: &Instruction| match instruction.opcode {
+        Opcode::Alloca { .. } => true,
+        Opcode::Call(_) if instruction.ty.address_space().is_some() => {
+            use LibraryFunction::*;
+            matches!(
+                program.module.library_function(function, instruction),
+                Some(Malloc | Calloc | Realloc | AlignedAlloc | New { .. })
+            ) || program.module.call_attributes(instruction).result.noalias
+        }
+        _ => false,
+    };
+    let instructions =
+        (function.instructions.iter().zip(0..)).filter(|(instruction, _)| allocates(instruction));
+    let all: Vec<Maker> = (by_value.map(|(_, position)| Maker::Parameter(position)))
+        .chain(instructions.map(|(_, id)| Maker::Instruction(ir::InstructionId(id))))
+        .collect();
+    if all.is_empty() {
+        return Vec::new();
+    }
+    let users = users(function);
+    let mut found: Vec<_> =
+        all.into_iter().map(|maker| (maker, usage(program, &users, maker))).collect();
+    found.sort_by_key(|(_, usage)| {
+        (usage.passed.unwrap_or(usize::MAX), usage.leaked.unwrap_or(usize::MAX))
+    });
+    found
+}
+
+fn maker_of(operand: &Operand) -> Option<Maker> {
+    match operand.value {
+        ir::Value::Argument(position) => Some(Maker::Parameter(position)),
+        ir::Value::Instruction(id) => Some(Maker::Instruction(id)),
+        _ => None,
+    }
+}
+
+/// For each pointer, the instructions that use it and at which position.
+fn users(function: &Function) -> BTreeMap<Maker, Vec<(usize, usize)>> {
+    let mut users: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (index, instruction) in function.instructions.iter().enumerate() {
+        for (position, operand) in instruction.operands().iter().enumerate() {
+            if let Some(maker) = maker_of(operand).filter(|_| operand.ty.address_space().is_some())
+            {
+                users.entry(maker).or_default().push((index, position));
+            }
+        }
+    }
+    users
+}
+
+fn usage(program: Program, users: &BTreeMap<Maker, Vec<(usize, usize)>>, maker: Maker) -> Usage {
+    use Intrinsic::*;
+    let function = program.function();
+    let (mut usage, mut derived, mut next) = (Usage::default(), vec![maker], 0);
+    let first =
+        |known: Option<usize>, index: usize| Some(known.map_or(index, |known| known.min(index)));
+    while next < derived.len() {
+        for &(index, position) in users.get(&derived[next]).into_iter().flatten() {
+            let instruction = &function.instructions[index];
+            match &instruction.opcode {
+                Opcode::Load(_) => continue,
+                Opcode::Store(_) if position == 1 => continue,
+                Opcode::ICmp(_) => {}
+                Opcode::GetElementPtr { .. }
+                | Opcode::Cast(CastOp::BitCast)
+                | Opcode::Phi { .. }
+                | Opcode::Select
+                | Opcode::Freeze => {
+                    let result = Maker::Instruction(ir::InstructionId::new(index));
+                    if !derived.contains(&result) {
+                        derived.push(result);
+                    }
+                }
+                Opcode::Call(call) => match call.intrinsic {
+                    Some(marker @ (LifetimeStart | LifetimeEnd)) => {
+                        usage.has_lifetime |= marker == LifetimeStart;
+                        continue;
+                    }
+                    Some(Memcpy | MemcpyInline | Memmove | Memset | MemsetInline) => {
+                        usage.copied |= position == 1
+                    }
+                    _ if program.module.library_function(function, instruction)
+                        == Some(LibraryFunction::Free) => {}
+                    _ => usage.passed = first(usage.passed, index * 64 + position.min(63)),
+                },
+                _ => usage.leaked = first(usage.leaked, index),
+            }
+            usage.indirect = true;
+        }
+        next += 1;
+    }
+    usage
+}
+
+impl Executor<'_, '_> {
+    /// Makes a local block, and gives a pointer to its start.
+    pub fn allocate(
+        &mut self,
+        maker: Maker,
+        size: Term,
+        align: u64,
+        on_heap: bool,
+        succeeds: Term,
+    ) -> Result<Lane> {
+        let (t, world) = (self.t, self.world);
+        let known = world.slots.slots.get(&(self.side, maker)).filter(|_| self.frame.depth == 0);
+        let unknown = Usage { leaked: Some(0), indirect: true, copied: true, ..Usage::default() };
+        let (slot, usage) = known.map_or((None, unknown), |&(slot, usage)| (Some(slot), usage));
+        let block = self.next_block(slot)?;
+        let partner = (self.other.into_iter().flat_map(|other| other.locals()))
+            .find(|local| local.block == block && local.align >= align);
+        let fresh = || t.var("address", Sort::BitVec(world.blocks.pointer_bits));
+        let free =
+            partner.map_or_else(|| aligned_down(t, fresh(), align), |partner| partner.address);
+        // A callee may act on an address that it is given, so the two sides must give it the same one.
+        let choice = (self.side == Side::Source && !(partner.is_some() && usage.escapes()))
+            .then(|| (fresh(), free));
+        let address = choice.map_or(free, |(variable, _)| aligned_down(t, variable, align));
+        let position = self.run.memory.locals.len();
+        self.run.memory.locals.push(Local {
+            block,
+            site: self.site,
+            parameter: if let Maker::Parameter(position) = maker { Some(position) } else { None },
+            exists: t.and(self.here(), succeeds),
+            address,
+            size,
+            align,
+            on_heap,
+            is_contained: !usage.escapes(),
+            is_private: !usage.indirect,
+            is_copied: usage.copied,
+            choice,
+        });
+        let memory = &mut self.state.memory;
+        memory.alive.resize(position, Term::FALSE);
+        memory.alive.push(if usage.has_lifetime { Term::FALSE } else { succeeds });
+        memory.escaped.resize(position + 1, Term::FALSE);
+        Ok(Lane::pointer(
+            address,
+            Term::FALSE,
+            Origin { block, offset: world.blocks.offset(0), based_on: t.zero(BASED_ON_BITS) },
+        ))
+    }
+
+    fn next_block(&self, slot: Option<usize>) -> Result<Term> {
+        let mut numbers = self.world.slots.numbers.borrow_mut();
+        for copy in 0.. {
+            let fresh = FIRST_LOCAL + numbers.len() as u64;
+            if fresh >= FIRST_LOCAL + 4096 {
+                break;
+            }
+            let block = self.world.blocks.number(*numbers.entry((slot, copy)).or_insert(fresh));
+            if self.run.memory.locals.iter().all(|local| local.block != block) {
+                return Ok(block);
+            }
+        }
+        Err(self.too_large("the number of allocations"))
+    }
+
+    /// The maker that the current instruction is.
+    pub fn maker(&self) -> Maker {
+        match self.site {
+            Site::Instruction { id, .. } => Maker::Instruction(id),
+            Site::Entry => unreachable!("only instructions allocate through their site"),
+        }
+    }
+
+    /// Lets the world outside reach the local that the lane points at, if `condition` holds.
+    pub fn escape_locals(&mut self, lane: Lane, condition: Term) {
+        let (t, Some(origin)) = (self.t, lane.origin) else { return };
+        for (escaped, local) in self.state.memory.escaped.iter_mut().zip(&self.run.memory.locals) {
+            *escaped = t.or(
+                *escaped,
+                t.and_all([
+                    condition,
+                    t.not(lane.poison),
+                    blocks::same(t, origin.block, local.block),
+                ]),
+            );
+        }
+    }
+
+    /// Does that, and the same for the parameter that the lane is based on.
+    pub fn escape(&mut self, lane: Lane, condition: Term) {
+        self.escape_locals(lane, condition);
+        let (t, Some(origin)) = (self.t, lane.origin) else { return };
+        for position in 0..self.state.memory.escaped_parameters.len() {
+            let escapes =
+                t.and_all([condition, t.not(lane.poison), self.is_based_on(origin, position)]);
+            let escaped = &mut self.state.memory.escaped_parameters[position];
+            *escaped = t.or(*escaped, escapes);
+            if self.parameter_attributes(position).captures.other != ir::CaptureSet::ALL {
+                self.parameter_risk("`captures` on a parameter", position, escapes);
+            }
+        }
+    }
+}

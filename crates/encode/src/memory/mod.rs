@@ -1,0 +1,304 @@
+//! Blocks, their contents, and the instructions that touch them.
+
+mod access;
+pub(crate) mod aliasing;
+pub(crate) mod blocks;
+pub(crate) mod bulk;
+pub(crate) mod bytes;
+pub(crate) mod globals;
+mod heap;
+pub(crate) mod history;
+pub(crate) mod locals;
+pub(crate) mod placement;
+mod pointer;
+mod transfer;
+
+use lockstep_term::{Op, Term, Terms};
+use rustc_hash::FxHashMap;
+
+use crate::settings::Side;
+use crate::value::{Lane, Origin};
+use crate::world::World;
+pub(crate) use access::{Touch, based_on};
+use blocks::{BlockClass, WILDCARD};
+use history::{History, NodeId};
+pub use locals::Local;
+
+/// All that one side's run does to memory, on every path.
+#[derive(Default)]
+pub(crate) struct Memory {
+    pub history: History,
+    pub locals: Vec<Local>,
+    /// What ends the life of non-local blocks, in the order of execution.
+    pub frees: Vec<Free>,
+}
+
+pub(crate) struct Free {
+    pub taken: Term,
+    pub what: Freed,
+}
+
+pub(crate) enum Freed {
+    Block(Term),
+    /// Whatever the effect with this key frees within its reach.
+    ByCall {
+        key: Term,
+        reach: Reach,
+    },
+}
+
+/// Memory at one point of a run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Snapshot {
+    pub contents: NodeId,
+    /// By position in [`Memory::locals`], as is `escaped`. A local past the end does not exist yet.
+    pub alive: Vec<Term>,
+    pub escaped: Vec<Term>,
+    pub escaped_parameters: Vec<Term>,
+    /// How many of [`Memory::frees`] may have happened.
+    pub frees: usize,
+}
+
+impl Snapshot {
+    pub fn select(
+        t: &Terms,
+        history: &mut History,
+        condition: Term,
+        then: &Snapshot,
+        otherwise: &Snapshot,
+    ) -> Snapshot {
+        let flags = |a: &[Term], b: &[Term]| {
+            (0..a.len().max(b.len())).map(|at| t.ite(condition, flag(a, at), flag(b, at))).collect()
+        };
+        Snapshot {
+            contents: history.merge(condition, then.contents, otherwise.contents),
+            alive: flags(&then.alive, &otherwise.alive),
+            escaped: flags(&then.escaped, &otherwise.escaped),
+            escaped_parameters: flags(&then.escaped_parameters, &otherwise.escaped_parameters),
+            frees: then.frees.max(otherwise.frees),
+        }
+    }
+}
+
+pub(crate) fn flag(flags: &[Term], at: usize) -> Term {
+    flags.get(at).copied().unwrap_or(Term::FALSE)
+}
+
+/// The blocks that a call may read, or those that it may write.
+#[derive(Clone, Debug)]
+pub(crate) struct Reach {
+    /// Whether all visible memory is included.
+    pub everywhere: Term,
+    /// The blocks that its arguments point into.
+    pub blocks: Vec<Term>,
+    pub at: Snapshot,
+}
+
+impl Reach {
+    pub fn is_empty(&self) -> bool {
+        self.everywhere == Term::FALSE && self.blocks.is_empty()
+    }
+}
+
+/// One side's memory, for reading.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'v, 'a> {
+    pub world: &'v World<'a>,
+    pub side: Side,
+    pub memory: &'v Memory,
+}
+
+impl View<'_, '_> {
+    /// A property of a block: `local` gives it for a local by its position, and `other` for any other block.
+    pub fn per_block(
+        self,
+        block: Term,
+        local: impl Fn(usize, &Local) -> Term,
+        other: impl Fn(Term) -> Term,
+    ) -> Term {
+        let t = self.world.terms;
+        map_cases(t, block, |case| {
+            let locals = self.memory.locals.iter().enumerate();
+            let candidates =
+                locals.map(|(at, found)| (blocks::same(t, case, found.block), at, found));
+            (candidates.filter(|&(is_it, ..)| is_it != Term::FALSE))
+                .fold(other(case), |rest, (is_it, at, found)| t.ite(is_it, local(at, found), rest))
+        })
+    }
+
+    pub fn base(self, block: Term) -> Term {
+        self.per_block(block, |_, local| local.address, |block| self.world.blocks.base(block))
+    }
+
+    pub fn size(self, block: Term) -> Term {
+        self.per_block(block, |_, local| local.size, |block| self.world.blocks.size(block))
+    }
+
+    pub fn is_read_only(self, block: Term) -> Term {
+        self.per_block(block, |_, _| Term::FALSE, |block| self.world.blocks.is_read_only(block))
+    }
+
+    pub fn is_on_heap(self, block: Term) -> Term {
+        let t = self.world.terms;
+        self.per_block(
+            block,
+            |_, local| t.bool(local.on_heap),
+            |block| self.world.blocks.is_on_heap(block),
+        )
+    }
+
+    pub fn is_on_stack(self, block: Term) -> Term {
+        self.per_block(block, |_, local| self.world.terms.bool(!local.on_heap), |_| Term::FALSE)
+    }
+
+    pub fn is_alive(self, at: &Snapshot, block: Term) -> Term {
+        let (t, world) = (self.world.terms, self.world);
+        let outside = |block| {
+            let may_be_freed = t.and(
+                world.blocks.is_on_heap(block),
+                t.not(world.is_dereferenceable_parameter(block)),
+            );
+            let freed = self.memory.frees[..at.frees].iter().map(|free| {
+                let frees_it = match &free.what {
+                    Freed::Block(freed) => blocks::same(t, block, *freed),
+                    Freed::ByCall { .. } if may_be_freed == Term::FALSE => Term::FALSE,
+                    Freed::ByCall { key, reach } => t.and_all([
+                        may_be_freed,
+                        self.reaches(reach, block),
+                        world.effects.frees(*key, block),
+                    ]),
+                };
+                t.and(free.taken, frees_it)
+            });
+            t.not(t.or(world.blocks.is_dead(block), t.or_all(freed)))
+        };
+        self.per_block(block, |position, _| flag(&at.alive, position), outside)
+    }
+
+    /// Whether any callee can reach the block.
+    pub fn is_visible(self, at: &Snapshot, block: Term) -> Term {
+        let t = self.world.terms;
+        let outside = |block| {
+            let shields = self.world.noalias_parameters().map(|(position, shielded)| {
+                t.and(blocks::same(t, block, shielded), t.not(at.escaped_parameters[position]))
+            });
+            t.not(t.or_all(shields))
+        };
+        self.per_block(block, |position, _| flag(&at.escaped, position), outside)
+    }
+
+    pub fn reaches(self, reach: &Reach, block: Term) -> Term {
+        let t = self.world.terms;
+        let as_argument =
+            t.or_all(reach.blocks.iter().map(|&argument| blocks::same(t, block, argument)));
+        t.or(as_argument, t.and(reach.everywhere, self.is_visible(&reach.at, block)))
+    }
+
+    /// The place that an access through the pointer touches.
+    pub fn resolve(self, at: &Snapshot, pointer: Lane) -> Origin {
+        let (t, origin) = (self.world.terms, pointer.place());
+        let is_wildcard = blocks::is(t, origin.block, WILDCARD);
+        if is_wildcard == Term::FALSE {
+            return origin;
+        }
+        let block = self.memory.locals.iter().enumerate().fold(
+            self.world.blocks.owner(pointer.bits),
+            |rest, (position, local)| {
+                let exposed =
+                    if local.is_contained { Term::FALSE } else { flag(&at.alive, position) };
+                t.ite(
+                    t.and(exposed, t.ult(t.sub(pointer.bits, local.address), local.size)),
+                    local.block,
+                    rest,
+                )
+            },
+        );
+        Origin {
+            block: t.ite(is_wildcard, block, origin.block),
+            offset: t.ite(is_wildcard, t.sub(pointer.bits, self.base(block)), origin.offset),
+            ..origin
+        }
+    }
+
+    /// The largest size that the block can have, if all its cases have a fixed one.
+    pub fn greatest_size(self, block: Term) -> Option<u64> {
+        let t = self.world.terms;
+        cases(t, self.size(block))
+            .into_iter()
+            .try_fold(0, |greatest, size| Some(greatest.max(t.as_u64(size)?)))
+    }
+}
+
+/// Rebuilds a tree of `ite`s with each leaf changed.
+pub(crate) fn map_cases(t: &Terms, root: Term, mut change: impl FnMut(Term) -> Term) -> Term {
+    if t.op(root) != Op::Ite {
+        return change(root);
+    }
+    let mut changed = FxHashMap::default();
+    let mut pending = vec![root];
+    while let Some(&term) = pending.last() {
+        let result = match t.matches(term, Op::Ite) {
+            _ if changed.contains_key(&term) => changed[&term],
+            None => change(term),
+            Some([condition, then, otherwise]) => {
+                match (changed.get(&then), changed.get(&otherwise)) {
+                    (Some(&then), Some(&otherwise)) => t.ite(condition, then, otherwise),
+                    _ => {
+                        pending.extend([then, otherwise]);
+                        continue;
+                    }
+                }
+            }
+        };
+        changed.insert(term, result);
+        pending.pop();
+    }
+    changed[&root]
+}
+
+/// The leaves of a tree of `ite`s.
+pub(crate) fn cases(t: &Terms, root: Term) -> Vec<Term> {
+    let mut leaves = Vec::new();
+    map_cases(t, root, |leaf| {
+        leaves.push(leaf);
+        Term::TRUE
+    });
+    leaves
+}
+
+impl World<'_> {
+    fn parameter_blocks(
+        &self,
+        wanted: impl Fn(&lockstep_ir::ValueAttributes) -> bool,
+    ) -> impl Iterator<Item = (usize, Term)> {
+        let attributes = &self.source.function().attributes.parameters;
+        let chosen = self
+            .arguments
+            .iter()
+            .enumerate()
+            .filter(move |&(position, _)| wanted(&attributes[position]));
+        chosen.filter_map(|(position, input)| Some((position, input.lanes.first()?.origin?.block)))
+    }
+
+    /// The source's `noalias` parameters, each with its block.
+    pub(crate) fn noalias_parameters(&self) -> impl Iterator<Item = (usize, Term)> {
+        self.parameter_blocks(|attributes| attributes.noalias && attributes.byval.is_none())
+    }
+
+    fn is_dereferenceable_parameter(&self, block: Term) -> Term {
+        let promised = self.parameter_blocks(|attributes| {
+            attributes.dereferenceable > 0 || attributes.dereferenceable_or_null > 0
+        });
+        self.terms.or_all(promised.map(|(_, parameter)| blocks::same(self.terms, block, parameter)))
+    }
+
+    /// What kind of block has this number.
+    pub fn classify(&self, number: u64) -> BlockClass<'_> {
+        match number {
+            blocks::NULL => BlockClass::Null,
+            WILDCARD => BlockClass::Wildcard,
+            blocks::FIRST_LOCAL.. => BlockClass::Local,
+            _ => self.globals.name_of(number).map_or(BlockClass::Outside, BlockClass::Global),
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! What holds of every real arrangement of blocks. Only the blocks that a formula mentions are described.
+
+use lockstep_term::{Op, Term, Terms};
+use rustc_hash::FxHashSet;
+
+use super::blocks::{self, BLOCK_BITS, NULL, covers, is_aligned};
+use super::history::Spot;
+use super::{Local, View};
+use crate::Encoding;
+use crate::settings::Side;
+
+/// Constants up to this size are known through any pointer, and larger ones only through their own name.
+const MAX_ALIASED_CONSTANT_BYTES: usize = 64;
+
+/// Facts that a formula may take for granted.
+pub struct Placement {
+    /// The non-local blocks that they are about.
+    pub blocks: Vec<Term>,
+    /// About each block alone. These are cheap.
+    pub basic: Term,
+    /// That blocks lie apart, and what follows. Most proofs need none of this.
+    pub apart: Term,
+    /// One way for them to lie apart: each at an address made of its number. It makes counterexamples easy to find and to read.
+    pub tidy: Term,
+    /// That the addresses which the source chooses are free.
+    pub source_choices_are_free: Term,
+}
+
+struct Extent {
+    block: Term,
+    exists: Term,
+    base: Term,
+    size: Term,
+}
+
+impl Extent {
+    fn of_local(local: &Local, base: Term) -> Extent {
+        Extent { block: local.block, exists: local.exists, base, size: local.size }
+    }
+
+    fn fits(&self, t: &Terms, null_is_valid: bool) -> Term {
+        let above_null = t.or(t.bool(null_is_valid), t.not(t.is_zero(self.base)));
+        t.implies(self.exists, t.and(above_null, t.not(t.uadd_overflow(self.base, self.size))))
+    }
+
+    fn is_tidy(&self, t: &Terms) -> Term {
+        let width = t.width(self.base);
+        let Some(room) =
+            width.checked_sub(BLOCK_BITS + 1).map(|room| room.min(20)).filter(|&room| room > 0)
+        else {
+            return Term::FALSE;
+        };
+        let address = t.zext(t.concat(self.block, t.zero(room)), width);
+        t.and(
+            t.eq(self.base, address),
+            t.implies(self.exists, t.ult(self.size, t.bv(width, 1 << room))),
+        )
+    }
+
+    fn is_apart_from(&self, t: &Terms, other: &Extent) -> Term {
+        let ends_before = |a: &Extent, b: &Extent| t.ule(t.add(a.base, a.size), b.base);
+        let distinct =
+            t.and_all([self.exists, other.exists, t.not(blocks::same(t, self.block, other.block))]);
+        t.implies(distinct, t.or(ends_before(self, other), ends_before(other, self)))
+    }
+}
+
+fn all_apart(t: &Terms, extents: &[Extent], from: &[Extent]) -> Term {
+    let pairs = extents
+        .iter()
+        .enumerate()
+        .flat_map(|(at, a)| extents[..at].iter().chain(from).map(move |b| (a, b)));
+    t.and_all(pairs.map(|(a, b)| a.is_apart_from(t, b)))
+}
+
+impl Encoding<'_> {
+    /// The pointers that a counterexample must give, whether or not a formula mentions them.
+    pub fn input_pointers(&self) -> Vec<Term> {
+        let blocks = &self.world.blocks;
+        let results = self.source.calls().chain(self.target.calls()).flat_map(|call| &call.result);
+        let lanes = self
+            .world
+            .arguments
+            .iter()
+            .flat_map(|input| &input.lanes)
+            .chain(results)
+            .filter(|lane| lane.origin.is_some());
+        let globals: Vec<Term> = self
+            .world
+            .globals
+            .variables()
+            .map(|number| blocks.base(blocks.number(number)))
+            .collect();
+        lanes.map(|lane| lane.bits).chain(globals).collect()
+    }
+
+    /// The facts about the blocks and addresses under `roots`.
+    pub fn placement(&self, roots: &[Term]) -> Placement {
+        let (t, blocks) = (self.world.terms, &self.world.blocks);
+        let properties = [blocks.base, blocks.size, blocks.read_only, blocks.on_heap, blocks.dead];
+        let (mut mentioned, mut resolved, mut variables) =
+            (Vec::new(), Vec::new(), FxHashSet::default());
+        for term in t.reachable(roots) {
+            match t.op(term) {
+                Op::Apply(function) if properties.contains(&function) => {
+                    mentioned.push(t.arg(term, 0))
+                }
+                Op::Apply(function) if function == blocks.owner => resolved.push(t.arg(term, 0)),
+                Op::Var(_) => variables.extend([term]),
+                _ => {}
+            }
+        }
+        let (mut basic, mut apart) = (Vec::new(), Vec::new());
+        if mentioned.iter().any(|&block| !t.is_const(block)) {
+            // A pointer of unknown provenance may be null's or any global's.
+            mentioned.extend(blocks.declared.borrow().keys().map(|&number| blocks.number(number)));
+            let null = blocks.number(NULL);
+            basic.extend(
+                [blocks.base, blocks.size].map(|property| t.is_zero(t.apply(property, &[null]))),
+            );
+            basic.push(t.not(t.apply(blocks.on_heap, &[null])));
+            for &number in blocks.declared.borrow().keys() {
+                basic.push(self.agrees_with_declaration(number));
+                apart.push(self.holds_its_initialiser(number));
+            }
+        }
+        mentioned.sort_unstable();
+        mentioned.dedup();
+        let extent = |&block: &Term| Extent {
+            block,
+            exists: t.not(blocks::is(t, block, NULL)),
+            base: blocks.base(block),
+            size: blocks.size(block),
+        };
+        let outside: Vec<Extent> = mentioned.iter().map(extent).collect();
+        for extent in &outside {
+            let least = t.as_u64(extent.block).and_then(|number| {
+                blocks.declared.borrow().get(&number).map(|declared| declared.size)
+            });
+            basic.push(t.ule(blocks.offset(least.unwrap_or(0)), extent.size));
+            basic.extend([
+                extent.fits(t, blocks.null_is_valid),
+                t.ult(extent.size, blocks.offset(blocks.size_limit())),
+            ]);
+            apart.push(t.implies(
+                blocks.is_on_heap(extent.block),
+                t.not(blocks.is_read_only(extent.block)),
+            ));
+            let owns = |&address: &Term| {
+                t.implies(
+                    covers(t, extent.base, extent.size, address),
+                    t.eq(blocks.owner(address), extent.block),
+                )
+            };
+            apart.extend(resolved.iter().map(owns));
+        }
+
+        let occurs = |address: Term| {
+            t.free_variables(&[address]).iter().any(|variable| variables.contains(variable))
+        };
+        let (mut placed, mut chosen, mut source) = (Vec::new(), Vec::new(), Vec::new());
+        placed.extend(
+            self.target
+                .locals()
+                .iter()
+                .filter(|local| occurs(local.address))
+                .map(|local| Extent::of_local(local, local.address)),
+        );
+        for local in self.source.locals() {
+            let free = local.choice.map_or(local.address, |(_, free)| free);
+            if occurs(free) || occurs(local.address) {
+                placed.push(Extent::of_local(local, free));
+            }
+            if occurs(local.address) {
+                if local.choice.is_some() { &mut chosen } else { &mut source }
+                    .push(Extent::of_local(local, local.address));
+            }
+        }
+        basic.extend(placed.iter().map(|extent| extent.fits(t, false)));
+        let tidy = t.and_all(
+            apart
+                .iter()
+                .copied()
+                .chain(outside.iter().chain(&placed).map(|extent| extent.is_tidy(t))),
+        );
+        apart.extend([all_apart(t, &outside, &[]), all_apart(t, &placed, &outside)]);
+        source.extend(outside);
+        let chosen_fit = t.and_all(chosen.iter().map(|extent| extent.fits(t, false)));
+        Placement {
+            blocks: mentioned,
+            basic: t.and_all(basic),
+            apart: t.and_all(apart),
+            tidy,
+            source_choices_are_free: t.and(chosen_fit, all_apart(t, &chosen, &source)),
+        }
+    }
+
+    /// Ties the functions over all blocks to what is known of one global.
+    fn agrees_with_declaration(&self, number: u64) -> Term {
+        let (t, blocks) = (self.world.terms, &self.world.blocks);
+        let block = blocks.number(number);
+        let of = |property| t.apply(property, &[block]);
+        t.and_all([
+            is_aligned(t, of(blocks.base), blocks.declared.borrow()[&number].align),
+            t.eq(of(blocks.size), blocks.size(block)),
+            t.eq(of(blocks.read_only), blocks.is_read_only(block)),
+            t.not(of(blocks.on_heap)),
+            t.not(of(blocks.dead)),
+        ])
+    }
+
+    fn holds_its_initialiser(&self, number: u64) -> Term {
+        let (t, world) = (self.world.terms, &self.world);
+        let view = View { world, side: Side::Source, memory: &self.source.memory };
+        let contents = world
+            .globals
+            .contents(number)
+            .filter(|contents| contents.len() <= MAX_ALIASED_CONSTANT_BYTES);
+        t.and_all(contents.into_iter().flatten().zip(0..).map(|(byte, offset)| {
+            let spot = Spot {
+                block: world.blocks.number(number),
+                offset: world.blocks.offset(offset),
+                align: 1,
+                phase: 0,
+            };
+            let input = view.outside_byte(world.effects.initial_key(), spot, None);
+            let is_known = t.not(t.or(byte.poison, byte.uninitialised));
+            t.implies(is_known, t.and(t.not(input.poison), t.eq(input.bits(t), byte.bits(t))))
+        }))
+    }
+}

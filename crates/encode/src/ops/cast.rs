@@ -1,0 +1,124 @@
+//! Conversions.
+
+use lockstep_ir::{CastOp, Flags, Type};
+use lockstep_term::{Term, Terms};
+
+use crate::executor::Executor;
+use crate::memory::blocks::WILDCARD;
+use crate::settings::Result;
+use crate::value::{Lane, Value, any_poison};
+
+impl Executor<'_, '_> {
+    pub(super) fn cast(
+        &mut self,
+        op: CastOp,
+        from: &Type,
+        to: &Type,
+        flags: Flags,
+        values: &[Value],
+    ) -> Result<Vec<Lane>> {
+        use CastOp::*;
+        let (t, width) = (self.t, self.world.width(to));
+        let negative = |lane: Lane| if flags.nneg { t.sign_bit(lane.bits) } else { Term::FALSE };
+        let space = from.address_space().or(to.address_space());
+        if op != BitCast && space.is_some_and(|space| self.layout().non_integral.contains(&space)) {
+            return Err(self.unsupported("a cast of a non-integral pointer"));
+        }
+        Ok(match op {
+            Trunc => self.lanewise(to, values, |_, _, x| truncate(t, x[0], width, flags)),
+            ZExt => self.lanewise(to, values, |_, _, x| {
+                Lane::new(t.zext(x[0].bits, width), t.or(x[0].poison, negative(x[0])))
+            }),
+            SExt => self
+                .lanewise(to, values, |_, _, x| Lane::new(t.sext(x[0].bits, width), x[0].poison)),
+            FpTrunc | FpExt => {
+                let (input, output) = (
+                    self.float_context(from, flags.fast_math)?,
+                    self.float_context(to, flags.fast_math)?,
+                );
+                self.lanewise(to, values, |this, lane, x| {
+                    this.convert_float(input, output.at(lane), x[0])
+                })
+            }
+            FpToUi | FpToSi => {
+                let (format, signed) =
+                    (self.float_context(from, flags.fast_math)?.format, op == FpToSi);
+                self.lanewise(to, values, |_, _, x| {
+                    let fits = t.float_fits_int(format, signed, width, x[0].loose_number);
+                    Lane::new(
+                        t.float_to_int(format, signed, width, x[0].loose_number),
+                        t.or(x[0].poison, t.not(fits)),
+                    )
+                })
+            }
+            UiToFp | SiToFp => {
+                let format = self.float_context(to, flags.fast_math)?.format;
+                let lanes = self.lanewise(to, values, |_, _, x| {
+                    Lane::new(
+                        t.int_to_float(format, op == SiToFp, x[0].bits),
+                        t.or(x[0].poison, negative(x[0])),
+                    )
+                });
+                self.apply_result_flags(to, flags.fast_math, lanes)?
+            }
+            PtrToInt | PtrToAddr => self.lanewise(to, values, |this, _, x| {
+                if op == PtrToInt {
+                    this.escape(x[0], Term::TRUE);
+                }
+                Lane::new(t.zext(x[0].bits, width), x[0].poison)
+            }),
+            IntToPtr => self.lanewise(to, values, |this, _, x| {
+                this.world
+                    .blocks
+                    .pointer_without_base(WILDCARD, t.zext(x[0].bits, width))
+                    .poison_if(t, x[0].poison)
+            }),
+            BitCast if from.lane_count() == to.lane_count() && (space.is_some() || from == to) => {
+                values[0].lanes.clone()
+            }
+            BitCast => regroup(t, &values[0].lanes, width, self.layout().big_endian),
+            AddrSpaceCast => return Err(self.unsupported("`addrspacecast`")),
+        })
+    }
+}
+
+fn truncate(t: &Terms, lane: Lane, width: u32, flags: Flags) -> Lane {
+    let (bits, wide) = (t.trunc(lane.bits, width), t.width(lane.bits));
+    let loses_sign = if flags.nsw { t.ne(t.sext(bits, wide), lane.bits) } else { Term::FALSE };
+    let loses_bits = if flags.nuw {
+        t.not(t.is_zero(t.extract(lane.bits, wide - 1, width)))
+    } else {
+        Term::FALSE
+    };
+    Lane::new(bits, t.or_all([lane.poison, loses_sign, loses_bits]))
+}
+
+/// Cuts the bits of some lanes into lanes of another width. Each is poison if any lane that it overlaps is.
+pub(crate) fn regroup(t: &Terms, lanes: &[Lane], width: u32, big_endian: bool) -> Vec<Lane> {
+    let old = t.width(lanes[0].bits);
+    let mut from_lowest = lanes.to_vec();
+    if big_endian {
+        from_lowest.reverse();
+    }
+    let cut = |low: u32| {
+        let high = low + width - 1;
+        let parts = (low / old..=high / old).rev().map(|lane| {
+            let start = lane * old;
+            t.extract(
+                from_lowest[lane as usize].bits,
+                high.min(start + old - 1) - start,
+                low.max(start) - start,
+            )
+        });
+        Lane::new(
+            t.concat_all(parts),
+            any_poison(t, &from_lowest[(low / old) as usize..=(high / old) as usize]),
+        )
+    };
+    let mut result: Vec<Lane> =
+        (0..old * lanes.len() as u32).step_by(width as usize).map(cut).collect();
+    if big_endian {
+        result.reverse();
+    }
+    result
+}

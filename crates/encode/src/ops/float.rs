@@ -1,0 +1,311 @@
+//! Float instructions, and the rules that all float arithmetic shares: fast-math flags, denormals and NaNs.
+
+use lockstep_ir::{
+    Denormal, DenormalMode, FastMath, FloatKind, FloatOp, FloatPredicate, Opcode, Type,
+};
+use lockstep_term::{FloatFormat, Term, Terms};
+
+use crate::choice::ChoiceKind;
+use crate::executor::Executor;
+use crate::settings::Result;
+use crate::value::{Lane, any_poison};
+
+/// What holds for one lane of a float operation.
+#[derive(Clone, Copy)]
+pub(crate) struct Context {
+    pub format: FloatFormat,
+    pub flags: FastMath,
+    denormal: DenormalMode,
+    pub lane: usize,
+}
+
+impl Context {
+    pub fn at(self, lane: usize) -> Context {
+        Context { lane, ..self }
+    }
+
+    /// Whether `nnan` or `ninf` rules the number out.
+    pub fn excludes(self, t: &Terms, number: Term) -> Term {
+        let nan = if self.flags.nnan { t.float_is_nan(self.format, number) } else { Term::FALSE };
+        let infinite =
+            if self.flags.ninf { t.float_is_inf(self.format, number) } else { Term::FALSE };
+        t.or(nan, infinite)
+    }
+
+    pub fn operands_poison(self, t: &Terms, operands: &[Lane]) -> Term {
+        t.or(
+            any_poison(t, operands),
+            t.or_all(operands.iter().map(|lane| self.excludes(t, lane.loose_number))),
+        )
+    }
+
+    /// An operand as arithmetic reads it.
+    pub fn read(self, t: &Terms, lane: Lane) -> Term {
+        self.flush_input(t, if self.flags.nsz { lane.loose_number } else { lane.number })
+    }
+
+    pub fn flush_input(self, t: &Terms, number: Term) -> Term {
+        flushed(t, self.format, self.denormal.input, number)
+    }
+}
+
+fn flushed(t: &Terms, format: FloatFormat, mode: Denormal, number: Term) -> Term {
+    let zero = match mode {
+        Denormal::PreserveSign => with_sign(t, t.zero(format.width()), t.sign_bit(number)),
+        Denormal::PositiveZero => t.zero(format.width()),
+        Denormal::Ieee | Denormal::Dynamic => return number,
+    };
+    t.ite(t.float_is_subnormal(format, number), zero, number)
+}
+
+pub(crate) fn with_sign(t: &Terms, number: Term, negative: Term) -> Term {
+    t.concat(t.bool_to_bv(negative), t.trunc(number, t.width(number) - 1))
+}
+
+pub(crate) fn format_of(kind: FloatKind) -> Option<FloatFormat> {
+    match kind {
+        FloatKind::Half => Some(FloatFormat::Half),
+        FloatKind::BFloat => Some(FloatFormat::BFloat),
+        FloatKind::Float => Some(FloatFormat::Single),
+        FloatKind::Double => Some(FloatFormat::Double),
+        FloatKind::Fp128 => Some(FloatFormat::Quad),
+        FloatKind::X86Fp80 | FloatKind::PpcFp128 => None,
+    }
+}
+
+pub(crate) fn is_quiet(t: &Terms, format: FloatFormat, bits: Term) -> Term {
+    t.bit(bits, format.fraction_bits() - 1)
+}
+
+/// Whether a float is in one of the classes of an `llvm.is.fpclass` mask.
+pub(crate) fn is_in_classes(t: &Terms, format: FloatFormat, lane: Lane, mask: u16) -> Term {
+    let number = lane.loose_number;
+    let (nan, infinite) = (t.float_is_nan(format, number), t.float_is_inf(format, number));
+    let (zero, subnormal) = (t.float_is_zero(format, number), t.float_is_subnormal(format, number));
+    let normal = t.not(t.or_all([nan, infinite, zero, subnormal]));
+    let wanted = |bit: u16| t.bool(mask >> bit & 1 == 1);
+    let by_sign =
+        [infinite, normal, subnormal, zero].into_iter().zip(2..).map(|(class, negative_bit)| {
+            t.and(
+                class,
+                t.ite(t.sign_bit(lane.number), wanted(negative_bit), wanted(11 - negative_bit)),
+            )
+        });
+    t.or(t.and(nan, t.ite(is_quiet(t, format, lane.bits), wanted(1), wanted(0))), t.or_all(by_sign))
+}
+
+impl Executor<'_, '_> {
+    pub fn float_context(&mut self, ty: &Type, flags: FastMath) -> Result<Context> {
+        let Some((kind, format)) = ty.float_kind().and_then(|kind| Some((kind, format_of(kind)?)))
+        else {
+            return Err(self.unsupported(format!("floating point of type `{ty}`")));
+        };
+        let denormal = self.frame.function.attributes.function.denormal_mode(kind);
+        if denormal.input == Denormal::Dynamic || denormal.output == Denormal::Dynamic {
+            return Err(self.unsupported("the `dynamic` denormal mode"));
+        }
+        Ok(Context { format, flags, denormal, lane: 0 })
+    }
+
+    pub(super) fn float_instruction(
+        &mut self,
+        opcode: &Opcode,
+        context: Context,
+        x: &[Lane],
+    ) -> Lane {
+        let t = self.t;
+        match *opcode {
+            Opcode::FloatBinary(op) => self.float_binary(op, context, x[0], x[1]),
+            Opcode::FCmp(predicate) => compare(t, predicate, context, x),
+            _ => self.sign_operation(context, x, x[0].map_bits(|bits| t.fneg(bits))),
+        }
+    }
+
+    pub(super) fn float_binary(
+        &mut self,
+        op: FloatOp,
+        context: Context,
+        left: Lane,
+        right: Lane,
+    ) -> Lane {
+        let (t, format) = (self.t, context.format);
+        let (a, b) = (context.read(t, left), context.read(t, right));
+        let exact = match op {
+            FloatOp::FAdd => t.fadd(format, a, b),
+            FloatOp::FSub => t.fsub(format, a, b),
+            FloatOp::FMul => t.fmul(format, a, b),
+            FloatOp::FDiv => t.fdiv(format, a, b),
+            FloatOp::FRem => t.frem(format, a, b),
+        };
+        // Under `nsz` the sign of a zero divisor decides that of the infinity.
+        let signed_by_divisor =
+            (op == FloatOp::FDiv).then(|| (t.float_is_zero(format, b), t.sign_bit(a)));
+        self.arithmetic_result(context, context, &[left, right], exact, signed_by_divisor)
+    }
+
+    pub(super) fn convert_float(&mut self, input: Context, output: Context, lane: Lane) -> Lane {
+        let exact = self.t.fconvert(input.format, output.format, input.read(self.t, lane));
+        self.arithmetic_result(input, output, &[lane], exact, None)
+    }
+
+    pub(super) fn arithmetic(&mut self, context: Context, operands: &[Lane], exact: Term) -> Lane {
+        self.arithmetic_result(context, context, operands, exact, None)
+    }
+
+    fn arithmetic_result(
+        &mut self,
+        input: Context,
+        output: Context,
+        operands: &[Lane],
+        exact: Term,
+        signed_by_zero: Option<(Term, Term)>,
+    ) -> Lane {
+        let (t, format) = (self.t, output.format);
+        self.run.float_operations.push((exact, output.flags, self.line));
+        let poison = t.or(input.operands_poison(t, operands), output.excludes(t, exact));
+        let flush = flushed(t, format, output.denormal.output, exact);
+        let number = if flush == exact {
+            exact
+        } else {
+            self.choose(ChoiceKind::Flush, output.lane, 1, exact, |choice| {
+                t.ite(t.bit(choice, 0), flush, exact)
+            })
+        };
+        let mut lane = self.loosen_zero(output, Lane::new(number, poison), signed_by_zero);
+        let is_nan = t.float_is_nan(format, exact);
+        if !output.flags.nnan && is_nan != Term::FALSE {
+            lane.bits = self.choose_nan(input.format, output, operands, exact, lane.bits);
+        }
+        lane
+    }
+
+    /// The result of an operation that touches only the sign bit.
+    pub(super) fn sign_operation(
+        &mut self,
+        context: Context,
+        operands: &[Lane],
+        result: Lane,
+    ) -> Lane {
+        let poison = context.operands_poison(self.t, operands);
+        self.loosen_zero(context, Lane { poison, ..result }, None)
+    }
+
+    /// Applies the flags of a `select`, a `phi` or a call, which concern the result alone.
+    pub fn apply_result_flags(
+        &mut self,
+        ty: &Type,
+        flags: FastMath,
+        mut lanes: Vec<Lane>,
+    ) -> Result<Vec<Lane>> {
+        if flags.nnan || flags.ninf || flags.nsz {
+            for (index, (lane, ty)) in lanes.iter_mut().zip(ty.lane_types()).enumerate() {
+                let context = self.float_context(&ty, flags)?.at(index);
+                *lane = self.sign_operation(context, &[*lane], *lane);
+            }
+        }
+        Ok(lanes)
+    }
+
+    /// Under `nsz`, chooses the sign of a zero. `signed_by_zero` says when a zero operand's sign decides the result's,
+    /// and whether it is then inverted.
+    pub(super) fn loosen_zero(
+        &mut self,
+        context: Context,
+        lane: Lane,
+        signed_by_zero: Option<(Term, Term)>,
+    ) -> Lane {
+        if !context.flags.nsz {
+            return lane;
+        }
+        let t = self.t;
+        let is_zero = t.float_is_zero(context.format, lane.loose_number);
+        let (by_operand, inverted) = signed_by_zero.unwrap_or((Term::FALSE, Term::FALSE));
+        let mut result = lane;
+        self.choose(ChoiceKind::Zero, context.lane, 2, lane.loose_number, |choice| {
+            let resign = |bits, condition, sign| {
+                with_sign(t, bits, t.ite(condition, sign, t.sign_bit(bits)))
+            };
+            let loose =
+                lane.map_bits(|bits| resign(bits, by_operand, t.xor(inverted, t.bit(choice, 1))));
+            let signed = loose.map_bits(|bits| resign(bits, is_zero, t.bit(choice, 0)));
+            result = Lane { loose_number: loose.loose_number, ..signed };
+            result.bits
+        });
+        result
+    }
+
+    /// The bits of a result that is `number` unless `exact` is a NaN.
+    fn choose_nan(
+        &mut self,
+        from: FloatFormat,
+        output: Context,
+        operands: &[Lane],
+        exact: Term,
+        number: Term,
+    ) -> Term {
+        let (t, format) = (self.t, output.format);
+        let fraction = format.fraction_bits();
+        let preferred = t.trunc(t.constant(format.nan()), fraction);
+        let payloads: Vec<Term> = (operands.iter().take(3))
+            .map(|lane| {
+                let payload = resize_payload(t, t.trunc(lane.bits, from.fraction_bits()), fraction);
+                let usable =
+                    t.and(t.float_is_nan(from, lane.loose_number), t.not(t.is_zero(payload)));
+                t.ite(usable, payload, preferred)
+            })
+            .collect();
+        let bits = self.choose(ChoiceKind::Nan, output.lane, 4, exact, |choice| {
+            let picked =
+                (payloads.iter().zip(1..)).fold(preferred, |picked, (&payload, number)| {
+                    t.ite(t.eq(t.trunc(choice, 2), t.bv(2, number)), payload, picked)
+                });
+            let payload = t.ite(t.bit(choice, 2), picked, t.bv_or(picked, preferred));
+            let nan =
+                t.concat_all([t.extract(choice, 3, 3), t.ones(format.exponent_bits()), payload]);
+            t.ite(t.float_is_nan(format, exact), nan, number)
+        });
+        if let Some(choice) = self.run.choices.at_sites.last_mut() {
+            choice.payloads = Some((format, payloads));
+        }
+        bits
+    }
+}
+
+/// Keeps the high bits, as a conversion does.
+pub(crate) fn resize_payload(t: &Terms, payload: Term, width: u32) -> Term {
+    let old = t.width(payload);
+    if old >= width {
+        t.extract(payload, old - 1, old - width)
+    } else {
+        t.concat(payload, t.zero(width - old))
+    }
+}
+
+fn compare(t: &Terms, predicate: FloatPredicate, context: Context, operands: &[Lane]) -> Lane {
+    let format = context.format;
+    let [a, b] = [operands[0], operands[1]].map(|lane| context.flush_input(t, lane.loose_number));
+    let outcomes = [
+        t.float_eq(format, a, b),
+        t.float_lt(format, b, a),
+        t.float_lt(format, a, b),
+        t.not(t.float_ordered(format, a, b)),
+    ];
+    let any_of = |mask: u8| {
+        t.or_all(
+            outcomes
+                .iter()
+                .zip(0..)
+                .filter(|(_, bit)| mask >> bit & 1 == 1)
+                .map(|(&outcome, _)| outcome),
+        )
+    };
+    // An unordered predicate is spelt as the negation of an ordered one, so that inverse predicates share their terms.
+    let mask = predicate as u8;
+    let holds = match mask {
+        7 => t.not(outcomes[3]),
+        8 => outcomes[3],
+        9.. => t.not(any_of(!mask & 7)),
+        _ => any_of(mask),
+    };
+    Lane::new(t.bool_to_bv(holds), context.operands_poison(t, operands))
+}

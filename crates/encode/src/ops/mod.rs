@@ -1,0 +1,184 @@
+//! Operations that compute a value from their operands alone.
+
+mod cast;
+pub(crate) mod float;
+mod float_intrinsic;
+mod integer;
+mod vector;
+
+use lockstep_ir::{
+    self as ir, BinaryOp, CastOp, Flags, Instruction, IntPredicate, Intrinsic, Opcode, Operand,
+    Type,
+};
+use lockstep_term::Term;
+
+use crate::choice::ChoiceKind;
+use crate::executor::Executor;
+use crate::settings::Result;
+use crate::value::{InputSet, Lane, Value};
+pub(crate) use cast::regroup;
+
+impl Executor<'_, '_> {
+    /// Runs an instruction or a constant expression. `values` are the uses of `operands`.
+    pub fn compute(
+        &mut self,
+        opcode: &Opcode,
+        ty: &Type,
+        flags: Flags,
+        operands: &[Operand],
+        values: &[Value],
+    ) -> Result<Value> {
+        let t = self.t;
+        let lanes = match opcode {
+            Opcode::Binary(op) => {
+                self.lanewise(ty, values, |this, _, x| this.binary(*op, flags, x[0], x[1]))
+            }
+            Opcode::ICmp(predicate) => self
+                .lanewise(ty, values, |_, _, x| integer::compare(t, *predicate, flags, x[0], x[1])),
+            Opcode::FloatBinary(_) | Opcode::FNeg | Opcode::FCmp(_) => {
+                let context = self.float_context(&operands[0].ty, flags.fast_math)?;
+                self.lanewise(ty, values, |this, lane, x| {
+                    this.float_instruction(opcode, context.at(lane), x)
+                })
+            }
+            Opcode::Cast(op) => self.cast(*op, &operands[0].ty, ty, flags, values)?,
+            Opcode::Select => {
+                let lanes = self.lanewise(ty, values, |_, _, x| {
+                    Lane::select(t, t.bit(x[0].bits, 0), x[1], x[2]).poison_if(t, x[0].poison)
+                });
+                self.apply_result_flags(ty, flags.fast_math, lanes)?
+            }
+            Opcode::ExtractElement => {
+                vec![vector::extract(t, &values[0].lanes, values[1].lanes[0])]
+            }
+            Opcode::InsertElement => {
+                vector::insert(t, &values[0].lanes, values[1].lanes[0], values[2].lanes[0])
+            }
+            Opcode::ShuffleVector { mask } => {
+                let both = [&values[0].lanes[..], &values[1].lanes[..]].concat();
+                let poison = self.poison_lane(ty.scalar());
+                mask.iter()
+                    .map(|lane| {
+                        lane.and_then(|lane| both.get(lane as usize).copied()).unwrap_or(poison)
+                    })
+                    .collect()
+            }
+            Opcode::ExtractValue { path } => {
+                values[0].lanes[operands[0].ty.lane_range(path).unwrap_or_default()].to_vec()
+            }
+            Opcode::InsertValue { path } => {
+                let mut lanes = values[0].lanes.clone();
+                lanes.splice(
+                    ty.lane_range(path).unwrap_or_default(),
+                    values[1].lanes.iter().copied(),
+                );
+                lanes
+            }
+            Opcode::GetElementPtr { source } => {
+                let strides = self.strides(source, &operands[1..])?;
+                self.lanewise(ty, values, |this, _, x| {
+                    this.offset_pointer(x[0], &x[1..], &strides, flags)
+                })
+            }
+            opcode => return Err(self.unsupported(format!("`{}`", opcode.keyword()))),
+        };
+        Ok(Value {
+            varies_with: self.varies_with(opcode, operands, values),
+            ..Value::derived(lanes, values)
+        })
+    }
+
+    /// Runs an intrinsic that has no effect. `None` if it is not one of those.
+    pub fn pure_intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        instruction: &Instruction,
+        values: &[Value],
+    ) -> Result<Option<Vec<Lane>>> {
+        use Intrinsic::*;
+        let (t, ty) = (self.t, &instruction.ty);
+        Ok(Some(match intrinsic {
+            Expect | ExpectWithProbability | SsaCopy | ArithmeticFence => values[0].lanes.clone(),
+            VectorReverse => values[0].lanes.iter().rev().copied().collect(),
+            PtrMask => self.lanewise(ty, values, |this, _, x| this.mask_pointer(x[0], x[1])),
+            ReduceAdd | ReduceMul | ReduceAnd | ReduceOr | ReduceXor | ReduceSMin | ReduceSMax
+            | ReduceUMin | ReduceUMax => {
+                vec![vector::reduce(t, intrinsic, &values[0].lanes)]
+            }
+            SAddWithOverflow | UAddWithOverflow | SSubWithOverflow | USubWithOverflow
+            | SMulWithOverflow | UMulWithOverflow => {
+                let pairs = values[0].lanes.iter().zip(&values[1].lanes);
+                let (mut results, overflows): (Vec<_>, Vec<_>) =
+                    pairs.map(|(&a, &b)| integer::with_overflow(t, intrinsic, a, b)).unzip();
+                results.extend(overflows);
+                results
+            }
+            _ if values.is_empty() => return Ok(None),
+            _ if instruction.arguments()[0].ty.float_kind().is_some() => {
+                return self.float_intrinsic(intrinsic, instruction, values);
+            }
+            _ => {
+                let Some(width) = ty.int_width() else { return Ok(None) };
+                let lanes = (0..ty.lane_count() as usize)
+                    .map(|lane| integer::intrinsic(t, intrinsic, width, &lanes_at(values, lane)));
+                return Ok(lanes.collect());
+            }
+        }))
+    }
+
+    pub fn freeze(&mut self, instruction: &Instruction) -> Result<Value> {
+        let (t, value) = (self.t, self.operand(instruction, 0)?);
+        self.run.freezes_undef |=
+            !value.undefs.is_empty() || value.lanes.iter().any(|lane| lane.poison != Term::FALSE);
+        let frozen = value.lanes.iter().enumerate().map(|(index, &lane)| {
+            if lane.poison == Term::FALSE {
+                return lane;
+            }
+            let mut chosen = lane.bits;
+            self.choose(ChoiceKind::Freeze, index, t.width(lane.bits), lane.bits, |variable| {
+                chosen = variable;
+                t.ite(lane.poison, variable, lane.bits)
+            });
+            let chosen = self.lane_without_provenance(chosen, lane.origin.is_some());
+            Lane::select(t, lane.poison, chosen, Lane { poison: Term::FALSE, ..lane })
+        });
+        Ok(Value::plain(frozen.collect()))
+    }
+
+    /// Applies an operation to each lane of a result. A scalar operand serves every lane.
+    pub(super) fn lanewise(
+        &mut self,
+        ty: &Type,
+        values: &[Value],
+        mut operation: impl FnMut(&mut Self, usize, &[Lane]) -> Lane,
+    ) -> Vec<Lane> {
+        (0..ty.lane_count() as usize)
+            .map(|lane| operation(self, lane, &lanes_at(values, lane)))
+            .collect()
+    }
+
+    /// The inputs that make the result vary if they are undef: those of an operand that the operation maps one to one.
+    fn varies_with(&self, opcode: &Opcode, operands: &[Operand], values: &[Value]) -> InputSet {
+        let is_whole_argument = |operand: &Operand| {
+            self.frame.depth == 0 && matches!(operand.value, ir::Value::Argument(_))
+        };
+        let whole_arguments =
+            || operands.iter().zip(values).filter(|(operand, _)| is_whole_argument(operand));
+        match opcode {
+            Opcode::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Xor) => {
+                values[0].varies_with | values[1].varies_with
+            }
+            Opcode::Cast(CastOp::ZExt | CastOp::SExt | CastOp::BitCast)
+            | Opcode::GetElementPtr { .. } => values[0].varies_with,
+            // An undef argument takes every value, so it can be equal or not, and odd or even.
+            Opcode::ICmp(IntPredicate::Eq | IntPredicate::Ne) | Opcode::Cast(CastOp::Trunc) => {
+                whole_arguments().fold(0, |inputs, (_, value)| inputs | value.varies_with)
+            }
+            _ => 0,
+        }
+    }
+}
+
+fn lanes_at(values: &[Value], lane: usize) -> Vec<Lane> {
+    values.iter().map(|value| value.lanes[if value.lanes.len() == 1 { 0 } else { lane }]).collect()
+}

@@ -1,0 +1,288 @@
+//! The inputs that both sides share.
+
+use lockstep_ir::{Function, Instruction, Intrinsic, Opcode, Type};
+use lockstep_term::{Sort, Term, Terms};
+
+use crate::call::effects::Effects;
+use crate::memory::blocks::Blocks;
+use crate::memory::globals::Globals;
+use crate::memory::locals::LocalSlots;
+use crate::settings::{Program, Result, Settings, Side, Stop};
+use crate::value::{BASED_ON_BITS, Lane, Origin};
+
+const MAX_INTEGER_BITS: u32 = 4096;
+const MAX_LANES: u64 = 1024;
+
+pub struct World<'a> {
+    pub terms: &'a Terms,
+    pub settings: Settings,
+    pub arguments: Vec<Input>,
+    pub blocks: Blocks<'a>,
+    pub effects: Effects<'a>,
+    pub(crate) source: Program<'a>,
+    pub(crate) target: Program<'a>,
+    pub(crate) globals: Globals<'a>,
+    pub(crate) slots: LocalSlots,
+    /// Whether input bytes have a provenance. Without pointers in memory, nothing could tell.
+    pub pointers_in_memory: bool,
+    /// Whether some access is of a type that does not fill its last byte.
+    pub(crate) odd_sizes: bool,
+}
+
+/// A value that comes from outside.
+#[derive(Clone, Debug)]
+pub struct Input {
+    pub lanes: Vec<Lane>,
+    /// The whole value is undef, and the lanes do not count.
+    pub is_undef: Term,
+}
+
+impl<'a> World<'a> {
+    pub(crate) fn new(
+        terms: &'a Terms,
+        source: Program<'a>,
+        target: Program<'a>,
+        settings: Settings,
+    ) -> Result<Self> {
+        let bodies = [source, target].map(|program| bodies(program, settings.inline_callees));
+        let instructions = || bodies.iter().flatten().flat_map(|function| &function.instructions);
+        let spaces = address_spaces(bodies.iter().flatten().copied());
+        let pointers_in_memory = instructions().any(moves_pointers);
+        let odd_sizes = instructions().filter_map(accessed_type).any(|ty| has_odd_size(source, ty));
+        if !spaces.is_empty() {
+            require_same_memory_rules(source, target, &spaces)?;
+        }
+        let layout = &source.module.data_layout;
+        let space = spaces.first().copied().unwrap_or(0);
+        let null_is_valid = spaces.iter().any(|&space| space != 0)
+            || source.function().attributes.function.null_pointer_is_valid;
+        let blocks =
+            Blocks::new(terms, layout.pointer_bits(space), layout.index_bits(space), null_is_valid);
+        let globals = Globals::new(&blocks, [source, target], &bodies, settings.reading)?;
+        let mut world = World {
+            terms,
+            effects: Effects::new(terms, blocks.pointer_bits),
+            slots: LocalSlots::new(source, target),
+            arguments: Vec::new(),
+            settings,
+            blocks,
+            source,
+            target,
+            globals,
+            pointers_in_memory,
+            odd_sizes,
+        };
+        world.arguments = (0..source.function().parameters.len())
+            .map(|at| world.argument(at))
+            .collect::<Result<_>>()?;
+        Ok(world)
+    }
+
+    pub(crate) fn program(&self, side: Side) -> Program<'a> {
+        match side {
+            Side::Source => self.source,
+            Side::Target => self.target,
+        }
+    }
+
+    fn argument(&self, position: usize) -> Result<Input> {
+        let function = self.source.function();
+        let parameter = &function.parameters[position];
+        self.require_type(&parameter.ty, Side::Source, function.line)?;
+        let defined =
+            crate::call::attributes::must_be_defined(&function.attributes.parameters[position]);
+        let may_be_undef = !defined && self.settings.undef_arguments.contains(&(position as u32));
+        Ok(self.input(
+            &parameter.name,
+            &parameter.ty,
+            !defined && self.settings.poison_inputs,
+            may_be_undef,
+        ))
+    }
+
+    /// Fresh variables for a value whose pointers point at non-local blocks.
+    pub(crate) fn input(
+        &self,
+        name: &str,
+        ty: &Type,
+        may_be_poison: bool,
+        may_be_undef: bool,
+    ) -> Input {
+        let t = self.terms;
+        let flag = |wanted, role| {
+            if wanted { t.var(format!("{name}.{role}"), Sort::Bool) } else { Term::FALSE }
+        };
+        let lane = |ty: &Type| {
+            let (poison, sort) = (flag(may_be_poison, "poison"), Sort::BitVec(self.width(ty)));
+            if !matches!(ty, Type::Ptr(_)) {
+                return Lane::new(t.var(name, sort), poison);
+            }
+            let block = self.blocks.unknown(&format!("{name}.block"));
+            let offset = t.var(format!("{name}.offset"), sort);
+            let origin = Origin { block, offset, based_on: t.zero(BASED_ON_BITS) };
+            Lane::pointer(t.add(self.blocks.base(block), offset), poison, origin)
+        };
+        Input {
+            lanes: ty.lane_types().iter().map(lane).collect(),
+            is_undef: flag(may_be_undef, "undef"),
+        }
+    }
+
+    /// The width of a lane of a supported type.
+    pub(crate) fn width(&self, ty: &Type) -> u32 {
+        let float = || ty.float_kind().map(|kind| kind.bits());
+        ty.int_width().or_else(float).unwrap_or(self.blocks.pointer_bits)
+    }
+
+    pub(crate) fn require_type(&self, ty: &Type, side: Side, line: u32) -> Result<()> {
+        let too_large = |what: String| Err(Stop::TooLarge { side, line, what });
+        if ty.lane_count() > MAX_LANES {
+            return too_large(format!("a value of more than {MAX_LANES} lanes"));
+        }
+        let mut pending = vec![ty];
+        while let Some(ty) = pending.pop() {
+            match ty {
+                Type::Int(bits) if *bits > MAX_INTEGER_BITS => {
+                    return too_large(format!("an integer of more than {MAX_INTEGER_BITS} bits"));
+                }
+                Type::Void | Type::Int(_) | Type::Ptr(_) => {}
+                Type::Float(kind) if kind.ieee_layout().is_some() => {}
+                Type::Vector { element, .. } | Type::Array { element, .. } => pending.push(element),
+                Type::Struct(body) => pending.extend(&body.fields),
+                Type::ScalableVector { .. } => {
+                    return Err(Stop::Unsupported {
+                        side,
+                        line,
+                        construct: format!("the scalable vector type `{ty}`"),
+                    });
+                }
+                _ => {
+                    return Err(Stop::Unsupported {
+                        side,
+                        line,
+                        construct: format!("the type `{ty}`"),
+                    });
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The function, and the callees that may run as part of it.
+fn bodies(program: Program<'_>, inline_callees: bool) -> Vec<&Function> {
+    let mut found = vec![program.id];
+    let mut next = 0;
+    while inline_callees && next < found.len() {
+        for callee in program
+            .module
+            .function(found[next])
+            .instructions
+            .iter()
+            .filter_map(Instruction::called_function)
+        {
+            if !found.contains(&callee) {
+                found.push(callee);
+            }
+        }
+        next += 1;
+    }
+    found.into_iter().map(|id| program.module.function(id)).collect()
+}
+
+/// The address spaces of the pointers that the functions compute with. A direct callee is not one of them.
+fn address_spaces<'a>(functions: impl Iterator<Item = &'a Function>) -> Vec<u32> {
+    let mut pending = Vec::new();
+    for function in functions {
+        pending.extend(&function.ty.parameters);
+        for instruction in &function.instructions {
+            let operands = if instruction.called_function().is_some() {
+                instruction.arguments()
+            } else {
+                instruction.operands()
+            };
+            pending.extend(operands.iter().map(|operand| &operand.ty).chain([&instruction.ty]));
+            let mut constants: Vec<_> = operands.iter().collect();
+            while let Some(operand) = constants.pop() {
+                let inner = operand.as_constant().map_or(&[][..], crate::operand::inner_operands);
+                pending.extend(inner.iter().map(|operand| &operand.ty));
+                constants.extend(inner);
+            }
+        }
+    }
+    let mut spaces = Vec::new();
+    while let Some(ty) = pending.pop() {
+        match ty {
+            Type::Ptr(space) if !spaces.contains(space) => spaces.push(*space),
+            Type::Vector { element, .. } | Type::Array { element, .. } => pending.push(element),
+            Type::Struct(body) if ty.lane_count() <= MAX_LANES => pending.extend(&body.fields),
+            _ => {}
+        }
+    }
+    spaces
+}
+
+fn require_same_memory_rules(source: Program, target: Program, spaces: &[u32]) -> Result<()> {
+    let unsupported = |construct: &str| {
+        Err(Stop::Unsupported {
+            side: Side::Target,
+            line: target.function().line,
+            construct: construct.to_owned(),
+        })
+    };
+    let layouts = [source, target].map(|program| &program.module.data_layout);
+    let widths = |space: &u32| {
+        layouts.map(|layout| (layout.pointer_bits(*space), layout.index_bits(*space)))
+    };
+    let first = widths(&spaces[0])[0];
+    let null_is_valid =
+        |program: Program| program.function().attributes.function.null_pointer_is_valid;
+    if spaces.iter().flat_map(widths).any(|other| other != first) {
+        unsupported("a mix of pointers of different widths")
+    } else if !(8..=64).contains(&first.1) || first.0 > 64 || first.0 % 8 != 0 {
+        unsupported("a pointer or index of this width")
+    } else if layouts[0].big_endian != layouts[1].big_endian {
+        unsupported("a change of byte order")
+    } else if null_is_valid(source) != null_is_valid(target) {
+        unsupported("a change of `null_pointer_is_valid`")
+    } else {
+        Ok(())
+    }
+}
+
+/// The type that a load or a store moves.
+pub(crate) fn accessed_type(instruction: &Instruction) -> Option<&Type> {
+    match &instruction.opcode {
+        Opcode::Load(_) => Some(&instruction.ty),
+        Opcode::Store(_) => Some(&instruction.operands[0].ty),
+        Opcode::Call(call) => match call.intrinsic? {
+            Intrinsic::MaskedLoad | Intrinsic::MaskedGather => Some(&instruction.ty),
+            Intrinsic::MaskedStore | Intrinsic::MaskedScatter => Some(&instruction.operands[0].ty),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn moves_pointers(instruction: &Instruction) -> bool {
+    use Intrinsic::{Memcpy, MemcpyInline, Memmove};
+    let holds_pointer = |ty: &Type| {
+        ty.lane_count() <= MAX_LANES
+            && ty.lane_types().iter().any(|lane| lane.address_space().is_some())
+    };
+    accessed_type(instruction).is_some_and(holds_pointer)
+        || matches!(
+            instruction.opcode.call().and_then(|call| call.intrinsic),
+            Some(Memcpy | MemcpyInline | Memmove)
+        )
+}
+
+fn has_odd_size(program: Program, ty: &Type) -> bool {
+    let odd =
+        |ty: &Type| program.module.data_layout.size_in_bits(ty).is_some_and(|bits| bits % 8 != 0);
+    if ty.is_aggregate() {
+        ty.lane_count() <= MAX_LANES && ty.lane_types().iter().any(odd)
+    } else {
+        odd(ty)
+    }
+}
