@@ -1,35 +1,89 @@
 //! Refinement as an ordered list of named queries.
 
+mod confirm;
+mod induction;
+mod loops;
+mod prover;
+mod queries;
+mod witness;
+
+use lockstep_encode::{Loops, Reading};
+use lockstep_term::{Budget, Solver, Terms, smtlib};
+
 use crate::finding::Finding;
 use crate::host::{Progress, Settled};
 use crate::pair::Pair;
-use crate::report::Reason;
+use crate::report::{Reason, Verdict};
 use crate::request::Options;
-use lockstep_term::{Budget, Solver};
+use prover::{Prover, Task};
 
 /// Checks one direction.
 pub(crate) fn check(
     pair: &Pair,
-    _options: &Options,
-    _settled: &Settled,
-    _solver: &mut dyn Solver,
-    _budget: &Budget,
-    _progress: &mut dyn FnMut(Progress),
+    options: &Options,
+    settled: &Settled,
+    solver: &mut dyn Solver,
+    budget: &Budget,
+    progress: &mut dyn FnMut(Progress),
 ) -> Finding {
-    not_encoded(pair)
+    let task = Task::new(pair, options);
+    // Most functions of a module come through a pass unchanged. A pair that someone wrote gets the full check, for its warnings.
+    let is_whole_module =
+        !std::ptr::eq(pair.source.module, pair.target.module) && !options.fail_src_ub;
+    if is_whole_module && let Some(finding) = task.unchanged() {
+        return finding;
+    }
+    let mut prover = Prover::new(task, settled, solver, *budget, progress);
+    let mut finding = prover.decide();
+    if prover.needs_callees && finding.verdict == Verdict::Unknown {
+        prover.task.inline_callees = true;
+        finding = prover.decide();
+    }
+    match finding.verdict {
+        Verdict::Incorrect if prover.depends_on_reading => {
+            prover.unless_lenient_reading_allows(finding)
+        }
+        Verdict::Correct if finding.bound.is_none() => finding,
+        Verdict::Incorrect => finding,
+        _ => task.unchanged().unwrap_or(finding),
+    }
 }
 
-/// Each query's name and its SMT-LIB script.
+impl Prover<'_> {
+    /// Withdraws a counterexample that LLVM's own practice would not count as one.
+    fn unless_lenient_reading_allows(&mut self, incorrect: Finding) -> Finding {
+        self.task.reading = Reading::Lenient;
+        self.budget = self.budget.within_millis(self.budget.remaining_millis() / 2.0);
+        let lenient = self.decide();
+        let iterations = self.task.has_loops() && lenient.bound.is_some();
+        if lenient.verdict != Verdict::Correct || iterations {
+            return incorrect;
+        }
+        let detail = format!(
+            "The answer depends on a point where the Language Reference and Alive2 disagree (uninitialised memory, the size of a \
+             declared global, or `minnum` of zeros). By the Language Reference: {}",
+            incorrect.detail
+        );
+        Finding::unknown(Reason::Approximation, detail)
+    }
+}
+
+/// Each query's name and its SMT-LIB script. Loops are unrolled as the options say, or else twice.
 pub(crate) fn scripts(
     pair: &Pair,
-    _options: &Options,
-    _budget: &Budget,
+    options: &Options,
+    budget: &Budget,
 ) -> Result<Vec<(String, String)>, Finding> {
-    Err(not_encoded(pair))
-}
-
-fn not_encoded(pair: &Pair) -> Finding {
-    let [source, target] =
-        [pair.source, pair.target].map(|side| &side.module.function(side.function).name);
-    Finding::unknown(Reason::Unsupported, format!("@{source} and @{target} cannot be encoded yet."))
+    let task = Task::new(pair, options);
+    let source = options.src_unroll.or(options.tgt_unroll).unwrap_or(2);
+    let loops = Loops::Unrolled { source, target: options.tgt_unroll.unwrap_or(source) };
+    let terms = Terms::new();
+    let encoding = task.encode(&terms, loops, task.undef_arguments(), budget)?;
+    let problem = queries::Problem::new(&encoding, budget)?;
+    let scripts = problem.obligations.failures.iter().enumerate().map(|(position, (check, _))| {
+        let formula = problem.failure_up_to(position);
+        let query = problem.query(formula, queries::Layout::Apart, queries::Choices::All);
+        (check.name().to_owned(), smtlib::script(&terms, &query))
+    });
+    Ok(scripts.collect())
 }

@@ -1,0 +1,179 @@
+; Floating point.
+
+; expect: correct
+define float @src_add_negative_zero(float %x) {
+  %a = fadd float %x, -0.0
+  ret float %a
+}
+define float @tgt_add_negative_zero(float %x) {
+  ret float %x
+}
+
+; expect: incorrect value-mismatch
+define float @src_add_positive_zero(float %x) {
+  %a = fadd float %x, 0.0
+  ret float %a
+}
+define float @tgt_add_positive_zero(float %x) {
+  ret float %x
+}
+
+; expect: correct
+define float @src_add_any_zero(float %x) {
+  %a = fadd nsz float %x, 0.0
+  ret float %a
+}
+define float @tgt_add_any_zero(float %x) {
+  ret float %x
+}
+
+; expect: incorrect value-mismatch
+define float @src_arithmetic_changes_nan(float %x) {
+  ret float %x
+}
+define float @tgt_arithmetic_changes_nan(float %x) {
+  %a = fmul float %x, 1.0
+  ret float %a
+}
+
+; expect: correct
+define double @src_commute(double %x, double %y) {
+  %a = fmul double %x, %y
+  ret double %a
+}
+define double @tgt_commute(double %x, double %y) {
+  %a = fmul double %y, %x
+  ret double %a
+}
+
+; expect: correct
+define half @src_halve(half noundef %x, half noundef %y) {
+  %a = fdiv half %x, 2.0
+  ret half %a
+}
+define half @tgt_halve(half noundef %x, half noundef %y) {
+  %a = fmul half %x, 0.5
+  ret half %a
+}
+
+; expect: incorrect value-mismatch
+define half @src_associate(half noundef %x, half noundef %y) {
+  %a = fadd half %x, %y
+  %b = fadd half %a, %y
+  ret half %b
+}
+define half @tgt_associate(half noundef %x, half noundef %y) {
+  %a = fadd half %y, %y
+  %b = fadd half %x, %a
+  ret half %b
+}
+
+; expect: unknown approximation
+define half @src_associate_by_permission(half noundef %x, half noundef %y) {
+  %a = fadd reassoc nsz half %x, %y
+  %b = fadd reassoc nsz half %a, %y
+  ret half %b
+}
+define half @tgt_associate_by_permission(half noundef %x, half noundef %y) {
+  %a = fadd reassoc nsz half %y, %y
+  %b = fadd reassoc nsz half %x, %a
+  ret half %b
+}
+
+; expect: unknown approximation
+define half @src_invent_permission(half noundef %x, half noundef %y) {
+  %a = fdiv half %x, %y
+  ret half %a
+}
+define half @tgt_invent_permission(half noundef %x, half noundef %y) {
+  %a = fdiv arcp half %x, %y
+  ret half %a
+}
+
+; expect: incorrect target-more-poisonous
+define half @src_invent_nnan(half noundef %x, half noundef %y) {
+  %a = fsub half %x, %y
+  ret half %a
+}
+define half @tgt_invent_nnan(half noundef %x, half noundef %y) {
+  %a = fsub nnan half %x, %y
+  ret half %a
+}
+
+; expect: incorrect value-mismatch
+define i1 @src_self_comparison(bfloat noundef %x) {
+  %c = fcmp oeq bfloat %x, %x
+  ret i1 %c
+}
+define i1 @tgt_self_comparison(bfloat noundef %x) {
+  ret i1 true
+}
+
+; expect: correct
+define i1 @src_class_of_nan(fp128 noundef %x) {
+  %c = fcmp uno fp128 %x, %x
+  ret i1 %c
+}
+define i1 @tgt_class_of_nan(fp128 noundef %x) {
+  %c = call i1 @llvm.is.fpclass.f128(fp128 %x, i32 3)
+  ret i1 %c
+}
+
+; expect: correct
+define i16 @src_round_trip(i16 %x) {
+  %f = sitofp i16 %x to float
+  %r = fptosi float %f to i16
+  ret i16 %r
+}
+define i16 @tgt_round_trip(i16 %x) {
+  ret i16 %x
+}
+
+; expect: incorrect value-mismatch
+define i32 @src_lossy_round_trip(i32 %x) {
+  %f = sitofp i32 %x to float
+  %r = fptosi float %f to i32
+  ret i32 %r
+}
+define i32 @tgt_lossy_round_trip(i32 %x) {
+  ret i32 %x
+}
+
+; expect: incorrect value-mismatch
+define half @src_minimum_of_nan(half noundef %x, half noundef %y) {
+  %r = call half @llvm.minimum.f16(half %x, half %y)
+  ret half %r
+}
+define half @tgt_minimum_of_nan(half noundef %x, half noundef %y) {
+  %r = call half @llvm.minimumnum.f16(half %x, half %y)
+  ret half %r
+}
+
+; expect: correct
+define float @src_copy_own_sign(float %x) {
+  %a = call float @llvm.fabs.f32(float %x)
+  %r = call float @llvm.copysign.f32(float %a, float %x)
+  ret float %r
+}
+define float @tgt_copy_own_sign(float %x) {
+  ret float %x
+}
+
+; expect: correct
+define i1 @src_flushed_input() "denormal-fp-math"="preserve-sign" {
+  %c = fcmp oeq half 0xH0001, 0.0
+  ret i1 %c
+}
+define i1 @tgt_flushed_input() "denormal-fp-math"="preserve-sign" {
+  ret i1 true
+}
+
+; expect: unknown approximation
+define float @src_sine(float %x) {
+  %r = call float @llvm.sin.f32(float %x)
+  ret float %r
+}
+define float @tgt_sine(float %x) {
+  %r = call float @llvm.cos.f32(float %x)
+  ret float %r
+}
