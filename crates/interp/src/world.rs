@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lockstep_ir::{Linkage, Symbol, Type, UnnamedAddr};
+use lockstep_ir::{DataLayout, Global, Linkage, Symbol, Type, UnnamedAddr};
 
 use crate::memory::block::{Block, BlockKind};
 use crate::program::{Pair, Program};
@@ -166,11 +166,16 @@ fn describe_symbol(program: &Program, symbol: Symbol, block: &mut Block) {
             if global.constant { BlockKind::Constant { mergeable } } else { BlockKind::Global };
         block.read_only = global.constant;
         block.align = program.module.data_layout.global_align(global);
-        block.size = program.module.data_layout.alloc_size(&global.ty).unwrap_or(block.size);
+        block.size = known_size(&program.module.data_layout, global).unwrap_or(block.size);
     }
     if block.address == 0 {
         block.size = 0;
     }
+}
+
+/// A declaration such as `[0 x i8]` says nothing of the size, which is then an input.
+fn known_size(layout: &DataLayout, global: &Global) -> Option<u64> {
+    layout.alloc_size(&global.ty).filter(|size| *size > 0 || global.initializer.is_some())
 }
 
 fn check_arguments(pair: &Pair, witness: &Witness) -> Result<(), String> {
@@ -229,7 +234,7 @@ fn declared(pair: &Pair, side: Side, name: &BlockName) -> Option<Declared> {
         Symbol::Global(id) => {
             let (global, layout) = (module.global(id), &module.data_layout);
             (
-                layout.alloc_size(&global.ty),
+                known_size(layout, global),
                 layout.global_align(global),
                 global.linkage,
                 global.address_space,

@@ -2,7 +2,7 @@
 
 use lockstep_interp::witness::{self, BlockName, Lane, Provenance};
 use lockstep_interp::{
-    BlockTable, Detail, DifferenceKind, Options, Outcome, Pair, Replay, Witness, label, replay,
+    BlockTable, Detail, DifferenceKind, Outcome, Pair, Replay, Witness, label, replay,
 };
 use lockstep_ir::Type;
 
@@ -11,9 +11,12 @@ use super::{
     Argument, Call, Cause, CauseKind, Choice, Counterexample, Difference, MemoryBlock, MemoryByte,
     Observation, Run, Side, Step,
 };
-use super::{options_like, rerun};
+use super::{options_like, replay_briefly_first, rerun};
 use crate::finding::Finding;
 use crate::report::{Reason, Verdict};
+
+/// Beyond this, only an argument that nothing uses is called irrelevant.
+const MAX_PROBING_WORK: u64 = 1 << 20;
 
 /// The finding `incorrect` for a witness whose difference the caller has established. `None` if its replay shows none.
 pub(crate) fn explain(pair: &Pair, witness: &Witness) -> Option<Finding> {
@@ -41,7 +44,7 @@ pub(crate) fn explain(pair: &Pair, witness: &Witness) -> Option<Finding> {
 }
 
 pub(super) fn replay_traced(pair: &Pair, witness: &Witness) -> Replay {
-    replay(pair, witness, &Options { detail: Detail::Trace, ..Options::default() })
+    replay_briefly_first(pair, witness, Detail::Trace)
 }
 
 pub(super) fn describe(pair: &Pair, witness: &Witness, replayed: &Replay) -> Counterexample {
@@ -152,6 +155,9 @@ fn is_irrelevant(pair: &Pair, witness: &Witness, replayed: &Replay, position: us
         (true, true) => return false,
     };
     let options = options_like(replayed);
+    if options.fuel * witness.arguments.len() as u64 > MAX_PROBING_WORK {
+        return !used;
+    }
     [first, filled(0), filled(0x55), filled(0xff)].into_iter().all(|other| {
         let mut changed = witness.clone();
         changed.arguments[position] = other;
@@ -172,7 +178,7 @@ fn hints(arguments: &[Argument], replayed: &Replay) -> Vec<String> {
             .collect();
         if !names.is_empty() {
             let (names, them) = (names.join(" and "), if names.len() == 1 { "it" } else { "them" });
-            hints.push(format!("This counterexample needs {names} to be {value}. Marking {them} `noundef` in the source rules that out, and so does a `freeze` in the target if the target is where {value} does the harm."));
+            hints.push(format!("This counterexample needs {names} to be {value}. Marking {them} `noundef` in the source rules that out."));
         }
     }
     if matches!(&replayed.outcome, Outcome::Differs(difference) if difference.rests_on_source_choice)

@@ -9,7 +9,10 @@ mod simplify;
 mod tests;
 mod text;
 
-use lockstep_interp::{Difference as Found, Options, Outcome, Pair, Replay, Witness, replay};
+use lockstep_interp::{
+    Detail, Difference as Found, Ending, Inconclusive, Options, Outcome, Pair, Replay, Witness,
+    replay,
+};
 
 pub use counterexample::*;
 pub(crate) use describe::explain;
@@ -33,9 +36,23 @@ fn proof<'r>(
     (difference.is_proof() && (!replayed.calls_definition || with_callees())).then_some(difference)
 }
 
-/// Options with ample fuel for runs like those of `replayed`.
+/// Runs the callees that the modules define, since what they really do makes the better example. Little fuel is tried
+/// first: a target that is cut off may have differed long before.
+fn replay_briefly_first(pair: &Pair, witness: &Witness, detail: Detail) -> Replay {
+    let options = Options { detail, run_callees: true, ..Options::default() };
+    let brief = replay(pair, witness, &Options { fuel: 1 << 14, ..options });
+    match brief.outcome {
+        Outcome::Inconclusive(Inconclusive::OutOfFuel(_)) => replay(pair, witness, &options),
+        _ => brief,
+    }
+}
+
+/// Options with ample fuel for runs like those of `replayed` that ended.
 fn options_like(replayed: &Replay) -> Options {
+    let ended = [&replayed.source, &replayed.target]
+        .into_iter()
+        .filter(|run| run.ending != Ending::OutOfFuel);
     let fuel =
-        (2 * replayed.source.work.max(replayed.target.work) + 4096).min(Options::default().fuel);
-    Options { fuel, ..Options::default() }
+        (2 * ended.map(|run| run.work).max().unwrap_or(0) + 4096).min(Options::default().fuel);
+    Options { fuel, run_callees: true, detail: Detail::Outcome }
 }

@@ -19,9 +19,8 @@ impl<'p> Machine<'p> {
     ) -> Flow<()> {
         let effect = record.key.get(self.witness);
         record.done.ending = match effect.map_or(CallEnding::Returns, |effect| effect.ending) {
-            _ if matches!(call.intrinsic, Some(Intrinsic::Trap | Intrinsic::UbsanTrap)) => {
-                CallEnding::NeverReturns
-            }
+            _ if call.traps() => CallEnding::NeverReturns,
+            _ if call.intrinsic == Some(Intrinsic::SideEffect) => CallEnding::Returns,
             CallEnding::Undefined if record.is_event() || call.attributes.function.speculatable => {
                 CallEnding::Returns
             }

@@ -2,11 +2,11 @@
 
 mod assume;
 mod effect;
-mod record;
+pub(crate) mod record;
 mod unknown;
 pub(crate) mod view;
 
-use lockstep_ir::{Intrinsic, LibraryFunction, TailKind};
+use lockstep_ir::{Intrinsic, LibraryFunction, MemoryEffects, ModRef, TailKind};
 
 use crate::machine::promises::Promises;
 use crate::machine::sets::Slot;
@@ -34,7 +34,7 @@ impl<'p> Machine<'p> {
         let arguments = (0..op.inputs().len())
             .map(|position| self.argument(op, position))
             .collect::<Flow<Vec<Value>>>()?;
-        let value = match (call.intrinsic, call.library) {
+        let value = match (call.intrinsic.filter(|_| !call.is_marker()), call.library) {
             (
                 Some(
                     masked @ (Intrinsic::MaskedLoad
@@ -47,16 +47,7 @@ impl<'p> Machine<'p> {
                 return self.promised_result(op, slot).map(Some);
             }
             (None, Some(function)) => self.library_call(op, function, &arguments)?,
-            (
-                None
-                | Some(
-                    Intrinsic::Other
-                    | Intrinsic::Trap
-                    | Intrinsic::DebugTrap
-                    | Intrinsic::UbsanTrap,
-                ),
-                _,
-            ) => {
+            (None | Some(Intrinsic::Other), _) => {
                 let Some(value) = self.unknown_call(op, call, arguments)? else { return Ok(None) };
                 value
             }
@@ -100,7 +91,7 @@ impl<'p> Machine<'p> {
             }
             NoAliasScopeDecl => self.declare_scopes(op),
             Assume => self.assume(op)?,
-            SideEffect => self.note_side_effect(),
+
             DoNothing | Prefetch => {}
             _ => return op.unsupported(format!("@{}", self.callee_name(op).unwrap_or("llvm"))),
         }
@@ -140,7 +131,7 @@ impl<'p> Machine<'p> {
     }
 
     /// The name of the function that a direct call names.
-    fn callee_name(&self, op: Op<'p>) -> Option<&'p str> {
+    pub fn callee_name(&self, op: Op<'p>) -> Option<&'p str> {
         Some(&self.program.module.function(direct_callee(op)?).name)
     }
 
@@ -168,14 +159,19 @@ fn direct_callee(op: Op) -> Option<lockstep_ir::FunctionId> {
 }
 
 impl CallFacts {
-    /// A trap counts as an event that reads nothing.
-    fn memory(&self) -> lockstep_ir::MemoryEffects {
-        use lockstep_ir::{MemoryEffects, ModRef};
-        match self.intrinsic {
-            Some(Intrinsic::Trap | Intrinsic::DebugTrap | Intrinsic::UbsanTrap) => {
-                MemoryEffects { inaccessible: ModRef::WRITE, ..MemoryEffects::all(ModRef::NONE) }
-            }
-            _ => self.attributes.function.memory,
-        }
+    /// An intrinsic that counts as an event, though it touches no memory that the function can see.
+    fn is_marker(&self) -> bool {
+        use Intrinsic::{DebugTrap, SideEffect};
+        self.traps() || matches!(self.intrinsic, Some(DebugTrap | SideEffect))
+    }
+
+    fn traps(&self) -> bool {
+        matches!(self.intrinsic, Some(Intrinsic::Trap | Intrinsic::UbsanTrap))
+    }
+
+    fn memory(&self) -> MemoryEffects {
+        let marker =
+            MemoryEffects { inaccessible: ModRef::READ_WRITE, ..MemoryEffects::all(ModRef::NONE) };
+        if self.is_marker() { marker } else { self.attributes.function.memory }
     }
 }

@@ -1,6 +1,6 @@
 //! What is kept of each call of an unknown function, and of each volatile access.
 
-use lockstep_ir::Type;
+use lockstep_ir::{MemoryEffects, Type};
 
 use crate::calls::view::View;
 use crate::memory::block::Block;
@@ -9,6 +9,11 @@ use crate::show;
 use crate::value::{BlockId, Pointer, Value};
 use crate::witness::CallEnding;
 use crate::world::World;
+
+pub(crate) const EXCEEDS_CALLER: &str =
+    "a call that may access more memory than its caller's attributes allow";
+pub(crate) const LIMITED_DIFFERENTLY: &str =
+    "a call that the two sides' attributes limit differently";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum CallKind {
@@ -37,6 +42,9 @@ pub(crate) struct CallRecord {
 /// What a call's attributes leave to its effect.
 #[derive(Clone, Default)]
 pub(crate) struct Limits {
+    pub memory: MemoryEffects,
+    /// The caller's own attributes allow less, so LLVM may assume more of this call.
+    pub exceeds_caller: bool,
     pub writable: Vec<BlockId>,
     pub may_return: bool,
     pub must_return: bool,

@@ -1,11 +1,11 @@
 //! Calls of unknown functions, and volatile accesses: which effect each gets.
 
-use lockstep_ir::{AllocKind, CaptureSet, FunctionId, Intrinsic, Symbol, Type, is_c_library_name};
+use lockstep_ir::{AllocKind, FunctionId, Intrinsic, ModRef, Symbol, Type, is_c_library_name};
 
-use crate::calls::record::{Done, Limits};
+use crate::calls::record::{Done, EXCEEDS_CALLER, LIMITED_DIFFERENTLY, Limits};
 use crate::calls::view::View;
 use crate::calls::{CallKind, CallRecord, direct_callee};
-use crate::compare::refinement::Matcher;
+use crate::compare::refinement::{Matcher, Spot};
 use crate::machine::boundary::initialised_ranges;
 use crate::machine::sets::Slot;
 use crate::machine::{Flow, Machine, Op};
@@ -15,7 +15,7 @@ use crate::program::CallFacts;
 use crate::run::{DoubtKind, EffectKey};
 use crate::show;
 use crate::value::{BlockId, Lane, Pointer, Taint, Value, scalar};
-use crate::witness::{LocalName, Side};
+use crate::witness::LocalName;
 use crate::world;
 
 impl<'p> Machine<'p> {
@@ -70,11 +70,11 @@ impl<'p> Machine<'p> {
             }
             self.calls_definition = true;
         }
-        self.note_doubts(op, call, &arguments);
+        self.doubt_known_name(op, call);
 
         let (memory, attributes) = (call.memory(), &call.attributes);
         let (view, writable) = self.open_memory(op, memory, &arguments)?;
-        let traps = matches!(call.intrinsic, Some(Intrinsic::Trap | Intrinsic::UbsanTrap));
+
         let reads = [memory.inaccessible.read, memory.other.read || memory.errno.read];
         let mut record = CallRecord {
             kind: CallKind::Call(callee),
@@ -91,7 +91,9 @@ impl<'p> Machine<'p> {
             key: EffectKey::Event(self.event_count),
             limits: Limits {
                 writable,
-                may_return: !attributes.function.noreturn && !traps,
+                may_return: !attributes.function.noreturn && !call.traps(),
+                memory,
+                exceeds_caller: self.exceeds_caller(call),
                 must_return: attributes.function.willreturn
                     || (attributes.function.mustprogress && !memory.any().write),
                 allocates: attributes.result.noalias,
@@ -113,9 +115,7 @@ impl<'p> Machine<'p> {
         };
         let applied = self.apply_effect(op, call, &mut record);
         if twin.is_some_and(|twin| !record.took_effect_like(twin)) {
-            self.doubt(op, DoubtKind::Unsettled, || {
-                "a call that the two sides' attributes limit differently".to_owned()
-            });
+            self.doubt(op, DoubtKind::Unsettled, || LIMITED_DIFFERENTLY.to_owned());
         }
         let result = record.done.result.clone();
         self.calls.push(record);
@@ -201,7 +201,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Notes what LLVM may know about this call, and the model does not.
-    fn note_doubts(&mut self, op: Op<'p>, call: &CallFacts, arguments: &[Value]) {
+    fn doubt_known_name(&mut self, op: Op<'p>, call: &CallFacts) {
         let attributes = &call.attributes.function;
         let known = |name: &&str| {
             call.intrinsic == Some(Intrinsic::Other)
@@ -213,36 +213,15 @@ impl<'p> Machine<'p> {
                 format!("a call of @{name}, whose meaning LLVM may know")
             });
         }
-        if self.side == Side::Target {
-            return;
-        }
-        let own = &self.program.function.attributes;
-        let (allowed, wanted) = (own.function.memory, call.memory());
-        if call.intrinsic.is_none()
-            && [(allowed.other, wanted.other), (allowed.inaccessible, wanted.inaccessible)]
-                .iter()
-                .any(|(may, does)| does.intersect(*may) != *does)
-        {
-            self.doubt(op, DoubtKind::Unsettled, || {
-                "a call that may access more memory than its caller's attributes allow".to_owned()
-            });
-        }
-        for (position, value) in arguments.iter().enumerate() {
-            let uncaptured = |lane: &Lane| {
-                lane.as_pointer().and_then(|pointer| pointer.parameter).is_some_and(|from| {
-                    own.parameters[from as usize].captures.other == CaptureSet::NONE
-                })
-            };
-            if op.argument_attributes(position).captures.other != CaptureSet::NONE
-                && wanted.any().write
-                && value.iter().any(uncaptured)
-            {
-                self.doubt(op, DoubtKind::Unsettled, || {
-                    "a call that may capture a parameter which its caller promises not to capture"
-                        .to_owned()
-                });
-            }
-        }
+    }
+
+    /// Whether the call may access memory that its caller promises to leave alone.
+    fn exceeds_caller(&self, call: &CallFacts) -> bool {
+        let (allowed, wanted) = (self.program.function.attributes.function.memory, call.memory());
+        let beyond = |may: ModRef, does: ModRef| does.intersect(may) != does;
+        call.intrinsic.is_none()
+            && (beyond(allowed.other, wanted.other)
+                || beyond(allowed.inaccessible, wanted.inaccessible))
     }
 
     /// Sets the key of a functional call. The result is the target's call whose effect it shares, if there is one.
@@ -282,7 +261,9 @@ impl<'p> Machine<'p> {
                     mismatch.source_taint
                         | Taint::APPROXIMATE.when(mismatch.target_taint.has(Taint::APPROXIMATE)),
                 );
-                if let Some(text) = mismatch.flaw.unsettled() {
+                let in_memory = matches!(mismatch.spot, Spot::Memory { .. });
+                let beyond = (record.limits.exceeds_caller && in_memory).then_some(EXCEEDS_CALLER);
+                if let Some(text) = mismatch.flaw.unsettled().or(beyond) {
                     self.doubt(op, DoubtKind::Unsettled, || text.to_owned());
                 }
             }

@@ -4,6 +4,9 @@ pub(crate) mod memory_table;
 pub(crate) mod refinement;
 mod wording;
 
+use lockstep_ir::ModRef;
+
+use crate::calls::record::{EXCEEDS_CALLER, LIMITED_DIFFERENTLY};
 use crate::calls::view::View;
 use crate::calls::{CallKind, CallRecord};
 use crate::machine::Execution;
@@ -12,7 +15,7 @@ use crate::run::{Doubt, DoubtKind, Ending};
 use crate::value::Taint;
 use crate::witness::Side;
 
-use refinement::{Flaw, Matcher, Mismatch, Pairs};
+use refinement::{Flaw, Matcher, Mismatch, Pairs, Spot};
 
 pub(crate) fn compare(source: &Execution, target: &Execution) -> Outcome {
     if let Ending::Undefined(_) = source.run.ending {
@@ -95,7 +98,7 @@ impl Comparison<'_> {
                 (Some(_), None) if unfinished(Side::Target, self.target).is_some() => return false,
                 (Some(a), Some(b)) if a.has_same_callee(b) => self.event(number, a, b),
                 (a, b) => {
-                    self.doubt_split_copy(a.or(b));
+                    self.doubt_other_event(a, b);
                     self.add(self.other_event(number, a, b), None);
                     return false;
                 }
@@ -107,14 +110,35 @@ impl Comparison<'_> {
         true
     }
 
-    /// LLVM keeps volatile accesses in number and order, but may split or merge a volatile copy.
-    fn doubt_split_copy(&mut self, call: Option<&CallRecord>) {
-        let bulk = |call: &&CallRecord| {
-            matches!(call.kind, CallKind::VolatileCopy | CallKind::VolatileSet)
+    /// The model keeps every event in its place, which is stricter than LLVM is with some.
+    fn doubt_other_event(&mut self, source: Option<&CallRecord>, target: Option<&CallRecord>) {
+        let Some(call) = source else { return };
+        let memory = call.limits.memory;
+        let count = |side: &Execution, like: &CallRecord| {
+            side.calls.iter().filter(|other| other.has_same_callee(like)).count()
         };
-        let both_have_more = self.source.calls.len() <= self.target.calls.len();
-        if let Some(call) = call.filter(bulk).filter(|_| both_have_more) {
+        let is_inaccessible = |call: &CallRecord| {
+            [call.limits.memory.argument, call.limits.memory.other] == [ModRef::NONE; 2]
+        };
+        let reordered = target.filter(|other| {
+            [call, other].iter().all(|each| count(self.source, each) == count(self.target, each))
+        });
+        let repeatable = [memory.argument, memory.inaccessible, memory.other]
+            .iter()
+            .all(|access| *access != ModRef::READ_WRITE);
+        if call.limits.exceeds_caller {
+            self.doubt_at(call, EXCEEDS_CALLER);
+        } else if matches!(call.kind, CallKind::VolatileCopy | CallKind::VolatileSet)
+            && self.source.calls.len() <= self.target.calls.len()
+        {
             self.doubt_at(call, "a volatile copy that the target makes in other steps");
+        } else if repeatable && (1..count(self.source, call)).contains(&count(self.target, call)) {
+            self.doubt_at(call, "a repeated call that does not read what it writes");
+        } else if reordered.is_some_and(|other| is_inaccessible(call) != is_inaccessible(other)) {
+            self.doubt_at(
+                call,
+                "the order of two calls, of which one touches only inaccessible memory",
+            );
         }
     }
 
@@ -130,11 +154,14 @@ impl Comparison<'_> {
     fn event(&mut self, number: usize, source: &CallRecord, target: &CallRecord) {
         let mut matcher = Matcher::new(&source.view, &target.view, &self.pairs);
         if let Some(mismatch) = matcher.call_inputs(source, target) {
+            if source.limits.exceeds_caller && matches!(mismatch.spot, Spot::Memory { .. }) {
+                self.doubt_at(source, EXCEEDS_CALLER);
+            }
             self.add(self.event_inputs(number, source, target, mismatch), Some(mismatch));
         }
         self.pairs = matcher.escaped_pairs();
         if !source.took_effect_like(target) {
-            self.doubt_at(source, "a call that the two sides' attributes limit differently");
+            self.doubt_at(source, LIMITED_DIFFERENTLY);
         }
     }
 
@@ -151,7 +178,7 @@ impl Comparison<'_> {
         let views = [self.source, self.target].map(|side| View::of_everything(&side.blocks));
         let mut matcher = Matcher::new(&views[0], &views[1], &self.pairs);
         for (mine, theirs) in self.source.returned.iter().zip(&self.target.returned) {
-            matcher.value(mine, theirs);
+            matcher.value(&self.source.result_type, mine, theirs);
         }
         if let Some(mismatch) = matcher.take() {
             self.add(self.returned_value(mismatch), Some(mismatch));

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use lockstep_ir::Type;
+
 use crate::calls::CallRecord;
 use crate::calls::view::View;
 use crate::memory::block::{Block, BlockKind};
 use crate::memory::bytes::{Bits, Byte, ByteContent};
+use crate::softfloat::Format;
 use crate::value::{Birth, BlockId, Content, Lane, Pointer, Taint};
 
 /// The target's local that stands for each of the source's.
@@ -96,7 +99,7 @@ impl<'a> Matcher<'a> {
 
     pub fn call_inputs(&mut self, source: &CallRecord, target: &CallRecord) -> Option<Mismatch> {
         for (mine, theirs) in source.arguments.iter().zip(&target.arguments) {
-            self.value(&mine.1, &theirs.1);
+            self.value(&mine.0, &mine.1, &theirs.1);
         }
         self.memory();
         self.take()
@@ -114,16 +117,18 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    pub fn value(&mut self, source: &[Lane], target: &[Lane]) {
+    pub fn value(&mut self, ty: &Type, source: &[Lane], target: &[Lane]) {
         for (lane, (mine, theirs)) in source.iter().zip(target).enumerate() {
+            let format = ty.float_kind().and_then(Format::new);
             let verdict = match (&mine.content, &theirs.content) {
                 (Content::Poison(_), _) => Ok(()),
                 (_, Content::Poison(birth)) => Err((Flaw::Poison(*birth), Taint::NONE)),
                 (Content::Pointer(a), Content::Pointer(b)) => self.pointer(*a, *b),
                 _ => require(mine.number() == theirs.number(), Flaw::Value, Taint::NONE),
             };
-            // No choice of NaN allows poison.
-            let taint = mine.taint.without(Taint::NAN.when(theirs.is_poison()));
+            // No choice of NaN allows poison or a number.
+            let is_number = format.is_some_and(|format| !format.is_nan(theirs.number().low_u128()));
+            let taint = mine.taint.without(Taint::NAN.when(theirs.is_poison() || is_number));
             self.note(verdict, Spot::Value { lane }, taint, theirs.taint);
         }
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use lockstep_ir::{CaptureSet, Type, ValueAttributes};
+use lockstep_ir::{CaptureSet, Type, ValueAttributes, is_c_library_name};
 
 use crate::machine::promises::Promises;
 use crate::machine::sets::{Definition, Slot, undef_lanes};
@@ -20,6 +20,13 @@ impl<'p> Machine<'p> {
     pub fn enter(&mut self, entry: Op<'p>) -> Flow<()> {
         if let Some(ignored) = ignored_attribute(&entry.function.attributes) {
             self.doubt(entry, DoubtKind::Unmodelled, || ignored);
+        }
+        if is_c_library_name(&entry.function.name)
+            && entry.function.attributes != self.pair.source.function.attributes
+        {
+            self.doubt(entry, DoubtKind::Unmodelled, || {
+                format!("the attributes of @{}, whose meaning LLVM may know", entry.function.name)
+            });
         }
         self.push_frame(self.program.id, Vec::new(), None)?;
         for (position, parameter) in (0..).zip(&entry.function.parameters) {
@@ -148,6 +155,13 @@ impl<'p> Machine<'p> {
             if promises.are_binding() { 0 } else { SECOND_LOOK },
             "the noundef return value",
         )?;
+        let local = first
+            .first()
+            .and_then(|lane| lane.as_pointer()?.block)
+            .filter(|id| self.frame().stack.contains(id));
+        if local.is_some() && promises.dereferenceable.max(promises.dereferenceable_or_null) > 0 {
+            return op.undefined("the return value is promised to be dereferenceable, but points to a local that ends here");
+        }
         if let Some(position) =
             attributes.parameters.iter().position(|parameter| parameter.returned)
         {
@@ -203,10 +217,13 @@ impl<'p> Machine<'p> {
     /// A pointer outlives the call if it is returned, or left in memory that the caller has.
     fn check_captures(&mut self, op: Op<'p>) -> Flow<()> {
         let outliving = self.blocks.iter().filter(|block| block.alive && !block.is_local());
-        let stored = outliving
-            .flat_map(|block| block.contents.within(0..block.size))
-            .filter_map(|run| run.1.bits()?.parameter);
-        let returned = self.returned[0].iter().filter_map(|lane| lane.as_pointer()?.parameter);
+        let stored =
+            outliving.flat_map(|block| block.contents.within(0..block.size)).filter_map(|run| {
+                run.1.bits().filter(|bits| bits.block != Some(BlockId::NULL))?.parameter
+            });
+        let returned = self.returned[0]
+            .iter()
+            .filter_map(|lane| lane.as_pointer().filter(|pointer| pointer.address != 0)?.parameter);
         let mut captured: Vec<(u32, bool)> = stored
             .map(|position| (position, false))
             .chain(returned.map(|position| (position, true)))

@@ -19,7 +19,6 @@ struct State {
     blocks: Vec<Block>,
     /// The header of the outermost loop that has gone round since.
     outermost: Label,
-    side_effect: bool,
 }
 
 impl Progress {
@@ -33,11 +32,6 @@ impl<'p> Machine<'p> {
     pub fn note_event(&mut self) {
         self.event_count += 1;
         self.progress.forget();
-    }
-
-    /// `llvm.sideeffect` is progress that nobody can observe.
-    pub fn note_side_effect(&mut self) {
-        self.progress.saved.iter_mut().for_each(|state| state.side_effect = true);
     }
 
     pub fn check_progress(&mut self, branch: Op<'p>) -> Flow<()> {
@@ -57,7 +51,7 @@ impl<'p> Machine<'p> {
                 if self.frames.iter().any(|frame| frame.function.attributes.function.willreturn) {
                     return branch.undefined("the loop never ends, and the function is willreturn");
                 }
-                if mustprogress && !saved.side_effect {
+                if mustprogress {
                     return branch.undefined("the loop never ends and does nothing observable, which mustprogress rules out");
                 }
                 return Err(Box::new(Ending::Diverges { line: branch.line }));
@@ -68,8 +62,7 @@ impl<'p> Machine<'p> {
             let (block, registers, blocks) =
                 (frame.block, frame.registers.clone(), self.blocks.clone());
             let work = (registers.len() + blocks.len()) as u64 / 4;
-            self.progress.saved =
-                Some(State { block, registers, blocks, outermost: block, side_effect: false });
+            self.progress.saved = Some(State { block, registers, blocks, outermost: block });
             self.burn(work)?;
         }
         Ok(())

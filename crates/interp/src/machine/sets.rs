@@ -178,8 +178,8 @@ impl<'p> Machine<'p> {
         let operand = &op.operands[position];
         let slot = self.operand(op, operand)?;
         let value = self.look(op, &slot, position as u32)?;
+        self.burn(self.size_of(op, &operand.ty)? / 4)?;
         let mut bytes = self.encode(&operand.ty, &value);
-        self.burn(bytes.len() as u64 / 4)?;
         if let Slot::Set(set) = slot {
             let id = self.stored_sets.len() as u32;
             self.stored_sets.push(StoredSet {

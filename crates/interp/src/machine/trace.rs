@@ -188,7 +188,7 @@ impl<'p> Machine<'p> {
         }
     }
 
-    fn describe_step(&self, step: &Step, skipped_before: u64) -> StepTaken {
+    fn describe_step(&self, step: &Step<'p>, skipped_before: u64) -> StepTaken {
         let op = step.op;
         let first_operand = |value: &Value| {
             op.operands.first().map(|operand| show::value(&self.blocks, &operand.ty, value))
@@ -199,6 +199,11 @@ impl<'p> Machine<'p> {
             births.find(|birth| birth.0 == op.site).map(|birth| birth.1.text.clone())
         };
         let (text, bits, note) = match &step.action {
+            Action::Result(Slot::Plain(_)) if *op.ty == Type::Void => (
+                self.callee_name(op).map(|name| format!("@{name}")).unwrap_or_default(),
+                None,
+                None,
+            ),
             Action::Result(Slot::Plain(value)) => {
                 let scalar = value.first().filter(|lane| {
                     !lane.is_poison() && !op.ty.is_vector() && !op.ty.is_aggregate()

@@ -12,6 +12,7 @@ use crate::memory::block::BlockKind;
 use crate::memory::bytes::{Byte, ByteContent};
 use crate::show;
 use crate::value::{Birth, BlockId, Lane, Pointer, Taint, scalar};
+use crate::witness::Side;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Direction {
@@ -42,12 +43,18 @@ impl<'p> Machine<'p> {
         let pointer = self.defined_pointer(op, 0)?;
         let place =
             self.access(op, pointer, self.size_of(op, op.ty)?, access.align, Direction::Read)?;
+        self.burn((place.range.end - place.range.start) / 4)?;
         let slot = if access.volatile {
             let shown = vec![(op.operands[0].ty.clone(), scalar(Lane::pointer(pointer)))];
             let loaded = self.volatile_event(op, CallKind::VolatileLoad, shown)?;
             Slot::Plain(self.restrict_result(op, loaded))
         } else {
-            self.loaded(op, self.read(&place))?
+            let mut bytes = self.read(&place);
+            if self.side == Side::Source && self.has_set_padding(op.ty, &bytes) {
+                let taint = self.approximate(op, "a load of bytes that no store of its type wrote");
+                bytes.iter_mut().for_each(|byte| byte.taint |= taint);
+            }
+            self.loaded(op, bytes)?
         };
         self.promised_result(op, slot)
     }

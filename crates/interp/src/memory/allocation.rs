@@ -179,6 +179,8 @@ impl<'p> Machine<'p> {
                     .is_some_and(|position| attributes.parameters[position as usize].nofree);
             if !block.heap || place.range.start != 0 {
                 Err("is not of the start of a heap block".to_owned())
+            } else if op.call().is_some_and(|call| !call.attributes.function.memory.any().write) {
+                Err("is ruled out by the call's memory attribute".to_owned())
             } else if nofree && !block.is_local() {
                 Err("is ruled out by nofree".to_owned())
             } else {

@@ -67,7 +67,9 @@ impl<'p> Machine<'p> {
     ) -> Flow<Place> {
         let pointer = self.defined_pointer(op, position)?;
         self.require_defined(op, &arguments[position], "the pointer")?;
-        if !direction.allowed_by(op.argument_attributes(position).access) {
+        let of_call =
+            op.call().map(|call| call.attributes.function.memory.argument).unwrap_or_default();
+        if !direction.allowed_by(op.argument_attributes(position).access.intersect(of_call)) {
             return op.undefined(format!(
                 "the attributes of argument {} allow no {}",
                 position + 1,

@@ -163,6 +163,15 @@ impl Machine<'_> {
         }
     }
 
+    /// Whether a bit that a store of this type would have made zero is set. LLVM leaves the result of such a load open.
+    pub fn has_set_padding(&self, ty: &Type, bytes: &[Byte]) -> bool {
+        leaves(self.layout, ty).iter().any(|leaf| {
+            let used = leaf.width * leaf.lanes % 8;
+            let top = || leaf.offset + if leaf.big_endian { 0 } else { leaf.size() - 1 };
+            used != 0 && bytes[top()].bits().is_some_and(|bits| bits.value >> used != 0)
+        })
+    }
+
     /// An uninitialised byte reads as zero.
     pub fn decode(&self, ty: &Type, bytes: &[Byte]) -> Value {
         let mut value = Value::new();

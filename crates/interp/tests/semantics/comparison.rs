@@ -276,3 +276,45 @@ fn what_cannot_be_run_is_named() {
         .insert(BlockName::Outside(2), Block { address: 70, size: 1, ..Block::default() });
     assert!(inconclusive(&text, &overlapping).contains("block1 overlaps block2"));
 }
+
+#[test]
+fn no_choice_of_nan_allows_a_number() {
+    let rests = |target| {
+        difference(
+            &pair("float @f()", "%a = fdiv float 0.0, 0.0; ret float %a", target),
+            &Witness::default(),
+        )
+        .unwrap()
+        .rests_on_source_choice
+    };
+    assert!(rests("ret float 0xFFF8000000000000"));
+    assert!(!rests("ret float 1.0"));
+}
+
+#[test]
+fn a_local_is_not_dereferenceable_after_the_return() {
+    assert_eq!(
+        proved(
+            &pair("dereferenceable(1) ptr @f()", "%p = alloca i8; ret ptr %p", "unreachable"),
+            &Witness::default()
+        ),
+        None
+    );
+}
+
+#[test]
+fn rewrites_that_the_model_is_too_strict_for_are_doubted() {
+    let is_doubted = |source, target| {
+        difference(&pair("void @f()", source, target), &Witness::default()).unwrap().doubt.is_some()
+    };
+    let twice = |memory| {
+        format!("call i8 @event(ptr null) {memory}; call i8 @event(ptr null) {memory}; ret void")
+    };
+    let (write_only, any) = (twice("memory(write)"), twice(""));
+    assert!(is_doubted(&write_only, "call i8 @event(ptr null) memory(write); ret void"));
+    assert!(!is_doubted(&any, "call i8 @event(ptr null); ret void"));
+    assert!(is_doubted(
+        "store i8 -1, ptr @g; %v = load i4, ptr @g; store i4 %v, ptr @g; ret void",
+        "store i8 -1, ptr @g; ret void"
+    ));
+}

@@ -10,6 +10,8 @@ use num_bigint::BigUint;
 
 use super::values::Values;
 
+const MAX_BLOCKS: u32 = 12;
+const MAX_GLOBALS: usize = 32;
 /// How many bytes of a block get values of their own. The rest repeat one byte.
 const FILLED_BYTES: u64 = 48;
 const FILLED_BYTES_IN_LONG_RUNS: u64 = 256;
@@ -22,6 +24,8 @@ pub(super) struct Inputs<'a> {
     loaded: Vec<Type>,
     /// The distance between outside blocks. Each is at most half as large.
     stride: u64,
+    /// The globals whose bytes are inputs. The first few have an address, so that pointers can point to them.
+    globals: Vec<(BlockName, u64)>,
     long: bool,
     poison: bool,
 }
@@ -48,9 +52,29 @@ impl<'a> Inputs<'a> {
             .chain([0]);
         let narrowest = spaces.map(|space| layout.index_bits(space)).min().unwrap_or(64);
         let stride = 1 << narrowest.saturating_sub(4).clamp(1, 20);
+        let mut places = (MAX_BLOCKS + 1..16)
+            .map(|number| u64::from(number) * stride)
+            .filter(|_| narrowest >= 32);
+        let place = |global: &lockstep_ir::Global| {
+            let fits = layout
+                .alloc_size(&global.ty)
+                .is_some_and(|size| size.max(layout.global_align(global)) <= stride / 2);
+            (
+                BlockName::Global(global.name.to_string()),
+                places.next().filter(|_| fits).unwrap_or(0),
+            )
+        };
+        let globals = pair
+            .source
+            .globals()
+            .filter(|global| !global.constant || global.initializer.is_none())
+            .take(MAX_GLOBALS)
+            .map(place)
+            .collect();
         Inputs {
             pair,
             layout,
+            globals,
             values: Values::new(pair, seed),
             loaded,
             stride,
@@ -76,17 +100,9 @@ impl<'a> Inputs<'a> {
             };
             witness.arguments.push(argument);
         }
-        for global in self
-            .pair
-            .source
-            .globals()
-            .filter(|global| !global.constant || global.initializer.is_none())
-        {
+        for (name, address) in self.globals.clone() {
             let bytes = self.bytes(&mut witness, 0);
-            witness.blocks.insert(
-                BlockName::Global(global.name.to_string()),
-                Block { size: 64, bytes, ..Block::default() },
-            );
+            witness.blocks.insert(name, Block { address, size: 64, bytes, ..Block::default() });
         }
         witness
     }
@@ -111,7 +127,7 @@ impl<'a> Inputs<'a> {
         types.iter().map(&mut lane).collect()
     }
 
-    /// Null, a place in an earlier block, or the start or middle of a new one.
+    /// Null, a global, a place in an earlier block, or the start or middle of a new one.
     fn pointer(&mut self, witness: &mut Witness, attributes: &ValueAttributes) -> Lane {
         if !attributes.nonnull && attributes.dereferenceable == 0 && self.values.one_in(12) {
             return Lane::Pointer { address: 0, provenance: Provenance::Block(BlockName::Null) };
@@ -119,7 +135,12 @@ impl<'a> Inputs<'a> {
         let count =
             witness.blocks.keys().filter(|name| matches!(name, BlockName::Outside(_))).count()
                 as u32;
-        if count >= 12 || (count > 0 && !attributes.noalias && self.values.one_in(3)) {
+        if let Some((name, address @ 1..)) =
+            self.globals.get(self.values.below(12) as usize).cloned()
+        {
+            return Lane::Pointer { address, provenance: Provenance::Block(name) };
+        }
+        if count >= MAX_BLOCKS || (count > 0 && !attributes.noalias && self.values.one_in(3)) {
             return self.pointer_into(witness, count);
         }
         let needed = attributes.dereferenceable.max(attributes.dereferenceable_or_null);
@@ -233,6 +254,9 @@ impl<'a> Inputs<'a> {
             result: self.lanes(witness, &call.result, &ValueAttributes::default()),
             ..Effect::default()
         };
+        if self.poison && self.values.one_in(12) {
+            effect.result.fill(Lane::Poison);
+        }
         if call.allocates {
             effect.allocation =
                 Some(Allocation { size: 1024.min(self.stride / 2), bytes: self.bytes(witness, 0) });

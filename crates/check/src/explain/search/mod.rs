@@ -3,7 +3,7 @@
 mod inputs;
 mod values;
 
-use lockstep_interp::{Detail, Options, Pair, Witness, replay};
+use lockstep_interp::{Detail, Ending, Options, Pair, Witness, replay};
 
 use super::proof;
 use inputs::Inputs;
@@ -34,7 +34,7 @@ pub(crate) fn search(pair: &Pair, settings: &Search, stop: &dyn Fn() -> bool) ->
         return None;
     }
     let mut inputs = Inputs::new(pair, settings.seed);
-    let mut work = 0;
+    let (mut work, mut long_fuel) = (0, LONG_FUEL);
     for run in 0..settings.runs {
         let long = run % LONG_EVERY == LONG_EVERY - 1;
         // Ordinary values make the better counterexample, so they come first.
@@ -42,7 +42,7 @@ pub(crate) fn search(pair: &Pair, settings: &Search, stop: &dyn Fn() -> bool) ->
         let mut witness =
             inputs.witness(long, exotic && settings.undef_inputs, exotic && settings.poison_inputs);
         let options = Options {
-            fuel: if long { LONG_FUEL } else { SHORT_FUEL },
+            fuel: if long { long_fuel } else { SHORT_FUEL },
             run_callees: false,
             detail: Detail::Requests,
         };
@@ -57,6 +57,10 @@ pub(crate) fn search(pair: &Pair, settings: &Search, stop: &dyn Fn() -> bool) ->
                 .is_some_and(|difference| !difference.provenance_only)
             {
                 return Some(witness);
+            }
+            // A function that often runs on and on is not worth the full fuel each time.
+            if long && replayed.source.ending == Ending::OutOfFuel {
+                long_fuel = (long_fuel / 2).max(4 * SHORT_FUEL);
             }
             if !inputs.answer(&mut witness, &replayed) {
                 break;

@@ -166,6 +166,6 @@ impl Values {
                 .nearest_to((self.next() >> self.below(64)) as f64 / self.pick(&[1.0, 10.0, 1e9])),
             _ => random,
         };
-        magnitude % format.sign_bit() | if self.one_in(3) { format.sign_bit() } else { 0 }
+        (magnitude % format.sign_bit()) | if self.one_in(3) { format.sign_bit() } else { 0 }
     }
 }

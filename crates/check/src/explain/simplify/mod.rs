@@ -7,7 +7,7 @@ use lockstep_interp::witness::{Argument, CallEnding, Effect, Lane, Side};
 use lockstep_interp::{Detail, DifferenceKind, EffectKey, Options, Outcome, Pair, Witness, replay};
 use lockstep_ir::Type;
 
-use super::{options_like, proof};
+use super::{options_like, proof, replay_briefly_first};
 
 /// Limits on all the replays of one simplification together.
 const MAX_REPLAYS: u32 = 1500;
@@ -16,7 +16,7 @@ const MAX_ROUNDS: usize = 3;
 
 /// The witness comes back unchanged if it shows no difference, or if no simpler one is proved.
 pub(crate) fn simplify(pair: &Pair, witness: Witness, stop: &dyn Fn() -> bool) -> Witness {
-    let replayed = replay(pair, &witness, &Options::default());
+    let replayed = replay_briefly_first(pair, &witness, Detail::Outcome);
     let Outcome::Differs(difference) = &replayed.outcome else { return witness };
     let options = options_like(&replayed);
     let mut shrinker = Shrinker {
