@@ -23,7 +23,7 @@ const NARROWEST_OPAQUE: u32 = 9;
 const MOST_BITS_TO_ENUMERATE: u32 = 18;
 
 /// Relating operators takes time in the square of their number.
-const MOST_RELATED: usize = 16;
+const MOST_RELATED: usize = 12;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Detail {
@@ -58,8 +58,7 @@ pub struct Abstraction<'a> {
     /// How many assertions the prover has.
     blasted: usize,
     details: FxHashMap<Term, Detail>,
-    /// The pairs whose relation has been added.
-    related: FxHashSet<(Term, Term)>,
+    relations: FxHashMap<(Term, Term), Term>,
     aliases: Aliases,
     all_circuits: bool,
     blaster: Blaster,
@@ -84,7 +83,7 @@ impl<'a> Abstraction<'a> {
             lowering,
             blasted: 0,
             details: FxHashMap::default(),
-            related: FxHashSet::default(),
+            relations: FxHashMap::default(),
             aliases: Aliases::default(),
             all_circuits: bits <= MOST_BITS_TO_ENUMERATE,
             blaster: Blaster::default(),
@@ -284,41 +283,42 @@ impl<'a> Abstraction<'a> {
         if self.details.insert(term, Detail::Facts).is_none() {
             self.assertions.push(match self.core(term) {
                 Some(core) => t.implies(core.domain(t, &args), core.facts(t, &args, term)),
-                None => lemmas::facts(t, self.use_of(term, |it| it), &mut |term| {
-                    self.aliases.of(t, term)
-                }),
+                None => lemmas::facts(t, Use::of(t, term), &mut |term| self.aliases.of(t, term)),
             });
         }
         self.meter.spend_on_term(t)
     }
 
-    fn use_of(&self, term: Term, view: impl Fn(Term) -> Term) -> Use {
-        let t = self.terms;
-        Use { op: t.op(term), a: view(t.arg(term, 0)), b: view(t.arg(term, 1)), result: view(term) }
-    }
-
     /// Adds the relation of each pair of operators that the solution breaks.
     fn add_relations(&mut self, opaque: &[Term], assignment: &Assignment) -> Result<(), Unknown> {
         let t = self.terms;
-        let operators =
-            opaque.iter().filter(|&&term| !matches!(t.op(term), Op::Apply(_))).take(MOST_RELATED);
-        let solved =
-            |&term: &Term| (term, self.use_of(term, |it| t.value(&self.value(it, assignment))));
-        let uses: Vec<(Term, Use)> = operators.map(solved).collect();
-        for (&(x, x_solved), &(y, y_solved)) in
-            uses.iter().flat_map(|x| uses.iter().map(move |y| (x, y)))
+        let operators = opaque
+            .iter()
+            .copied()
+            .filter(|&term| !matches!(t.op(term), Op::Apply(_)))
+            .take(MOST_RELATED);
+        let mut values = FxHashMap::default();
+        for (x, y) in operators
+            .clone()
+            .flat_map(|x| operators.clone().map(move |y| (x, y)))
+            .filter(|(x, y)| x != y)
         {
-            if x != y
-                && relation(t, x_solved, y_solved) == Term::FALSE
-                && self.related.insert((x, y))
-            {
-                let [x_use, y_use] = [x, y]
-                    .map(|it| Use { result: self.aliases.of(t, it), ..self.use_of(it, |it| it) });
-                self.assertions.push(relation(t, x_use, y_use));
+            let [x_use, y_use] =
+                [x, y].map(|it| Use { result: self.aliases.of(t, it), ..Use::of(t, it) });
+            let lemma = *self.relations.entry((x, y)).or_insert_with(|| relation(t, x_use, y_use));
+            t.fill(lemma, &mut values, |term, node, values| {
+                let term = self.aliases.terms.get(&term).copied().unwrap_or(term);
+                let known = self.blaster.value(t, term, assignment).or_else(|| t.as_value(term));
+                known.unwrap_or_else(|| {
+                    node.op.eval(&node.args.iter().map(|arg| &values[arg]).collect::<Vec<_>>())
+                })
+            });
+            if !values[&lemma].is_true() {
+                self.assertions.push(lemma);
                 [x, y].into_iter().try_for_each(|term| self.add_facts(term))?;
             }
         }
-        self.meter.spend((uses.len() * uses.len()) as u64 * 3000)
+        self.meter.spend(values.len() as u64 * 500)
     }
 }
 

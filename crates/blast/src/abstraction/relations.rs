@@ -4,7 +4,7 @@ use lockstep_term::{Op, Term, Terms};
 
 use crate::lower::absolute;
 
-/// An operator with its operands and result: terms to state a fact, or literals to see whether a solution breaks it.
+/// An operator with its operands and result.
 #[derive(Clone, Copy)]
 pub struct Use {
     pub op: Op,
@@ -14,6 +14,10 @@ pub struct Use {
 }
 
 impl Use {
+    pub fn of(t: &Terms, term: Term) -> Use {
+        Use { op: t.op(term), a: t.arg(term, 0), b: t.arg(term, 1), result: term }
+    }
+
     /// Both orders of the operands, where the order makes no difference.
     fn orders(self) -> impl Iterator<Item = Use> + Clone {
         std::iter::once(self).chain(self.op.is_commutative().then_some(Use {
