@@ -45,7 +45,7 @@ function bundle(entry, constants = {}, format = "iife") {
   return outputFiles.map((file) => file.text).join("");
 }
 
-const template = readFileSync(join(SITE, "index.html"), "utf8");
+const template = readFileSync(join(SITE, "index.html"), "utf8").replace(/<link data-trunk[^>]*>\s*/g, "");
 
 /** @type {(links: string[], scripts: string[]) => string} */
 const html = (links, scripts) =>
