@@ -83,6 +83,26 @@ pub(crate) fn pair(request: &Request, source: &str, target: &str) -> Result<Extr
     Ok(Extract { text, changed_callee })
 }
 
+/// The whole module with each `@tgt` renamed, since Alive2 would check a pair instead of running passes.
+pub(crate) fn without_pairs(text: &str) -> String {
+    let renamed = |token: &Token| match token.key() {
+        Some(Key::Global(name)) if name.starts_with("tgt") => {
+            token.text.replacen("tgt", "not.tgt", 1)
+        }
+        _ => token.text.into(),
+    };
+    tokens(text)
+        .iter()
+        .map(|token| token.gap.to_owned() + &renamed(token))
+        .chain(["\n".into()])
+        .collect()
+}
+
+/// What [`without_pairs`] calls this function.
+pub(crate) fn unpaired_name(name: &str) -> String {
+    if name.starts_with("tgt") { format!("not.{name}") } else { name.into() }
+}
+
 fn conflict(key: &Key) -> Error {
     let what = match key {
         Key::Global(name) => format!("@{name}"),

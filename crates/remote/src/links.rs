@@ -1,7 +1,7 @@
 //! Links to Alive2's site: short ones, which it stores, and long ones, which hold their own state.
 
 use crate::flags::{self, Flags};
-use crate::{DEFAULT_SERVER, Error, HttpRequest, Server};
+use crate::{DEFAULT_SERVER, Error, HttpRequest, Server, extract};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use lockstep_check::{Input, Request};
@@ -49,18 +49,23 @@ impl Link {
             )));
         };
         Ok(Self {
-            source: crate::extract::pair(request, source, target)?.text,
+            source: extract::pair(request, source, target)?.text,
             flags: flags::join(&words),
         })
     }
 
     /// The link on which the site itself runs `passes` on the request's source.
     pub fn of_passes(request: &Request, passes: &str) -> Self {
-        let mut words =
-            [flags::alive_tv_words(&request.options), flags::pairing_words(&request.options)]
-                .concat();
+        let mut words = flags::alive_tv_words(&request.options);
+        words.extend(
+            request
+                .options
+                .functions
+                .iter()
+                .map(|name| format!("--func={}", extract::unpaired_name(name))),
+        );
         words.push(format!("--passes={passes}"));
-        Self { source: request.source.text.clone(), flags: flags::join(&words) }
+        Self { source: extract::without_pairs(&request.source.text), flags: flags::join(&words) }
     }
 
     /// The request that the link stands for, with the flags that are not options: `passes`, and those not understood.

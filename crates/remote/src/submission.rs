@@ -1,6 +1,5 @@
 //! One function's check by Alive2, and what its answer counts for.
 
-use crate::outline::{Key, tokens};
 use crate::{Error, HttpRequest, Server, blind_spots, extract, flags, output};
 use lockstep_check::{FunctionReport, Options, Reason, Relation, RemoteAnswer, Request, Verdict};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -33,18 +32,9 @@ impl Submission {
 
     /// Asks Alive2 to optimise `function` with `passes` itself. The whole source is sent, as passes may look at all of it.
     pub fn with_passes(request: &Request, function: &str, passes: &str) -> Result<Self, Error> {
-        // Alive2 would check a pair instead of running the passes.
-        let rename = |name: &str| name.strip_prefix("tgt").map(|rest| format!("not.tgt{rest}"));
-        let mut module = String::new();
-        for token in tokens(&request.source.text) {
-            let renames = matches!(token.key(), Some(Key::Global(name)) if rename(&name).is_some());
-            module.extend([
-                token.gap,
-                &if renames { token.text.replacen("tgt", "not.tgt", 1) } else { token.text.into() },
-            ]);
-        }
-        let function = rename(function).unwrap_or_else(|| function.into());
-        let mut submission = Self::of_module(module + "\n", &[&function], &request.options)?;
+        let function = extract::unpaired_name(function);
+        let module = extract::without_pairs(&request.source.text);
+        let mut submission = Self::of_module(module, &[&function], &request.options)?;
         submission.arguments.extend([format!("--passes={passes}"), format!("--func={function}")]);
         Ok(submission)
     }

@@ -3,7 +3,7 @@
 use super::{Checker, Deaf, Listener, Task, passes, pipeline, report};
 use crate::{Result, failure};
 use lockstep_check::host::prepare;
-use lockstep_check::{FunctionReport, Options, Report, Request, Verdict};
+use lockstep_check::{Diagnostic, FunctionReport, Options, Report, Request, Verdict};
 use std::collections::HashMap;
 use std::process::Command;
 use std::sync::Arc;
@@ -94,6 +94,15 @@ impl Checker {
         }
         // What was correct for the passes that ran is not thereby correct for the pipeline.
         let complete = errors.is_empty() && !self.is_cancelled();
+        let unchecked = plan
+            .functions
+            .iter()
+            .filter(|pair| complete && matches!(worst.get(&*pair.source.function), Some(None)));
+        let message = |name| format!("the first pass removed @{name}, so it was not checked");
+        let warnings: Vec<_> = unchecked
+            .map(|pair| Diagnostic::new(&pair.source.file, message(&pair.source.function)))
+            .collect();
+        listener.diagnosed(&task.request, &[], &warnings);
         let results =
             plan.functions.iter().filter_map(|pair| worst.remove(pair.source.function.as_str())?);
         let results: Vec<_> = results
@@ -104,7 +113,7 @@ impl Checker {
         {
             listener.finished(request, function);
         }
-        Ok(report(results.into_iter().map(|(function, _)| function).collect(), errors, Vec::new()))
+        Ok(report(results.into_iter().map(|(function, _)| function).collect(), errors, warnings))
     }
 }
 
