@@ -224,7 +224,7 @@ fn every_mistake_is_an_error_in_json_too() {
     let mistakes = [
         ("verify missing.ll", "cannot read"),
         ("verify f.ll", "defines @f"),
-        ("verify empty.ll", "defines no function"),
+        ("verify empty.ll", "empty"),
         ("verify a.ll --func nope", "no pair named @nope"),
         ("verify a.ll --timeout 0", "timeout must be"),
         ("verify a.ll --timeout nan", "timeout must be"),
