@@ -112,7 +112,7 @@ fn trace(run: &Run, text: &str) -> Vec<String> {
             .map(|call| plain(&format!("line {}: {} {}", call.line, call.text, call.effect))),
     );
     lines.extend(run.choices.iter().map(|choice| {
-        plain(&format!("line {}: {} is {}", choice.line, choice.subject, choice.value))
+        plain(&format!("line {}: {}: chooses {}", choice.line, choice.subject, choice.value))
     }));
     lines.extend(
         (!run.outcome.is_empty())

@@ -108,7 +108,9 @@ fn qualifications(function: &FunctionReport) -> Vec<String> {
 
 fn account(request: &Request, function: &FunctionReport) -> Vec<String> {
     let mut lines = vec![plain(&function.detail)];
-    if let Some((line, side)) = function.line.zip(function.side) {
+    if let Some((line, side)) =
+        function.line.zip(function.side).filter(|_| function.counterexample.is_none())
+    {
         let text = input_of(request, function, side)
             .text
             .lines()
