@@ -1,7 +1,7 @@
 //! What the page asks of the checker's workers, and what they answer.
 
 use lockstep_check::FunctionReport;
-use lockstep_check::host::Job;
+use lockstep_check::host::{Direction, Job};
 use lockstep_remote::HttpRequest;
 use serde::{Deserialize, Serialize};
 
@@ -17,8 +17,8 @@ pub enum Task {
     Scripts { function: usize },
     /// Gives an `Answer<Vec<Listing>>` of both sides as they were parsed.
     Printed { function: usize },
-    /// Gives an `Answer<Counterexample>`.
-    Rerun { function: usize, reversed: bool, witness: String, arguments: Vec<String> },
+    /// Gives an `Answer<Rerun>`.
+    Rerun { function: usize, direction: Direction, witness: String, arguments: Vec<String> },
     /// Gives an `Answer<String>`, the URL that opens Alive2's site on this request.
     Alive2Url { function: Option<String>, server: String },
     /// Gives an `Answer<Http>`, which puts the question to Alive2.

@@ -38,7 +38,7 @@ test("both sides run again on edited inputs", async (t) => {
 
   await page.getByLabel("Value of %x").fill("41");
   await page.keyboard.press("Enter");
-  await page.getByText("No difference").waitFor();
+  await page.getByText("Poison is born").waitFor({ state: "detached" });
   assert.match(await run(page, "Target").innerText(), /returns 42/i);
   assert.equal((await remarks(page, "Target"))[1], "42");
   await assertVerdict(page, "incorrect");

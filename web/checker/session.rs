@@ -48,9 +48,9 @@ impl Session {
                     |texts| ["Source", "Target"].map(String::from).into_iter().zip(texts).collect();
                 json(&listings(self.prepared.printed(function).map(named)))
             }
-            Task::Rerun { function, reversed, witness, arguments } => {
-                let _ = (function, reversed, witness, arguments);
-                json(&Answer::<()>::Err("Running again is not implemented yet.".into()))
+            Task::Rerun { function, direction, witness, arguments } => {
+                let rerun = self.prepared.rerun(function, direction, &witness, &arguments);
+                json(&rerun.map_err(|error| error.message))
             }
             Task::Alive2Url { function, server } => json(&with_server(&server, |server| {
                 Link::of_request(&self.request, function.as_deref())?.open_url(server)

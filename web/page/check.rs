@@ -6,7 +6,7 @@ use crate::remote::Asking;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use lockstep_check::host::{Plan, Progress, Stage, Strategy};
-use lockstep_check::{Counterexample, Diagnostic, FunctionReport, Report, Request, Side};
+use lockstep_check::{Diagnostic, FunctionReport, Report, Request, Rerun, Side};
 use lockstep_web::json;
 use serde::Deserialize;
 use std::sync::Arc;
@@ -32,7 +32,7 @@ pub struct Check {
     /// The picked function, or else the worst.
     pub selection: Memo<Option<Selection>>,
     /// The selection's counterexample, run again on the user's own inputs.
-    pub rerun: RwSignal<Option<Counterexample>>,
+    pub rerun: RwSignal<Option<Rerun>>,
     /// Set to move an editor's cursor.
     pub jump: RwSignal<Option<Place>>,
     running: StoredValue<Option<Work>, LocalStorage>,

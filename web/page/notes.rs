@@ -41,7 +41,12 @@ pub fn for_editor(check: Check, editor: Side) -> Vec<Note> {
     if let Some(selection) = check.selection.get() {
         let report = &selection.report;
         match (
-            check.rerun.read().as_ref().or(report.counterexample.as_ref()),
+            check
+                .rerun
+                .read()
+                .as_ref()
+                .map(|it| &it.counterexample)
+                .or(report.counterexample.as_ref()),
             report.side.zip(report.line),
         ) {
             (Some(counterexample), _) => notes.extend(of_counterexample(report, counterexample)),

@@ -65,11 +65,6 @@ fn facts(
             observed(Side::Source, &difference.source),
             observed(Side::Target, &difference.target),
         ]);
-    } else {
-        facts.push(fact(
-            "No difference",
-            text("On these inputs the target does what the source allows."),
-        ));
     }
     if let Some(cause) = &counterexample.cause {
         let term = match cause.kind {
@@ -100,13 +95,16 @@ pub fn counterexample(check: Check) -> AnyView {
             };
         };
         let sentence = report.detail.clone();
-        let sentence = move || match check.rerun.read().is_some() {
-            true => "Both sides, run on your inputs.".to_owned(),
-            false => sentence.clone(),
-        };
+        let sentence =
+            move || check.rerun.read().as_ref().map_or(&sentence, |it| &it.detail).clone();
         let form = inputs::form(check, selection, original.clone());
-        let runs =
-            move || in_full(check, &report, check.rerun.read().as_ref().unwrap_or(&original));
+        let runs = move || {
+            in_full(
+                check,
+                &report,
+                check.rerun.read().as_ref().map_or(&original, |it| &it.counterexample),
+            )
+        };
         view! { <p class="sentence" aria-live="polite">{sentence}</p> {form} {runs} }.into_any()
     };
     content.into_any()

@@ -6,7 +6,8 @@ use crate::host;
 use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use lockstep_check::{Argument, Counterexample, Forms};
+use lockstep_check::host::Direction;
+use lockstep_check::{Argument, Counterexample, Forms, Rerun};
 use lockstep_web::Task;
 
 pub fn form(check: Check, selection: Selection, original: Counterexample) -> AnyView {
@@ -15,7 +16,7 @@ pub fn form(check: Check, selection: Selection, original: Counterexample) -> Any
     }
     let Counterexample { arguments: original, witness, .. } = original;
     let arguments = Memo::new(move |_| {
-        check.rerun.read().as_ref().map_or(&original, |it| &it.arguments).clone()
+        check.rerun.read().as_ref().map_or(&original, |it| &it.counterexample.arguments).clone()
     });
     let values = move || {
         arguments.get_untracked().into_iter().map(|argument| argument.value).collect::<Vec<_>>()
@@ -25,16 +26,17 @@ pub fn form(check: Check, selection: Selection, original: Counterexample) -> Any
 
     let on_submit = move |event: SubmitEvent| {
         event.prevent_default();
-        let (function, reversed) = (selection.index, selection.report.reversed);
+        let direction =
+            if selection.report.reversed { Direction::Reverse } else { Direction::Forward };
         let task = Task::Rerun {
-            function,
-            reversed,
+            function: selection.index,
+            direction,
             witness: witness.clone(),
             arguments: typed.get_untracked(),
         };
         let (work, selection) = (host::perform(&selection.request, &task), selection.clone());
         spawn_local(async move {
-            let answer = work.answer::<Counterexample>().await;
+            let answer = work.answer::<Rerun>().await;
             if let Some(answer) =
                 answer.filter(|_| check.selection.get_untracked() == Some(selection))
             {
