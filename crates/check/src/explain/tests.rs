@@ -176,3 +176,14 @@ fn edited_inputs_run_again() {
         },
     );
 }
+
+#[test]
+fn blocks_are_numbered_from_one() {
+    let (_, found) = counterexample(
+        "i8 @f(ptr %unused, ptr noalias %p)",
+        "%l = load i8, ptr %p; ret i8 %l",
+        "ret i8 0",
+    );
+    assert_eq!(values(&found), ["null", "block1"]);
+    assert_eq!(found.memory[0].bytes[0].initial, "01");
+}

@@ -172,6 +172,11 @@ impl CallFacts {
     fn memory(&self) -> MemoryEffects {
         let marker =
             MemoryEffects { inaccessible: ModRef::READ_WRITE, ..MemoryEffects::all(ModRef::NONE) };
-        if self.is_marker() { marker } else { self.attributes.function.memory }
+        let written = self.attributes.function.memory;
+        match self.intrinsic {
+            _ if self.traps() => marker,
+            Some(Intrinsic::DebugTrap | Intrinsic::SideEffect) => marker.intersect(written),
+            _ => written,
+        }
     }
 }

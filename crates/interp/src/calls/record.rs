@@ -11,7 +11,7 @@ use crate::witness::CallEnding;
 use crate::world::World;
 
 pub(crate) const EXCEEDS_CALLER: &str =
-    "a call that may access more memory than its caller's attributes allow";
+    "a call that may do more than its caller's attributes allow";
 pub(crate) const LIMITED_DIFFERENTLY: &str =
     "a call that the two sides' attributes limit differently";
 

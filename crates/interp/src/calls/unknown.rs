@@ -1,6 +1,9 @@
 //! Calls of unknown functions, and volatile accesses: which effect each gets.
 
-use lockstep_ir::{AllocKind, FunctionId, Intrinsic, ModRef, Symbol, Type, is_c_library_name};
+use lockstep_ir::{
+    AllocKind, CaptureSet, FunctionId, Intrinsic, MemoryEffects, ModRef, Symbol, Type,
+    is_c_library_name,
+};
 
 use crate::calls::record::{Done, EXCEEDS_CALLER, LIMITED_DIFFERENTLY, Limits};
 use crate::calls::view::View;
@@ -76,6 +79,7 @@ impl<'p> Machine<'p> {
         let (view, writable) = self.open_memory(op, memory, &arguments)?;
 
         let reads = [memory.inaccessible.read, memory.other.read || memory.errno.read];
+        let exceeds_caller = self.exceeds_caller(call, &arguments);
         let mut record = CallRecord {
             kind: CallKind::Call(callee),
             line: op.line,
@@ -93,7 +97,7 @@ impl<'p> Machine<'p> {
                 writable,
                 may_return: !attributes.function.noreturn && !call.traps(),
                 memory,
-                exceeds_caller: self.exceeds_caller(call),
+                exceeds_caller,
                 must_return: attributes.function.willreturn
                     || (attributes.function.mustprogress && !memory.any().write),
                 allocates: attributes.result.noalias,
@@ -152,6 +156,13 @@ impl<'p> Machine<'p> {
                 "the call and @{} have different calling conventions",
                 function.name
             ));
+        }
+        if direct_callee(op).is_none()
+            && function.attributes.function.memory != MemoryEffects::default()
+        {
+            self.doubt(op, DoubtKind::Unmodelled, || {
+                format!("the attributes of @{} in an indirect call", function.name)
+            });
         }
         if function.ty != call.ty {
             self.doubt(op, DoubtKind::Unsettled, || {
@@ -215,12 +226,21 @@ impl<'p> Machine<'p> {
         }
     }
 
-    /// Whether the call may access memory that its caller promises to leave alone.
-    fn exceeds_caller(&self, call: &CallFacts) -> bool {
-        let (allowed, wanted) = (self.program.function.attributes.function.memory, call.memory());
+    /// Whether the call may access memory, or capture a parameter, that its caller promises to leave alone.
+    fn exceeds_caller(&self, call: &CallFacts, arguments: &[Value]) -> bool {
+        let own = &self.program.function.attributes;
+        let (allowed, wanted) = (own.function.memory, call.memory());
         let beyond = |may: ModRef, does: ModRef| does.intersect(may) != does;
+        let is_uncaptured =
+            |parameter: u32| own.parameters[parameter as usize].captures.other == CaptureSet::NONE;
+        let captures =
+            arguments.iter().zip(&call.attributes.parameters).any(|(value, attributes)| {
+                let mut parameters = value.iter().filter_map(|lane| lane.as_pointer()?.parameter);
+                attributes.captures.other != CaptureSet::NONE && parameters.any(is_uncaptured)
+            });
         call.intrinsic.is_none()
-            && (beyond(allowed.other, wanted.other)
+            && (captures
+                || beyond(allowed.other, wanted.other)
                 || beyond(allowed.inaccessible, wanted.inaccessible))
     }
 

@@ -15,7 +15,7 @@ use crate::run::{Doubt, DoubtKind, Ending};
 use crate::value::Taint;
 use crate::witness::Side;
 
-use refinement::{Flaw, Matcher, Mismatch, Pairs, Spot};
+use refinement::{Flaw, Matcher, Mismatch, Pairs};
 
 pub(crate) fn compare(source: &Execution, target: &Execution) -> Outcome {
     if let Ending::Undefined(_) = source.run.ending {
@@ -154,7 +154,7 @@ impl Comparison<'_> {
     fn event(&mut self, number: usize, source: &CallRecord, target: &CallRecord) {
         let mut matcher = Matcher::new(&source.view, &target.view, &self.pairs);
         if let Some(mismatch) = matcher.call_inputs(source, target) {
-            if source.limits.exceeds_caller && matches!(mismatch.spot, Spot::Memory { .. }) {
+            if source.limits.exceeds_caller {
                 self.doubt_at(source, EXCEEDS_CALLER);
             }
             self.add(self.event_inputs(number, source, target, mismatch), Some(mismatch));

@@ -168,8 +168,9 @@ impl<'p> Machine<'p> {
             let argument = self.frame().arguments[position].clone();
             let expected = self.default_of(&argument);
             self.steer((Taint::of(&expected) | Taint::of(&first)).when(argument != slot));
-            let differs = expected.iter().zip(&first).any(|(expected, found)| {
-                !expected.is_poison() && !found.is_poison() && expected.number() != found.number()
+            // The poison that a broken `nonnull` or `range` gives does not break `returned` as well.
+            let differs = expected.iter().zip(&self.default_of(&slot)).any(|(expected, found)| {
+                !expected.is_poison() && (found.is_poison() || expected.number() != found.number())
             });
             if differs && matches!(argument, Slot::Plain(_)) {
                 let (found, name) = (
@@ -217,13 +218,10 @@ impl<'p> Machine<'p> {
     /// A pointer outlives the call if it is returned, or left in memory that the caller has.
     fn check_captures(&mut self, op: Op<'p>) -> Flow<()> {
         let outliving = self.blocks.iter().filter(|block| block.alive && !block.is_local());
-        let stored =
-            outliving.flat_map(|block| block.contents.within(0..block.size)).filter_map(|run| {
-                run.1.bits().filter(|bits| bits.block != Some(BlockId::NULL))?.parameter
-            });
-        let returned = self.returned[0]
-            .iter()
-            .filter_map(|lane| lane.as_pointer().filter(|pointer| pointer.address != 0)?.parameter);
+        let stored = outliving
+            .flat_map(|block| block.contents.within(0..block.size))
+            .filter_map(|run| run.1.bits()?.parameter);
+        let returned = self.returned[0].iter().filter_map(|lane| lane.as_pointer()?.parameter);
         let mut captured: Vec<(u32, bool)> = stored
             .map(|position| (position, false))
             .chain(returned.map(|position| (position, true)))

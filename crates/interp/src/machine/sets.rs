@@ -357,7 +357,7 @@ impl<'p> Machine<'p> {
             };
             let look = if path[0].position & SECOND_LOOK == 0 { "" } else { "a second look by " };
             let reader = if path.len() > 1 || !look.is_empty() {
-                format!(", for {look}{}", user.title())
+                format!(", for {look}{} at line {}", user.title(), user.line)
             } else {
                 String::new()
             };

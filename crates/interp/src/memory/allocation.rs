@@ -134,6 +134,8 @@ impl<'p> Machine<'p> {
             });
         }
         let impossible = !self.is_allocatable(size) || !align.is_power_of_two();
+        let result = op.call().map(|call| &call.attributes.result);
+        let may_fail = may_fail && (impossible || result.is_none_or(|result| !result.nonnull));
         let taint = Taint::CHOICE.when(may_fail && !impossible);
         if may_fail && (impossible || self.choose(op, ChoiceKind::AllocationFails, 0, 1).bit(0)) {
             return Ok(self.zero(op, op.ty).tainted(taint));

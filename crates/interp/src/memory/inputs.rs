@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
-use lockstep_ir::{Constant, Operand, Symbol, Type};
+use lockstep_ir::{Constant, Global, Operand, Symbol, Type};
 
 use crate::machine::{Flow, Machine, Op};
 use crate::memory::bytes::{Bits, Byte, ByteContent, members};
 use crate::num::Num;
 use crate::program::unsupported_type;
+use crate::run::DoubtKind;
 use crate::runs::Runs;
 use crate::value::{Birth, BlockId, Lane, Pointer, Taint};
 use crate::witness::{self, BlockName, Provenance, Side};
@@ -21,6 +22,15 @@ impl<'p> Machine<'p> {
                 Some(Symbol::Global(id)) => Some(module.global(id)),
                 _ => None,
             };
+            if let Some(global) = global.filter(|global| self.is_folded_in_target(global)) {
+                let text = || {
+                    format!(
+                        "the contents of @{}, which only its own module can change",
+                        global.name
+                    )
+                };
+                self.doubt(Op { line: global.line, ..op }, DoubtKind::Unmodelled, text);
+            }
             let fixed = global.filter(|global| {
                 global.constant
                     && !global.externally_initialized
@@ -38,6 +48,14 @@ impl<'p> Machine<'p> {
             self.blocks[index].contents = Rc::new(contents);
         }
         Ok(())
+    }
+
+    /// Whether the target's module has done away with a private variable, as it may if nothing else uses it.
+    fn is_folded_in_target(&self, global: &Global) -> bool {
+        let module = self.pair.target.module;
+        !global.constant
+            && global.linkage.is_local()
+            && module.find_global(&global.name).is_none_or(|id| module.global(id).constant)
     }
 
     fn initialiser(&mut self, op: Op<'p>, initializer: &'p Operand) -> Flow<Runs<Byte>> {

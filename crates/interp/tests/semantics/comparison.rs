@@ -318,3 +318,35 @@ fn rewrites_that_the_model_is_too_strict_for_are_doubted() {
         "store i8 -1, ptr @g; ret void"
     ));
 }
+
+#[test]
+fn what_a_caller_or_callee_promises_elsewhere_is_doubted() {
+    let is_doubted = |text: String, witness| difference(&text, &witness).unwrap().doubt.is_some();
+    let (passes, hides) =
+        ("call i8 @event(ptr %p); ret void", "call i8 @event(ptr poison); ret void");
+    assert!(is_doubted(pair("void @f(ptr captures(none) %p)", passes, hides), pointers(1)));
+    assert!(!is_doubted(pair("void @f(ptr %p)", passes, hides), pointers(1)));
+    let indirect = "%c = select i1 true, ptr @pure, ptr null; call i8 %c(i8 0); ret void";
+    assert!(is_doubted(pair("void @f()", indirect, "ret void"), Witness::default()));
+}
+
+#[test]
+fn a_side_effect_is_an_event_unless_the_call_denies_it() {
+    let dropped = |attributes| {
+        proved(
+            &pair(
+                "void @f()",
+                &format!("call void @llvm.sideeffect() {attributes}; ret void"),
+                "ret void",
+            ),
+            &Witness::default(),
+        )
+    };
+    assert_eq!([dropped(""), dropped("memory(none)")], [Some(DifferenceKind::EventsDiffer), None]);
+}
+
+#[test]
+fn returned_concerns_the_operand_of_the_ret() {
+    let text = pair("range(i8 1, 2) i8 @f(i8 returned %x)", "ret i8 %x", "ret i8 poison");
+    assert_eq!(proved(&text, &integers(&[0])), Some(DifferenceKind::TargetUndefined));
+}

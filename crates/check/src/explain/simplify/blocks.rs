@@ -6,7 +6,7 @@ use lockstep_interp::Witness;
 use lockstep_interp::witness::{Block, BlockName, Byte, Bytes, Lane, Provenance};
 use lockstep_ir::DataLayout;
 
-use super::{Shrinker, argument_lanes};
+use super::{Shrinker, argument_lanes, effects};
 
 const TIDY_STRIDE: u64 = 0x1000;
 
@@ -106,11 +106,8 @@ impl Shrinker<'_> {
             self.attempt(|witness| {
                 let Some(block) = witness.blocks.get_mut(name) else { return };
                 (block.address, block.size) = (address + cut, size - cut);
-                let effects = witness
-                    .events
-                    .values_mut()
-                    .chain(witness.source.calls.values_mut())
-                    .chain(witness.target.calls.values_mut());
+                let effects =
+                    effects(&mut witness.events, &mut witness.source, &mut witness.target);
                 for bytes in effects
                     .filter_map(|effect| effect.writes.get_mut(name))
                     .map(|writes| &mut writes.at)
@@ -177,12 +174,7 @@ fn relocate(layout: &DataLayout, witness: &mut Witness, name: &BlockName, to: u6
     argument_lanes(witness).for_each(shift);
     let mut memories: Vec<&mut BTreeMap<u64, Byte>> =
         witness.blocks.values_mut().map(|block| &mut block.bytes.at).collect();
-    for effect in witness
-        .events
-        .values_mut()
-        .chain(witness.source.calls.values_mut())
-        .chain(witness.target.calls.values_mut())
-    {
+    for effect in effects(&mut witness.events, &mut witness.source, &mut witness.target) {
         effect.result.iter_mut().for_each(shift);
         memories.extend(effect.writes.values_mut().map(|writes| &mut writes.at));
     }

@@ -1,9 +1,12 @@
 //! Makes a counterexample simple by greedy steps, each of which one run must prove to be a counterexample still.
 
 mod blocks;
+mod names;
 mod values;
 
-use lockstep_interp::witness::{Argument, CallEnding, Effect, Lane, Side};
+use std::collections::BTreeMap;
+
+use lockstep_interp::witness::{Argument, CallEnding, Effect, Lane, Side, SideChoices};
 use lockstep_interp::{Detail, DifferenceKind, EffectKey, Options, Outcome, Pair, Witness, replay};
 use lockstep_ir::Type;
 
@@ -14,7 +17,7 @@ const MAX_REPLAYS: u32 = 1500;
 const MAX_WORK: u64 = 1 << 21;
 const MAX_ROUNDS: usize = 3;
 
-/// The witness comes back unchanged if it shows no difference, or if no simpler one is proved.
+/// Where no simpler witness is proved, only the names of the blocks change.
 pub(crate) fn simplify(pair: &Pair, witness: Witness, stop: &dyn Fn() -> bool) -> Witness {
     let replayed = replay_briefly_first(pair, &witness, Detail::Outcome);
     let Outcome::Differs(difference) = &replayed.outcome else { return witness };
@@ -36,6 +39,7 @@ pub(crate) fn simplify(pair: &Pair, witness: Witness, stop: &dyn Fn() -> bool) -
         shrinker.choices();
         shrinker.blocks();
         shrinker.argument_values();
+        names::renumber_blocks(&mut shrinker.witness);
         if shrinker.witness == before {
             break;
         }
@@ -218,6 +222,15 @@ impl Shrinker<'_> {
             });
         }
     }
+}
+
+/// Takes the parts of a witness, so that its blocks can be borrowed too.
+fn effects<'w>(
+    events: &'w mut BTreeMap<usize, Effect>,
+    source: &'w mut SideChoices,
+    target: &'w mut SideChoices,
+) -> impl Iterator<Item = &'w mut Effect> {
+    events.values_mut().chain(source.calls.values_mut()).chain(target.calls.values_mut())
 }
 
 fn argument_lanes(witness: &mut Witness) -> impl Iterator<Item = &mut Lane> {
