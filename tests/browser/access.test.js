@@ -14,7 +14,7 @@ for (const [name, options] of SCREENS) {
     const page = await open(t, "#example=many-pairs", options);
     const inspect = async () => {
       await assertAccessible(page);
-      assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
+      assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), "it scrolls sideways");
     };
     await assertVerdict(page, "incorrect");
     for (const menu of ["Options", "Settings"]) {

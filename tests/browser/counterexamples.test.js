@@ -59,7 +59,7 @@ test("undefined behaviour: its line, and the path that the source took", async (
 test("undef: what each use chose, and that noundef would fix it", async (t) => {
   const page = await explain(t, "#example=double-use");
   assert.equal(await page.getByLabel("Value of %x").inputValue(), "undef");
-  assert.match(await run(page, "Target").innerText(), /Chose[^]*undef %x/);
+  assert.match(await run(page, "Target").innerText(), /Chose[^]*%x as operand 1[^]*%x as operand 2/);
   assert.match(await panelText(page), /Hint\s+.*noundef/);
 });
 

@@ -40,7 +40,7 @@ for (const [solver, credit] of [["builtin", /built-in/], ["z3", /Z3/], ["race", 
     assert.equal(await page.locator(".cm-lintRange-error").innerText(), "addd");
 
     await pastePair(page, ENDLESS);
-    await page.locator(".status", { hasText: solver === "builtin" ? "built-in:" : /Z3:|built-in:/ }).waitFor();
+    await page.locator(".status", { hasText: solver === "builtin" ? "solver:" : /Z3:|solver:/ }).waitFor();
     if (solver === "race") await until(() => page.workers().length >= 2);
     assert.equal(await page.locator("[aria-current=step]").innerText(), "Solve");
     assert.equal(await page.locator("[data-verdict]").count(), 0);

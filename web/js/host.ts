@@ -44,6 +44,11 @@ export function announce(report: string): void {
   frame?.reportVerdict(JSON.parse(report) as Report | null);
 }
 
+/** Doing this in Rust would add a second copy of every serialiser to the download. */
+export function indented(json: string): string {
+  return `${JSON.stringify(JSON.parse(json), null, 2)}\n`;
+}
+
 export function download(name: string, text: string): void {
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));

@@ -28,6 +28,7 @@ extern "C" {
     /// Tells the embedding page the report, or `null`.
     pub fn announce(report: &str);
 
+    pub fn indented(json: &str) -> String;
     pub fn download(name: &str, text: &str);
     #[wasm_bindgen(catch)]
     pub async fn copy(text: &str) -> Result<JsValue, JsValue>;

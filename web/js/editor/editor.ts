@@ -65,6 +65,15 @@ export class Editor {
     const notes = JSON.parse(json) as Note[];
     const { state } = this.view;
     this.view.dispatch({ effects: setNotes.of(notes) }, setDiagnostics(state, diagnostics(state.doc, notes)));
+    if (!this.view.hasFocus) this.scrollTo(notes.find((note) => note.kind !== "value") ?? notes[0]);
+  }
+
+  /** Moves the editor's own scroll bar only, where CodeMirror's way would move the page's too. */
+  private scrollTo(note: Note | undefined): void {
+    if (!note) return;
+    const { top, bottom } = this.view.lineBlockAt(offset(this.view.state.doc, note.line, 1));
+    const { scrollTop, clientHeight } = this.view.scrollDOM;
+    if (top < scrollTop || bottom > scrollTop + clientHeight) this.view.scrollDOM.scrollTop = top - clientHeight / 3;
   }
 
   reveal(line: number, column: number): void {

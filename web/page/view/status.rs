@@ -3,7 +3,7 @@
 use super::controls::nothing;
 use crate::check::{Activity, Check};
 use leptos::prelude::*;
-use lockstep_check::host::{Stage, Strategy};
+use lockstep_check::host::Stage;
 use lockstep_check::{FunctionReport, Report, Verdict};
 
 const STAGES: [&str; 4] = ["Parse", "Encode", "Solve", "Explain"];
@@ -60,10 +60,9 @@ fn stages(activity: Activity) -> AnyView {
         Activity::Parsing => (0, String::new()),
         Activity::LoadingZ3 => (2, "starting Z3".to_owned()),
         Activity::Working(_, Stage::Encoding) => (1, String::new()),
-        Activity::Working(Strategy::Builtin, Stage::Solving(query)) => {
-            (2, format!("built-in: {query}"))
+        Activity::Working(strategy, Stage::Solving(query)) => {
+            (2, format!("{}: {query}", solver_name(strategy.name())))
         }
-        Activity::Working(Strategy::Z3, Stage::Solving(query)) => (2, format!("Z3: {query}")),
         Activity::Working(_, Stage::Explaining) => (3, String::new()),
     };
     let stage =
@@ -84,10 +83,17 @@ fn effort(report: &Report) -> String {
 }
 
 pub fn solver_and_time(function: &FunctionReport) -> String {
-    match function.solver.as_deref() {
-        Some("builtin") => format!("built-in solver, {}", duration(function.millis)),
-        Some("z3") => format!("Z3, {}", duration(function.millis)),
-        _ => String::new(),
+    let solver = function.solver.as_deref().filter(|&name| name != "alive2");
+    solver
+        .map(|name| format!("{}, {}", solver_name(name), duration(function.millis)))
+        .unwrap_or_default()
+}
+
+fn solver_name(name: &str) -> &str {
+    match name {
+        "builtin" => "built-in solver",
+        "z3" => "Z3",
+        other => other,
     }
 }
 

@@ -8,7 +8,7 @@ use crate::workbench::{Origin, Workbench};
 use crate::{drafts, host};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use lockstep_web::Task;
+use lockstep_web::{Task, json};
 
 const DRAFT_PREFIX: &str = "draft:";
 
@@ -90,10 +90,8 @@ fn document_list(workbench: Workbench, chosen: Memo<String>) -> AnyView {
 fn export(workbench: Workbench) -> AnyView {
     let check = workbench.check;
     let download_report = move || {
-        if let Some(Ok(json)) =
-            check.report.get_untracked().map(|report| serde_json::to_string_pretty(&*report))
-        {
-            host::download("lockstep-report.json", &(json + "\n"));
+        if let Some(report) = check.report.get_untracked() {
+            host::download("lockstep-report.json", &host::indented(&json(&*report)));
         }
     };
     let has_no_report = move || check.report.read().is_none();
