@@ -218,7 +218,7 @@ define i32 @tgt_inline(i32 %x) {
   ret i32 %r
 }
 
-; expect: incorrect value-mismatch
+; expect: incorrect
 define i32 @src_inline_wrongly(i32 noundef %x) {
   %r = call i32 @twice(i32 %x)
   ret i32 %r

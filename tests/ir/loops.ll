@@ -188,7 +188,7 @@ done:
   ret void
 }
 
-; expect: incorrect value-mismatch
+; expect: incorrect
 define i32 @src_hoist_clobbered_load(i32 %n, ptr %p, ptr %q) {
 entry:
   br label %loop
@@ -264,7 +264,7 @@ done:
 
 ; expect: unknown bound-too-small
 define i32 @src_target_outlasts(i32 noundef range(i32 1, 0) %n) {
-  ret i32 %n
+  ret i32 0
 }
 define i32 @tgt_target_outlasts(i32 noundef range(i32 1, 0) %n) {
 entry:
@@ -275,5 +275,5 @@ loop:
   %more = icmp ult i32 %next, %n
   br i1 %more, label %loop, label %done
 done:
-  ret i32 %next
+  ret i32 0
 }

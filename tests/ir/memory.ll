@@ -310,6 +310,43 @@ define i8 @tgt_unused_allocation() {
   ret i8 0
 }
 
+; expect: incorrect value-mismatch
+define i8 @src_unchecked_allocation() {
+  %p = call ptr @malloc(i64 1)
+  store i8 1, ptr %p
+  %v = load i8, ptr %p
+  ret i8 %v
+}
+define i8 @tgt_unchecked_allocation() {
+  ret i8 2
+}
+
+; expect: correct
+define void @src_spare_bits(ptr %p) {
+  %v = load i20, ptr %p
+  store i20 %v, ptr %p
+  ret void
+}
+define void @tgt_spare_bits(ptr %p) {
+  ret void
+}
+
+; expect: correct
+define void @src_masked_address() {
+  %a = alloca [16 x i8]
+  %b = getelementptr i8, ptr %a, i64 7
+  %m = call ptr @llvm.ptrmask.p0.i64(ptr %b, i64 -8)
+  store i8 0, ptr %m
+  ret void
+}
+define void @tgt_masked_address() {
+  %a = alloca [16 x i8]
+  %b = getelementptr i8, ptr %a, i64 7
+  %m = call ptr @llvm.ptrmask.p0.i64(ptr %b, i64 -8)
+  store i8 0, ptr %m, align 8
+  ret void
+}
+
 ; expect: incorrect memory-mismatch
 define ptr @src_returned_allocation() {
   %p = call ptr @calloc(i64 1, i64 4)

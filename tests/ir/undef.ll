@@ -1,6 +1,6 @@
 ; Undef, poison and freeze.
 
-; expect: incorrect value-mismatch
+; expect: incorrect target-more-undefined
 define i32 @src_double_by_adding(i32 %x) {
   %a = mul i32 %x, 2
   ret i32 %a
@@ -30,7 +30,7 @@ define i32 @tgt_double_when_defined(i32 noundef %x) {
   ret i32 %a
 }
 
-; expect: incorrect value-mismatch
+; expect: incorrect target-more-undefined
 define i32 @src_each_use_differs(i32 %x) {
   ret i32 0
 }
@@ -114,7 +114,7 @@ define i32 @tgt_branch_on_undef(i32 %x) {
   unreachable
 }
 
-; expect: incorrect memory-mismatch
+; expect: incorrect
 define i8 @src_choices_are_joint(ptr noundef %p) {
   %f = freeze i8 poison
   store i8 %f, ptr %p

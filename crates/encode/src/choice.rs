@@ -54,7 +54,7 @@ pub struct Choice {
     pub index: u32,
     /// Outermost use first.
     pub path: Vec<Step>,
-    pub variable: Term,
+    pub value: Term,
 }
 
 /// A choice that belongs to a site.
@@ -193,6 +193,12 @@ impl Choices {
             .chain(self.uses.iter().map(|entry| entry.variable))
     }
 
+    pub fn any_allocation_fails(&self, t: &Terms) -> Term {
+        let failures =
+            self.at_sites.iter().filter(|choice| choice.kind == ChoiceKind::AllocationFails);
+        t.or_all(failures.map(|choice| t.bit(choice.outcome, 0)))
+    }
+
     /// Every key of the choices whose variable is wanted.
     pub fn keyed(&self, wanted: impl Fn(Term) -> bool) -> Vec<Choice> {
         let at_sites =
@@ -204,7 +210,11 @@ impl Choices {
                     position: Position::Operand(0),
                     second_look: false,
                 }],
-                variable: choice.variable,
+                value: if choice.kind == ChoiceKind::AllocationFails {
+                    choice.outcome
+                } else {
+                    choice.variable
+                },
             });
         let uses = (self.uses.iter().zip(0..))
             .filter(|(entry, _)| entry.step.is_some() && wanted(entry.variable));
@@ -212,7 +222,7 @@ impl Choices {
             kind: entry.leaf.kind,
             index: entry.leaf.index,
             path: self.path(UseId(id)),
-            variable: entry.variable,
+            value: entry.variable,
         });
         at_sites.chain(uses).collect()
     }

@@ -1,7 +1,8 @@
 //! Entering and leaving the function that is checked, and what its own attributes demand there.
 
 use lockstep_ir::{
-    self as ir, CaptureSet, Instruction, Type, ValueAttributes, is_harmless_metadata,
+    self as ir, CaptureSet, Instruction, Type, ValueAttributes, is_c_library_name,
+    is_harmless_metadata,
 };
 use lockstep_term::Term;
 
@@ -36,6 +37,11 @@ impl Executor<'_, '_> {
         ];
         for (promise, _) in unchecked.into_iter().filter(|&(_, is_made)| is_made) {
             self.silent_risk(promise, None, Term::TRUE);
+        }
+        if is_c_library_name(&function.name)
+            && *attributes != self.world.source.function().attributes
+        {
+            self.doubt("the attributes of a function that has a C library name, which LLVM takes for granted", Term::TRUE);
         }
         self.initialise_constants();
         for (position, input) in self.world.arguments.iter().enumerate() {
@@ -135,6 +141,7 @@ impl Executor<'_, '_> {
             if self.side == Side::Source {
                 self.doubt("`initializes`, which is not fully modelled", Term::TRUE);
             } else if !in_source.iter().any(|&(first, last)| first <= start && end <= last) {
+                self.approximation("`initializes`");
                 // A new promise holds if the old contents are never seen, so they may as well be poison.
                 let place = self.advance_by(pointer, start.into()).place();
                 let region = Region {

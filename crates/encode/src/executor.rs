@@ -8,7 +8,7 @@ use crate::choice::{ChoiceKind, Site, SiteChoice};
 use crate::flow::state::State;
 use crate::memory::View;
 use crate::run::{Doubt, Risk, Run};
-use crate::settings::{Result, Side, Stop};
+use crate::settings::{Reading, Result, Side, Stop};
 use crate::value::Value;
 use crate::world::World;
 
@@ -98,6 +98,11 @@ impl<'e, 'a> Executor<'e, 'a> {
             Opcode::Store(access) => self.store(instruction, access)?,
             Opcode::Call(call) => self.call(instruction, call)?,
             Opcode::Freeze => self.freeze(instruction)?,
+            Opcode::ShuffleVector { mask }
+                if self.repeats_undef(instruction, mask)? && self.is_read_leniently() =>
+            {
+                self.shuffle_lane_by_lane(instruction)?
+            }
             opcode => {
                 let operands = self.operands(instruction.operands())?;
                 self.compute(
@@ -164,6 +169,20 @@ impl<'e, 'a> Executor<'e, 'a> {
         if arises != Term::FALSE {
             self.run.doubts.push(Doubt { arises, line: self.line, subject: subject.into() });
         }
+    }
+
+    pub fn approximation(&mut self, subject: &str) {
+        self.run.approximations.push(Doubt {
+            arises: self.here(),
+            line: self.line,
+            subject: subject.into(),
+        });
+    }
+
+    /// Whether this side gets the benefit of the doubt on a point that the two readings differ on.
+    pub fn is_read_leniently(&mut self) -> bool {
+        self.run.depends_on_reading = true;
+        self.side == Side::Source && self.world.settings.reading == Reading::Lenient
     }
 
     /// Records that `promise` may be broken here if `condition` holds.

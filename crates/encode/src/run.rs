@@ -22,6 +22,8 @@ pub struct Run<'a> {
     pub visits: Vec<Visit>,
     pub(crate) loops: Vec<LoopSummary>,
     pub doubts: Vec<Doubt>,
+    /// Where the encoding allows more than a replay does, so that a difference may fail to replay.
+    pub approximations: Vec<Doubt>,
     /// What a proof about this run takes for granted.
     pub assumptions: Vec<String>,
     /// The lenient reading would change this run.
@@ -89,6 +91,7 @@ impl Run<'_> {
             visits: Vec::new(),
             loops: Vec::new(),
             doubts: Vec::new(),
+            approximations: Vec::new(),
             assumptions: Vec::new(),
             depends_on_reading: false,
             calls_definitions: false,

@@ -51,8 +51,7 @@ pub enum Loops {
 pub enum Reading {
     /// The Language Reference's. Only this one gives proofs.
     Reference,
-    /// Whichever favours the source: uninitialised memory is poison, a declared global has just its declared size,
-    /// and `minnum` may give either zero.
+    /// Whichever favours the source. docs/semantics.md lists the points.
     Lenient,
 }
 

@@ -58,7 +58,7 @@ impl<'a> World<'a> {
             || source.function().attributes.function.null_pointer_is_valid;
         let blocks =
             Blocks::new(terms, layout.pointer_bits(space), layout.index_bits(space), null_is_valid);
-        let globals = Globals::new(&blocks, [source, target], &bodies, settings.reading)?;
+        let globals = Globals::new(&blocks, [source, target], &bodies)?;
         let mut world = World {
             terms,
             effects: Effects::new(terms, blocks.pointer_bits),

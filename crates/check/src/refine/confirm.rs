@@ -92,6 +92,12 @@ impl Prover<'_> {
                 }
             },
             Outcome::Refines => Some("the two runs agree".to_owned()),
+            Outcome::Inconclusive(why @ interp::Inconclusive::Unsupported(..)) => {
+                return Finding::unknown(
+                    Reason::Unsupported,
+                    format!("A difference was found but cannot be confirmed: {why}."),
+                );
+            }
             Outcome::Inconclusive(why) => Some(why.to_string()),
         };
         let t = problem.encoding.world.terms;
@@ -108,6 +114,18 @@ impl Prover<'_> {
                 )
             };
             return at_line(Side::Target, promise.line, Reason::Approximation, sentence);
+        }
+        for (side, run) in
+            [(Side::Source, &problem.encoding.source), (Side::Target, &problem.encoding.target)]
+        {
+            if let Some(doubt) = run
+                .approximations
+                .iter()
+                .find(|doubt| model.eval_bool(t, doubt.arises))
+                .filter(|_| !calls_definition)
+            {
+                return rests_on(side, doubt.line, &doubt.subject);
+            }
         }
         match disagreement.filter(|_| !calls_definition) {
             Some(why) => Finding::internal_error(&format!(

@@ -43,9 +43,10 @@ impl Prover<'_> {
         if !self.task.has_loops() {
             return self.settle_from(first).map_or_else(|finding| finding, |(finding, _)| finding);
         }
-        // A loop that is hard to unroll may be easy by induction, so the first bound leaves time for that.
-        let shallow = self
-            .briefly(u64::MAX, 0.5, |this| this.unroll(first, options.tgt_unroll.unwrap_or(first)));
+        // A loop that is hard to unroll may be easy by induction, so the first bound is not pressed.
+        let shallow = self.briefly(DEEPENING_EFFORT, 0.2, |this| {
+            this.unroll(first, options.tgt_unroll.unwrap_or(first))
+        });
         let warnings = match &shallow {
             Ok(Depth::Correct(finding, _)) if finding.bound.is_none() => return finding.clone(),
             Ok(Depth::Correct(finding, _)) => finding.warnings.clone(),

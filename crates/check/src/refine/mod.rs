@@ -60,8 +60,8 @@ impl Prover<'_> {
             return incorrect;
         }
         let detail = format!(
-            "The answer depends on a point where the Language Reference and Alive2 disagree (uninitialised memory, the size of a \
-             declared global, or `minnum` of zeros). By the Language Reference: {}",
+            "The answer depends on a point that LLVM leaves unsettled, such as whether uninitialised memory is undef or poison. \
+             On the strict reading: {}",
             incorrect.detail
         );
         Finding::unknown(Reason::Approximation, detail)

@@ -269,7 +269,7 @@ impl Reader<'_, '_> {
                 let path = choice.path.iter().map(step).collect::<Option<_>>()?;
                 Some((
                     ChoiceKey { kind: kind(choice.kind), index: choice.index, path },
-                    value(choice.variable).to_biguint(),
+                    value(choice.value).to_biguint(),
                 ))
             });
         let addresses =

@@ -61,6 +61,23 @@ impl<'a> Executor<'_, 'a> {
                     FunctionAttributes { memory, noreturn, nounwind: true, ..Default::default() },
                 );
             }
+            VaStart | VaCopy | VaEnd => {
+                self.doubt("the contents of a `va_list`, which are not modelled", Term::TRUE);
+                let memory = MemoryEffects {
+                    argument: if intrinsic == VaStart { ModRef::WRITE } else { ModRef::READ_WRITE },
+                    ..MemoryEffects::all(ModRef::NONE)
+                };
+                return self.call_with_effects(
+                    site,
+                    FunctionAttributes {
+                        memory,
+                        nofree: true,
+                        nounwind: true,
+                        willreturn: true,
+                        ..Default::default()
+                    },
+                );
+            }
             DoNothing | Prefetch => {}
             NoAliasScopeDecl if self.loop_depth == 0 && self.frame.depth == 0 => {}
             ThreadLocalAddress => return Ok(arguments[0].clone()),
@@ -194,6 +211,7 @@ impl<'a> Executor<'_, 'a> {
         let (t, width) = (self.t, self.world.width(&site.instruction.ty));
         let pointer = self.look(&site.arguments[0], Position::Operand(0), false)?.lanes[0];
         let place = self.view().resolve(&self.state.memory, pointer);
+        self.doubt("`llvm.objectsize`, of which LLVM may know more", Term::TRUE);
         let size = self.view().size(place.block);
         let wide = width.max(t.width(size));
         let left = t.zext(

@@ -1,7 +1,8 @@
 //! Calls of functions whose bodies are not followed, and volatile accesses.
 
 use lockstep_ir::{
-    CallAttributes, CaptureSet, Captures, MemoryEffects, ModRef, Type, is_c_library_name,
+    CallAttributes, CaptureSet, Captures, FunctionType, MemoryEffects, ModRef, Type,
+    is_c_library_name,
 };
 use lockstep_term::Term;
 
@@ -191,7 +192,18 @@ impl<'a> Executor<'_, 'a> {
         } else {
             record.key = self.functional_key(&record)?
         }
-        self.apply_writes(record.key, writes, attributes.function.nofree);
+        if !attributes.function.nofree && site.call.intrinsic.is_none() {
+            // An allocator's own state is inaccessible memory, so a callee that may write it may free anything.
+            let mut reach = writes.clone();
+            if memory.inaccessible.write && reach.everywhere != Term::TRUE {
+                reach.everywhere = Term::TRUE;
+                self.approximation("a call that may free memory which it cannot write");
+            }
+            self.apply_frees(record.key, reach);
+        }
+        if !writes.is_empty() {
+            self.write(Write::ByCall { key: record.key, reach: writes }, Term::TRUE);
+        }
         record.ending = self.end_call(record.key, site, is_event);
         record.result =
             self.view().effect_result(record.key, &site.instruction.ty, &self.state.memory);
@@ -226,10 +238,18 @@ impl<'a> Executor<'_, 'a> {
         if site.call.intrinsic.is_some() {
             return Ok((&function.name, None));
         }
-        if function.ty != site.call.ty || function.convention != site.call.convention {
-            return Err(
-                self.unsupported("a call whose signature or convention is not its callee's")
-            );
+        if function.convention != site.call.convention {
+            self.undefined_if(Term::TRUE);
+        }
+        let kinds = |ty: &FunctionType| -> Vec<bool> {
+            ty.parameters
+                .iter()
+                .chain([&ty.result])
+                .map(|ty| ty.address_space().is_some())
+                .collect()
+        };
+        if kinds(&function.ty) != kinds(&site.call.ty) && self.is_read_leniently() {
+            self.undefined_if(Term::TRUE);
         }
         if !function.is_declaration() {
             self.run.calls_definitions = true;
@@ -304,7 +324,7 @@ impl<'a> Executor<'_, 'a> {
                 }
             }
         }
-        self.risk("the function's `memory` attribute", None, breaks_memory);
+        self.silent_risk("the function's `memory` attribute", None, breaks_memory);
         let is_quiet =
             site.call.intrinsic.is_some() || callee.memory == MemoryEffects::all(ModRef::NONE);
         let promises = [
@@ -399,25 +419,20 @@ impl<'a> Executor<'_, 'a> {
             }))
     }
 
-    fn apply_writes(&mut self, key: Term, reach: Reach, nofree: bool) {
+    fn apply_frees(&mut self, key: Term, reach: Reach) {
         let t = self.t;
-        if reach.is_empty() {
-            return;
+        for position in 0..self.state.memory.alive.len() {
+            let local = &self.run.memory.locals[position];
+            let frees = t.and_all([
+                t.bool(local.on_heap),
+                self.view().reaches(&reach, local.block),
+                self.world.effects.frees(key, local.block),
+            ]);
+            self.state.memory.alive[position] =
+                t.and(self.state.memory.alive[position], t.not(frees));
         }
-        if !nofree {
-            for position in 0..self.state.memory.alive.len() {
-                let local = &self.run.memory.locals[position];
-                let frees = t.and_all([
-                    t.bool(local.on_heap),
-                    self.view().reaches(&reach, local.block),
-                    self.world.effects.frees(key, local.block),
-                ]);
-                self.state.memory.alive[position] =
-                    t.and(self.state.memory.alive[position], t.not(frees));
-            }
-            self.record_free(Freed::ByCall { key, reach: reach.clone() }, Term::TRUE);
-        }
-        self.write(Write::ByCall { key, reach }, Term::TRUE);
+        let reaches_any = t.bool(!reach.is_empty());
+        self.record_free(Freed::ByCall { key, reach }, reaches_any);
     }
 
     /// Follows each way in which the call may end, and goes on where it returns.

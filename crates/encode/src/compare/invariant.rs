@@ -83,6 +83,7 @@ pub(super) fn guesses(
             let values = [first, head, last];
             let mut about_memory =
                 |guess| guesses.push(Guess { needs_equal_memory: is_source, ..guess });
+            about_memory(Guess::new(|at| is_initialised(view, snapshots[at], *region)));
             about_memory(Guess::new(|at| identical(t, &values[0], &values[at])));
             for cell in target.cells.iter().filter(|cell| cell.ty == *ty && !cell.meets_undef) {
                 about_memory(Guess::new(|at| {
@@ -169,6 +170,12 @@ fn about_one_cell(t: &Terms, cell: &Cell, limits: &[Lane], guesses: &mut Vec<Gue
             }));
         }
     }
+}
+
+fn is_initialised(view: View, at: &Snapshot, region: Region) -> Term {
+    let t = view.world.terms;
+    let bytes = 0..t.as_u64(region.size).unwrap_or(0);
+    t.not(t.or_all(bytes.map(|byte| view.read(at.contents, region.spot(t, byte)).uninitialised)))
 }
 
 /// What a load would give, with uninitialised bytes counted as poison.

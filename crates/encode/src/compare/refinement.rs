@@ -9,7 +9,7 @@ use crate::call::effects::CallRecord;
 use crate::memory::blocks::{self, NULL, WILDCARD};
 use crate::memory::bytes::Byte;
 use crate::memory::history::{NodeId, Spot, Write};
-use crate::memory::{Freed, Snapshot, View, flag};
+use crate::memory::{Freed, Snapshot, View, flag, greatest_case};
 use crate::settings::Result;
 use crate::value::Lane;
 
@@ -231,8 +231,13 @@ impl<'v, 'a> Sides<'v, 'a> {
                 anywhere = true;
                 continue;
             };
-            match t.as_u64(region.size).filter(|&size| size <= MAX_LISTED_BYTES) {
-                Some(size) => (0..size).for_each(|byte| add(region.spot(t, byte), taken)),
+            match greatest_case(t, region.size).filter(|&size| size <= MAX_LISTED_BYTES) {
+                Some(size) => (0..size).for_each(|byte| {
+                    add(
+                        region.spot(t, byte),
+                        t.and(taken, t.ult(world.blocks.offset(byte), region.size)),
+                    )
+                }),
                 None => {
                     self.sampled.set(
                         self.sampled.get()

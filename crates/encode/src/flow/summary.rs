@@ -456,7 +456,7 @@ fn is_writing_call(module: &Module, instruction: &Instruction) -> bool {
         ),
         Some(None) => {
             let memory = module.call_attributes(instruction).function.memory;
-            memory.argument.write || memory.other.write || memory.errno.write
+            memory.any().write
         }
         None => false,
     }

@@ -29,11 +29,10 @@ impl<'a> Executor<'_, 'a> {
         let aligned = view.per_block(
             place.block,
             |_, local| match local.align {
-                // The alignment of a `noalias` result is up to its callee.
-                1 if local.on_heap => is_aligned(t, touch.pointer.bits, touch.align),
-                align => {
-                    t.and(t.bool(touch.align <= align), is_aligned(t, place.offset, touch.align))
-                }
+                align if touch.align <= align => is_aligned(t, place.offset, touch.align),
+                // Some placement of a stack block misaligns any fixed offset.
+                _ if t.is_const(place.offset) && !local.on_heap => Term::FALSE,
+                _ => is_aligned(t, touch.pointer.bits, touch.align),
             },
             |_| is_aligned(t, touch.pointer.bits, touch.align),
         );
@@ -60,6 +59,7 @@ impl<'a> Executor<'_, 'a> {
             based_on: place.based_on,
             escaped_parameters: self.state.memory.escaped_parameters.clone(),
             writes: touch.writes,
+            line: self.line,
             metadata: touch.metadata,
         });
         region

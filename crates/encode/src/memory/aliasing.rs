@@ -7,8 +7,8 @@ use super::based_on;
 use super::blocks::{self, BASED_ON_UNKNOWN, overlap};
 use super::history::Region;
 use crate::executor::Executor;
-use crate::run::Risk;
-use crate::settings::Result;
+use crate::run::{Doubt, Risk};
+use crate::settings::{Result, Side};
 use crate::value::BASED_ON_BITS;
 
 pub(crate) struct AccessRecord<'a> {
@@ -17,6 +17,7 @@ pub(crate) struct AccessRecord<'a> {
     pub based_on: Term,
     pub escaped_parameters: Vec<Term>,
     pub writes: bool,
+    pub line: u32,
     pub metadata: &'a InstructionMetadata,
 }
 
@@ -73,11 +74,22 @@ impl Executor<'_, '_> {
                     ]),
                 };
                 self.undefined.push(clash(sure));
+                if self.side == Side::Target
+                    && !(earlier.writes && later.writes)
+                    && clash(sure) != Term::FALSE
+                {
+                    let subject = "a load that breaks an aliasing rule, which LLVM allows itself when it moves loads".into();
+                    self.run.doubts.push(Doubt {
+                        arises: clash(sure),
+                        line: if later.writes { earlier.line } else { later.line },
+                        subject,
+                    });
+                }
                 self.run.risks.push(Risk {
                     promise: "`noalias` on a parameter that escapes",
                     subject: None,
                     arises: clash(t.or_all(unsure)),
-                    line: self.line,
+                    line: later.line,
                 });
             }
         }

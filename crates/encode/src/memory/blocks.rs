@@ -29,8 +29,10 @@ pub enum BlockClass<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Declared {
     pub size: u64,
-    /// The definition is elsewhere, and may be larger.
+    /// It is declared with no size, as `extern char a[]` is.
     pub may_be_larger: bool,
+    /// It lies in an address space where null is a valid address.
+    pub may_be_null: bool,
     pub align: u64,
     pub read_only: bool,
 }
@@ -104,9 +106,13 @@ impl<'a> Blocks<'a> {
     /// What is known of a block whose number is a constant. A number that no block has on this side counts as null.
     fn known(&self, block: Term) -> Option<Declared> {
         match self.t.as_u64(block)? {
-            NULL | WILDCARD.. => {
-                Some(Declared { size: 0, may_be_larger: false, align: 0, read_only: true })
-            }
+            NULL | WILDCARD.. => Some(Declared {
+                size: 0,
+                may_be_larger: false,
+                may_be_null: true,
+                align: 0,
+                read_only: true,
+            }),
             number => self.declared.borrow().get(&number).copied(),
         }
     }

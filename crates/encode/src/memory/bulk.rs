@@ -39,10 +39,15 @@ impl<'a> Executor<'_, 'a> {
         writes: bool,
     ) -> Result<(Lane, Region)> {
         let condition = self.t.not(self.t.is_zero(size));
+        let required = if condition != Term::TRUE && self.is_read_leniently() {
+            Term::TRUE
+        } else {
+            condition
+        };
         let pointer = self.require_defined(
             &arguments[position],
             Position::Operand(position as u32),
-            condition,
+            required,
         )?[0];
         Ok((
             pointer,
@@ -146,7 +151,7 @@ impl<'a> Executor<'_, 'a> {
             less = t.or(less, t.and(counts, t.ult(a.bits(t), b.bits(t))));
             differ = t.or(differ, t.and(counts, t.ne(a.bits(t), b.bits(t))));
         }
-        self.risk("a comparison of uninitialised bytes", None, unsettled);
+        self.silent_risk("a comparison of uninitialised bytes", None, unsettled);
         let bits = self.choose(ChoiceKind::Result, 0, width, differ, |choice| {
             let has_right_sign = t.and(
                 t.not(t.is_zero(choice)),

@@ -174,7 +174,11 @@ impl View<'_, '_> {
         } else {
             t.concat_all(from_lowest.iter().rev().map(|byte| byte.bits(t)))
         };
-        let mistyped = t.or_all(bytes.iter().map(|byte| t.ne(byte.odd_size, piece.odd_size(t))));
+        let has_padding_set = t.ne(t.zext(t.trunc(word, piece.width()), t.width(word)), word);
+        let mistyped = t.or(
+            has_padding_set,
+            t.or_all(bytes.iter().map(|byte| t.ne(byte.odd_size, piece.odd_size(t)))),
+        );
         let poison = t.or(mistyped, t.or_all(bytes.iter().map(|byte| byte.poison)));
         let lane = Lane::new(t.trunc(word, piece.width()), poison);
         let lanes = if piece.scalar.address_space().is_some() {
@@ -215,6 +219,9 @@ impl Executor<'_, '_> {
             };
             if own.iter().any(|part| part.poison != lane.poison) {
                 self.assume("A vector whose lanes share bytes is stored as poison if any lane is.");
+            }
+            if !piece.width().is_multiple_of(8) {
+                self.approximation("the spare bits of a type that does not fill its last byte");
             }
             let count = piece.bytes().len() as u32;
             let mut byte = Byte::integer(t, t.zext(lane.bits, count * 8), lane.poison);

@@ -10,7 +10,7 @@ use super::blocks::{Blocks, Declared, WILDCARD};
 use super::bytes::Byte;
 use crate::executor::Executor;
 use crate::operand::inner_operands;
-use crate::settings::{Program, Reading, Result, Side, Stop};
+use crate::settings::{Program, Result, Side, Stop};
 use crate::value::{BASED_ON_BITS, Lane, Origin};
 
 /// Larger initialisers are left unknown, which loses precision but no soundness.
@@ -35,7 +35,6 @@ impl<'a> Globals<'a> {
         blocks: &Blocks,
         programs: [Program<'a>; 2],
         bodies: &[Vec<&'a Function>; 2],
-        reading: Reading,
     ) -> Result<Self> {
         let mut globals = Globals { numbers: BTreeMap::new(), entries: Vec::new() };
         let [source, target] = programs;
@@ -44,7 +43,7 @@ impl<'a> Globals<'a> {
         {
             for name in referenced(program.module, bodies) {
                 let global = program.module.find_global(name).map(|id| program.module.global(id));
-                let declared = declare(program.module, name, global, blocks, reading);
+                let declared = declare(program.module, name, global, blocks);
                 let is_recursion = side == Side::Target && *name == *target.function().name;
                 let shared_name = if is_recursion { &*source.function().name } else { name };
                 let partner = globals.partner(shared_name, global, programs, side)?;
@@ -136,23 +135,24 @@ impl<'a> Globals<'a> {
     }
 }
 
-fn declare(
-    module: &Module,
-    name: &str,
-    global: Option<&Global>,
-    blocks: &Blocks,
-    reading: Reading,
-) -> Declared {
+fn declare(module: &Module, name: &str, global: Option<&Global>, blocks: &Blocks) -> Declared {
     let Some(global) = global else {
         let align =
             module.find_function(name).and_then(|id| module.function(id).align).unwrap_or(1);
-        return Declared { size: 1, may_be_larger: false, align, read_only: true };
+        return Declared {
+            size: 1,
+            may_be_larger: false,
+            may_be_null: false,
+            align,
+            read_only: true,
+        };
     };
     let size = module.data_layout.alloc_size(&global.ty).unwrap_or(0).min(blocks.size_limit() - 1);
-    let defined_elsewhere = global.initializer.is_none() || global.linkage.is_interposable();
+
     Declared {
         size,
-        may_be_larger: defined_elsewhere && (size == 0 || reading == Reading::Reference),
+        may_be_larger: size == 0 && global.initializer.is_none(),
+        may_be_null: global.address_space != 0,
         align: module.data_layout.global_align(global).max(1),
         read_only: global.constant,
     }
@@ -248,6 +248,13 @@ impl Executor<'_, '_> {
         let Some(&number) = number else {
             return Err(self.unsupported(format!("the address of `@{name}`, which may be null")));
         };
+        if self
+            .module
+            .find_global(name)
+            .is_some_and(|id| self.module.global(id).initializer.is_none())
+        {
+            self.assume("A global that is only declared has the size of its declared type.");
+        }
         if thread_local {
             self.assume("The function stays on one thread.");
         }
@@ -257,7 +264,7 @@ impl Executor<'_, '_> {
             offset: blocks.offset(0),
             based_on: self.t.zero(BASED_ON_BITS),
         };
-        self.run.depends_on_reading |= blocks.declared.borrow()[&number].may_be_larger;
+
         Ok(Lane::pointer(blocks.base(origin.block), Term::FALSE, origin))
     }
 

@@ -93,10 +93,13 @@ impl Executor<'_, '_> {
             self.undefined_if(too_large);
             Term::FALSE
         } else {
-            t.or(
-                too_large,
-                t.bit(self.choose(ChoiceKind::AllocationFails, 0, 1, size, |choice| choice), 0),
-            )
+            // If the source could always choose to fail, one unchecked allocation would excuse any target.
+            let short_of_memory =
+                self.other.map_or(Term::TRUE, |target| target.choices.any_allocation_fails(t));
+            let fails = self.choose(ChoiceKind::AllocationFails, 0, 1, size, |choice| {
+                t.bv_and(choice, t.bool_to_bv(short_of_memory))
+            });
+            t.or(too_large, t.bit(fails, 0))
         };
         let pointer =
             self.allocate(self.maker(), size, requested.max(align), true, t.not(fails))?;

@@ -222,10 +222,7 @@ impl View<'_, '_> {
 
     /// The largest size that the block can have, if all its cases have a fixed one.
     pub fn greatest_size(self, block: Term) -> Option<u64> {
-        let t = self.world.terms;
-        cases(t, self.size(block))
-            .into_iter()
-            .try_fold(0, |greatest, size| Some(greatest.max(t.as_u64(size)?)))
+        greatest_case(self.world.terms, self.size(block))
     }
 }
 
@@ -264,6 +261,11 @@ pub(crate) fn cases(t: &Terms, root: Term) -> Vec<Term> {
         Term::TRUE
     });
     leaves
+}
+
+/// The greatest leaf of a tree of `ite`s, if all are constants.
+pub(crate) fn greatest_case(t: &Terms, root: Term) -> Option<u64> {
+    cases(t, root).into_iter().try_fold(0, |greatest, case| Some(greatest.max(t.as_u64(case)?)))
 }
 
 impl World<'_> {

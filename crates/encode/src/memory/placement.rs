@@ -134,12 +134,13 @@ impl Encoding<'_> {
         };
         let outside: Vec<Extent> = mentioned.iter().map(extent).collect();
         for extent in &outside {
-            let least = t.as_u64(extent.block).and_then(|number| {
-                blocks.declared.borrow().get(&number).map(|declared| declared.size)
-            });
-            basic.push(t.ule(blocks.offset(least.unwrap_or(0)), extent.size));
+            let declared = t
+                .as_u64(extent.block)
+                .and_then(|number| blocks.declared.borrow().get(&number).copied());
+            let may_be_null =
+                declared.map_or(blocks.null_is_valid, |declared| declared.may_be_null);
             basic.extend([
-                extent.fits(t, blocks.null_is_valid),
+                extent.fits(t, may_be_null),
                 t.ult(extent.size, blocks.offset(blocks.size_limit())),
             ]);
             apart.push(t.implies(

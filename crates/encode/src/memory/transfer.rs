@@ -10,7 +10,7 @@ use super::history::{Region, Write};
 use crate::call::attributes::Constraints;
 use crate::choice::{ChoiceKind, Leaf, Position, Step};
 use crate::executor::Executor;
-use crate::settings::{Reading, Result, Side};
+use crate::settings::Result;
 use crate::value::{Lane, Value};
 
 impl<'a> Executor<'_, 'a> {
@@ -58,7 +58,7 @@ impl<'a> Executor<'_, 'a> {
             size,
             align: access.align,
             writes: false,
-            condition: Term::TRUE,
+            condition: self.t.not(self.t.is_zero(size)),
             metadata: &instruction.metadata,
         })
     }
@@ -110,8 +110,7 @@ impl<'a> Executor<'_, 'a> {
         if byte.uninitialised == Term::FALSE {
             return byte.clone();
         }
-        self.run.depends_on_reading = true;
-        if self.side == Side::Source && self.world.settings.reading == Reading::Lenient {
+        if self.is_read_leniently() {
             return Byte { poison: t.or(byte.poison, byte.uninitialised), ..byte.clone() };
         }
         let variable = t.var("uninitialised", Sort::BitVec(8));

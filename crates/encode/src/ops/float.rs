@@ -1,8 +1,6 @@
 //! Float instructions, and the rules that all float arithmetic shares: fast-math flags, denormals and NaNs.
 
-use lockstep_ir::{
-    Denormal, DenormalMode, FastMath, FloatKind, FloatOp, FloatPredicate, Opcode, Type,
-};
+use lockstep_ir::{Denormal, FastMath, FloatKind, FloatOp, FloatPredicate, Opcode, Type};
 use lockstep_term::{FloatFormat, Term, Terms};
 
 use crate::choice::ChoiceKind;
@@ -15,8 +13,17 @@ use crate::value::{Lane, any_poison};
 pub(crate) struct Context {
     pub format: FloatFormat,
     pub flags: FastMath,
-    denormal: DenormalMode,
+    /// What happens to denormal operands and results.
+    input: Flushing,
+    output: Flushing,
     pub lane: usize,
+}
+
+/// Whether a denormal becomes zero, and whether that keeps its sign.
+#[derive(Clone, Copy)]
+struct Flushing {
+    happens: Term,
+    keeps_sign: Term,
 }
 
 impl Context {
@@ -45,17 +52,16 @@ impl Context {
     }
 
     pub fn flush_input(self, t: &Terms, number: Term) -> Term {
-        flushed(t, self.format, self.denormal.input, number)
+        flushed(t, self.format, self.input, number)
     }
 }
 
-fn flushed(t: &Terms, format: FloatFormat, mode: Denormal, number: Term) -> Term {
-    let zero = match mode {
-        Denormal::PreserveSign => with_sign(t, t.zero(format.width()), t.sign_bit(number)),
-        Denormal::PositiveZero => t.zero(format.width()),
-        Denormal::Ieee | Denormal::Dynamic => return number,
-    };
-    t.ite(t.float_is_subnormal(format, number), zero, number)
+fn flushed(t: &Terms, format: FloatFormat, mode: Flushing, number: Term) -> Term {
+    if mode.happens == Term::FALSE {
+        return number;
+    }
+    let zero = with_sign(t, t.zero(format.width()), t.and(mode.keeps_sign, t.sign_bit(number)));
+    t.ite(t.and(mode.happens, t.float_is_subnormal(format, number)), zero, number)
 }
 
 pub(crate) fn with_sign(t: &Terms, number: Term, negative: Term) -> Term {
@@ -101,10 +107,30 @@ impl Executor<'_, '_> {
             return Err(self.unsupported(format!("floating point of type `{ty}`")));
         };
         let denormal = self.frame.function.attributes.function.denormal_mode(kind);
-        if denormal.input == Denormal::Dynamic || denormal.output == Denormal::Dynamic {
-            return Err(self.unsupported("the `dynamic` denormal mode"));
-        }
-        Ok(Context { format, flags, denormal, lane: 0 })
+        let mut flushing = |mode, role: &str| {
+            let t = self.t;
+            if mode != Denormal::Dynamic {
+                return Flushing {
+                    happens: t.bool(mode != Denormal::Ieee),
+                    keeps_sign: t.bool(mode == Denormal::PreserveSign),
+                };
+            }
+            self.assume("The `dynamic` denormal mode does not change during the function.");
+            let setting = self.world.effects.uninterpreted(
+                &format!("denormal_{role}"),
+                &[t.bool_to_bv(t.bool(kind == FloatKind::Float))],
+                2,
+            );
+            self.approximation("the `dynamic` denormal mode");
+            Flushing { happens: t.bit(setting, 0), keeps_sign: t.bit(setting, 1) }
+        };
+        Ok(Context {
+            format,
+            flags,
+            input: flushing(denormal.input, "input"),
+            output: flushing(denormal.output, "output"),
+            lane: 0,
+        })
     }
 
     pub(super) fn float_instruction(
@@ -163,7 +189,7 @@ impl Executor<'_, '_> {
         let (t, format) = (self.t, output.format);
         self.run.float_operations.push((exact, output.flags, self.line));
         let poison = t.or(input.operands_poison(t, operands), output.excludes(t, exact));
-        let flush = flushed(t, format, output.denormal.output, exact);
+        let flush = flushed(t, format, output.output, exact);
         let number = if flush == exact {
             exact
         } else {

@@ -6,7 +6,7 @@ use lockstep_term::{Bv, Rounding, Term};
 use super::float::{Context, is_in_classes, is_quiet, with_sign};
 use crate::choice::ChoiceKind;
 use crate::executor::Executor;
-use crate::settings::{Reading, Result, Side};
+use crate::settings::Result;
 use crate::value::{Lane, Value};
 
 impl Executor<'_, '_> {
@@ -189,9 +189,7 @@ impl Executor<'_, '_> {
                         t.not(is_quiet(t, format, lane.bits)),
                     )
                 };
-                let lenient =
-                    self.side == Side::Source && self.world.settings.reading == Reading::Lenient;
-                self.run.depends_on_reading = true;
+                let lenient = self.is_read_leniently();
                 self.choose(ChoiceKind::Result, context.lane, 1, ordered, |choice| {
                     let choice = t.bit(choice, 0);
                     let ordered =

@@ -161,6 +161,26 @@ pub(super) fn intrinsic(
         Clmul => (0..width).fold(t.zero(width), |sum, bit| {
             t.bv_xor(sum, t.ite(t.bit(b, bit), t.shl(a, t.bv(width, bit.into())), t.zero(width)))
         }),
+        SMulFixSat | UMulFixSat => {
+            // Only an exact product has one result: the direction of rounding is left open.
+            let scale = t.as_u64(operands[2].bits).filter(|&scale| {
+                scale == 0 || t.as_u64(b).is_some_and(|b| u64::from(b.trailing_zeros()) >= scale)
+            })?;
+            let extend = if intrinsic == SMulFixSat { Terms::sext } else { Terms::zext };
+            let wide = 3 * width;
+            let product =
+                t.ashr(t.mul(extend(t, a, wide), extend(t, b, wide)), t.bv(wide, scale.into()));
+            let limit = if intrinsic == SMulFixSat {
+                t.ite(t.sign_bit(product), least(), t.bv_not(least()))
+            } else {
+                t.ones(width)
+            };
+            t.ite(
+                t.eq(extend(t, t.trunc(product, width), wide), product),
+                t.trunc(product, width),
+                limit,
+            )
+        }
         SCmp | UCmp => {
             let less = if intrinsic == SCmp { t.slt(a, b) } else { t.ult(a, b) };
             t.ite(less, t.ones(width), t.zext(t.bool_to_bv(t.ne(a, b)), width))

@@ -145,6 +145,38 @@ impl Executor<'_, '_> {
         Ok(Value::plain(frozen.collect()))
     }
 
+    /// Whether a shuffle may put one undef choice in two lanes.
+    pub fn repeats_undef(
+        &mut self,
+        instruction: &Instruction,
+        mask: &[Option<u32>],
+    ) -> Result<bool> {
+        let repeats =
+            mask.iter().enumerate().any(|(at, lane)| lane.is_some() && mask[..at].contains(lane));
+        Ok(repeats
+            && instruction.operands().iter().try_fold(false, |found, operand| {
+                self.definition(operand).map(|value| found || !value.undefs.is_empty())
+            })?)
+    }
+
+    /// A shuffle in which each lane is a use of its own.
+    pub fn shuffle_lane_by_lane(&mut self, instruction: &Instruction) -> Result<Value> {
+        let mut result = Value::default();
+        for lane in 0..instruction.ty.lane_count() as usize {
+            let operands = self.operands(instruction.operands())?;
+            let shuffled = self.compute(
+                &instruction.opcode,
+                &instruction.ty,
+                instruction.flags,
+                instruction.operands(),
+                &operands,
+            )?;
+            result.lanes.push(shuffled.lanes[lane]);
+            result.undefs.extend(shuffled.undefs);
+        }
+        Ok(result)
+    }
+
     /// Applies an operation to each lane of a result. A scalar operand serves every lane.
     pub(super) fn lanewise(
         &mut self,

@@ -37,7 +37,7 @@ pub(super) fn function_attribute(word: &str) -> Option<Meaning> {
 
 pub(super) fn string_attribute(key: &str, value: &str) -> Meaning {
     const HARMLESS: &str = "alloc-variant-zeroed branch-protection-pauth-lr branch-target-enforcement disable-tail-calls
-        dontcall-error dontcall-warn frame-pointer function-inline-cost guarded-control-stack min-legal-vector-width
+        dontcall-error dontcall-warn frame-pointer function-inline-cost guarded-control-stack instcombine-no-verify-fixpoint min-legal-vector-width
         no-frame-pointer-elim no-frame-pointer-elim-non-leaf no-inline-line-tables no-jump-tables no-stack-arg-probe
         no-trapping-math patchable-function patchable-function-entry patchable-function-prefix prefer-vector-width probe-stack
         sign-return-address sign-return-address-key split-stack stack-probe-size stack-protector-buffer-size stackrealign
