@@ -19,6 +19,7 @@ mod forall;
 mod lower;
 mod search;
 mod simulate;
+mod split;
 mod tape;
 
 use lockstep_term::{Answer, Budget, Meter, Query, Solver, Terms, Unknown};

@@ -1,22 +1,22 @@
 //! Decides a formula without quantifiers.
 //!
-//! The formula starts as one case. A case that outlasts its first slice of work is split on a disjunction, such as
-//! the lanes of a vector. Cases take turns with growing slices, so a hard one does not hide an easy model of another.
+//! The formula starts as one case. A case that outlasts its first slice of work is split, where that
+//! simplifies it. Cases take turns with growing slices, so a hard one does not hide an easy model of another.
 
 use std::collections::VecDeque;
 
 use lockstep_term::{Meter, Model, Term, Terms, Unknown};
 
-use crate::Outcome;
 use crate::abstraction::Abstraction;
-use crate::facts::{Simplified, conjuncts, disjuncts};
+use crate::facts::Simplified;
 use crate::simulate::Simulator;
+use crate::{Outcome, split};
 
 const FIRST_TRIES: u64 = 6;
 /// The first slice, in evaluations of the formula. Blasting it takes about a hundred.
 const FIRST_SLICE: u64 = 500;
 const SHORTEST_SLICE_TICKS: u64 = 3_000_000;
-const DEEPEST_SPLIT: u32 = 3;
+const DEEPEST_SPLIT: u32 = 6;
 const MOST_CASES: usize = 300;
 
 pub fn find_model<'a>(
@@ -94,31 +94,17 @@ impl<'a> Case<'a> {
         Ok(simulator.search(tries)?.map_or(Outcome::Open, Outcome::Found))
     }
 
-    /// One case for each part of the disjunction that holds the most of the formula.
     fn split(
         &self,
         terms: &Terms,
         room: usize,
         meter: &Meter,
     ) -> Result<Option<Vec<Case<'a>>>, Unknown> {
-        if self.turns > 1 || self.depth == DEEPEST_SPLIT {
+        if self.turns > 1 || self.depth >= DEEPEST_SPLIT {
             return Ok(None);
         }
-        let mut parts = conjuncts(terms, self.simplified.formula);
-        parts.sort_unstable();
-        let whole = terms.reachable(&parts).len();
-        let is_large = |part: Term| 2 * terms.reachable(&[part]).len() > whole;
-        let splits =
-            |&part: &Term| (2..=room).contains(&disjuncts(terms, part).len()) && is_large(part);
-        let Some(position) = parts.iter().rev().take(8).position(splits) else { return Ok(None) };
-        let alternatives = disjuncts(terms, parts.remove(parts.len() - 1 - position));
-        let rest = terms.and_all(parts);
-        let case = |alternative| {
-            Ok(Case::new(
-                self.simplified.narrowed(terms, terms.and(rest, alternative), meter)?,
-                self.depth + 1,
-            ))
-        };
-        alternatives.into_iter().map(case).collect::<Result<_, _>>().map(Some)
+        let parts = split::cases(terms, &self.simplified, room, meter)?;
+        Ok(parts
+            .map(|parts| parts.into_iter().map(|part| Case::new(part, self.depth + 1)).collect()))
     }
 }

@@ -56,6 +56,8 @@ const REWRITE_DEPTH: u32 = 40;
 #[derive(Clone, Default)]
 struct Store {
     entries: Vec<Entry>,
+    /// Apart from the entries, so that walks touch less memory.
+    bounds: Vec<Option<Bounds>>,
     /// What building each node gave: the node itself, or what it was rewritten to.
     by_node: FxHashMap<Node, Term>,
     constants: Vec<Value>,
@@ -68,12 +70,14 @@ struct Store {
 struct Entry {
     node: Node,
     sort: Sort,
-    bounds: Option<Bounds>,
+    /// The term for the negation, once that has been built.
+    negation: Option<Term>,
 }
 
 impl Store {
     fn push(&mut self, node: Node, sort: Sort, bounds: Option<Bounds>) -> Term {
-        self.entries.push(Entry { node, sort, bounds });
+        self.entries.push(Entry { node, sort, negation: None });
+        self.bounds.push(bounds);
         Term(self.entries.len() as u32 - 1)
     }
 }
@@ -89,7 +93,7 @@ impl Terms {
         Terms::with_rewrite_depth(REWRITE_DEPTH)
     }
 
-    /// An arena that only folds operators on literals, against which the rewriting can be tested.
+    /// An arena that does little but fold operators on literals, against which the rewriting can be tested.
     pub fn without_rewriting() -> Terms {
         Terms::with_rewrite_depth(0)
     }
@@ -155,7 +159,34 @@ impl Terms {
     }
 
     /// Applies any operator that has operands, and simplifies.
+    #[inline]
     pub fn make(&self, op: Op, args: &[Term]) -> Term {
+        // The commonest calls need no table.
+        match (op, args) {
+            (Op::Not, &[a]) => self.negation(a),
+            (Op::Ite, &[Term::TRUE, a, _] | &[Term::FALSE, _, a]) => a,
+            (Op::Ite, &[_, a, b]) if a == b => a,
+            (Op::And, &[Term::FALSE, _] | &[_, Term::FALSE]) => Term::FALSE,
+            (Op::And, &[Term::TRUE, a] | &[a, Term::TRUE]) if self.sort(a) == Sort::Bool => a,
+            (Op::Eq, &[a, b]) if a == b => Term::TRUE,
+            _ => self.look_up_or_build(op, args),
+        }
+    }
+
+    fn negation(&self, a: Term) -> Term {
+        let known = self.store.borrow().entries[a.index()].negation;
+        known.unwrap_or_else(|| {
+            let negation = self
+                .as_bool(a)
+                .map_or_else(|| self.intern(Op::Not, &[a]), |holds| self.bool(!holds));
+            let entries = &mut self.store.borrow_mut().entries;
+            (entries[a.index()].negation, entries[negation.index()].negation) =
+                (Some(negation), Some(a));
+            negation
+        })
+    }
+
+    fn look_up_or_build(&self, op: Op, args: &[Term]) -> Term {
         let node = self.ordered_node(op, args);
         if let Some(&known) = self.store.borrow().by_node.get(&node) {
             return known;
@@ -190,11 +221,15 @@ impl Terms {
         built
     }
 
-    /// Sorts commutative operands, with literals last.
+    /// Sorts commutative operands, with the literal of a pair last.
     fn ordered_node(&self, op: Op, args: &[Term]) -> Node {
         let mut args = Args::from_slice(args);
-        if op.is_commutative() {
-            args.sort_unstable_by_key(|&arg| (self.is_const(arg), arg));
+        match args[..] {
+            _ if op == Op::And => args.sort_unstable(),
+            [a, b] if op.is_commutative() && (self.is_const(b), b) < (self.is_const(a), a) => {
+                args.swap(0, 1)
+            }
+            _ => {}
         }
         Node { op, args }
     }
@@ -243,21 +278,24 @@ impl Terms {
 
     /// What is known of a bit-vector's value. `None` for other sorts and above 128 bits.
     pub fn bounds(&self, term: Term) -> Option<Bounds> {
-        self.store.borrow().entries[term.index()].bounds
+        self.store.borrow().bounds[term.index()]
     }
 
     pub fn node(&self, term: Term) -> Node {
         Node { op: self.op(term), args: self.args(term) }
     }
 
+    #[inline]
     pub fn op(&self, term: Term) -> Op {
         self.store.borrow().entries[term.index()].node.op
     }
 
+    #[inline]
     pub fn args(&self, term: Term) -> Args {
         Args::from_slice(&self.store.borrow().entries[term.index()].node.args)
     }
 
+    #[inline]
     pub fn arg(&self, term: Term, position: usize) -> Term {
         self.store.borrow().entries[term.index()].node.args[position]
     }
@@ -268,11 +306,13 @@ impl Terms {
         if node.op == op { node.args[..].try_into().ok() } else { None }
     }
 
+    #[inline]
     pub fn sort(&self, term: Term) -> Sort {
         self.store.borrow().entries[term.index()].sort
     }
 
     /// The width of a bit-vector term.
+    #[inline]
     pub fn width(&self, term: Term) -> u32 {
         match self.sort(term) {
             Sort::BitVec(width) => width,
@@ -280,10 +320,12 @@ impl Terms {
         }
     }
 
+    #[inline]
     pub fn is_const(&self, term: Term) -> bool {
         matches!(self.op(term), Op::Const(_))
     }
 
+    #[inline]
     pub fn is_var(&self, term: Term) -> bool {
         matches!(self.op(term), Op::Var(_))
     }
@@ -305,6 +347,7 @@ impl Terms {
     }
 
     /// The value of a Boolean literal.
+    #[inline]
     pub fn as_bool(&self, term: Term) -> Option<bool> {
         (term <= Term::TRUE).then_some(term == Term::TRUE)
     }

@@ -27,7 +27,7 @@ impl Terms {
     }
 
     pub fn or(&self, a: Term, b: Term) -> Term {
-        self.or_all([a, b])
+        self.not(self.and(self.not(a), self.not(b)))
     }
 
     pub fn xor(&self, a: Term, b: Term) -> Term {

@@ -3,7 +3,7 @@
 mod support;
 
 use lockstep_term::smtlib::{Sexp, term_text};
-use lockstep_term::{Model, Op, Sort, Term, Terms};
+use lockstep_term::{Bv, FloatFormat, Model, Op, Sort, Term, Terms};
 use support::{Generator, all_models, copy, value};
 
 /// An arena that rewrites, and has the same first variables as `plain`.
@@ -129,6 +129,51 @@ fn each_rule_fires_and_is_right_on_all_inputs() {
         );
         let root = read(&plain, &variables, &rule[0]);
         check(&plain, root, &variables, all_models(&plain, &plain.free_variables(&[root])));
+    }
+}
+
+#[test]
+fn each_float_rule_fires_and_is_right_on_all_classes_of_number() {
+    const F: FloatFormat = FloatFormat::Half;
+    let rules = |t: &Terms, x: Term, y: Term| {
+        let tidy = |term| t.fconvert(F, F, term);
+        let (one, nan, wide) =
+            (t.constant(F.power_of_two(0)), t.float_is_nan(F, x), FloatFormat::Double);
+        [
+            (t.fadd(F, tidy(x), y), t.fadd(F, x, y)),
+            (t.fsub(F, y, tidy(x)), t.fsub(F, y, x)),
+            (t.fscale(F, tidy(x), y), t.fscale(F, x, y)),
+            (t.fmul(F, t.fneg(x), t.fneg(y)), t.fmul(F, x, y)),
+            (t.fdiv(F, x, t.fneg(y)), tidy(t.fneg(t.fdiv(F, x, y)))),
+            (t.fmul(F, x, t.fneg(one)), tidy(t.fneg(x))),
+            (t.fsub(F, x, t.zero(16)), tidy(x)),
+            (t.fdiv(F, x, one), tidy(x)),
+            (t.fma(F, y, x, x), t.fma(F, x, y, x)),
+            (t.float_is_nan(wide, t.fconvert(F, wide, x)), nan),
+            (t.ite(nan, y, tidy(x)), t.ite(nan, y, x)),
+        ]
+    };
+    let plain = Terms::without_rewriting();
+    let variables @ [x, y] = ["x", "y"].map(|name| plain.var(name, Sort::BitVec(16)));
+    let (terms, _) = twin(&plain, &variables);
+    let magnitudes =
+        [0, 1, 0x3ff, 0x400, 0x3555, 0x3c00, 0x4248, 0x7bff, 0x7c00, 0x7c01, 0x7e00, 0x7fff];
+    let numbers: Vec<Bv> = magnitudes
+        .iter()
+        .flat_map(|size| [0, 0x8000].map(|sign| Bv::new(16, sign | size)))
+        .collect();
+    for (index, ((root, _), (before, after))) in
+        rules(&plain, x, y).into_iter().zip(rules(&terms, x, y)).enumerate()
+    {
+        assert_eq!(before, after, "rule {index}");
+        let models =
+            numbers.iter().flat_map(|a| numbers.iter().map(move |b| (a, b))).map(|(a, b)| {
+                let mut model = Model::default();
+                model.set(x, a.clone());
+                model.set(y, b.clone());
+                model
+            });
+        check(&plain, root, &variables, models);
     }
 }
 

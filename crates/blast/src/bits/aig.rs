@@ -82,6 +82,13 @@ impl Kind {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct FullAdder {
+    pub operands: [Lit; 3],
+    pub sum: Lit,
+    pub carry: Lit,
+}
+
 /// A value for every node.
 pub struct Assignment(Vec<u64>);
 
@@ -99,6 +106,7 @@ pub struct Aig {
     replacements: Vec<Lit>,
     /// How many gates use each node, up to 255.
     users: Vec<u8>,
+    adders: FxHashMap<usize, FullAdder>,
 }
 
 impl Default for Aig {
@@ -108,6 +116,7 @@ impl Default for Aig {
             by_gate: FxHashMap::default(),
             replacements: Vec::new(),
             users: Vec::new(),
+            adders: FxHashMap::default(),
         };
         aig.input();
         aig
@@ -255,6 +264,20 @@ impl Aig {
                     .negate_if(flip)
             }
         }
+    }
+
+    pub fn adder(&self, node: usize) -> Option<&FullAdder> {
+        self.adders.get(&node)
+    }
+
+    pub fn full_adder(&mut self, a: Lit, b: Lit, c: Lit) -> (Lit, Lit) {
+        let half = self.xor(a, b);
+        let (sum, carry) = (self.xor(half, c), self.majority(a, b, c));
+        if self.gates[carry.node()].kind == Kind::Majority {
+            let adder = FullAdder { operands: [a, b, c], sum, carry };
+            self.adders.extend([(sum.node(), adder), (carry.node(), adder)]);
+        }
+        (sum, carry)
     }
 
     /// The nodes that the roots depend on, in order and without node 0.

@@ -61,8 +61,7 @@ impl Aig {
     /// Adds `b` and the carry to `sum`, and returns the carry out.
     pub fn add_to(&mut self, sum: &mut [Lit], b: &[Lit], mut carry: Lit) -> Lit {
         for (a, &b) in sum.iter_mut().zip(b) {
-            let half = self.xor(*a, b);
-            (*a, carry) = (self.xor(half, carry), self.majority(*a, b, carry));
+            (*a, carry) = self.full_adder(*a, b, carry);
         }
         carry
     }

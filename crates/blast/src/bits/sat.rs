@@ -6,7 +6,7 @@ use batsat::{Callbacks, ClauseKind, SolverInterface, SolverOpts, lbool};
 use lockstep_term::{Meter, Unknown};
 use smallvec::SmallVec;
 
-use super::aig::{Aig, Gate, Kind, Lit};
+use super::aig::{Aig, FullAdder, Gate, Kind, Lit};
 use crate::Outcome;
 
 const TICKS_PER_CLAUSE: u64 = 80;
@@ -55,7 +55,7 @@ pub struct Sat<'a> {
 impl<'a> Sat<'a> {
     pub fn new(meter: &'a Meter<'a>) -> Sat<'a> {
         let watch = Watch { meter, conflicts_left: 0, literals: 0, unpaid: Cell::new(0) };
-        let options = SolverOpts { min_learnts_lim: 2000, ..SolverOpts::default() };
+        let options = SolverOpts { var_decay: 0.85, min_learnts_lim: 500, ..SolverOpts::default() };
         Sat {
             solver: batsat::Solver::new(options, watch),
             variables: Vec::new(),
@@ -158,10 +158,23 @@ impl<'a> Sat<'a> {
             if stack.len() == height {
                 self.variables[node] = Some(batsat::Lit::new(self.solver.new_var_default(), true));
                 self.define(out, kind, &operands);
+                self.link_adder(aig, node);
                 self.meter.spend(2 * operands.len() as u64 * TICKS_PER_CLAUSE)?;
             }
         }
         Ok(())
+    }
+
+    /// Once both outputs of a full adder are here: if they agree, so do its operands.
+    fn link_adder(&mut self, aig: &Aig, node: usize) {
+        let Some(&FullAdder { operands, sum, carry }) = aig.adder(node) else { return };
+        if operands.iter().chain(&[sum, carry]).all(|lit| self.variables[lit.node()].is_some()) {
+            for operand in operands {
+                [[!sum, !carry, operand], [sum, carry, !operand]]
+                    .into_iter()
+                    .for_each(|it| self.add(it));
+            }
+        }
     }
 
     fn define(&mut self, out: Lit, kind: Kind, operands: &[Lit]) {

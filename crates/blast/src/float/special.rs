@@ -23,6 +23,9 @@ pub fn lower(
         FloatOp::Fma => floats.fma(core, args[0], args[1], args[2]),
         FloatOp::Sqrt => floats.sqrt(core, args[0]),
         FloatOp::Round(mode) => terms.verbatim(|| floats.round_to_integral(mode, args[0])),
+        FloatOp::Convert(to) if to == format => {
+            terms.ite(terms.float_is_nan(format, args[0]), terms.constant(format.nan()), args[0])
+        }
         FloatOp::Convert(to) => terms.verbatim(|| floats.convert(to, args[0])),
         FloatOp::FromInt { signed } => terms.verbatim(|| floats.of_int(signed, args[0])),
         FloatOp::ToInt { signed, width } => {

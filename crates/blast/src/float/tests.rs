@@ -39,7 +39,7 @@ fn check(samples: usize, build: impl Fn(&Terms, FloatFormat, [Term; 3]) -> Term)
     for format in FloatFormat::ALL {
         let (t, mut cores) = (Terms::new(), Cores::default());
         let variables = ["a", "b", "c"].map(|name| t.var(name, Sort::BitVec(format.width())));
-        let term = build(&t, format, variables);
+        let term = t.verbatim(|| build(&t, format, variables));
         let Op::Float(op, from) = t.op(term) else { unreachable!() };
         let (lowered, mut images, mut claims) =
             (lower(&t, &mut cores, op, from, &t.args(term)), FxHashMap::default(), vec![]);

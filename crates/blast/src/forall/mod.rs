@@ -7,12 +7,16 @@ mod invert;
 mod scope;
 mod witness;
 
+use std::collections::VecDeque;
+
 use lockstep_term::{Args, Meter, Model, Op, Query, Substitution, Term, Terms, Unknown, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::search;
 use crate::simulate::Simulator;
 use witness::Witnesses;
+
+const ROUNDS_REMEMBERED: usize = 6;
 
 /// A formula under a quantifier of its own.
 struct Part {
@@ -54,6 +58,7 @@ pub fn find_model<'a>(
     };
     let mut witnesses = Witnesses::new(terms, &hints, meter);
     let mut formula = weakened(&parts)?;
+    let mut history: VecDeque<Model> = VecDeque::new();
     for round in 0.. {
         if !model.eval_bool(terms, formula) {
             let Some(next) = search::find_model(terms, formula, meter)? else { break };
@@ -69,6 +74,8 @@ pub fn find_model<'a>(
         if round % 4 != 0 {
             samples.reverse();
         }
+        // Terms that serve in earlier rounds too are the most likely to serve always.
+        samples.extend(history.iter().cloned());
         let mut unchecked: Vec<usize> = (0..parts.len()).collect();
         unchecked.retain(|&index| samples[0].eval_bool(terms, parts[index].instances));
         for index in unchecked {
@@ -84,6 +91,8 @@ pub fn find_model<'a>(
         if model.eval_bool(terms, formula) {
             return Ok(Some(model));
         }
+        history.truncate(ROUNDS_REMEMBERED - 1);
+        history.push_front(model.clone());
     }
     Ok(None)
 }

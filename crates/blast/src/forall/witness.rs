@@ -4,13 +4,15 @@
 
 use fastrand::Rng;
 use lockstep_term::{Bv, Meter, Model, Op, Sort, Substitution, Term, Terms, Unknown, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Part, invert, specialise};
 use crate::search;
 use crate::tape::Tape;
 
-const GUESSES: usize = 40;
+const FEWEST_GUESSES: usize = 40;
+const MOST_GUESSES: usize = 2000;
+const TICKS_PER_GUESS: u64 = 3000;
 const MOST_CANDIDATES: usize = 24;
 
 /// A term for each universal variable of a part, in its order.
@@ -21,6 +23,8 @@ pub(super) struct Witnesses<'a> {
     meter: &'a Meter<'a>,
     hints: &'a [FxHashMap<Term, Term>],
     rng: Rng,
+    /// Grows with each search, because many rounds mean that the earlier guesses were poor.
+    guesses: usize,
 }
 
 impl<'a> Witnesses<'a> {
@@ -29,7 +33,7 @@ impl<'a> Witnesses<'a> {
         hints: &'a [FxHashMap<Term, Term>],
         meter: &'a Meter<'a>,
     ) -> Witnesses<'a> {
-        Witnesses { terms, meter, hints, rng: Rng::with_seed(0) }
+        Witnesses { terms, meter, hints, rng: Rng::with_seed(0), guesses: FEWEST_GUESSES }
     }
 
     /// Terms that make the part false in the first sample, or `None` if it holds there for all values.
@@ -88,22 +92,25 @@ impl<'a> Witnesses<'a> {
                     .map(|index| (index, close.apply(t, term))),
             );
         }
-        for number in 0..GUESSES {
-            if best.0 == probe.samples.len() {
+        let end = self.meter.spent() + self.guesses as u64 * TICKS_PER_GUESS;
+        self.guesses = MOST_GUESSES.min(self.guesses + self.guesses / 2);
+        for number in 0..MOST_GUESSES {
+            if best.0 == probe.samples.len() || number >= FEWEST_GUESSES && self.meter.spent() > end
+            {
                 break;
             }
             let mut choice = hint.clone();
             match number {
                 // Every variable solved at once, then one at a time, then at random.
                 0 => solved.iter().rev().for_each(|&(index, term)| choice[index] = term),
-                _ if number < GUESSES / 2
+                _ if number < FEWEST_GUESSES / 2
                     && let Some(&(index, term)) = solved.get(number - 1) =>
                 {
                     choice[index] = term
                 }
                 _ => {
                     choice = self.guess(part, candidates, number);
-                    let few = solved.iter().filter(|_| number % 2 == 0 && self.rng.bool());
+                    let few = solved.iter().filter(|_| number % 4 == 0 && self.rng.bool());
                     few.for_each(|&(index, term)| choice[index] = term);
                 }
             }
@@ -125,6 +132,8 @@ impl<'a> Witnesses<'a> {
                 .filter(|&term| t.is_var(term) && t.sort(term) == sort)
                 .take(MOST_CANDIDATES),
         );
+        let mut seen = FxHashSet::default();
+        found.retain(|&term| seen.insert(term));
         match sort {
             Sort::BitVec(width) => {
                 found.extend(
@@ -141,9 +150,11 @@ impl<'a> Witnesses<'a> {
     fn guess(&mut self, part: &Part, candidates: &[Vec<Term>], number: usize) -> Choice {
         let hint = &self.hints[number % self.hints.len()];
         let (rng, count) = (&mut self.rng, candidates.len() as u32);
-        let (shared, changes) = (rng.bool().then(|| rng.u32(..)), rng.u32(1..=count));
+        let (shared, changes) = ((rng.u32(..4) == 0).then(|| rng.u32(..)), rng.u32(1..=2 * count));
+        // The earlier candidates are the likelier ones.
+        let reach = 2 << rng.u32(..5);
         let choose = |(variable, options): (&Term, &Vec<Term>)| {
-            let pick = shared.unwrap_or_else(|| rng.u32(..)) as usize;
+            let pick = (shared.unwrap_or_else(|| rng.u32(..)) % reach) as usize;
             if rng.u32(..count) < changes { options[pick % options.len()] } else { hint[variable] }
         };
         part.universals.iter().zip(candidates).map(choose).collect()

@@ -77,14 +77,11 @@ impl Terms {
     }
 
     pub(super) fn rewrite_ite(&self, condition: Term, a: Term, b: Term) -> Option<Term> {
-        if let Some(known) = self.as_bool(condition) {
-            return Some(if known { a } else { b });
-        }
-        if a == b {
-            return Some(a);
-        }
         if let Some([inner]) = self.matches(condition, Op::Not) {
             return Some(self.ite(inner, b, a));
+        }
+        if let Some(plain) = self.untidied_if(condition, a) {
+            return Some(self.ite(condition, plain, b));
         }
         // ite(a = b, a, b) => b
         if self.matches(condition, Op::Eq).is_some_and(|sides| sides == [a, b] || sides == [b, a]) {

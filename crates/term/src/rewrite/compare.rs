@@ -5,7 +5,6 @@ use crate::{Bv, Op, Sort, Term, Terms};
 impl Terms {
     pub(super) fn rewrite_eq(&self, a: Term, b: Term) -> Option<Term> {
         match self.sort(a) {
-            _ if a == b => Some(Term::TRUE),
             Sort::Bool => self.rewrite_equivalence(a, b),
             Sort::BitVec(_)
                 if self.bounds(a).zip(self.bounds(b)).is_some_and(|(a, b)| a.excludes(&b)) =>
@@ -141,6 +140,12 @@ impl Terms {
             }
             (_, Some(literal)) if let Some(range) = self.quotient_below(op, a, &literal) => {
                 Some(range)
+            }
+            (_, Some(literal))
+                if op == Op::Ult
+                    && let Some(test) = self.conversion_is_number(a, &literal) =>
+            {
+                Some(test)
             }
             _ if op == Op::Slt && self.is_non_negative(a) && self.is_non_negative(b) => {
                 Some(self.ult(a, b))

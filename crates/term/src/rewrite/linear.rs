@@ -49,7 +49,9 @@ impl Terms {
             _ => a.mul(&b),
         }?;
         let simple = result.monomials.len() <= 1 && result.is_linear();
-        if simple || result.lost_atom_of([&a, &b]) {
+        // The distances between two addresses, whatever their offsets, should all be one subtraction and a constant.
+        let distance = op == Op::Sub && result.monomials.len() <= 3 && result.is_linear();
+        if simple || distance || result.lost_atom_of([&a, &b]) {
             return Some(self.build(result));
         }
         Some(self.term_for(result, |_| self.intern(op, args)))
@@ -86,7 +88,14 @@ impl Terms {
             let negated =
                 |(monomial, factor): &(Monomial, Bv)| sum(&[(monomial.clone(), factor.neg())]);
             let subtracts = |factor: &Bv| factor.is_negative() && !factor.neg().is_negative();
+            let opposite = Polynomial { monomials: monomials.clone(), constant: zero.clone() }
+                .scaled(&Bv::ones(zero.width()));
+            let opposite = self.normal_forms.borrow().terms.get(&opposite).copied();
             match &monomials[..] {
+                // y - x => 0 - (x - y), where that exists
+                [_, _, ..] if let Some(opposite) = opposite.filter(|_| constant.is_zero()) => {
+                    self.intern(Op::Sub, &[self.zero(zero.width()), opposite])
+                }
                 [only] if only.1.is_ones() && constant.is_ones() && zero.width() > 1 => {
                     self.intern(Op::BvNot, &[negated(only)])
                 }

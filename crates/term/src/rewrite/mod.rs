@@ -6,17 +6,17 @@ mod arithmetic;
 mod bits;
 mod boolean;
 mod compare;
+mod float;
 mod linear;
 mod polynomial;
 
 pub(crate) use linear::NormalForms;
 
-use crate::{Args, FloatOp, Op, Sort, Term, Terms};
+use crate::{Args, Op, Sort, Term, Terms};
 
 impl Terms {
     pub(crate) fn rewrite(&self, op: Op, args: &[Term]) -> Option<Term> {
         match (op, args) {
-            (Op::Not, &[a]) => self.matches(a, Op::Not).map(|[inner]| inner),
             (Op::And, _) => self.rewrite_and(args),
             (Op::Ite, &[condition, a, b]) => self.rewrite_ite(condition, a, b),
             _ => self.lift_choice_of_literals(op, args).or_else(|| self.rewrite_word(op, args)),
@@ -44,8 +44,7 @@ impl Terms {
                 | Op::SMulOverflow,
                 &[a, b],
             ) => self.rewrite_overflow(op, a, b),
-            // fma(b, a, c) => fma(a, b, c)
-            (Op::Float(FloatOp::Fma, _), &[b, a, c]) if a < b => Some(self.make(op, &[a, b, c])),
+            (Op::Float(op, format), _) => self.rewrite_float(op, format, args),
             // select(store(_, i, v), i) => v
             (Op::Select, &[array, index]) => self
                 .matches(array, Op::Store)
