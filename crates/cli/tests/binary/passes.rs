@@ -85,6 +85,25 @@ fn a_failing_opt_is_an_error_with_its_message() {
 }
 
 #[test]
+fn the_documented_bisect_script_tells_good_bad_and_undecided_apart() {
+    let manual = include_str!("../../../../docs/ci.md");
+    let script = manual.split_once("#!/bin/sh\n").unwrap().1.split_once("```").unwrap().0;
+    let dir = with_broken_opt();
+    dir.write("repro.ll", REDUNDANT);
+    dir.write("tree/build/bin/.keep", "");
+    dir.script(
+        "bisect.sh",
+        &format!("ninja() {{ :; }}\nlockstep() {{ '{BINARY}' \"$@\" --backend local; }}\n{script}"),
+    );
+    for (opt, status) in [("exec opt-22 \"$@\"", 0), ("exec ../bad-opt \"$@\"", 1), ("exit 1", 125)]
+    {
+        dir.script("tree/build/bin/opt", opt);
+        let mut command = std::process::Command::new(dir.path("bisect.sh"));
+        assert_eq!(finish(command.current_dir(dir.path("tree")), "").status, status, "{opt}");
+    }
+}
+
+#[test]
 fn reads_bitcode() {
     let dir = Dir::with(&[("a.ll", &(correct("1") + &incorrect("2")))]);
     dir.tool("llvm-as-22", "a.ll -o a.bc");
@@ -100,11 +119,8 @@ fn reads_bitcode() {
 fn ordinary_c_through_clang_and_opt_raises_no_alarm() {
     let dir = Dir::with(&[("program.c", include_str!("ordinary.c"))]);
     dir.tool("clang-22", "-O0 -Xclang -disable-O0-optnone -S -emit-llvm program.c -o before.ll");
-    dir.tool(
-        "opt-22",
-        "-passes=mem2reg,instcombine<no-verify-fixpoint>,gvn,dse -S before.ll -o after.ll",
-    );
-    let verdicts = verdicts(&dir.json("verify before.ll after.ll"));
+    dir.tool("opt-22", "-passes=mem2reg,instcombine,gvn,dse -S before.ll -o after.ll");
+    let verdicts = verdicts(&dir.json("verify before.ll after.ll --timeout 4"));
     let correct = verdicts.iter().filter(|verdict| verdict.ends_with(" correct")).count();
     assert!(
         verdicts
