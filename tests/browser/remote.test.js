@@ -97,8 +97,8 @@ test("with 'always' it asks by itself, one pair a request, until the server is c
   await answered(page);
 
   const twice = asModule(ENDLESS) + asModule(ENDLESS).replaceAll("_endless", "_again");
+  await page.goto("about:blank");
   await page.goto(site.url + linkTo({ source: twice }, GIVE_UP));
-  await page.reload();
   await page.locator("[data-verdict=correct]").waitFor();
   assert.deepEqual(mock.requests.map(({ body }) => body.match(/define/g).length), [2, 2, 2]);
 

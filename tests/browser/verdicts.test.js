@@ -40,9 +40,8 @@ for (const [solver, credit] of [["builtin", /built-in/], ["z3", /Z3/], ["race", 
     assert.equal(await page.locator(".cm-lintRange-error").innerText(), "addd");
 
     await pastePair(page, ENDLESS);
-    await page.locator(".status", { hasText: solver === "builtin" ? "solver:" : /Z3:|solver:/ }).waitFor();
-    if (solver === "race") await until(() => page.workers().length >= 2);
-    assert.equal(await page.locator("[aria-current=step]").innerText(), "Solve");
+    await page.locator(".status", { hasText: solver === "builtin" ? "solver:" : "Z3:" }).waitFor();
+    await page.locator("[aria-current=step]", { hasText: "Solve" }).waitFor();
     assert.equal(await page.locator("[data-verdict]").count(), 0);
     await button(page, "Cancel").click();
     await assertVerdict(page, "unknown");
@@ -86,7 +85,7 @@ test("a verdict is withdrawn by the keystroke that makes it stale", async (t) =>
   await assertVerdict(page, "incorrect");
   await editor(page, "Target").evaluate((content) => {
     const look = () => ["[data-verdict]", ".remark", ".stale"].map((it) => document.querySelectorAll(it).length);
-    new MutationObserver(() => requestAnimationFrame(() => (window.firstFrame ??= look()))).observe(content, {
+    new MutationObserver(() => setTimeout(() => (window.afterEdit ??= look()))).observe(content, {
       subtree: true,
       childList: true,
       characterData: true,
@@ -94,7 +93,7 @@ test("a verdict is withdrawn by the keystroke that makes it stale", async (t) =>
   });
   await paste(page, "Target", INCORRECT.target.replace("nsw ", ""));
   await assertVerdict(page, "correct");
-  assert.deepEqual(await page.evaluate(() => window.firstFrame), [0, 0, 1]);
+  assert.deepEqual(await page.evaluate(() => window.afterEdit), [0, 0, 1]);
 });
 
 test("many pairs are listed as they finish, while one is still being solved", async (t) => {

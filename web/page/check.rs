@@ -38,6 +38,8 @@ pub struct Check {
     running: StoredValue<Option<Work>, LocalStorage>,
     /// Counts changes, so that what an earlier check still sends is ignored.
     generation: StoredValue<u64>,
+    /// How long the next check waits before it starts.
+    pause_millis: StoredValue<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -130,12 +132,9 @@ impl Check {
             jump: RwSignal::new(None),
             running: StoredValue::new_local(None),
             generation: StoredValue::new(0),
+            pause_millis: StoredValue::new(0),
         };
-        Effect::watch(
-            move || request.get(),
-            move |_, previous, _| check.start_after(previous.map_or(0, |_| TYPING_PAUSE_MILLIS)),
-            true,
-        );
+        Effect::watch(move || request.get(), move |_, _, _| check.start(), true);
         Effect::watch(move || check.selection.track(), move |_, _, _| check.rerun.set(None), false);
         check
     }
@@ -148,8 +147,9 @@ impl Check {
         self.sole_editor.get().unwrap_or(place.side)
     }
 
-    pub fn start(self) {
-        self.start_after(0);
+    pub fn type_text(self, editor: Side, text: String) {
+        self.pause_millis.set_value(TYPING_PAUSE_MILLIS);
+        self.document.update(|document| document.set_text(editor, text));
     }
 
     /// Each function keeps what has been shown so far.
@@ -172,7 +172,8 @@ impl Check {
         self.generation.get_value()
     }
 
-    fn start_after(self, millis: u32) {
+    pub fn start(self) {
+        let millis = std::mem::take(&mut *self.pause_millis.write_value());
         let generation = self.abandon();
         if self.document.with_untracked(Document::is_blank) {
             self.results.set(None);

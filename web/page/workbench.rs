@@ -124,7 +124,7 @@ impl Workbench {
     }
 
     pub fn edit(self, editor: Side, text: String) {
-        self.check.document.update(|document| document.set_text(editor, text));
+        self.check.type_text(editor, text);
         self.save();
     }
 

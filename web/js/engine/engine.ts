@@ -9,6 +9,8 @@ import { BuiltinPool, Task, type Z3Lease, Z3Pool } from "./pools";
 const CORES = Math.min(4, Math.max(2, (navigator.hardwareConcurrency || 2) - 1));
 /** The built-in solver works alone for longer while Z3 would have to be downloaded. */
 const HEAD_START_MILLIS = { cold: 1000, warm: 150 };
+/** A longer timer would overflow and fire at once. */
+const LONGEST_TIMER_MILLIS = 2 ** 31 - 1;
 
 interface Job {
   id: number;
@@ -112,7 +114,8 @@ class Race {
       return;
     }
     const wakeAt = this.schedule.wake_at();
-    if (wakeAt !== undefined) this.alarm = setTimeout(() => this.advance(), Math.ceil(wakeAt - performance.now()));
+    if (wakeAt === undefined) return;
+    this.alarm = setTimeout(() => this.advance(), Math.min(Math.ceil(wakeAt - performance.now()), LONGEST_TIMER_MILLIS));
   }
 
   private start(job: Job): void {

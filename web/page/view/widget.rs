@@ -33,7 +33,7 @@ pub fn widget(snippet: &str) -> AnyView {
 
     let is_edited = Memo::new(move |_| *check.document.read() != *original.read_value());
     let pane = |&side: &Side| {
-        let on_edit = Callback::new(move |text| check.document.write().set_text(side, text));
+        let on_edit = Callback::new(move |text| check.type_text(side, text));
         let heading = (sides.len() > 1)
             .then(|| view! { <div class="pane-head"><h2>{title_of(side)}</h2></div> });
         view! { <div class="pane">{heading}{editors::code_editor(check, side, on_edit, Callback::new(|_| false))}</div> }
