@@ -17,6 +17,7 @@ pub struct Finding {
     pub bound: Option<u32>,
     pub assumptions: Vec<String>,
     pub warnings: Vec<String>,
+    pub invariants: Vec<String>,
     pub counterexample: Option<Box<Counterexample>>,
 }
 
@@ -47,7 +48,14 @@ impl Finding {
         use Reason::{InternalError, OutOfMemory, SolverGaveUp, SolverUnavailable, Timeout};
         matches!(
             self.reason,
-            Some(Timeout | OutOfMemory | SolverGaveUp | SolverUnavailable | InternalError)
+            Some(
+                Timeout
+                    | Reason::NoProof
+                    | OutOfMemory
+                    | SolverGaveUp
+                    | SolverUnavailable
+                    | InternalError
+            )
         )
     }
 }

@@ -3,6 +3,7 @@
 //! The crate is synchronous and pure. The solver and the clock are passed in, and [`host`] has what it takes to race
 //! several solvers.
 
+mod equivalence;
 mod explain;
 mod finding;
 pub mod host;

@@ -68,7 +68,7 @@ pub struct FunctionReport {
     pub detail: String,
     /// With `correct`: it holds for runs of up to this many iterations, and longer ones are possible.
     pub bound: Option<u32>,
-    /// `builtin`, `z3` or `alive2`; none where no solver was asked.
+    /// `builtin`, `z3`, `dynamic`, `spacer`, `eldarica` or `alive2`; none where no solver was asked.
     pub solver: Option<String>,
     pub millis: u64,
     pub relation: Relation,
@@ -133,6 +133,8 @@ pub enum Reason {
     ValueMismatch,
     MemoryMismatch,
     AttributesNotRefined,
+    /// A `rel_out` annotation does not hold.
+    PostconditionFails,
 
     // With `unknown`.
     Timeout,
@@ -153,11 +155,18 @@ pub enum Reason {
     ProofRequired,
     SourceAlwaysUndefined,
     GlobalMismatch,
+    /// Neither invariants nor a counterexample were found.
+    NoProof,
+    /// There is a proof, but no input is known to which it applies.
+    Vacuous,
+    /// Only the target breaks an assumption of the proof, and a proof was required.
+    AssumptionBroken,
     InternalError,
 
     // With `error`, and with `unknown` for an external function that the second file lost.
     MissingTarget,
     SignatureMismatch,
+    MalformedAnnotation,
 }
 
 /// What Alive2 said about a pair.

@@ -29,11 +29,14 @@ impl Request {
 pub struct Input {
     pub name: String,
     pub text: String,
+    /// For C: what clang makes of the text with [`CLANG_ARGUMENTS`](crate::host::CLANG_ARGUMENTS). The host supplies it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ir: Option<String>,
 }
 
 impl Input {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into() }
+        Self { name: name.into(), text: text.into(), ir: None }
     }
 }
 
@@ -42,6 +45,7 @@ impl Input {
 pub enum Language {
     #[default]
     Llvm,
+    C,
 }
 
 /// The command line's flags of the same names. Build one with `..Options::default()`, as fields will be added.
@@ -70,6 +74,9 @@ pub struct Options {
     pub src_fn: Option<String>,
     /// What stands for `tgt` in the names of a pair.
     pub tgt_fn: Option<String>,
+    /// The text of a patterns file: further candidates for invariants.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patterns: Option<String>,
 }
 
 impl Options {
@@ -89,6 +96,12 @@ pub enum SolverChoice {
     Race,
     Builtin,
     Z3,
+    /// For equivalence: invariants from execution traces. It uses Z3 if there is one, but does not need it.
+    Dynamic,
+    /// For equivalence: invariants from Z3's Horn solver.
+    Spacer,
+    /// For equivalence: invariants from Eldarica, which only the command line can run.
+    Eldarica,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -93,7 +93,12 @@ impl Reason {
             Self::ProofRequired => "no proof for every number of iterations",
             Self::SourceAlwaysUndefined => "the source is always undefined",
             Self::GlobalMismatch => "a global differs between the two sides",
+            Self::PostconditionFails => "the postcondition fails",
+            Self::NoProof => "no proof was found",
+            Self::Vacuous => "no input qualifies",
+            Self::AssumptionBroken => "only the target breaks an assumption",
             Self::InternalError => "internal error",
+            Self::MalformedAnnotation => "an annotation is malformed",
             Self::MissingTarget => "there is no target function",
             Self::SignatureMismatch => "the signatures differ",
         }

@@ -32,7 +32,7 @@ pub fn read(path: &Path, checker: &Checker) -> Result<Input> {
 
 pub fn decode(name: String, bytes: &[u8]) -> Result<Input> {
     match lockstep_ir::decode(bytes) {
-        Ok(text) => Ok(Input { name, text }),
+        Ok(text) => Ok(Input::new(name, text)),
         Err(error) => Err(Diagnostic {
             line: Some(error.line),
             column: Some(error.column),

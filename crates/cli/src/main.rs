@@ -3,6 +3,7 @@
 mod args;
 mod check;
 mod children;
+mod clang;
 mod commands;
 mod input;
 #[cfg(feature = "mcp")]

@@ -1,10 +1,11 @@
 //! From the findings about a pair to its report.
 
+use super::job::Strategy;
 use super::plan::{Plan, PlannedFunction};
 use super::race::Outcome;
 use crate::finding::Finding;
 use crate::report::{FunctionReport, Reason, Verdict};
-use crate::request::Options;
+use crate::request::{Options, Relation, SolverChoice};
 use crate::wording::{SOURCE_ALWAYS_UNDEFINED, up_to};
 
 pub(super) fn function_report(
@@ -15,22 +16,23 @@ pub(super) fn function_report(
     millis: f64,
 ) -> FunctionReport {
     let (Outcome { finding, strategy }, reversed) = match reverse {
-        Some(reverse) => both_directions(forward, reverse),
+        Some(reverse) => both_directions(forward, reverse, plan.relation),
         None => (forward, false),
     };
     let finding = with_options_applied(finding, &plan.options);
+    let solver = strategy.map(|strategy| solver_name(plan, strategy, &finding).to_owned());
     FunctionReport {
         function: function.source.function.clone(),
         verdict: finding.verdict,
         reason: finding.reason,
         detail: finding.detail,
         bound: finding.bound,
-        solver: strategy.map(|strategy| strategy.name().to_owned()),
+        solver,
         millis: millis.round() as u64,
         relation: plan.relation,
         assumptions: finding.assumptions,
         warnings: finding.warnings,
-        invariants: Vec::new(),
+        invariants: finding.invariants,
         counterexample: finding.counterexample.map(|boxed| *boxed),
         remote: None,
         source: function.source.clone(),
@@ -43,15 +45,35 @@ pub(super) fn function_report(
     }
 }
 
+/// Under equivalence, the built-in solver and Z3 get their invariants by dynamic inference.
+fn solver_name(plan: &Plan, strategy: Strategy, finding: &Finding) -> &'static str {
+    let is_dynamic = match plan.options.solver {
+        SolverChoice::Dynamic => true,
+        SolverChoice::Race => !finding.invariants.is_empty(),
+        _ => false,
+    };
+    match (plan.relation, strategy) {
+        (Relation::Equivalence, Strategy::Builtin | Strategy::Z3) if is_dynamic => "dynamic",
+        _ => strategy.name(),
+    }
+}
+
 /// The worse of the two, and whether that is the reverse one.
-fn both_directions(mut forward: Outcome, reverse: Outcome) -> (Outcome, bool) {
+fn both_directions(mut forward: Outcome, reverse: Outcome, relation: Relation) -> (Outcome, bool) {
     if reverse.finding.verdict > forward.finding.verdict {
         return (reverse, true);
     }
     let (finding, reverse) = (&mut forward.finding, reverse.finding);
     if finding.verdict == Verdict::Correct {
         finding.bound = finding.bound.into_iter().chain(reverse.bound).min();
-        finding.detail.clear();
+        match relation {
+            Relation::Refinement => finding.detail.clear(),
+            Relation::Equivalence => {
+                finding
+                    .warnings
+                    .extend(reverse.warnings.iter().map(|text| format!("In reverse: {text}")));
+            }
+        }
         for assumption in reverse.assumptions {
             if !finding.assumptions.contains(&assumption) {
                 finding.assumptions.push(assumption);

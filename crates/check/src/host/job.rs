@@ -34,6 +34,10 @@ pub enum Direction {
 pub enum Strategy {
     Builtin,
     Z3,
+    /// Only for equivalence. Its solver is Z3.
+    Spacer,
+    /// Only for equivalence. Its solver need only run scripts.
+    Eldarica,
 }
 
 impl Strategy {
@@ -42,11 +46,13 @@ impl Strategy {
         match self {
             Self::Builtin => "builtin",
             Self::Z3 => "z3",
+            Self::Spacer => "spacer",
+            Self::Eldarica => "eldarica",
         }
     }
 
     pub fn needs_z3(self) -> bool {
-        self == Self::Z3
+        matches!(self, Self::Z3 | Self::Spacer)
     }
 }
 

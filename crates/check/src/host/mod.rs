@@ -3,6 +3,7 @@
 //! Unlike the crate's root, this module may change between releases.
 
 mod conclude;
+mod guidance;
 mod job;
 mod plan;
 mod prepare;
@@ -12,6 +13,7 @@ mod scheduler;
 
 pub use crate::finding::Finding;
 pub use job::{Direction, Job, JobId, Progress, Settled, Stage, Strategy};
+pub use lockstep_relate::CLANG_ARGUMENTS;
 pub use plan::{Plan, PlannedFunction};
 pub use prepare::{Prepared, prepare};
 pub use scheduler::{Capacity, Command, Scheduler};

@@ -1,12 +1,14 @@
 //! Parses a request once and pairs its functions.
 
+use super::guidance;
 use super::plan::{Plan, PlannedFunction};
+use crate::equivalence::{self, Guidance};
 use crate::explain::Side;
 use crate::finding::Finding;
 use crate::pair::{self, Pair};
 use crate::pairing::{self, Pairing, Partner};
 use crate::report::{Definition, Diagnostic, Reason, Span, Verdict};
-use crate::request::{Input, Options, Request};
+use crate::request::{Input, Language, Options, Relation, Request};
 use lockstep_ir::{Function, FunctionId, Module};
 
 /// A diagnostic quotes no more of a line than this many characters.
@@ -20,6 +22,8 @@ pub struct Prepared {
     modules: Vec<Module>,
     /// For each of the plan's functions, the two to compare, unless pairing has decided it.
     pairs: Vec<Option<(FunctionId, FunctionId)>>,
+    pub(super) language: Language,
+    pub(super) guidance: Guidance,
 }
 
 /// Faults in the request are in the plan's `errors`.
@@ -27,22 +31,40 @@ pub fn prepare(request: &Request) -> Prepared {
     let options = &request.options;
     let mut plan = Plan {
         options: options.clone(),
-        relation: options.relation.unwrap_or_default(),
+        relation: options.relation.unwrap_or(match request.language {
+            Language::Llvm => Relation::Refinement,
+            Language::C => Relation::Equivalence,
+        }),
         ..Plan::default()
     };
     plan.errors.extend(fault_in(options).map(|message| Diagnostic::new("", message)));
+    let is_c = equivalence::AVAILABLE && request.language == Language::C;
+    if !equivalence::AVAILABLE
+        && (request.language == Language::C || plan.relation == Relation::Equivalence)
+    {
+        let message =
+            "C and the equivalence relation are not part of this build; use the command line";
+        plan.errors.push(Diagnostic::new("", message));
+        return Prepared { plan, ..Prepared::default() };
+    }
     let mut modules = Vec::new();
     for (input, side) in
         [(Some(&request.source), Side::Source), (request.target.as_ref(), Side::Target)]
     {
         let Some(input) = input else { continue };
-        match lockstep_ir::parse(&input.text) {
+        match parse(request.language, input, side) {
             Ok(module) => modules.push(module),
-            Err(errors) => {
-                plan.errors.extend(errors.into_iter().map(|error| parse_error(input, side, error)))
-            }
+            Err(errors) => plan.errors.extend(errors),
         }
     }
+    if is_c && plan.relation == Relation::Refinement {
+        modules.iter_mut().for_each(equivalence::erase_marks);
+    }
+    let guidance = if equivalence::AVAILABLE {
+        guidance::read(request, &mut plan)
+    } else {
+        Guidance::default()
+    };
     let (Some(source), Some(target), true) =
         (modules.first(), modules.last(), plan.errors.is_empty())
     else {
@@ -50,25 +72,59 @@ pub fn prepare(request: &Request) -> Prepared {
     };
     let pairing = match request.target {
         None => pairing::within(source, options),
+        Some(_)
+            if is_c
+                && plan.relation == Relation::Equivalence
+                && options.src_fn.is_none()
+                && options.tgt_fn.is_none() =>
+        {
+            let chosen = if options.functions.is_empty() {
+                guidance.annotations.function.as_slice()
+            } else {
+                &options.functions
+            };
+            equivalence::pairing(source, target, chosen)
+        }
         Some(_) => pairing::between(source, target, options),
     };
     plan.errors.extend(
         pairing.errors.iter().map(|message| Diagnostic::new(&request.source.name, message)),
     );
-    plan.warnings = lone_functions(request, source, target, &pairing);
+    plan.warnings.extend(lone_functions(request, source, target, &pairing));
     let mut pairs = Vec::new();
     for (id, partner) in pairing.pairs {
         let found = if let Partner::Found(id) = partner { Some(id) } else { None };
-        let finding = pairing_fault(source.function(id), &partner, target);
+        let defined = definition(&request.source, source, id);
+        let mut finding = pairing_fault(source.function(id), defined.first_line, &partner, target);
+        if let Some(found) = found.filter(|_| is_c) {
+            let pair = Pair {
+                source: pair::Side { module: source, function: id },
+                target: pair::Side { module: target, function: found },
+            };
+            finding = guidance::apply(request, &guidance, &pair, finding, &mut plan);
+        }
         pairs.push(found.filter(|_| finding.is_none()).map(|found| (id, found)));
         let target = found.map(|found| definition(request.target_input(), target, found));
-        plan.functions.push(PlannedFunction {
-            source: definition(&request.source, source, id),
-            target,
-            finding,
-        });
+        plan.functions.push(PlannedFunction { source: defined, target, finding });
     }
-    Prepared { plan, modules, pairs }
+    Prepared { plan, modules, pairs, language: request.language, guidance }
+}
+
+fn parse(language: Language, input: &Input, side: Side) -> Result<Module, Vec<Diagnostic>> {
+    let fault = |message: String| {
+        vec![Diagnostic { side: Some(side), ..Diagnostic::new(&input.name, message) }]
+    };
+    match (language, &input.ir) {
+        (Language::Llvm, _) => lockstep_ir::parse(&input.text).map_err(|errors| {
+            errors.into_iter().map(|error| parse_error(input, side, error)).collect()
+        }),
+        (Language::C, Some(ir)) => lockstep_ir::parse(ir).map_err(|errors| {
+            let first =
+                errors.first().map(|error| format!("line {}: {}", error.line, error.message));
+            fault(format!("the IR that clang made cannot be read; {}", first.unwrap_or_default()))
+        }),
+        (Language::C, None) => Err(fault("this is C, and it has not been compiled".into())),
+    }
 }
 
 impl Prepared {
@@ -121,7 +177,7 @@ fn parse_error(input: &Input, side: Side, error: lockstep_ir::Error) -> Diagnost
     }
 }
 
-fn at(input: &Input, side: Side, span: Span, message: String) -> Diagnostic {
+pub(super) fn at(input: &Input, side: Side, span: Span, message: String) -> Diagnostic {
     let start = input
         .text
         .get(..span.start as usize)
@@ -146,7 +202,12 @@ fn lone_functions(
     target: &Module,
     pairing: &Pairing,
 ) -> Vec<Diagnostic> {
-    let warning = |input, side, function: &Function| {
+    let warning = |input: &Input, side, function: &Function| {
+        if request.language == Language::C {
+            let message =
+                format!("{} has no counterpart, so it was not compared by itself", function.name);
+            return Diagnostic { side: Some(side), ..Diagnostic::new(&input.name, message) };
+        }
         let span =
             Span { start: function.span.start, end: function.span.start + "define".len() as u32 };
         let message = format!("@{} has no counterpart, so it was not checked", function.name);
@@ -164,7 +225,12 @@ fn lone_functions(
     sources.chain(targets).collect()
 }
 
-fn pairing_fault(source: &Function, partner: &Partner, target_module: &Module) -> Option<Finding> {
+fn pairing_fault(
+    source: &Function,
+    line: u32,
+    partner: &Partner,
+    target_module: &Module,
+) -> Option<Finding> {
     let name = &source.name;
     let (verdict, reason, detail) = match partner {
         Partner::Missing(target) => (
@@ -187,21 +253,21 @@ fn pairing_fault(source: &Function, partner: &Partner, target_module: &Module) -
             (Verdict::Error, Reason::SignatureMismatch, detail)
         }
     };
-    Some(Finding {
-        verdict,
-        line: Some((Side::Source, source.line)),
-        ..Finding::unknown(reason, detail)
-    })
+    Some(Finding { verdict, line: Some((Side::Source, line)), ..Finding::unknown(reason, detail) })
 }
 
 fn definition(input: &Input, module: &Module, id: FunctionId) -> Definition {
     let function = module.function(id);
     let line_breaks =
         module.text(function.span).trim_end().bytes().filter(|&byte| byte == b'\n').count();
+    let (first_line, last_line) = match input.ir {
+        Some(_) if equivalence::AVAILABLE => equivalence::definition_lines(module, function),
+        _ => (function.line, function.line + line_breaks as u32),
+    };
     Definition {
         file: input.name.clone(),
         function: function.name.to_string(),
-        first_line: function.line,
-        last_line: function.line + line_breaks as u32,
+        first_line,
+        last_line,
     }
 }

@@ -2,12 +2,12 @@
 
 use super::job::{Direction, Job, Progress, Stage};
 use super::prepare::Prepared;
+use crate::equivalence::{self, Guidance};
 use crate::explain::{self, Rerun, RerunError};
 use crate::finding::Finding;
 use crate::pair::Pair;
 use crate::refine;
-use crate::report::Reason;
-use crate::request::{Options, Relation};
+use crate::request::{Language, Options, Relation};
 use lockstep_term::{Budget, Solver};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -23,12 +23,31 @@ impl Prepared {
         let budget = budget.within_millis(job.millis);
         progress(Progress::Stage(Stage::Encoding));
         let finding = self.with_pair(job.function, job.direction, |pair, options| {
-            Ok(refine::check(pair, options, &job.settled, solver, &budget, progress))
+            if equivalence::AVAILABLE
+                && let Some(guidance) = self.guidance(job.direction)
+            {
+                return equivalence::check(
+                    pair,
+                    options,
+                    &guidance,
+                    job.strategy,
+                    solver,
+                    &budget,
+                    progress,
+                );
+            }
+            let finding = refine::check(pair, options, &job.settled, solver, &budget, progress);
+            Ok(if equivalence::AVAILABLE && self.language == Language::C {
+                equivalence::to_c_lines(pair, finding)
+            } else {
+                finding
+            })
         });
         finding.unwrap_or_else(|finding| finding)
     }
 
-    /// The name and SMT-LIB script of each query about a function. `sat` means that there is a counterexample.
+    /// The name and SMT-LIB script of each query about a function. `sat` means that there is a counterexample,
+    /// except for Horn clauses, where it is the proof.
     pub fn scripts(
         &self,
         function: usize,
@@ -37,8 +56,11 @@ impl Prepared {
         let options = &self.plan().options;
         let budget = budget.within_millis(options.time_limit_millis());
         let scripts = |direction| {
-            self.with_pair(function, direction, |pair, options| {
-                refine::scripts(pair, options, &budget)
+            self.with_pair(function, direction, |pair, options| match self.guidance(direction) {
+                Some(guidance) if equivalence::AVAILABLE => {
+                    equivalence::scripts(pair, &guidance, &budget)
+                }
+                _ => refine::scripts(pair, options, &budget),
             })
         };
         let mut all = scripts(Direction::Forward)?;
@@ -72,6 +94,16 @@ impl Prepared {
         .unwrap_or_else(|finding| Err(RerunError::new(finding.detail)))
     }
 
+    /// The annotations and patterns for one direction, if the relation is equivalence.
+    fn guidance(&self, direction: Direction) -> Option<Guidance> {
+        let mut guidance =
+            (self.plan().relation == Relation::Equivalence).then(|| self.guidance.clone())?;
+        if direction == Direction::Reverse {
+            guidance.annotations.swap_sides();
+        }
+        Some(guidance)
+    }
+
     /// Calls `work` with the sides in their roles for this direction. A panic in it loses only this result.
     fn with_pair<T>(
         &self,
@@ -79,10 +111,6 @@ impl Prepared {
         direction: Direction,
         work: impl FnOnce(&Pair, &Options) -> Result<T, Finding>,
     ) -> Result<T, Finding> {
-        if self.plan().relation == Relation::Equivalence {
-            let detail = "The equivalence relation is not supported for LLVM IR; check both directions instead.";
-            return Err(Finding::unknown(Reason::Unsupported, detail));
-        }
         let (mut pair, mut options) = (self.pair(function)?, self.plan().options.clone());
         if direction == Direction::Reverse {
             std::mem::swap(&mut pair.source, &mut pair.target);

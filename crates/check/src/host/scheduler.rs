@@ -6,7 +6,7 @@ use super::plan::Plan;
 use super::race::{Outcome, Race};
 use crate::finding::Finding;
 use crate::report::{FunctionReport, Reason, Report, Verdict};
-use crate::request::SolverChoice;
+use crate::request::{Relation, SolverChoice};
 use std::collections::BTreeMap;
 
 /// How long past its limit a job may take to hand in what it has, before it is stopped.
@@ -76,10 +76,17 @@ impl OpenFunction {
 
 impl Scheduler {
     pub fn new(plan: Plan, capacity: Capacity) -> Self {
-        let mut strategies = match plan.options.solver {
-            SolverChoice::Race => vec![Strategy::Builtin, Strategy::Z3],
-            SolverChoice::Builtin => vec![Strategy::Builtin],
-            SolverChoice::Z3 => vec![Strategy::Z3],
+        let mut strategies = match (plan.options.solver, plan.relation) {
+            (SolverChoice::Race, Relation::Equivalence) => {
+                vec![Strategy::Builtin, Strategy::Z3, Strategy::Spacer]
+            }
+            (SolverChoice::Spacer, Relation::Equivalence) => vec![Strategy::Spacer],
+            (SolverChoice::Eldarica, Relation::Equivalence) => vec![Strategy::Eldarica],
+            (SolverChoice::Race | SolverChoice::Dynamic, _) => {
+                vec![Strategy::Builtin, Strategy::Z3]
+            }
+            (SolverChoice::Builtin | SolverChoice::Eldarica, _) => vec![Strategy::Builtin],
+            (SolverChoice::Z3 | SolverChoice::Spacer, _) => vec![Strategy::Z3],
         };
         strategies.retain(|strategy| capacity.z3 > 0 || !strategy.needs_z3());
         let capacity = Capacity { cores: capacity.cores.max(1), ..capacity };
@@ -93,6 +100,15 @@ impl Scheduler {
             reports,
             next_id: 0,
             now: 0.0,
+        }
+    }
+
+    /// Lets Eldarica join a race about equivalence, for a host that has it.
+    pub fn add_eldarica(&mut self) {
+        if self.plan.options.solver == SolverChoice::Race
+            && self.plan.relation == Relation::Equivalence
+        {
+            self.strategies.push(Strategy::Eldarica);
         }
     }
 

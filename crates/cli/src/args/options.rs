@@ -5,6 +5,7 @@ use clap::{Args, ValueEnum};
 use lockstep_check::{Options, Relation, SolverChoice};
 use lockstep_remote::{DEFAULT_SERVER, flags::from_name};
 use serde::de::DeserializeOwned;
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -25,6 +26,9 @@ pub struct Tools {
     /// The llvm-dis that reads bitcode [default: the one beside --opt, llvm-dis, or the newest llvm-dis-N]
     #[arg(long, global = true, value_name = "PATH", env = "LOCKSTEP_LLVM_DIS")]
     pub llvm_dis: Option<PathBuf>,
+    /// The clang that compiles C [default: clang, or the newest clang-N]
+    #[arg(long, global = true, value_name = "PATH", env = "LOCKSTEP_CLANG")]
+    pub clang: Option<PathBuf>,
     /// The Z3 that races the built-in solver, if it is installed
     #[arg(long, global = true, value_name = "PATH", env = "LOCKSTEP_Z3", default_value = "z3")]
     pub z3: PathBuf,
@@ -74,9 +78,9 @@ pub struct Subject {
     #[arg(long, value_name = "MS")]
     smt_to: Option<u32>,
     /// The solver [default: race]
-    #[arg(long, value_parser = one_of::<SolverChoice>(&["race", "builtin", "z3"]))]
+    #[arg(long, value_parser = one_of::<SolverChoice>(&["race", "builtin", "z3", "dynamic", "spacer", "eldarica"]))]
     solver: Option<SolverChoice>,
-    /// What must hold between the two [default: refinement]
+    /// What must hold between the two [default: refinement for IR, equivalence for C]
     #[arg(long, value_parser = one_of::<Relation>(&["refinement", "equivalence"]))]
     relation: Option<Relation>,
     /// Look at this many iterations of the source's loops
@@ -100,6 +104,15 @@ pub struct Subject {
     /// Count a source that is always undefined as unknown
     #[arg(long)]
     fail_src_ub: bool,
+    /// Look for C headers in this directory too (repeatable)
+    #[arg(short = 'I', value_name = "DIR", help_heading = "C")]
+    include: Vec<PathBuf>,
+    /// Define a C macro (repeatable)
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", help_heading = "C")]
+    define: Vec<String>,
+    /// Also try the invariants that the patterns in this file describe
+    #[arg(long, value_name = "FILE", help_heading = "C")]
+    pub patterns: Option<PathBuf>,
 }
 
 impl Subject {
@@ -119,7 +132,16 @@ impl Subject {
             fail_src_ub: self.fail_src_ub,
             src_fn: self.src_fn.clone(),
             tgt_fn: self.tgt_fn.clone(),
+            patterns: None,
         }
+    }
+
+    pub fn clang_options(&self) -> Vec<OsString> {
+        let includes = self.include.iter().map(|directory| ["-I".into(), directory.into()]);
+        includes
+            .chain(self.define.iter().map(|name| ["-D".into(), name.into()]))
+            .flatten()
+            .collect()
     }
 }
 

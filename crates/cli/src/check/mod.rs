@@ -2,6 +2,7 @@
 
 mod alive2;
 mod each_pass;
+mod eldarica;
 mod passes;
 mod pipeline;
 mod race;
@@ -14,9 +15,10 @@ pub use shard::Shard;
 
 use crate::args::{Backend, Tools};
 use crate::web::Web;
-use crate::{Result, children, failure};
+use crate::{Result, children, clang, failure};
 use lockstep_check::host::{Prepared, prepare};
-use lockstep_check::{Diagnostic, FunctionReport, Report, Request, Verdict};
+use lockstep_check::{Diagnostic, FunctionReport, Language, Report, Request, Verdict};
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::Command;
@@ -29,6 +31,7 @@ pub struct Checker {
     pub web: Arc<Web>,
     pub opt: Option<PathBuf>,
     pub llvm_dis: Option<PathBuf>,
+    pub clang: Option<PathBuf>,
     alive_tv: Option<PathBuf>,
     z3: PathBuf,
     pub jobs: usize,
@@ -41,6 +44,8 @@ pub struct Task {
     pub request: Request,
     /// The pipeline that makes the target from the source.
     pub passes: Option<String>,
+    /// The `-I` and `-D` for C.
+    pub clang_options: Vec<OsString>,
     pub each_pass: bool,
     pub shard: Option<Shard>,
     pub smt2: Option<PathBuf>,
@@ -65,6 +70,7 @@ impl Checker {
             web: Arc::new(Web::new(&tools.web)?),
             opt: tools.opt.clone(),
             llvm_dis: tools.llvm_dis.clone(),
+            clang: tools.clang.clone(),
             alive_tv: tools.alive_tv.clone(),
             z3: tools.z3.clone(),
             jobs: tools
@@ -78,6 +84,13 @@ impl Checker {
     /// Checks a task. Where its passes run here, their output becomes the request's target.
     pub fn check(&self, task: &mut Task, listener: &dyn Listener) -> Report {
         let report = match task.passes.clone() {
+            Some(_) if task.request.language == Language::C => {
+                Err(failure("--passes works on LLVM IR, not on C"))
+            }
+            None if task.request.language == Language::C => {
+                clang::compile(self, &mut task.request, &task.clang_options)
+                    .and_then(|()| self.check_at_once(task, listener))
+            }
             Some(passes) if task.each_pass => self.check_each_pass(task, &passes, listener),
             _ => self.make_target(task).and_then(|()| self.check_at_once(task, listener)),
         };
@@ -118,7 +131,14 @@ impl Checker {
         upstream: Option<&str>,
         listener: &dyn Listener,
     ) -> Result<(Vec<FunctionReport>, Option<Diagnostic>)> {
-        let backend = if upstream.is_some() { Backend::Web } else { self.backend };
+        let backend = match (request.language, self.backend) {
+            (Language::C, Backend::Local | Backend::Auto) => Backend::Local,
+            (Language::C, _) => {
+                return Err(failure("Alive2 does not check C; use the local backend"));
+            }
+            _ if upstream.is_some() => Backend::Web,
+            (_, backend) => backend,
+        };
         let alive2 = alive2::Alive2::new(self, backend, request, upstream)?;
         let announce = |function: &FunctionReport| {
             if !alive2.wants(function) {

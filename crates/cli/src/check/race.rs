@@ -1,12 +1,13 @@
 //! Obeys the scheduler with a thread for each job.
 
 use super::Checker;
+use super::eldarica::Eldarica;
 use super::z3::Z3Process;
 use lockstep_blast::BuiltinSolver;
 use lockstep_check::host::{
     Capacity, Command, Finding, Job, JobId, Prepared, Progress, Scheduler, Strategy,
 };
-use lockstep_check::{FunctionReport, Reason, SolverChoice};
+use lockstep_check::{FunctionReport, Reason, Relation, SolverChoice};
 use lockstep_term::{Budget, Z3Solver};
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -36,6 +37,9 @@ pub fn run(
     let capacity =
         Capacity { cores: checker.jobs, z3: checker.jobs, head_start_millis: HEAD_START_MILLIS };
     let mut scheduler = Scheduler::new(prepared.plan().clone(), capacity);
+    if prepared.plan().relation == Relation::Equivalence && Eldarica::on_path().is_some() {
+        scheduler.add_eldarica();
+    }
     let start = Instant::now();
     let (sender, events) = mpsc::channel();
     let mut stop_flags: HashMap<JobId, Arc<AtomicBool>> = HashMap::new();
@@ -142,9 +146,14 @@ fn work(job: &Job, prepared: &Prepared, z3: &Path, stopped: &AtomicBool, send: &
             &budget,
             progress,
         ))),
-        Strategy::Z3 => {
-            match Z3Process::start(z3, prepared.plan().options.solver == SolverChoice::Z3, &budget)
-            {
+        Strategy::Eldarica => send(Event::Finished(match Eldarica::on_path() {
+            Some(mut eldarica) => prepared.run(job, &mut eldarica, &budget, progress),
+            None => Finding::unknown(Reason::SolverUnavailable, "There is no `eld` on PATH."),
+        })),
+        Strategy::Z3 | Strategy::Spacer => {
+            let chosen =
+                matches!(prepared.plan().options.solver, SolverChoice::Z3 | SolverChoice::Spacer);
+            match Z3Process::start(z3, chosen, &budget) {
                 Ok(process) => send(Event::Finished(prepared.run(
                     job,
                     &mut Z3Solver::new(process),

@@ -3,8 +3,8 @@
 use crate::args::{Subject, Verify};
 use crate::check::{self, Checker, Listener, Task, in_parallel};
 use crate::output::{self, Console, FileReport, junit, sarif};
-use crate::{Result, failure, input};
-use lockstep_check::{Diagnostic, FunctionReport, Report, Request, Verdict};
+use crate::{Result, clang, failure, input};
+use lockstep_check::{Diagnostic, FunctionReport, Language, Options, Report, Request, Verdict};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
@@ -76,10 +76,30 @@ fn read_task(
     if source == Path::new("-") && target == Some(source) {
         return Err(failure("only one of the two files can be standard input"));
     }
+    let languages = [Some(source), target]
+        .into_iter()
+        .flatten()
+        .filter(|&path| path != Path::new("-"))
+        .map(clang::is_c);
+    let language = match languages.collect::<Vec<_>>()[..] {
+        [first, second] if first != second => {
+            return Err(failure("a C file can be compared only with another C file"));
+        }
+        [true, ..] => Language::C,
+        _ => Language::Llvm,
+    };
     let source = input::read(source, checker)?;
     let target = target.map(|path| input::read(path, checker)).transpose()?;
-    let request = Request { source, target, options: subject.options(), ..Request::default() };
-    Ok(Task { request, passes: subject.passes.clone(), ..Task::default() })
+    let patterns =
+        subject.patterns.as_deref().map(|path| input::read(path, checker)).transpose()?;
+    let options = Options { patterns: patterns.map(|input| input.text), ..subject.options() };
+    let request = Request { language, source, target, options };
+    Ok(Task {
+        request,
+        passes: subject.passes.clone(),
+        clang_options: subject.clang_options(),
+        ..Task::default()
+    })
 }
 
 fn check_case(

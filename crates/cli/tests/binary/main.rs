@@ -2,6 +2,8 @@
 #![cfg(all(unix, feature = "mcp", feature = "verify-docs", feature = "web"))]
 
 mod backends;
+mod c;
+mod c_examples;
 mod ci;
 mod docs;
 mod links;

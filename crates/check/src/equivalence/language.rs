@@ -1,0 +1,134 @@
+//! What C needs whatever the relation: its own pairing, its own lines, and marks that are not calls.
+
+use crate::explain::Side;
+use crate::finding::Finding;
+use crate::pair::Pair;
+use crate::pairing::{Pairing, Partner};
+use lockstep_ir::{Constant, Function, FunctionId, Module, Opcode, Operand, Type};
+use lockstep_relate::first_line;
+use num_bigint::BigUint;
+
+/// The functions that `chosen` names. Otherwise every one that both files export, or the only one of each.
+pub(crate) fn pairing(source: &Module, target: &Module, chosen: &[String]) -> Pairing {
+    let defined = |module: &Module, name: &str| {
+        module.find_function(name).filter(|&id| !module.function(id).is_declaration())
+    };
+    let exported = |module: &Module| -> Vec<FunctionId> {
+        module
+            .definitions()
+            .filter(|(_, function)| !function.linkage.is_local())
+            .map(|(id, _)| id)
+            .collect()
+    };
+    let names = |module: &Module| {
+        let names: Vec<&str> =
+            module.definitions().take(8).map(|(_, function)| &*function.name).collect();
+        if names.is_empty() { "nothing".into() } else { names.join(", ") }
+    };
+    let found = format!("the first defines {}, and the second {}", names(source), names(target));
+    let (mut sources, mut targets) = (exported(source), exported(target));
+    let only = if let ([first], [second]) = (&sources[..], &targets[..]) {
+        Some((*first, *second))
+    } else {
+        None
+    };
+    let (mut pairs, mut errors) = (Vec::new(), Vec::new());
+    for name in chosen {
+        let ids = [source, target].map(|module| defined(module, name));
+        match ids[0]
+            .zip(ids[1])
+            .or(only.filter(|only| ids[0] == Some(only.0) || ids[1] == Some(only.1)))
+        {
+            Some(pair) => pairs.extend((!pairs.contains(&pair)).then_some(pair)),
+            None => errors.push(format!("the function {name} is not in both files; {found}")),
+        }
+    }
+    if chosen.is_empty() {
+        let namesake = |&id: &FunctionId| {
+            Some((
+                id,
+                defined(target, &source.function(id).name).filter(|id| targets.contains(id))?,
+            ))
+        };
+        pairs =
+            only.map_or_else(|| sources.iter().filter_map(namesake).collect(), |only| vec![only]);
+        errors.extend(
+            pairs
+                .is_empty()
+                .then(|| format!("no function that is not static is in both files; {found}")),
+        );
+    }
+    let reports_lone = chosen.is_empty() && errors.is_empty();
+    sources.retain(|id| reports_lone && pairs.iter().all(|pair| pair.0 != *id));
+    targets.retain(|id| reports_lone && pairs.iter().all(|pair| pair.1 != *id));
+    let pairs =
+        pairs.into_iter().map(|(source, target)| (source, Partner::Found(target))).collect();
+    Pairing { pairs, lone_sources: sources, lone_targets: targets, errors }
+}
+
+/// The first and last C line of a function.
+pub(crate) fn definition_lines(module: &Module, function: &Function) -> (u32, u32) {
+    let first = first_line(module, function);
+    let lines =
+        function.instructions.iter().filter_map(|instruction| module.debug_line(instruction));
+    (first, lines.fold(first, u32::max))
+}
+
+/// Replaces each call of a mark by its value, for a relation that takes no hints.
+pub(crate) fn erase_marks(module: &mut Module) {
+    let marks = ["__mark", "__splitmark"].map(|name| module.find_function(name));
+    let inline_call = module.find_function("__inlineCall");
+    for instruction in module.functions.iter_mut().flat_map(|function| &mut function.instructions) {
+        let callee = instruction.called_function();
+        let bits = instruction.ty.int_width().unwrap_or(1);
+        let value = match instruction.arguments() {
+            _ if callee.is_none() => continue,
+            _ if marks.contains(&callee) => Operand::constant(
+                Type::Int(bits),
+                Constant::Int((BigUint::from(1u8) << bits) - 1u8),
+            ),
+            [value] if callee == inline_call && value.ty == instruction.ty => value.clone(),
+            _ => continue,
+        };
+        (instruction.opcode, instruction.ty) = (Opcode::Freeze, value.ty.clone());
+        instruction.operands = vec![value];
+    }
+}
+
+/// Turns the lines of a finding about compiled C from the IR's into C's.
+pub(crate) fn to_c_lines(pair: &Pair, mut finding: Finding) -> Finding {
+    let convert = |side: Side, line: &mut u32| {
+        let side = if side == Side::Source { pair.source } else { pair.target };
+        let function = side
+            .module
+            .definitions()
+            .map(|(_, each)| each)
+            .filter(|each| each.line <= *line)
+            .last();
+        let function = function.unwrap_or(side.module.function(side.function));
+        let earlier =
+            function.instructions.iter().rev().filter(|instruction| instruction.line <= *line);
+        *line = earlier
+            .filter_map(|each| side.module.debug_line(each))
+            .next()
+            .unwrap_or(first_line(side.module, function));
+    };
+    if let Some((side, line)) = &mut finding.line {
+        convert(*side, line);
+    }
+    let Some(example) = &mut finding.counterexample else { return finding };
+    if let Some(cause) = &mut example.cause {
+        convert(cause.side, &mut cause.line);
+    }
+    if let Some(difference) = &mut example.difference {
+        difference.source.line.iter_mut().for_each(|line| convert(Side::Source, line));
+        difference.target.line.iter_mut().for_each(|line| convert(Side::Target, line));
+    }
+    for (side, run) in [(Side::Source, &mut example.source), (Side::Target, &mut example.target)] {
+        let steps = run.steps.iter_mut().map(|step| &mut step.line);
+        let calls = run.calls.iter_mut().map(|call| &mut call.line);
+        let choices = run.choices.iter_mut().map(|choice| &mut choice.line);
+        steps.chain(calls).chain(choices).for_each(|line| convert(side, line));
+    }
+    finding
+}

@@ -1,0 +1,96 @@
+//! Compiles C to the IR that the checker reads.
+
+use crate::check::Checker;
+use crate::{Result, children, failure};
+use lockstep_check::host::CLANG_ARGUMENTS;
+use lockstep_check::{Diagnostic, Input, Language, Request, Side};
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+/// Macros can make a short text take any time.
+const LONGEST_COMPILATION: Duration = Duration::from_secs(30);
+/// What clang calls the text that it reads from standard input.
+const STDIN: &str = "<stdin>";
+
+pub fn is_c(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "c")
+}
+
+/// Gives each text of a request for C its IR. `options` are the user's `-I` and `-D`.
+pub fn compile(checker: &Checker, request: &mut Request, options: &[OsString]) -> Result<()> {
+    if request.language != Language::C {
+        return Ok(());
+    }
+    let program = checker.clang.clone().or_else(|| children::find_llvm_tool("clang"));
+    let program = program.ok_or_else(|| {
+        failure("checking C needs clang, and there is none on PATH; name one with --clang")
+    })?;
+    let run = |input: &Input, side| {
+        let mut command = Command::new(&program);
+        command.args(CLANG_ARGUMENTS).args([
+            "-w",
+            "-fno-color-diagnostics",
+            "-fno-caret-diagnostics",
+        ]);
+        // The text comes on standard input, so that what is compiled is what was read.
+        let directory = Path::new(&input.name).parent().unwrap_or(Path::new(""));
+        command
+            .arg("-iquote")
+            .arg(Path::new(".").join(directory))
+            .args(options)
+            .args(["-o", "-", "-x", "c", "-"]);
+        let give_up = |elapsed| elapsed > LONGEST_COMPILATION || checker.is_cancelled();
+        match children::run(&mut command, input.text.as_bytes(), &give_up)? {
+            Some(output) if output.status.success() => {
+                Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+            }
+            Some(output) => Err(first_error(input, side, &output.stderr).unwrap_or_else(|| {
+                let said = output.stderr.lines().take(4).collect::<Vec<_>>().join("\n");
+                Diagnostic::new(
+                    &input.name,
+                    format!("{} failed ({}): {said}", program.display(), output.status),
+                )
+            })),
+            None => Err(Diagnostic::new(
+                &input.name,
+                format!("{} was stopped before it finished", program.display()),
+            )),
+        }
+    };
+    let (source, target) = std::thread::scope(|scope| {
+        let target = scope
+            .spawn(|| request.target.as_ref().map(|input| run(input, Side::Target)).transpose());
+        (
+            run(&request.source, Side::Source),
+            target.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        )
+    });
+    request.source.ir = Some(source?);
+    if let (ir, Some(input)) = (target?, &mut request.target) {
+        input.ir = ir;
+    }
+    Ok(())
+}
+
+/// Reads the first `file:line:column: error: message`.
+fn first_error(input: &Input, side: Side, output: &str) -> Option<Diagnostic> {
+    output.lines().find_map(|text| {
+        let (place, message) =
+            text.split_once(": error: ").or_else(|| text.split_once(": fatal error: "))?;
+        let mut parts = place.rsplitn(3, ':');
+        let (byte, line): (usize, u32) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+        let file = parts.next()?;
+        let quoted =
+            input.text.lines().nth((line as usize).checked_sub(1)?).filter(|_| file == STDIN);
+        let before = quoted.and_then(|quoted| quoted.get(..byte.checked_sub(1)?));
+        Some(Diagnostic {
+            line: Some(line),
+            column: Some(before.map_or(byte, |before| before.chars().count() + 1) as u32),
+            source_line: quoted.map(|quoted| quoted.chars().take(1000).collect()),
+            side: (file == STDIN).then_some(side),
+            ..Diagnostic::new(if file == STDIN { &input.name } else { file }, message)
+        })
+    })
+}

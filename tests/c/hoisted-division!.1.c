@@ -1,0 +1,8 @@
+// The division is moved to where it happens even if the loop never runs.
+// expect: incorrect source-more-defined
+int shares(int people, int amount) {
+  int paid = 0;
+  for (int i = 0; i < people; i++)
+    paid += amount / people;
+  return paid;
+}
