@@ -17,7 +17,7 @@ pub struct Finding {
     pub bound: Option<u32>,
     pub assumptions: Vec<String>,
     pub warnings: Vec<String>,
-    pub invariants: Vec<String>,
+    pub invariants: Box<[String]>,
     pub counterexample: Option<Box<Counterexample>>,
 }
 

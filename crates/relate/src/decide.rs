@@ -1,6 +1,7 @@
 //! The order of work: tests, short runs, proofs, and then longer runs for as long as there is time.
 
-use std::ops::ControlFlow::{self, Break, Continue};
+use std::ops::ControlFlow::{Break, Continue};
+use std::ops::Range;
 
 use lockstep_term::{Budget, Query, Solver, Unknown, smtlib};
 
@@ -15,13 +16,14 @@ use crate::search::{Evidence, Found, QUICK_TESTS};
 use crate::trial::{Mismatch, Trial};
 use crate::{Problem, product, summary};
 
-const ALL_TESTS: u64 = 2000;
-/// The lengths of the runs that are searched before and after the attempts at a proof.
-const SHORT_RUNS: [u32; 2] = [2, 4];
-const LONG_RUNS: [u32; 8] = [6, 10, 18, 34, 66, 130, 260, 520];
+const FIRST_TESTS: u64 = 64;
+const ALL_TESTS: u64 = 3000;
+/// The lengths of the runs that are searched, in segments.
+const LENGTHS: [u32; 11] = [1, 2, 4, 6, 10, 18, 34, 66, 130, 260, 520];
 const DEEPEST_UNFOLDING: u32 = 3;
 /// For work that must not hold up an easy proof.
 const BRIEF_MILLIS: f64 = 150.0;
+const PAUSE_MILLIS: f64 = 1500.0;
 
 /// Where invariants come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -169,26 +171,37 @@ impl Attempt<'_> {
     /// Goes on to the invariants of a proof, if one is found.
     fn search(&mut self, budget: &Budget) -> Found<Option<Vec<String>>> {
         let problem = self.problem;
-        problem.test(
-            0..QUICK_TESTS,
-            &mut self.evidence,
-            &share(budget, 0.1).within_millis(2.0 * BRIEF_MILLIS),
-        )?;
+        let brief = || share(budget, 0.1).within_millis(BRIEF_MILLIS);
+        problem.test(0..FIRST_TESTS, &mut self.evidence, &share(budget, 0.1))?;
+        problem.test(FIRST_TESTS..QUICK_TESTS, &mut self.evidence, &brief())?;
         if problem.is_straight() {
             return Continue(self.covers(&[1], budget)?.then(Vec::new));
         }
-        if self.covers(&SHORT_RUNS, &share(budget, 0.1).within_millis(BRIEF_MILLIS))? {
+        if self.covers(&LENGTHS[1..3], &brief())? {
             return Continue(Some(Vec::new()));
         }
-        self.obstacle = None;
-        if let Some(invariants) = self.prove(&share(budget, 0.65)) {
-            return Continue(Some(invariants));
+        let (trials, proving) = (std::mem::take(&mut self.evidence.trials), share(budget, 0.7));
+        let mut obstacle = None;
+        for (attempt, build) in problem.clause_sets(&trials).enumerate() {
+            match build(&proving).and_then(|horn| self.prove(&horn, &proving)) {
+                Ok(Some(invariants)) => return Continue(Some(invariants)),
+                Ok(None) => {}
+                Err(why) => _ = obstacle.get_or_insert(why),
+            }
+            // Most proofs succeed at once, so a difference has now become the likelier answer.
+            let pause = share(&proving, 0.2).within_millis(PAUSE_MILLIS);
+            if attempt == 0 && self.search_longer(QUICK_TESTS..2 * QUICK_TESTS, &pause)? {
+                return Continue(Some(Vec::new()));
+            }
         }
-        let obstacle = self.obstacle.take();
-        problem.test(QUICK_TESTS..ALL_TESTS, &mut self.evidence, &share(budget, 0.15))?;
-        let covered = self.covers(&[&SHORT_RUNS[..], &LONG_RUNS].concat(), &share(budget, 0.9))?;
+        let covered = self.search_longer(2 * QUICK_TESTS..ALL_TESTS, &share(budget, 0.9))?;
         self.obstacle = obstacle;
         Continue(covered.then(Vec::new))
+    }
+
+    fn search_longer(&mut self, tests: Range<u64>, budget: &Budget) -> Found<bool> {
+        self.problem.test(tests, &mut self.evidence, &share(budget, 0.3))?;
+        self.covers(&LENGTHS[1..], budget)
     }
 
     /// Searches the runs of each length in turn. Says whether those were all the runs that there are.
@@ -210,30 +223,19 @@ impl Attempt<'_> {
         Continue(false)
     }
 
-    fn prove(&mut self, budget: &Budget) -> Option<Vec<String>> {
-        let (problem, trials) = (self.problem, std::mem::take(&mut self.evidence.trials));
-        for build in problem.clause_sets(&trials) {
-            let slice = share(budget, 0.5);
-            let proof = build(&slice).and_then(|horn| {
-                let Some(mut solution) = self.propose(&horn, &slice)? else { return Ok(None) };
-                let holds = horn.is_solved_by(&problem.t, &solution, &mut self.prover, budget)?;
-                Ok(holds.then(|| {
-                    horn.prune(
-                        &problem.t,
-                        &mut solution,
-                        &mut self.prover,
-                        &share(budget, 0.1).within_millis(BRIEF_MILLIS),
-                    );
-                    problem.show(&horn, &solution)
-                }))
-            });
-            match proof {
-                Ok(Some(invariants)) => return Some(invariants),
-                Ok(None) => {}
-                Err(why) => _ = self.obstacle.get_or_insert(why),
-            }
+    fn prove(&mut self, horn: &Horn, budget: &Budget) -> Result<Option<Vec<String>>, Unknown> {
+        let t = &self.problem.t;
+        let Some(mut solution) = self.propose(horn, &share(budget, 0.5))? else { return Ok(None) };
+        if !horn.is_solved_by(t, &solution, &mut self.prover, budget)? {
+            return Ok(None);
         }
-        None
+        horn.prune(
+            t,
+            &mut solution,
+            &mut self.prover,
+            &share(budget, 0.1).within_millis(BRIEF_MILLIS),
+        );
+        Ok(Some(self.problem.show(horn, &solution)))
     }
 
     fn propose(&mut self, horn: &Horn, budget: &Budget) -> Result<Option<Solution>, Unknown> {
@@ -262,12 +264,8 @@ impl Attempt<'_> {
     }
 
     /// A proof counts once some input is known to which it applies.
-    fn qualify(
-        &mut self,
-        invariants: Vec<String>,
-        budget: &Budget,
-    ) -> ControlFlow<Box<(Trial, Mismatch)>, Conclusion> {
-        for length in [1].into_iter().chain(SHORT_RUNS).chain(LONG_RUNS) {
+    fn qualify(&mut self, invariants: Vec<String>, budget: &Budget) -> Found<Conclusion> {
+        for length in LENGTHS {
             if !self.evidence.witnessed {
                 self.problem.search_witness(
                     length,

@@ -41,6 +41,7 @@ pub(crate) fn clauses(
     let mut product =
         Product { problem, alignment, remembered, nodes: Vec::new(), horn: Horn::default() };
     product.add_clauses(Node::ENTRY, None);
+    budget.check()?;
     let mut done = 0;
     while let Some(&node) = product.nodes.get(done) {
         budget.check()?;

@@ -130,7 +130,7 @@ fn proved(
         detail,
         assumptions: problem.assumptions(),
         warnings,
-        invariants,
+        invariants: invariants.into(),
         ..Finding::correct(None)
     };
     match breaches.first().filter(|_| options.require_proof) {

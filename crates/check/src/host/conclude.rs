@@ -32,7 +32,7 @@ pub(super) fn function_report(
         relation: plan.relation,
         assumptions: finding.assumptions,
         warnings: finding.warnings,
-        invariants: finding.invariants,
+        invariants: finding.invariants.into(),
         counterexample: finding.counterexample.map(|boxed| *boxed),
         remote: None,
         source: function.source.clone(),

@@ -51,7 +51,7 @@ pub struct Style {
 pub struct Random(pub u64);
 
 impl Random {
-    pub fn next(&mut self) -> u64 {
+    fn bits(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
@@ -59,7 +59,7 @@ impl Random {
     }
 
     pub fn below(&mut self, limit: u64) -> u64 {
-        self.next() % limit.max(1)
+        self.bits() % limit.max(1)
     }
 
     fn pick<T: Copy>(&mut self, items: &[T]) -> Option<T> {
@@ -110,7 +110,7 @@ impl Input {
             match random.below(4) {
                 0 => (1 << (bits - 1)) + nudge,
                 1 => (1 << shift) + nudge,
-                _ => (random.next() as i64 >> (64 - u64::from(bits) + shift)).into(),
+                _ => (random.bits() as i64 >> (64 - u64::from(bits) + shift)).into(),
             }
         } else {
             let size = i128::from(random.below(style.magnitude + 1));
