@@ -82,6 +82,9 @@ impl<'a> Case<'a> {
         };
         let slice = (FIRST_SLICE * simulator.ticks_per_try()).max(SHORTEST_SLICE_TICKS)
             << self.turns.min(6);
+        if self.turns == 1 {
+            abstraction.add_shortcuts();
+        }
         self.turns += 1;
         let start = meter.spent();
         let outcome = abstraction

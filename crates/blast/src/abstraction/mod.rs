@@ -4,6 +4,7 @@
 //! cheap facts about the operator, then how it relates to another, and only then its circuit.
 
 mod lemmas;
+mod order;
 mod relations;
 #[cfg(test)]
 mod tests;
@@ -89,6 +90,11 @@ impl<'a> Abstraction<'a> {
             blaster: Blaster::default(),
             prover: Prover::new(meter),
         })
+    }
+
+    /// Adds the lemmas that no false solution calls for, because they only shorten the search.
+    pub fn add_shortcuts(&mut self) {
+        self.assertions.extend(order::cancellations(self.terms, self.assertions[0]));
     }
 
     /// The share of the memory limit in use.

@@ -3,6 +3,7 @@
 use lockstep_term::{Op, Term, Terms};
 
 use super::lemmas::facts;
+use super::order::cancellation;
 use super::relations::{Use, relation};
 
 const OPS: [Op; 5] = [Op::Mul, Op::UDiv, Op::URem, Op::UMulOverflow, Op::SMulOverflow];
@@ -13,6 +14,15 @@ fn all_uses(t: &Terms, width: u32) -> Vec<Use> {
     operands
         .flat_map(|(a, b)| OPS.map(|op| Use { op, a, b, result: t.make(op, &[a, b]) }))
         .collect()
+}
+
+#[test]
+fn cancellation_holds() {
+    let t = Terms::without_rewriting();
+    for code in 0..1 << 12 {
+        let [a, b, common] = [0, 4, 8].map(|shift| t.bv(4, code >> shift));
+        assert_eq!(cancellation(&t, a, b, common), Term::TRUE, "{code:#x}");
+    }
 }
 
 #[test]
