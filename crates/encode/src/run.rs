@@ -6,7 +6,7 @@ use lockstep_term::Term;
 use crate::call::effects::CallRecord;
 use crate::choice::{Choice, Choices};
 use crate::flow::summary::LoopSummary;
-use crate::memory::aliasing::AccessRecord;
+use crate::memory::aliasing::{AccessRecord, LoadClash};
 use crate::memory::{Memory, Snapshot};
 use crate::value::Lane;
 
@@ -39,7 +39,8 @@ pub struct Run<'a> {
     pub(crate) events: Vec<CallRecord>,
     pub(crate) functional_calls: Vec<CallRecord>,
     pub(crate) accesses: Vec<AccessRecord<'a>>,
-    pub(crate) risks: Vec<Risk>,
+    pub(crate) load_clashes: Vec<LoadClash>,
+pub(crate) risks: Vec<Risk>,
     /// Each float operation's exact result, the flags that allow another, and its line.
     pub(crate) float_operations: Vec<(Term, FastMath, u32)>,
     /// The undef choices in call arguments and stored values.
@@ -103,7 +104,7 @@ impl Run<'_> {
             events: Vec::new(),
             functional_calls: Vec::new(),
             accesses: Vec::new(),
-            risks: Vec::new(),
+            load_clashes: Vec::new(), risks: Vec::new(),
             float_operations: Vec::new(),
             observed_undefs: Vec::new(),
             freezes_undef: false,

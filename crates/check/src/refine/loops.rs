@@ -16,11 +16,11 @@ const ASSUMPTIONS_CONTRADICT: &str =
 /// What a query that only gives a warning may cost.
 const WARNING_EFFORT: u64 = 5_000;
 /// What a query may cost once some bound is settled, and the share of the time left that such a bound may take.
-const DEEPENING_EFFORT: u64 = 60_000;
+const DEEPENING_EFFORT: u64 = 30_000;
 const DEEPENING_SHARE: f64 = 0.1;
 /// Deepening stops at this bound, or at a formula of this many terms.
 const LAST_BOUND: u32 = 64;
-const LAST_SIZE: usize = 6_000;
+const LAST_SIZE: usize = 4_000;
 /// While no run of the source ends, or the target outlasts it, unrolling goes on up to this bound.
 const LAST_NEEDED_BOUND: u32 = 4096;
 const SEARCH_RUNS: u32 = 200;
@@ -115,8 +115,7 @@ impl Prover<'_> {
         loop {
             let detail = match self.unroll(source, target)? {
                 Depth::Correct(finding, size) => return Ok((finding, size)),
-                Depth::SourceNeverEnds
-                    if options.src_unroll.is_none() && source < LAST_NEEDED_BOUND =>
+                Depth::SourceNeverEnds if options.src_unroll.is_none() && self.task.source_may_end() && source < LAST_NEEDED_BOUND =>
                 {
                     source = source.max(1) * 2;
                     target = options.tgt_unroll.unwrap_or(source);

@@ -1,6 +1,8 @@
 //! Refinement as an ordered list of named queries.
 
 mod confirm;
+#[cfg(test)]
+mod cross_check;
 mod induction;
 mod loops;
 mod prover;

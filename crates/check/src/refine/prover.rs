@@ -1,7 +1,7 @@
 //! One solver at work on one pair.
 
 use lockstep_encode::{self as encode, Encoding, Loops, Program, Reading, Settings, Stop};
-use lockstep_ir::{Cfg, Dominators, LoopForest, same_function};
+use lockstep_ir::{Cfg, Dominators, LoopForest, Opcode, same_function};
 use lockstep_term::{Answer, Budget, Model, Query, Solver, Term, Terms, Unknown};
 
 use crate::explain::Side;
@@ -67,7 +67,12 @@ impl<'a> Task<'a> {
         self.inline_callees || has_loop(self.source) || has_loop(self.target)
     }
 
-    pub fn undef_arguments(self) -> Vec<u32> {
+    /// Whether the source has any way to end.
+pub fn source_may_end(self) -> bool {
+self.source.function().instructions.iter().any(|instruction| matches!(instruction.opcode, Opcode::Ret | Opcode::Call(_)))
+}
+
+pub fn undef_arguments(self) -> Vec<u32> {
         if self.options.disable_undef_input {
             Vec::new()
         } else {

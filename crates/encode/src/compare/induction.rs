@@ -165,7 +165,7 @@ impl<'a> Encoding<'a> {
                     t.eq(a.block, b.block),
                     t.eq(a.offset, b.offset),
                     t.uge(a.size, b.size),
-                    t.eq(other.based_on, access.based_on),
+                    t.or(t.bool(!in_target.contains(&true)), t.eq(other.based_on, access.based_on)),
                 ])
             }));
             t.and(access.taken, t.not(made))
@@ -175,14 +175,14 @@ impl<'a> Encoding<'a> {
 
 impl Induction<'_, '_> {
     pub fn round(&self) -> Round {
-        let (t, source) = (self.encoding.world.terms, &self.encoding.source);
+        let t = self.encoding.world.terms;
         let at_head = |pair: &LoopPair| {
             t.implies(pair.both_enter, t.and_all(pair.guesses.iter().map(|guess| guess.holds[1])))
         };
         let assumed = t.and_all(self.pairs.iter().map(at_head));
-        let in_good_run = t.and(assumed, t.not(source.undefined));
+        let in_good_run = t.and(assumed, self.encoding.source_is_defined());
         let (mut guess_failures, mut out_of_step, mut earlier) =
-            (Vec::new(), vec![t.and(in_good_run, self.out_of_step)], Term::TRUE);
+            (Vec::new(), vec![t.and(in_good_run, self.out_of_step)], self.encoding.only_clashes_spoil());
         for pair in &self.pairs {
             // What holds on entry must not rest on this loop's own guesses.
             let arrives = t.and(earlier, t.not(pair.undefined_before));

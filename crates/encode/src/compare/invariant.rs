@@ -82,7 +82,7 @@ pub(super) fn guesses(
             };
             let values = [first, head, last];
             let mut about_memory =
-                |guess| guesses.push(Guess { needs_equal_memory: is_source, ..guess });
+                |guess| guesses.push(Guess { needs_equal_memory: is_source && !summary.private.contains(region), ..guess });
             about_memory(Guess::new(|at| is_initialised(view, snapshots[at], *region)));
             about_memory(Guess::new(|at| identical(t, &values[0], &values[at])));
             for cell in target.cells.iter().filter(|cell| cell.ty == *ty && !cell.meets_undef) {
@@ -110,14 +110,10 @@ fn tie(sides: &Sides, source: &Cell, target: &Cell) -> Guess {
         }))
     });
     let lanes = source.current.lanes.iter().zip(&target.current.lanes);
-    let pairs = lanes
-        .flat_map(|(&a, &b)| parts(a).zip(parts(b)))
+    let own_parts = |lane: Lane| if source.keeps_block && let Some(origin) = lane.origin { vec![origin.offset] } else { parts(lane).collect() };
+let pairs = lanes.flat_map(|(&a, &b)| own_parts(a).into_iter().zip(own_parts(b)))
         .chain([(source.current.is_undef, target.current.is_undef)]);
-    // A block that the cell keeps from before the loop is not the cell's own variable.
-    let is_own = |term| {
-        t.is_var(term) && source.initial.iter().all(|lane| parts(*lane).all(|part| part != term))
-    };
-    guess.ties = pairs.filter(|&(own, _)| is_own(own)).collect();
+guess.ties = pairs.filter(|&(own, _)| t.is_var(own)).collect();
     guess
 }
 

@@ -59,7 +59,7 @@ impl<'a> Executor<'_, 'a> {
             based_on: place.based_on,
             escaped_parameters: self.state.memory.escaped_parameters.clone(),
             writes: touch.writes,
-            line: self.line,
+            line: self.line, spoiled: None,
             metadata: touch.metadata,
         });
         region
@@ -70,7 +70,12 @@ impl<'a> Executor<'_, 'a> {
         let place = view.resolve(&self.state.memory, pointer);
         let block_size = view.size(place.block);
         let in_bounds =
-            t.and(t.ule(place.offset, block_size), t.ule(size, t.sub(block_size, place.offset)));
+            {
+// Blocks fill less than half the address space, so the sum of two numbers within one cannot wrap.
+let is_small = t.as_u64(size).is_some_and(|size| size < self.world.blocks.size_limit());
+let ends = [place.offset, t.add(place.offset, size)].into_iter().chain((!is_small).then_some(size));
+t.and_all(ends.map(|end| t.ule(end, block_size)))
+};
         t.and_all([
             t.not(pointer.poison),
             in_bounds,

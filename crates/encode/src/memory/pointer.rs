@@ -15,6 +15,13 @@ pub(crate) enum Stride {
     Element { size: u64 },
 }
 
+impl Stride {
+/// Whether the index makes a difference to the address.
+pub fn moves(self, index_bits: u32) -> bool {
+matches!(self, Stride::Element { size } if size.trailing_zeros() < index_bits && size != 0)
+}
+}
+
 impl Executor<'_, '_> {
     pub fn strides(&self, source: &Type, indices: &[Operand]) -> Result<Vec<Stride>> {
         let mut outer: Option<&Type> = None;

@@ -76,7 +76,8 @@ impl<'a> Executor<'_, 'a> {
         let t = self.t;
         let (pieces, size) = self.pieces(ty)?;
         let region = self.touch(touch);
-        let bytes = self.read_region(region, size)?;
+let spoiled = self.spoil_last_load();
+let bytes = self.read_region(region, size)?;
         let (mut lanes, mut uninitialised) = (Vec::new(), Vec::new());
         for piece in &pieces {
             let own = piece.bytes().map(|at| {
@@ -88,7 +89,7 @@ impl<'a> Executor<'_, 'a> {
                 "a load of bits that were stored as a type of another size",
                 t.and(touch.condition, mistyped),
             );
-            lanes.extend(read);
+            lanes.extend(read.into_iter().map(|lane| lane.poison_if(t, spoiled)));
         }
         let mut value = self.look(
             &Value { lanes, undefs: undefs_of(&bytes), varies_with: 0 },
