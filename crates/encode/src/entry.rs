@@ -182,6 +182,7 @@ impl Executor<'_, '_> {
                 self.undefined_if(t.or_all(returns_it));
             }
             if attributes.returned && operand.value != ir::Value::Argument(position as u32) {
+                self.approximation("`returned`");
                 let input = &self.world.arguments[position];
                 let comparable =
                     lanes.zip(&input.lanes).filter(|(a, b)| t.sort(a.bits) == t.sort(b.bits));

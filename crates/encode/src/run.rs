@@ -40,7 +40,7 @@ pub struct Run<'a> {
     pub(crate) functional_calls: Vec<CallRecord>,
     pub(crate) accesses: Vec<AccessRecord<'a>>,
     pub(crate) load_clashes: Vec<LoadClash>,
-pub(crate) risks: Vec<Risk>,
+    pub(crate) risks: Vec<Risk>,
     /// Each float operation's exact result, the flags that allow another, and its line.
     pub(crate) float_operations: Vec<(Term, FastMath, u32)>,
     /// The undef choices in call arguments and stored values.
@@ -104,7 +104,8 @@ impl Run<'_> {
             events: Vec::new(),
             functional_calls: Vec::new(),
             accesses: Vec::new(),
-            load_clashes: Vec::new(), risks: Vec::new(),
+            load_clashes: Vec::new(),
+            risks: Vec::new(),
             float_operations: Vec::new(),
             observed_undefs: Vec::new(),
             freezes_undef: false,

@@ -115,7 +115,10 @@ impl Prover<'_> {
         loop {
             let detail = match self.unroll(source, target)? {
                 Depth::Correct(finding, size) => return Ok((finding, size)),
-                Depth::SourceNeverEnds if options.src_unroll.is_none() && self.task.source_may_end() && source < LAST_NEEDED_BOUND =>
+                Depth::SourceNeverEnds
+                    if options.src_unroll.is_none()
+                        && self.task.source_may_end()
+                        && source < LAST_NEEDED_BOUND =>
                 {
                     source = source.max(1) * 2;
                     target = options.tgt_unroll.unwrap_or(source);

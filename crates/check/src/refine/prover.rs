@@ -68,11 +68,15 @@ impl<'a> Task<'a> {
     }
 
     /// Whether the source has any way to end.
-pub fn source_may_end(self) -> bool {
-self.source.function().instructions.iter().any(|instruction| matches!(instruction.opcode, Opcode::Ret | Opcode::Call(_)))
-}
+    pub fn source_may_end(self) -> bool {
+        self.source
+            .function()
+            .instructions
+            .iter()
+            .any(|instruction| matches!(instruction.opcode, Opcode::Ret | Opcode::Call(_)))
+    }
 
-pub fn undef_arguments(self) -> Vec<u32> {
+    pub fn undef_arguments(self) -> Vec<u32> {
         if self.options.disable_undef_input {
             Vec::new()
         } else {

@@ -20,12 +20,17 @@ impl<'a> Executor<'_, 'a> {
         let (t, instruction, arguments) = (self.t, site.instruction, &site.arguments[..]);
         let name = instruction.called_function().map_or("", |id| &self.module.function(id).name);
         match function {
-            Malloc | Calloc | Realloc | AlignedAlloc | New { .. } => self.allocate_on_heap(
-                function,
-                instruction,
-                arguments,
-                site.attributes.result.align.unwrap_or(1),
-            ),
+            Malloc | Calloc | Realloc | AlignedAlloc | New { .. } => {
+                if site.attributes.result.nonnull {
+                    self.approximation("the failure of an allocation that is marked `nonnull`");
+                }
+                self.allocate_on_heap(
+                    function,
+                    instruction,
+                    arguments,
+                    site.attributes.result.align.unwrap_or(1),
+                )
+            }
             Free | Delete { .. } => {
                 self.require_access(site, name)?;
                 let pointer =

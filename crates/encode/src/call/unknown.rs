@@ -231,7 +231,13 @@ impl<'a> Executor<'_, 'a> {
             let is_null = self
                 .t
                 .and(self.t.bool(!self.world.blocks.null_is_valid), self.t.is_zero(callee.bits));
-            self.undefined_if(is_null);
+            let block = callee.place().block;
+            self.undefined_if(self.t.or_all([
+                is_null,
+                blocks::is(self.t, block, blocks::NULL),
+                blocks::is_local(self.t, block),
+            ]));
+            self.approximation("which function an indirect call reaches");
             return Ok(("", Some(callee)));
         };
         let function = self.module.function(id);

@@ -181,8 +181,11 @@ impl Induction<'_, '_> {
         };
         let assumed = t.and_all(self.pairs.iter().map(at_head));
         let in_good_run = t.and(assumed, self.encoding.source_is_defined());
-        let (mut guess_failures, mut out_of_step, mut earlier) =
-            (Vec::new(), vec![t.and(in_good_run, self.out_of_step)], self.encoding.only_clashes_spoil());
+        let (mut guess_failures, mut out_of_step, mut earlier) = (
+            Vec::new(),
+            vec![t.and(in_good_run, self.out_of_step)],
+            self.encoding.only_clashes_spoil(),
+        );
         for pair in &self.pairs {
             // What holds on entry must not rest on this loop's own guesses.
             let arrives = t.and(earlier, t.not(pair.undefined_before));

@@ -81,8 +81,12 @@ pub(super) fn guesses(
                 continue;
             };
             let values = [first, head, last];
-            let mut about_memory =
-                |guess| guesses.push(Guess { needs_equal_memory: is_source && !summary.private.contains(region), ..guess });
+            let mut about_memory = |guess| {
+                guesses.push(Guess {
+                    needs_equal_memory: is_source && !summary.private.contains(region),
+                    ..guess
+                })
+            };
             about_memory(Guess::new(|at| is_initialised(view, snapshots[at], *region)));
             about_memory(Guess::new(|at| identical(t, &values[0], &values[at])));
             for cell in target.cells.iter().filter(|cell| cell.ty == *ty && !cell.meets_undef) {
@@ -110,10 +114,19 @@ fn tie(sides: &Sides, source: &Cell, target: &Cell) -> Guess {
         }))
     });
     let lanes = source.current.lanes.iter().zip(&target.current.lanes);
-    let own_parts = |lane: Lane| if source.keeps_block && let Some(origin) = lane.origin { vec![origin.offset] } else { parts(lane).collect() };
-let pairs = lanes.flat_map(|(&a, &b)| own_parts(a).into_iter().zip(own_parts(b)))
+    let own_parts = |lane: Lane| {
+        if source.keeps_block
+            && let Some(origin) = lane.origin
+        {
+            vec![origin.offset]
+        } else {
+            parts(lane).collect()
+        }
+    };
+    let pairs = lanes
+        .flat_map(|(&a, &b)| own_parts(a).into_iter().zip(own_parts(b)))
         .chain([(source.current.is_undef, target.current.is_undef)]);
-guess.ties = pairs.filter(|&(own, _)| t.is_var(own)).collect();
+    guess.ties = pairs.filter(|&(own, _)| t.is_var(own)).collect();
     guess
 }
 

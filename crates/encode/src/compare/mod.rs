@@ -72,32 +72,46 @@ impl<'a> Encoding<'a> {
     /// The source is defined, and ends within its bound.
     pub fn source_completes(&self) -> Term {
         let t = self.world.terms;
-t.and(self.source_is_defined(), t.not(self.source.cut_off)) }
+        t.and(self.source_is_defined(), t.not(self.source.cut_off))
+    }
 
-/// This also holds the target's loads to being spoiled only where they break an aliasing rule.
-pub(crate) fn source_is_defined(&self) -> Term {
-self.world.terms.and(self.world.terms.not(self.source.undefined), self.only_clashes_spoil())
-}
+    /// This also holds the target's loads to being spoiled only where they break an aliasing rule.
+    pub(crate) fn source_is_defined(&self) -> Term {
+        self.world.terms.and(self.world.terms.not(self.source.undefined), self.only_clashes_spoil())
+    }
 
-pub(crate) fn only_clashes_spoil(&self) -> Term {
-let (t, target) = (self.world.terms, &self.target);
-t.and_all(target.accesses.iter().filter_map(|access| access.spoiled).map(|spoiled| {
-t.implies(spoiled, t.or_all(target.load_clashes.iter().filter(|clash| clash.spoiled == spoiled).map(|clash| clash.arises)))
-}))
-}
+    pub(crate) fn only_clashes_spoil(&self) -> Term {
+        let (t, target) = (self.world.terms, &self.target);
+        t.and_all(target.accesses.iter().filter_map(|access| access.spoiled).map(|spoiled| {
+            t.implies(
+                spoiled,
+                t.or_all(
+                    target
+                        .load_clashes
+                        .iter()
+                        .filter(|clash| clash.spoiled == spoiled)
+                        .map(|clash| clash.arises),
+                ),
+            )
+        }))
+    }
 
-/// The target breaks an aliasing rule with a load that the source makes too.
-fn shared_load_clashes(&self, doubts: &mut Vec<(Side, Doubt)>) -> Term {
-let t = self.world.terms;
-t.or_all(self.target.load_clashes.iter().map(|clash| {
-let subject = "a load that the target adds, and that breaks an aliasing rule".into();
-doubts.push((Side::Target, Doubt { arises: clash.spoiled, line: clash.line, subject }));
-let loads = self.source.accesses.iter().filter(|access| !access.writes).map(|load| {
-t.and_all([load.taken, t.eq(load.region.block, clash.region.block), t.eq(load.region.offset, clash.region.offset)])
-});
-t.and(clash.arises, t.or_all(loads))
-}))
-}
+    /// The target breaks an aliasing rule with a load that the source makes too.
+    fn shared_load_clashes(&self, doubts: &mut Vec<(Side, Doubt)>) -> Term {
+        let t = self.world.terms;
+        t.or_all(self.target.load_clashes.iter().map(|clash| {
+            let subject = "a load that the target adds, and that breaks an aliasing rule".into();
+            doubts.push((Side::Target, Doubt { arises: clash.spoiled, line: clash.line, subject }));
+            let loads = self.source.accesses.iter().filter(|access| !access.writes).map(|load| {
+                t.and_all([
+                    load.taken,
+                    t.eq(load.region.block, clash.region.block),
+                    t.eq(load.region.offset, clash.region.offset),
+                ])
+            });
+            t.and(clash.arises, t.or_all(loads))
+        }))
+    }
 
     pub fn obligations(&self, budget: &Budget) -> Result<Obligations> {
         let (t, source, target) = (self.world.terms, &self.source, &self.target);

@@ -62,8 +62,8 @@ pub(crate) struct Cell {
     pub next: Vec<Lane>,
     /// Its first or its next value depends on undef.
     pub meets_undef: bool,
-/// Its pointers stay in the blocks that they start in, so only their offsets are variables.
-pub keeps_block: bool,
+    /// Its pointers stay in the blocks that they start in, so only their offsets are variables.
+    pub keeps_block: bool,
 }
 
 impl<'a> Executor<'_, 'a> {
@@ -130,15 +130,19 @@ impl<'a> Executor<'_, 'a> {
         let may_be_undef = matches!(&self.world.settings.loops, Loops::Summarised { undef_phis } if undef_phis.contains(&(self.side, id)));
         let initial = self.look(initial, Position::Operand(0), false)?;
         let keeps_block = stays_in_its_block(self.frame.function, id, body);
-let mut current = self.world.input(&phi.name, &phi.ty, true, may_be_undef);
+        let mut current = self.world.input(&phi.name, &phi.ty, true, may_be_undef);
         for (lane, first) in current.lanes.iter_mut().zip(&initial.lanes) {
             let Some(mut origin) = lane.origin else { continue };
             origin = if keeps_block {
                 Origin { offset: origin.offset, ..first.place() }
             } else {
                 // A block that is surely not local makes for a smaller formula.
-let block = if self.run.memory.locals.is_empty() { origin.block } else { t.var("block", Sort::BitVec(blocks::BLOCK_BITS)) };
-Origin { block, based_on: t.var("based_on", Sort::BitVec(BASED_ON_BITS)), ..origin }
+                let block = if self.run.memory.locals.is_empty() {
+                    origin.block
+                } else {
+                    t.var("block", Sort::BitVec(blocks::BLOCK_BITS))
+                };
+                Origin { block, based_on: t.var("based_on", Sort::BitVec(BASED_ON_BITS)), ..origin }
             };
             *lane = Lane::pointer(
                 t.add(self.view().base(origin.block), origin.offset),
@@ -146,7 +150,9 @@ Origin { block, based_on: t.var("based_on", Sort::BitVec(BASED_ON_BITS)), ..orig
                 origin,
             );
         }
-        Ok(Cell { id, keeps_block,
+        Ok(Cell {
+            id,
+            keeps_block,
             ty: phi.ty.clone(),
             meets_undef: !initial.undefs.is_empty(),
             next: initial.lanes.clone(),
@@ -310,7 +316,8 @@ Origin { block, based_on: t.var("based_on", Sort::BitVec(BASED_ON_BITS)), ..orig
             gaps.push(self.changes_more_than_was_forgotten(&self.run.loops[position]));
         }
         let summary = &self.run.loops[position];
-        for cell in &summary.cells { for (point, lanes) in [(&summary.entry, &cell.initial), (&summary.back, &cell.next)] {
+        for cell in &summary.cells {
+            for (point, lanes) in [(&summary.entry, &cell.initial), (&summary.back, &cell.next)] {
                 let uncovered = cell
                     .current
                     .lanes
@@ -329,7 +336,9 @@ Origin { block, based_on: t.var("based_on", Sort::BitVec(BASED_ON_BITS)), ..orig
         let (t, Some(own), Some(origin)) = (self.t, cell.origin, lane.origin) else {
             return Term::FALSE;
         };
-        let fits = if !keeps_block && t.is_var(own.block) { Term::TRUE } else if !keeps_block {
+        let fits = if !keeps_block && t.is_var(own.block) {
+            Term::TRUE
+        } else if !keeps_block {
             t.not(t.or(
                 blocks::is_local(t, origin.block),
                 blocks::is(t, origin.block, blocks::WILDCARD),

@@ -59,7 +59,8 @@ impl<'a> Executor<'_, 'a> {
             based_on: place.based_on,
             escaped_parameters: self.state.memory.escaped_parameters.clone(),
             writes: touch.writes,
-            line: self.line, spoiled: None,
+            line: self.line,
+            spoiled: None,
             metadata: touch.metadata,
         });
         region
@@ -69,13 +70,14 @@ impl<'a> Executor<'_, 'a> {
         let (t, view) = (self.t, self.view());
         let place = view.resolve(&self.state.memory, pointer);
         let block_size = view.size(place.block);
-        let in_bounds =
-            {
-// Blocks fill less than half the address space, so the sum of two numbers within one cannot wrap.
-let is_small = t.as_u64(size).is_some_and(|size| size < self.world.blocks.size_limit());
-let ends = [place.offset, t.add(place.offset, size)].into_iter().chain((!is_small).then_some(size));
-t.and_all(ends.map(|end| t.ule(end, block_size)))
-};
+        let in_bounds = {
+            // Blocks fill less than half the address space, so the sum of two numbers within one cannot wrap.
+            let is_small = t.as_u64(size).is_some_and(|size| size < self.world.blocks.size_limit());
+            let ends = [place.offset, t.add(place.offset, size)]
+                .into_iter()
+                .chain((!is_small).then_some(size));
+            t.and_all(ends.map(|end| t.ule(end, block_size)))
+        };
         t.and_all([
             t.not(pointer.poison),
             in_bounds,

@@ -18,18 +18,18 @@ pub(crate) struct AccessRecord<'a> {
     pub escaped_parameters: Vec<Term>,
     pub writes: bool,
     pub line: u32,
-/// For a load of the target's: the variable that makes its result poison. See [`LoadClash`].
-pub spoiled: Option<Term>,
+    /// For a load of the target's: the variable that makes its result poison. See [`LoadClash`].
+    pub spoiled: Option<Term>,
     pub metadata: &'a InstructionMetadata,
 }
 
 /// A load of the target's that breaks an aliasing rule. That is undefined if the source makes the load too. LLVM
 /// speculates loads without regard to these rules, so a load of the target's own just gives poison.
 pub(crate) struct LoadClash {
-pub arises: Term,
-pub spoiled: Term,
-pub region: Region,
-pub line: u32,
+    pub arises: Term,
+    pub spoiled: Term,
+    pub region: Region,
+    pub line: u32,
 }
 
 impl AccessRecord<'_> {
@@ -50,14 +50,21 @@ impl AccessRecord<'_> {
 }
 
 impl Executor<'_, '_> {
-/// When the load that was recorded last gives poison for breaking an aliasing rule.
-pub fn spoil_last_load(&mut self) -> Term {
-let has_noalias = (0..self.world.arguments.len()).any(|position| self.parameter_attributes(position).noalias);
-let last = self.run.accesses.last_mut().filter(|load| self.side == Side::Target && (has_noalias || load.is_tagged()));
-last.map_or(Term::FALSE, |load| *load.spoiled.insert(self.t.var("load_is_spoiled", Sort::Bool)))
-}
+    /// When the load that was recorded last gives poison for breaking an aliasing rule.
+    pub fn spoil_last_load(&mut self) -> Term {
+        let has_noalias = (0..self.world.arguments.len())
+            .any(|position| self.parameter_attributes(position).noalias);
+        let last = self
+            .run
+            .accesses
+            .last_mut()
+            .filter(|load| self.side == Side::Target && (has_noalias || load.is_tagged()));
+        last.map_or(Term::FALSE, |load| {
+            *load.spoiled.insert(self.t.var("load_is_spoiled", Sort::Bool))
+        })
+    }
 
-pub fn forbid_aliasing(&mut self) -> Result<()> {
+    pub fn forbid_aliasing(&mut self) -> Result<()> {
         let t = self.t;
         let positions = 0..self.world.arguments.len();
         let exclusive: Vec<usize> =
@@ -91,11 +98,17 @@ pub fn forbid_aliasing(&mut self) -> Result<()> {
                         overlap(t, (a.offset, a.size), (b.offset, b.size)),
                     ]),
                 };
-let load = [earlier, later].into_iter().find_map(|access| Some((access, access.spoiled?)));
-match load.filter(|_| clash(sure) != Term::FALSE) {
-Some((load, spoiled)) => self.run.load_clashes.push(LoadClash { arises: clash(sure), spoiled, region: load.region, line: load.line }),
-None => self.undefined.push(clash(sure)),
-}
+                let load =
+                    [earlier, later].into_iter().find_map(|access| Some((access, access.spoiled?)));
+                match load.filter(|_| clash(sure) != Term::FALSE) {
+                    Some((load, spoiled)) => self.run.load_clashes.push(LoadClash {
+                        arises: clash(sure),
+                        spoiled,
+                        region: load.region,
+                        line: load.line,
+                    }),
+                    None => self.undefined.push(clash(sure)),
+                }
                 self.run.risks.push(Risk {
                     promise: "`noalias` on a parameter that escapes",
                     subject: None,

@@ -235,6 +235,11 @@ impl Executor<'_, '_> {
         let choice = (self.side == Side::Source && !(partner.is_some() && usage.escapes()))
             .then(|| (fresh(), free));
         let address = choice.map_or(free, |(variable, _)| aligned_down(t, variable, align));
+        if usage.escapes() {
+            self.approximation(
+                "which of the two sides' local blocks correspond, and when they escape",
+            );
+        }
         let position = self.run.memory.locals.len();
         self.run.memory.locals.push(Local {
             block,

@@ -16,10 +16,10 @@ pub(crate) enum Stride {
 }
 
 impl Stride {
-/// Whether the index makes a difference to the address.
-pub fn moves(self, index_bits: u32) -> bool {
-matches!(self, Stride::Element { size } if size.trailing_zeros() < index_bits && size != 0)
-}
+    /// Whether the index makes a difference to the address.
+    pub fn moves(self, index_bits: u32) -> bool {
+        matches!(self, Stride::Element { size } if size.trailing_zeros() < index_bits && size != 0)
+    }
 }
 
 impl Executor<'_, '_> {

@@ -76,8 +76,8 @@ impl<'a> Executor<'_, 'a> {
         let t = self.t;
         let (pieces, size) = self.pieces(ty)?;
         let region = self.touch(touch);
-let spoiled = self.spoil_last_load();
-let bytes = self.read_region(region, size)?;
+        let spoiled = self.spoil_last_load();
+        let bytes = self.read_region(region, size)?;
         let (mut lanes, mut uninitialised) = (Vec::new(), Vec::new());
         for piece in &pieces {
             let own = piece.bytes().map(|at| {
@@ -89,6 +89,9 @@ let bytes = self.read_region(region, size)?;
                 "a load of bits that were stored as a type of another size",
                 t.and(touch.condition, mistyped),
             );
+            if mistyped == Term::TRUE {
+                self.assume("Bits that were stored as a type such as `i20` are poison when loaded as another type.");
+            }
             lanes.extend(read.into_iter().map(|lane| lane.poison_if(t, spoiled)));
         }
         let mut value = self.look(

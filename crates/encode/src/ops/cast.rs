@@ -64,6 +64,7 @@ impl Executor<'_, '_> {
             PtrToInt | PtrToAddr => self.lanewise(to, values, |this, _, x| {
                 if op == PtrToInt {
                     this.escape(x[0], Term::TRUE);
+                    this.approximation("a pointer that is exposed as an integer");
                 }
                 Lane::new(t.zext(x[0].bits, width), x[0].poison)
             }),

@@ -190,28 +190,44 @@ impl Executor<'_, '_> {
     }
 
     /// The inputs that make the result vary if they are undef: those of an operand that the operation maps one to one.
-    fn varies_with(&self, opcode: &Opcode, flags: Flags, operands: &[Operand], values: &[Value]) -> Result<InputSet> {
+    fn varies_with(
+        &self,
+        opcode: &Opcode,
+        flags: Flags,
+        operands: &[Operand],
+        values: &[Value],
+    ) -> Result<InputSet> {
         let is_whole_argument = |operand: &Operand| {
             self.frame.depth == 0 && matches!(operand.value, ir::Value::Argument(_))
         };
         let whole_arguments =
             || operands.iter().zip(values).filter(|(operand, _)| is_whole_argument(operand));
-        Ok(match opcode { Opcode::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Xor) => {
+        Ok(match opcode {
+            Opcode::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Xor) => {
                 values[0].varies_with | values[1].varies_with
             }
-            Opcode::Cast(CastOp::ZExt | CastOp::SExt | CastOp::BitCast)
-            => values[0].varies_with,
-Opcode::GetElementPtr { source } => {
-// Two indices give one address only if a product wraps.
-let indices = self.strides(source, &operands[1..])?.into_iter().zip(operands[1..].iter().zip(&values[1..]));
-let moving = indices.filter(|(stride, (operand, _))| stride.moves(self.world.blocks.index_bits) && (flags.nusw || is_whole_argument(operand)));
-moving.fold(values[0].varies_with, |inputs, (_, (_, value))| inputs | value.varies_with)
-}
+            Opcode::Cast(CastOp::ZExt | CastOp::SExt | CastOp::BitCast) => values[0].varies_with,
+            Opcode::GetElementPtr { source } => {
+                // Two indices give one address only if a product wraps.
+                let indices = self
+                    .strides(source, &operands[1..])?
+                    .into_iter()
+                    .zip(operands[1..].iter().zip(&values[1..]));
+                let moving = indices.filter(|(stride, (operand, _))| {
+                    stride.moves(self.world.blocks.index_bits)
+                        && (flags.nusw || is_whole_argument(operand))
+                });
+                moving.fold(values[0].varies_with, |inputs, (_, (_, value))| {
+                    inputs | value.varies_with
+                })
+            }
             // An undef argument takes every value, so it can be equal or not, and odd or even.
             Opcode::ICmp(IntPredicate::Eq | IntPredicate::Ne) | Opcode::Cast(CastOp::Trunc) => {
                 whole_arguments().fold(0, |inputs, (_, value)| inputs | value.varies_with)
             }
-            _ => 0, }) }
+            _ => 0,
+        })
+    }
 }
 
 fn lanes_at(values: &[Value], lane: usize) -> Vec<Lane> {
