@@ -36,7 +36,7 @@ for (const [name, options] of SCREENS) {
     await page.getByRole("link", { name: "Usage" }).click();
     await page.getByRole("heading", { name: "What to paste" }).waitFor();
     await inspect();
-    await page.getByRole("link", { name: "Back to the checker" }).click();
+    await page.getByRole("link", { name: "Checker" }).click();
     assert.equal(await textOf(page, "Target"), MALFORMED.target);
   });
 }

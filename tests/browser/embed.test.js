@@ -125,7 +125,7 @@ test("a real mdBook build gets working widgets, and verify-docs checks it", asyn
   const book = join(ROOT, "tests/browser/book");
   execFileSync("mdbook", ["build", book, "--dest-dir", output], { stdio: "pipe" });
   const lockstep = join(process.env.CARGO_TARGET_DIR ?? join(ROOT, "target"), "debug/lockstep");
-  assert.match(execFileSync(lockstep, ["verify-docs", join(book, "src")], { encoding: "utf8" }), /\b2 snippets/);
+  assert.match(execFileSync(lockstep, ["verify-docs", join(book, "src")], { encoding: "utf8" }), /2 as expected, 0 not/);
 
   symlinkSync(DIST, join(output, "lockstep"));
   const host = await serve(output);

@@ -179,15 +179,7 @@ impl Submission {
         (function.line, function.side, function.counterexample) = (None, None, None);
         function.reversed = output::is_reversed(answer);
         function.solver = Some("alive2".into());
-        let assumed = [
-            ("undef", self.options.disable_undef_input),
-            ("poison", self.options.disable_poison_input),
-        ];
-        function.assumptions = assumed
-            .iter()
-            .filter(|(_, on)| *on)
-            .map(|(kind, _)| format!("No input is {kind}."))
-            .collect();
+        function.assumptions = lockstep_check::host::input_assumptions(&self.options);
         if answer.output.contains("\nWARNING: Source function is always UB") {
             function
                 .warnings

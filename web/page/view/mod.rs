@@ -57,7 +57,7 @@ pub fn page() -> AnyView {
             <p>"Does the target do what the source does? Checked in your browser."</p>
             <nav aria-label="Site">
                 <a class="button quiet" href=move || if shows_usage() { "#" } else { "#usage" }>
-                    {move || if shows_usage() { "Back to the checker" } else { "Usage" }}
+                    {move || if shows_usage() { "Checker" } else { "Usage" }}
                 </a>
                 {settings::menu(workbench)}
             </nav>

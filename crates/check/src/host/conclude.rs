@@ -106,6 +106,7 @@ fn with_options_applied(mut finding: Finding, options: &Options) -> Finding {
             ..finding
         };
     }
+    finding.assumptions.splice(..0, input_assumptions(options));
     if finding.detail.is_empty() {
         let claim = if options.bidirectional {
             "Each side refines the other"
@@ -116,8 +117,16 @@ fn with_options_applied(mut finding: Finding, options: &Options) -> Finding {
             Some(bound) => {
                 format!("{claim} on every run of {}; longer runs were not checked.", up_to(bound))
             }
-            None => format!("{claim} for every input."),
+            None if finding.assumptions.is_empty() => format!("{claim} for every input."),
+            None => format!("{claim} for every input, under the assumptions listed."),
         };
     }
     Finding { reason: None, ..finding }
+}
+
+/// What the options leave out of a check, as entries of a report's `assumptions`.
+pub fn input_assumptions(options: &Options) -> Vec<String> {
+    let kinds = [("undef", options.disable_undef_input), ("poison", options.disable_poison_input)];
+    let left_out = kinds.into_iter().filter(|(_, disabled)| *disabled);
+    left_out.map(|(kind, _)| format!("No input is {kind}.")).collect()
 }

@@ -12,6 +12,7 @@ mod run;
 mod scheduler;
 
 pub use crate::finding::Finding;
+pub use conclude::input_assumptions;
 pub use job::{Direction, Job, JobId, Progress, Settled, Stage, Strategy};
 pub use lockstep_relate::CLANG_ARGUMENTS;
 pub use plan::{Plan, PlannedFunction};
