@@ -93,6 +93,12 @@ pub fn text(text: impl Into<String>) -> AnyView {
     text.into().into_any()
 }
 
+/// Text in which backticks mark code.
+pub fn prose(sentence: &str) -> AnyView {
+    let part = |(index, part): (usize, &str)| if index % 2 == 0 { text(part) } else { code(part) };
+    sentence.split('`').enumerate().map(part).collect::<Vec<_>>().into_any()
+}
+
 pub fn nothing() -> AnyView {
     ().into_any()
 }

@@ -1,6 +1,6 @@
 //! A counterexample: in short for the Verdict tab, and in full for its own.
 
-use super::controls::{TableRow, code, jump, nothing, paragraph, section, table, text};
+use super::controls::{TableRow, code, jump, nothing, paragraph, prose, section, table, text};
 use super::inputs;
 use crate::check::{Check, Place};
 use crate::document::{name_of, title_of};
@@ -76,7 +76,7 @@ fn facts(
             vec![text(format!("{} ", cause.why)), lines(cause.side).named(cause.line)].into_any(),
         ));
     }
-    facts.extend(counterexample.hints.iter().map(|hint| fact("Hint", text(hint))));
+    facts.extend(counterexample.hints.iter().map(|hint| fact("Hint", prose(hint))));
     view! { <dl class="facts">{facts}</dl> }.into_any()
 }
 

@@ -54,9 +54,13 @@ fn scripts(scripts: Vec<Listing>) -> AnyView {
     if scripts.is_empty() {
         return paragraph("aside", "This function needs no query.");
     }
-    let option = |(index, script): (usize, &Listing)| view! { <option value=index>{script.name.clone()}</option> };
+    // Rewriting settles some queries, which leaves nothing to read in them.
+    let longest = (0..scripts.len()).max_by_key(|&index| scripts[index].text.len()).unwrap_or(0);
+    let option = |(index, script): (usize, &Listing)| {
+        view! { <option value=index selected=index == longest>{script.name.clone()}</option> }
+    };
     let options = scripts.iter().enumerate().map(option).collect_view();
-    let chosen = RwSignal::new(0);
+    let chosen = RwSignal::new(longest);
     let script = Memo::new(move |_| scripts[chosen.get()].clone());
     let download = move || {
         let Listing { name, text } = script.get_untracked();
@@ -72,7 +76,7 @@ fn scripts(scripts: Vec<Listing>) -> AnyView {
                 {options}
             </select>
             {button("", "Download SMT2", download)}
-            {paragraph("aside", "Each is a complete script for z3. The target is correct when all are unsat.")}
+            {paragraph("aside", "Each is a complete script for z3. It is sat if there is a counterexample of that kind.")}
         </div>
         {viewer("SMT2 script".to_owned(), "smt2", Signal::derive(move || script.get().text))}
     }

@@ -26,7 +26,10 @@ pub fn toolbar(workbench: Workbench) -> AnyView {
             {button("link", "Delete it", move || workbench.delete_draft(draft.id))}
         }
         .into_any(),
-        (None, _) => controls::text("Your earlier drafts stay in the list."),
+        (None, Origin::Link) => {
+            controls::text("Opened from a link. Editing it starts a new draft.")
+        }
+        (None, _) => controls::text("This text is not stored."),
     };
     view! {
         <div class="toolbar">
