@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use lockstep_ir::Type;
 use lockstep_term::{Function, Sort, Term, Terms};
 
-use super::unknown::Promises;
+use super::promises::Promises;
 use crate::choice::Site;
 use crate::memory::blocks::{self, BASED_ON_UNKNOWN, BLOCK_BITS, NON_LOCAL_BITS};
 use crate::memory::bytes::{Byte, ODD_SIZE_BITS};

@@ -4,7 +4,8 @@ pub(crate) mod attributes;
 pub(crate) mod effects;
 mod intrinsic;
 mod library;
-pub(crate) mod unknown;
+mod promises;
+mod unknown;
 
 use lockstep_ir::{Call, CallAttributes, FunctionId, Instruction, TailKind, ValueAttributes};
 use lockstep_term::Term;

@@ -1,5 +1,6 @@
 //! Control flow: blocks in order, with each loop unrolled or summarised.
 
+mod loop_facts;
 pub(crate) mod state;
 pub(crate) mod summary;
 

@@ -1,18 +1,20 @@
 //! One arbitrary iteration of a loop, which starts from fresh variables for all that the loop may change.
 
-use lockstep_ir::{
-    self as ir, Function, Instruction, InstructionId, Loop, LoopId, Module, Opcode, Operand, Type,
-};
+use lockstep_ir::{self as ir, InstructionId, Loop, LoopId, Opcode, Operand, Type};
 use lockstep_term::{Sort, Term};
 
 use super::Shape;
+use super::loop_facts::{
+    defined_in, instructions, is_fixed, is_writing_call, partner, stays_in_its_block,
+    writes_anywhere,
+};
 use super::state::Edge;
 use crate::call::effects::{KEY_BITS, KeyKind};
 use crate::choice::Position;
 use crate::executor::Executor;
 use crate::memory::history::{Region, Write};
 use crate::memory::{Freed, Reach, Snapshot, blocks, flag};
-use crate::settings::{Loops, Program, Result, Side};
+use crate::settings::{Loops, Result, Side};
 use crate::value::{BASED_ON_BITS, Lane, Origin, Value};
 use crate::world::{Input, accessed_type};
 
@@ -397,117 +399,4 @@ impl<'a> Executor<'_, 'a> {
         );
         t.and(summary.back.taken, t.or_all(changes))
     }
-}
-
-/// The other side's loop with the same header name if all have one, or else that in the same position.
-fn partner(
-    function: &Function,
-    shape: &Shape,
-    id: LoopId,
-    other: &Function,
-    other_shape: &Shape,
-) -> Option<LoopId> {
-    let (loops, other_loops) = (&shape.forest.loops, &other_shape.forest.loops);
-    let namesake = |body: &Loop| {
-        other_loops.iter().position(|candidate| {
-            other.block(candidate.header).name == function.block(body.header).name
-        })
-    };
-    let by_name = namesake(shape.forest.get(id)).map(LoopId::new);
-    if loops.len() != other_loops.len() || loops.iter().all(|body| namesake(body).is_some()) {
-        by_name
-    } else {
-        Some(id)
-    }
-}
-
-fn instructions<'f>(function: &'f Function, body: &Loop) -> impl Iterator<Item = &'f Instruction> {
-    body.blocks
-        .iter()
-        .flat_map(|&block| &function.block(block).instructions)
-        .map(|&id| function.instruction(id))
-}
-
-fn defined_in<'f>(
-    function: &'f Function,
-    operand: &Operand,
-    body: &Loop,
-) -> Option<&'f Instruction> {
-    let ir::Value::Instruction(id) = operand.value else { return None };
-    Some(function.instruction(id)).filter(|instruction| body.blocks.contains(&instruction.block))
-}
-
-/// Whether the operand comes from outside the loop, or is an address computed from such.
-fn is_fixed(function: &Function, operand: &Operand, body: &Loop, depth: u32) -> bool {
-    const MAX_DEPTH: u32 = 4;
-    defined_in(function, operand, body).is_none_or(|inner| {
-        depth < MAX_DEPTH
-            && matches!(
-                inner.opcode,
-                Opcode::GetElementPtr { .. }
-                    | Opcode::Cast(ir::CastOp::SExt | ir::CastOp::ZExt | ir::CastOp::BitCast)
-            )
-            && inner.operands().iter().all(|operand| is_fixed(function, operand, body, depth + 1))
-    })
-}
-
-fn is_writing_call(module: &Module, instruction: &Instruction) -> bool {
-    use ir::Intrinsic::*;
-    match instruction.opcode.call().map(|call| call.intrinsic) {
-        Some(Some(intrinsic)) => matches!(
-            intrinsic,
-            Memcpy
-                | MemcpyInline
-                | Memmove
-                | Memset
-                | MemsetInline
-                | MaskedStore
-                | MaskedScatter
-                | LifetimeStart
-        ),
-        Some(None) => {
-            let memory = module.call_attributes(instruction).function.memory;
-            memory.any().write
-        }
-        None => false,
-    }
-}
-
-fn writes_anywhere(program: Program, body: &Loop) -> bool {
-    let function = program.function();
-    instructions(function, body).any(|instruction| match instruction.opcode {
-        Opcode::Store(_) => !is_fixed(function, &instruction.operands[1], body, 0),
-        _ => is_writing_call(program.module, instruction),
-    })
-}
-
-/// Whether every next value of a pointer phi is an offset from the phi itself.
-fn stays_in_its_block(function: &Function, id: InstructionId, body: &Loop) -> bool {
-    let phi = function.instruction(id);
-    let Opcode::Phi { incoming } = &phi.opcode else { return false };
-    let mut pending: Vec<&Operand> = phi
-        .operands()
-        .iter()
-        .zip(incoming)
-        .filter(|(_, from)| body.blocks.contains(from))
-        .map(|(operand, _)| operand)
-        .collect();
-    let mut seen = vec![id];
-    while let Some(operand) = pending.pop() {
-        let (ir::Value::Instruction(next), Some(inner)) =
-            (&operand.value, defined_in(function, operand, body))
-        else {
-            return false;
-        };
-        if !seen.contains(next) {
-            seen.push(*next);
-            match inner.opcode {
-                Opcode::GetElementPtr { .. } => pending.push(&inner.operands[0]),
-                Opcode::Phi { .. } => pending.extend(inner.operands()),
-                Opcode::Select => pending.extend(&inner.operands[1..]),
-                _ => return false,
-            }
-        }
-    }
-    true
 }

@@ -11,7 +11,7 @@ use crate::choice::UseId;
 use crate::executor::Executor;
 use crate::ops::regroup;
 use crate::settings::Result;
-use crate::value::{BASED_ON_BITS, Lane, Origin, Value};
+use crate::value::{BASED_ON_BITS, InputSet, Lane, Origin, Value};
 
 pub(crate) const ODD_SIZE_BITS: u32 = 16;
 
@@ -28,6 +28,8 @@ pub(crate) struct Byte {
     pub odd_size: Term,
     /// The undef choices in the stored values that it may be part of.
     pub undefs: Rc<[UseId]>,
+    /// The inputs that make `word` vary if they are undef.
+    pub varies_with: InputSet,
 }
 
 impl Byte {
@@ -41,6 +43,7 @@ impl Byte {
             based_on: t.bv(BASED_ON_BITS, BASED_ON_UNKNOWN),
             odd_size: t.zero(ODD_SIZE_BITS),
             undefs: Rc::default(),
+            varies_with: 0,
         }
     }
 
@@ -81,6 +84,11 @@ impl Byte {
             provenance: t.ite(condition, a.provenance, b.provenance),
             based_on: t.ite(condition, a.based_on, b.based_on),
             odd_size: t.ite(condition, a.odd_size, b.odd_size),
+            varies_with: if index == a.index && t.width(word) == t.width(a.word) {
+                then.varies_with & otherwise.varies_with
+            } else {
+                0
+            },
             undefs: if otherwise.undefs.is_empty() {
                 then.undefs.clone()
             } else {
@@ -96,6 +104,20 @@ pub(crate) fn undefs_of<'b>(bytes: impl IntoIterator<Item = &'b Byte>) -> Vec<Us
     undefs.sort_unstable();
     undefs.dedup();
     undefs
+}
+
+/// The inputs that make the bytes vary if they are undef. Only all of one stored word is sure to.
+pub(crate) fn varies_with(t: &Terms, bytes: &[Byte]) -> InputSet {
+    let is_one_word = |first: &Byte| {
+        let mut indices: Vec<u32> =
+            bytes.iter().filter(|byte| byte.word == first.word).map(|byte| byte.index).collect();
+        indices.sort_unstable();
+        indices.into_iter().eq(0..t.width(first.word) / 8)
+    };
+    bytes
+        .first()
+        .filter(|first| first.varies_with != 0 && is_one_word(first))
+        .map_or(0, |first| first.varies_with)
 }
 
 /// A part of a value that is stored as one number: a scalar, or a vector whose lanes share bytes.
@@ -226,6 +248,9 @@ impl Executor<'_, '_> {
             let count = piece.bytes().len() as u32;
             let mut byte = Byte::integer(t, t.zext(lane.bits, count * 8), lane.poison);
             (byte.odd_size, byte.undefs) = (piece.odd_size(t), undefs.clone());
+            if value.lanes.len() == 1 {
+                byte.varies_with = value.varies_with;
+            }
             if let Some(origin) = lane.origin {
                 (byte.provenance, byte.based_on) = (origin.block, origin.based_on);
             }

@@ -5,7 +5,7 @@ use lockstep_term::{Sort, Term};
 
 use super::Touch;
 use super::blocks::{NULL, is_local};
-use super::bytes::{Byte, undefs_of};
+use super::bytes::{Byte, undefs_of, varies_with};
 use super::history::{Region, Write};
 use crate::call::attributes::Constraints;
 use crate::choice::{ChoiceKind, Leaf, Position, Step};
@@ -95,7 +95,11 @@ impl<'a> Executor<'_, 'a> {
             lanes.extend(read.into_iter().map(|lane| lane.poison_if(t, spoiled)));
         }
         let mut value = self.look(
-            &Value { lanes, undefs: undefs_of(&bytes), varies_with: 0 },
+            &Value {
+                lanes,
+                undefs: undefs_of(&bytes),
+                varies_with: if pieces.len() == 1 { varies_with(t, &bytes) } else { 0 },
+            },
             Position::Memory,
             false,
         )?;
