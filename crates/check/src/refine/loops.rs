@@ -125,7 +125,7 @@ impl Prover<'_> {
                     continue;
                 }
                 Depth::TargetOutlasts
-                    if target < LAST_NEEDED_BOUND.min(16 * source + 2 * LAST_BOUND) =>
+                    if target < LAST_NEEDED_BOUND.min(8 * source + LAST_BOUND) =>
                 {
                     target = target.max(1) * 2;
                     continue;

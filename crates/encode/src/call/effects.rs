@@ -137,11 +137,14 @@ impl<'a> Effects<'a> {
         self.t.apply(self.block_is_freed, &[key, block])
     }
 
-    /// A byte about which nothing is known.
+    /// A byte about which nothing is known. As on entry, non-local memory holds no undef.
     pub(crate) fn any_byte(&self, key: Term, spot: Spot, odd_sizes: bool) -> Byte {
         let (t, place) = (self.t, [key, spot.block, spot.offset]);
         Byte {
-            uninitialised: t.bit(self.uninterpreted("byte_is_uninitialised", &place, 1), 0),
+            uninitialised: t.and(
+                blocks::is_local(t, spot.block),
+                t.bit(self.uninterpreted("byte_is_uninitialised", &place, 1), 0),
+            ),
             provenance: t.apply(self.byte_provenance, &place),
             based_on: self.uninterpreted("byte_based_on", &place, BASED_ON_BITS),
             ..self.initialised_byte(key, spot, odd_sizes)
