@@ -37,13 +37,16 @@ impl Shape {
     }
 }
 
+/// What a value was at each exit so far, with the decisions that lead there.
+type AtExits = Vec<(Vec<Term>, Value)>;
+
 /// The progress of one activation through its blocks.
 struct Walk<'s> {
     shape: &'s Shape,
     /// By block, the edges into it since it last ran.
     pending: Vec<Vec<Edge>>,
-    /// By loop, the values that are used after it, each with what it was at each exit so far.
-    live_out: Vec<Vec<(InstructionId, Vec<(Vec<Term>, Value)>)>>,
+    /// By loop, the values that are used after it.
+    live_out: Vec<Vec<(InstructionId, AtExits)>>,
     returns: Vec<Edge>,
 }
 
@@ -280,7 +283,7 @@ impl<'a> Executor<'_, 'a> {
 }
 
 /// By loop, the values that it defines and that are used outside it. A phi uses its value where the edge starts.
-fn live_out<T>(function: &Function, forest: &LoopForest) -> Vec<Vec<(InstructionId, Vec<T>)>> {
+fn live_out(function: &Function, forest: &LoopForest) -> Vec<Vec<(InstructionId, AtExits)>> {
     let mut escaping = vec![std::collections::BTreeSet::new(); forest.loops.len()];
     for user in function.instructions.iter().filter(|_| !forest.loops.is_empty()) {
         for (position, operand) in user.operands().iter().enumerate() {

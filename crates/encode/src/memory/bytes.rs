@@ -225,7 +225,7 @@ impl Executor<'_, '_> {
         found.ok_or_else(|| self.too_large(format!("an access of type `{ty}`")))
     }
 
-    pub fn to_bytes(&mut self, ty: &Type, value: &Value) -> Result<Vec<Byte>> {
+    pub fn bytes_of(&mut self, ty: &Type, value: &Value) -> Result<Vec<Byte>> {
         let (t, big_endian) = (self.t, self.layout().big_endian);
         let (pieces, size) = self.pieces(ty)?;
         let mut bytes = vec![Byte::uninitialised(t); size];

@@ -317,7 +317,7 @@ impl Executor<'_, '_> {
             _ => {
                 let value =
                     self.definition(operand).ok().filter(|value| value.undefs.is_empty())?;
-                bytes.clone_from_slice(&self.to_bytes(&operand.ty, &value).ok()?);
+                bytes.clone_from_slice(&self.bytes_of(&operand.ty, &value).ok()?);
             }
         }
         Some(())

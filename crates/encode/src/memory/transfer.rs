@@ -140,7 +140,7 @@ impl<'a> Executor<'_, 'a> {
 
     fn store_through(&mut self, touch: Touch<'a>, ty: &Type, value: &Value) -> Result<()> {
         let t = self.t;
-        let bytes = self.to_bytes(ty, value)?;
+        let bytes = self.bytes_of(ty, value)?;
         let region = self.touch(Touch { writes: true, ..touch });
         self.observe(value);
         if value.lanes.iter().any(|lane| lane.origin.is_some()) {
