@@ -220,7 +220,7 @@ impl<'a> Abstraction<'a> {
     /// Adds a lemma for each pair of terms whose results differ on equal operands, and says whether there was one.
     fn add_congruences(&mut self, opaque: &[Term], assignment: &Assignment) -> bool {
         let (t, before) = (self.terms, self.assertions.len());
-        let mut groups: FxHashMap<(Op, Vec<Value>), Vec<(Term, Args)>> = FxHashMap::default();
+        let mut groups: FxHashMap<_, Vec<(Term, Args)>> = FxHashMap::default();
         for &term in opaque {
             let (op, mut args, mut values) =
                 (t.op(term), t.args(term), self.operand_values(term, assignment));
