@@ -96,7 +96,7 @@ fn cases<'c>(
     budget: &Budget,
 ) -> Result<Vec<(Term, Vec<&'c Application>)>, Unknown> {
     if clause.premises.iter().all(|premise| premise.guard == Term::TRUE) {
-        return Ok(vec![(Term::TRUE, clause.premises.iter().collect())]);
+        return Ok(vec![(Term::TRUE, matched(clause.premises.iter()))]);
     }
     let (mut found, mut rest) = (Vec::new(), clause.constraint);
     while let Some(model) = prover.solve(t, rest, budget)? {
@@ -107,10 +107,22 @@ fn cases<'c>(
         let case = t.and_all(
             clause.premises.iter().map(|premise| t.eq(premise.guard, t.bool(is_made(&premise)))),
         );
-        found.push((case, clause.premises.iter().filter(is_made).collect()));
+        found.push((case, matched(clause.premises.iter().filter(is_made))));
         rest = t.and(rest, t.not(case));
     }
     Ok(found)
+}
+
+/// One premise for each call, of a pair of calls where there is one. Horn solvers are lost with more.
+fn matched<'c>(premises: impl DoubleEndedIterator<Item = &'c Application>) -> Vec<&'c Application> {
+    let mut covered: Vec<usize> = Vec::new();
+    let is_new = |premise: &&Application| {
+        let is_new =
+            !premise.calls.is_empty() && premise.calls.iter().all(|call| !covered.contains(call));
+        covered.extend(premise.calls.iter().filter(|_| is_new));
+        is_new
+    };
+    premises.rev().filter(is_new).collect()
 }
 
 /// The invariants in an answer, unchecked, or `None` if it says that there are none.

@@ -34,6 +34,8 @@ pub(crate) struct Application {
     pub predicate: usize,
     pub guard: Term,
     pub arguments: Vec<Term>,
+    /// For a summary, numbers for the calls that it is about. None if it only restates the whole of the clause's run.
+    pub calls: Vec<usize>,
 }
 
 pub(crate) struct Clause {

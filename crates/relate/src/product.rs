@@ -97,6 +97,7 @@ impl Product<'_> {
             predicate,
             guard: Term::TRUE,
             arguments: self.horn.predicates[predicate].parameters.clone(),
+            calls: vec![0],
         });
         let given = if predicate.is_none() { spec.pre } else { Term::TRUE };
         let given = t.and(given, spec.call_facts(t, programs, [&steps[0].calls, &steps[1].calls]));
@@ -124,6 +125,7 @@ impl Product<'_> {
                         predicate: self.predicate(next),
                         guard: Term::TRUE,
                         arguments,
+                        calls: Vec::new(),
                     })
                 }
             };

@@ -168,7 +168,19 @@ impl Summaries<'_> {
         if known.len() > MOST_PREMISES {
             return Err(Unknown::Unsupported("so many recursive calls".into()));
         }
-        let premises = known.iter().map(|uses| self.application(uses)).collect();
+        let wholes = bodies.iter().map(|body| &body.whole).filter(|_| predicate.is_none());
+        let numbered: Vec<&Use> =
+            bodies.iter().flat_map(|body| &body.parts).chain(wholes).collect();
+        let premise = |uses: &Vec<&Use>| {
+            let numbers = uses
+                .iter()
+                .map(|&each| numbered.iter().position(|&known| std::ptr::eq(known, each)));
+            Application {
+                calls: numbers.collect::<Option<_>>().unwrap_or_default(),
+                ..self.application(uses)
+            }
+        };
+        let premises = known.iter().map(premise).collect();
         let head = predicate
             .map(|_| self.application(&bodies.iter().map(|body| &body.whole).collect::<Vec<_>>()));
         if head.is_none() {
@@ -197,6 +209,7 @@ impl Summaries<'_> {
             predicate,
             guard: self.problem.t.and_all(uses.iter().map(|each| each.guard)),
             arguments,
+            calls: Vec::new(),
         }
     }
 
