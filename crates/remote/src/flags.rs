@@ -220,6 +220,7 @@ mod tests {
             fail_src_ub: true,
             src_fn: Some("old".into()),
             tgt_fn: Some("new".into()),
+            patterns: None,
         };
         assert_eq!(parse(&print(&options)), Flags { options, ..Flags::default() });
         assert_eq!(print(&Options::default()), "");
