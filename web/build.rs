@@ -3,7 +3,9 @@
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     if std::env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "wasm32") {
-        println!("cargo::rustc-link-arg-bin=checker=-zstack-size={}", 8 << 20);
-        println!("cargo::rustc-link-arg-bin=checker=--max-memory={}", 2u64 << 30);
+        for binary in ["checker", "equivalence"] {
+            println!("cargo::rustc-link-arg-bin={binary}=-zstack-size={}", 8 << 20);
+            println!("cargo::rustc-link-arg-bin={binary}=--max-memory={}", 2u64 << 30);
+        }
     }
 }

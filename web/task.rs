@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 pub enum Task {
     /// Gives a `Plan`.
     Plan,
+    /// Gives a `Plan` that has only errors, from what clang said about each text that it could not compile.
+    Refused([Option<String>; 2]),
     /// Gives a `Finding`.
     Run(Job),
     /// Gives an `Answer<Vec<Listing>>` of complete SMT-LIB scripts.

@@ -1,10 +1,12 @@
-// Trunk's last step: turns the two WebAssembly binaries in its staging folder into the whole site.
+// Trunk's last step: turns the three WebAssembly binaries in its staging folder into the whole site.
 
 import { createHash } from "node:crypto";
 import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
+import { clangArchive, compileExamples } from "./clang.js";
 import { readExamples } from "./examples.js";
 import { licences } from "./licences.js";
 
@@ -34,12 +36,14 @@ function bundle(entry, constants = {}, format = "iife") {
     format,
     target: ["chrome123", "firefox120", "safari17.5"],
     loader: { ".svg": "dataurl" },
-    // wasm-bindgen's glue reads import.meta only when it is given no module.
-    define: format === "iife" ? { ...define, "import.meta.url": '""' } : define,
+    // wasm-bindgen's glue and clang's read import.meta only for addresses that are never fetched.
+    define: format === "iife" ? { ...define, "import.meta.url": '"file:///"' } : define,
+    external: ["node:*"],
     alias: {
       "lockstep:host": "./web/js/host.ts",
       "lockstep:page": join(SITE, "page.js"),
       "lockstep:checker": join(SITE, "checker.js"),
+      "lockstep:equivalence": join(SITE, "equivalence.js"),
     },
   });
   return outputFiles.map((file) => file.text).join("");
@@ -51,22 +55,41 @@ const template = readFileSync(join(SITE, "index.html"), "utf8").replace(/<link d
 const html = (links, scripts) =>
   template.replace("<!-- links -->", () => links.join("\n")).replace("<!-- scripts -->", () => scripts.join("\n"));
 
-// Z3 is stored compressed, because many static hosts would send all of its 35 MB.
-const assets = {
-  page: readFileSync(join(SITE, "page_bg.wasm")),
-  checker: readFileSync(join(SITE, "checker_bg.wasm")),
+/** @type {(name: string) => Buffer} */
+const staged = (name) => readFileSync(join(SITE, name));
+
+// The checker says how it wants C compiled.
+const equivalence = await import(pathToFileURL(join(SITE, "equivalence.js")).href);
+equivalence.initSync({ module: staged("equivalence_bg.wasm") });
+/** @type {string[]} */
+const CLANG_ARGUMENTS = JSON.parse(equivalence.clang_arguments());
+const examples = readExamples();
+
+// What is loaded on demand is stored compressed, because many static hosts would send all of its 110 MB.
+const onDemand = {
   z3Script: gzipSync(readFileSync("node_modules/z3-solver/build/z3-built.js")),
   z3: gzipSync(readFileSync("node_modules/z3-solver/build/z3-built.wasm")),
+  equivalence: gzipSync(staged("equivalence_bg.wasm")),
+  compiledExamples: gzipSync(JSON.stringify(await compileExamples(examples, CLANG_ARGUMENTS))),
 };
+const clang = gzipSync(clangArchive());
 const ASSET_PATHS = {
-  page: writeHashed("page.wasm", assets.page),
-  checker: writeHashed("checker.wasm", assets.checker),
-  z3Script: writeHashed("z3.js.bin", assets.z3Script),
-  z3: writeHashed("z3.wasm.bin", assets.z3),
+  page: writeHashed("page.wasm", staged("page_bg.wasm")),
+  checker: writeHashed("checker.wasm", staged("checker_bg.wasm")),
+  z3Script: writeHashed("z3.js.bin", onDemand.z3Script),
+  z3: writeHashed("z3.wasm.bin", onDemand.z3),
+  equivalence: writeHashed("equivalence.wasm.bin", onDemand.equivalence),
+  compiledExamples: writeHashed("examples.json.bin", onDemand.compiledExamples),
+  clangScript: writeHashed("clang.js.bin", gzipSync(bundle("web/js/clang/worker.ts", { CLANG_ARGUMENTS }))),
+  clang: writeHashed("clang.tar.bin", clang),
+};
+const OPTIONAL_PARTS = {
+  z3: [ASSET_PATHS.z3Script, ASSET_PATHS.z3],
+  c: [ASSET_PATHS.equivalence, ASSET_PATHS.compiledExamples, ASSET_PATHS.clangScript, ASSET_PATHS.clang],
 };
 
-const engine = { ASSET_PATHS, WORKER_SCRIPT: bundle("web/js/engine/worker.ts") };
-const app = bundle("web/js/app.ts", { ...engine, EXAMPLES: JSON.stringify(readExamples()) });
+const engine = { ASSET_PATHS, CLANG_BYTES: clang.length, WORKER_SCRIPT: bundle("web/js/engine/worker.ts") };
+const app = bundle("web/js/app.ts", { ...engine, OPTIONAL_PARTS, EXAMPLES: JSON.stringify(examples) });
 const style = bundle("web/style/main.css");
 const appPath = writeHashed("app.js", app);
 const stylePath = writeHashed("style.css", style);
@@ -82,7 +105,7 @@ write("index.html", index);
 cpSync("web/static", SITE, { recursive: true });
 
 const core = [appPath, stylePath, ASSET_PATHS.page, ASSET_PATHS.checker, "icon.svg", "manifest.webmanifest"];
-write("sw.js", bundle("web/service-worker/sw.ts", { ASSET_PATHS, SITE: { version: hash(index), core } }));
+write("sw.js", bundle("web/service-worker/sw.ts", { OPTIONAL_PARTS, SITE: { version: hash(index), core } }));
 write("embed.js", bundle("web/js/embed/embed.ts"));
 write("lockstep.js", bundle("web/js/lockstep.ts", engine, "esm"));
 write("lockstep.d.ts", readFileSync("web/js/lockstep-types.d.ts"));
@@ -91,7 +114,7 @@ write("licences.txt", notices);
 
 /** @type {(id: string, text: string) => string} */
 const data = (id, text) => `<script type="text/plain" id="lockstep-${id}">${text}</script>`;
-const inlined = { ...assets, page: gzipSync(assets.page), checker: gzipSync(assets.checker) };
+const inlined = { ...onDemand, page: gzipSync(staged("page_bg.wasm")), checker: gzipSync(staged("checker_bg.wasm")) };
 const icon = readFileSync("web/static/icon.svg", "base64");
 write(
   "lockstep-offline.html",
@@ -105,4 +128,6 @@ write(
   ),
 );
 
-for (const name of ["page.js", "page_bg.wasm", "checker.js", "checker_bg.wasm"]) rmSync(join(SITE, name));
+for (const name of ["page", "checker", "equivalence"]) {
+  for (const file of [`${name}.js`, `${name}_bg.wasm`]) rmSync(join(SITE, file));
+}

@@ -20,8 +20,13 @@ enum Command<'a> {
 #[wasm_bindgen]
 impl Schedule {
     #[wasm_bindgen(constructor)]
-    pub fn new(plan: &str, cores: usize, head_start_millis: f64) -> Result<Self, JsError> {
-        let capacity = Capacity { cores, z3: 1, head_start_millis };
+    pub fn new(
+        plan: &str,
+        cores: usize,
+        z3: usize,
+        head_start_millis: f64,
+    ) -> Result<Self, JsError> {
+        let capacity = Capacity { cores, z3, head_start_millis };
         Ok(Self(Scheduler::new(serde_json::from_str(plan)?, capacity)))
     }
 
@@ -42,10 +47,9 @@ impl Schedule {
             "out-of-memory" => {
                 Finding::unknown(Reason::OutOfMemory, "The check needs more than 2 GiB of memory.")
             }
-            "solver-unavailable" => Finding::unknown(
-                Reason::SolverUnavailable,
-                format!("Z3 could not start: {message}."),
-            ),
+            "solver-unavailable" => {
+                Finding::unknown(Reason::SolverUnavailable, format!("{message}."))
+            }
             _ => Finding::internal_error(message),
         };
         self.0.finish(JobId(job), finding, now);

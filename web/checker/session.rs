@@ -1,9 +1,10 @@
 //! A parsed request, on which a worker performs tasks.
 
+use crate::EQUIVALENCE;
 use js_sys::Function;
 use lockstep_blast::BuiltinSolver;
-use lockstep_check::host::{Finding, Job, Prepared, prepare};
-use lockstep_check::{FunctionReport, Request};
+use lockstep_check::host::{Finding, Job, Plan, Prepared, clang_errors};
+use lockstep_check::{Diagnostic, FunctionReport, Request, Side};
 use lockstep_remote::links::Link;
 use lockstep_remote::{Error, Server, Submission};
 use lockstep_term::{Budget, Solver, Transport, Unknown, Z3Solver};
@@ -16,10 +17,15 @@ extern "C" {
     fn now() -> f64;
 }
 
+/// The message reaches the report as an internal error.
+pub fn throw_on_panic() {
+    std::panic::set_hook(Box::new(|panic| wasm_bindgen::throw_str(&panic.to_string())));
+}
+
 #[wasm_bindgen]
 pub struct Session {
     request: Request,
-    prepared: Prepared,
+    prepared: Prepared<EQUIVALENCE>,
 }
 
 #[wasm_bindgen]
@@ -28,7 +34,7 @@ impl Session {
     pub fn new(request: &str) -> Result<Self, JsError> {
         let request = serde_json::from_str(request)
             .map_err(|error| JsError::new(&format!("malformed request: {error}")))?;
-        Ok(Self { prepared: prepare(&request), request })
+        Ok(Self { prepared: Prepared::new(&request), request })
     }
 
     /// `z3` is given in the worker that has one, which gets only the jobs that need it.
@@ -41,6 +47,7 @@ impl Session {
         let budget = Budget::new(&now, f64::INFINITY, &|| false);
         Ok(match serde_json::from_str(task)? {
             Task::Plan => json(self.prepared.plan()),
+            Task::Refused(outputs) => json(&self.refusal(outputs)),
             Task::Run(job) => json(&self.run(&job, &budget, progress, z3)),
             Task::Scripts { function } => json(&listings(self.prepared.scripts(function, &budget))),
             Task::Printed { function } => {
@@ -64,6 +71,22 @@ impl Session {
                 }))
             }
         })
+    }
+
+    fn refusal(&self, outputs: [Option<String>; 2]) -> Plan {
+        let inputs =
+            [(&self.request.source, Side::Source), (self.request.target_input(), Side::Target)];
+        let mut errors = Vec::new();
+        for ((input, side), output) in inputs.into_iter().zip(outputs) {
+            let Some(output) = output else { continue };
+            let found = clang_errors(input, side, &output);
+            if found.is_empty() {
+                let said = output.lines().next().unwrap_or_default();
+                errors.push(Diagnostic::new(&input.name, format!("clang failed: {said}")));
+            }
+            errors.extend(found);
+        }
+        Plan { errors, ..Plan::default() }
     }
 
     fn run(
@@ -119,13 +142,14 @@ fn listings(texts: Result<Vec<(String, String)>, Finding>) -> Answer<Vec<Listing
     Ok(texts.into_iter().map(|(name, text)| Listing { name, text }).collect())
 }
 
-/// Z3 cannot keep time without a thread, so the scheduler enforces the budget, by ending the worker.
+/// Z3 cannot always keep time without a thread, so the scheduler enforces the budget, by ending the worker.
 struct WasmZ3(Function);
 
 impl Transport for WasmZ3 {
-    fn run(&mut self, script: &str, _: &Budget) -> Result<String, Unknown> {
-        match self.0.call1(&JsValue::NULL, &script.into()) {
-            Ok(output) => Ok(output.as_string().unwrap_or_default()),
+    fn run(&mut self, script: &str, budget: &Budget) -> Result<String, Unknown> {
+        match self.0.call2(&JsValue::NULL, &script.into(), &budget.remaining_millis().into()) {
+            // What Z3 prints after an interruption is not to be trusted.
+            Ok(output) => budget.check().map(|()| output.as_string().unwrap_or_default()),
             // Z3 has aborted and cannot be used again, so the worker must fail and be replaced.
             Err(error) => wasm_bindgen::throw_val(error),
         }

@@ -7,16 +7,16 @@ declare module "lockstep:page" {
 
 /** wasm-bindgen's glue for web/checker. The strings are JSON. */
 declare module "lockstep:checker" {
-  export default function start(options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
+  export default function start(options: { module_or_path: WebAssembly.Module }): Promise<{ memory: WebAssembly.Memory }>;
 
   export class Session {
     constructor(request: string);
-    perform(task: string, progress: (json: string) => void, z3?: (script: string) => string): string;
+    perform(task: string, progress: (json: string) => void, z3?: (script: string, millis: number) => string): string;
     free(): void;
   }
 
   export class Schedule {
-    constructor(plan: string, cores: number, headStartMillis: number);
+    constructor(plan: string, cores: number, z3: number, headStartMillis: number);
     progress(job: number, progress: string, now: number): void;
     finish(job: number, finding: string, now: number): void;
     fail(job: number, failure: string, message: string, now: number): void;
@@ -28,8 +28,22 @@ declare module "lockstep:checker" {
   }
 }
 
+/** The same for the build that also has C and the equivalence relation. */
+declare module "lockstep:equivalence" {
+  export { default, Session } from "lockstep:checker";
+}
+
 /** The paths, relative to the site's root, of the files that are loaded on demand. */
-declare const ASSET_PATHS: Record<"page" | "checker" | "z3Script" | "z3", string>;
+declare const ASSET_PATHS: Record<
+  "page" | "checker" | "z3Script" | "z3" | "equivalence" | "compiledExamples" | "clangScript" | "clang",
+  string
+>;
+/** The paths of what is kept offline only once it has been used or asked for. */
+declare const OPTIONAL_PARTS: Record<"z3" | "c", string[]>;
+/** The size of clang's download. */
+declare const CLANG_BYTES: number;
+/** For clang's worker: how the checker wants C compiled. */
+declare const CLANG_ARGUMENTS: string[];
 /** The bundled text of engine/worker.ts. */
 declare const WORKER_SCRIPT: string;
 /** web/examples, as JSON. */

@@ -2,12 +2,12 @@
 
 import { Frame } from "./embed/frame";
 import { Assets } from "./engine/assets";
-import { type Check, Engine } from "./engine/engine";
-import type { Task } from "./engine/pools";
+import { type Check, Engine, type Request } from "./engine/engine";
+import { Work } from "./engine/work";
 import type { Report } from "./lockstep-types";
 
 export { Editor } from "./editor/editor";
-export { keepOffline, offlineState } from "./offline";
+export { keepOffline, offlineParts } from "./offline";
 
 export const assets = new Assets(document.baseURI);
 let engine: Engine;
@@ -25,11 +25,20 @@ export async function connect(): Promise<Frame | undefined> {
 }
 
 export function check(request: string, onEvent: (json: string) => void): Check {
-  return engine.check(request, (event) => onEvent(JSON.stringify({ [event.kind]: event })));
+  return engine.check(JSON.parse(request) as Request, (event) => onEvent(JSON.stringify({ [event.kind]: event })));
 }
 
-export function perform(request: string, task: string): Task {
-  return engine.perform(request, task);
+export function perform(request: string, task: string): Work<string> {
+  return engine.perform(JSON.parse(request) as Request, task);
+}
+
+/** Rejects with clang's first line if it refuses the IR. */
+export function optimise(ir: string, level: string, onProgress: (downloaded: number | null) => void): Work<string> {
+  return new Work(async (signal) => {
+    const output = await engine.compiler.optimise(ir, level, signal, onProgress);
+    if (output.ir === undefined) throw new Error(output.refusal.split("\n")[0]?.replace("<stdin>", "source"));
+    return output.ir;
+  });
 }
 
 export function examples(): string {

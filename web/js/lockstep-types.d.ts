@@ -6,6 +6,8 @@ export interface Input {
 
 /** One module that holds `@src` and `@tgt`, or two whose functions pair by name. */
 export interface Request {
+  /** The default is LLVM IR. C downloads clang, which is 22 MB. */
+  language?: "llvm" | "c";
   source: string | Input;
   target?: string | Input | null;
   options?: Options;
@@ -17,7 +19,9 @@ export interface Options {
   timeout?: number;
   /** The functions to check, without their `@`. The default is all. */
   functions?: string[];
-  solver?: "race" | "builtin" | "z3";
+  /** "dynamic" and "spacer" are for equivalence. */
+  solver?: "race" | "builtin" | "z3" | "dynamic" | "spacer";
+  /** The default is refinement for IR and equivalence for C. */
   relation?: "refinement" | "equivalence";
   bidirectional?: boolean;
   requireProof?: boolean;
@@ -28,6 +32,8 @@ export interface Options {
   failSrcUb?: boolean;
   srcFn?: string;
   tgtFn?: string;
+  /** Further candidates for invariants, each ending in `;`. */
+  patterns?: string;
 }
 
 export interface Controls {
@@ -122,5 +128,5 @@ export interface MemoryBlock {
   omittedBytes: number;
 }
 
-/** Checks a transformation in workers. Malformed IR gives a report whose verdict is "error". */
+/** Checks a transformation in workers. Malformed code gives a report whose verdict is "error". */
 export function verify(request: Request, controls?: Controls): Promise<Report>;

@@ -10,7 +10,7 @@ export const verify: typeof api.verify = async (request, { signal, onFunction } 
   signal?.throwIfAborted();
   const source = named("source", request.source);
   const target = request.target == null ? null : named("target", request.target);
-  const check = engine.check(JSON.stringify({ ...request, source, target }), (event) => {
+  const check = engine.check({ ...request, source, target }, (event) => {
     if (event.kind === "finished" && !signal?.aborted) onFunction?.(event.report);
   });
   const cancel = (): void => check.cancel();
@@ -20,6 +20,6 @@ export const verify: typeof api.verify = async (request, { signal, onFunction } 
   return report;
 };
 
-function named(name: string, input: string | api.Input): api.Input {
+function named(name: string, input: string | api.Input): Required<api.Input> {
   return typeof input === "string" ? { name, text: input } : { name, ...input };
 }

@@ -1,8 +1,6 @@
 // The page's side of the service worker.
 
-import { once } from "./engine/assets";
-
-const OPTIONAL = [ASSET_PATHS.z3Script, ASSET_PATHS.z3];
+import { isSingleFile, once } from "./engine/assets";
 
 const install = once(async (): Promise<void> => {
   const registration = await navigator.serviceWorker.register("sw.js");
@@ -16,19 +14,22 @@ const install = once(async (): Promise<void> => {
   });
 });
 
-/** Stores the page if it is not stored yet, and says how much of the site now works without a network. */
-export async function offlineState(): Promise<"none" | "core" | "all"> {
-  if (document.getElementById("lockstep-asset-z3")) return "all";
+/** Stores the page if it is not stored yet. Gives the parts that now work without a network, the page among them. */
+export async function offlineParts(): Promise<string> {
+  if (isSingleFile()) return "file";
   try {
     await install();
-    const stored = await Promise.all(OPTIONAL.map((path) => caches.match(path)));
-    return stored.every(Boolean) ? "all" : "core";
+    const parts = ["page"];
+    for (const [part, paths] of Object.entries(OPTIONAL_PARTS)) {
+      if ((await Promise.all(paths.map((path) => caches.match(path)))).every(Boolean)) parts.push(part);
+    }
+    return parts.join(" ");
   } catch {
-    return "none";
+    return "";
   }
 }
 
-export async function keepOffline(): Promise<void> {
+export async function keepOffline(part: keyof typeof OPTIONAL_PARTS): Promise<void> {
   const cache = await caches.open(`${new URL(".", location.href).href} optional`);
-  await cache.addAll(OPTIONAL);
+  await cache.addAll(OPTIONAL_PARTS[part]);
 }

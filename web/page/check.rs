@@ -6,7 +6,9 @@ use crate::remote::Asking;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use lockstep_check::host::{Plan, Progress, Stage, Strategy};
-use lockstep_check::{Diagnostic, FunctionReport, Report, Request, Rerun, Side};
+use lockstep_check::{
+    Diagnostic, FunctionReport, Language, Relation, Report, Request, Rerun, Side,
+};
 use lockstep_web::json;
 use serde::Deserialize;
 use std::sync::Arc;
@@ -19,6 +21,8 @@ const TYPING_PAUSE_MILLIS: u32 = 300;
 pub struct Check {
     pub document: RwSignal<Document>,
     pub request: Memo<Arc<Request>>,
+    pub language: Memo<Language>,
+    pub relation: Memo<Relation>,
     pub sole_editor: Memo<Option<Side>>,
     pub activity: RwSignal<Activity>,
     /// The latest results. They stay, marked as stale, until newer ones come.
@@ -48,6 +52,8 @@ pub enum Activity {
     /// Before the input was parsed, so with no report.
     Cancelled,
     Parsing,
+    /// With the share of clang that has been downloaded, while it is on its way.
+    Compiling(Option<f64>),
     LoadingZ3,
     Working(Strategy, Stage),
 }
@@ -90,9 +96,8 @@ impl Place {
     }
 
     pub fn of_diagnostic(diagnostic: &Diagnostic) -> Option<Self> {
-        let (side, column) =
-            (diagnostic.side.unwrap_or(Side::Source), diagnostic.column.unwrap_or(1));
-        Some(Self { side, line: diagnostic.line?, column })
+        let column = diagnostic.column.unwrap_or(1);
+        Some(Self { side: diagnostic.side?, line: diagnostic.line?, column })
     }
 }
 
@@ -100,6 +105,7 @@ impl Place {
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Event {
+    Compiling { downloaded: Option<f64> },
     Planned { plan: Box<Plan> },
     LoadingZ3 {},
     Progress { strategy: Strategy, progress: Progress },
@@ -119,6 +125,8 @@ impl Check {
         let check = Self {
             document,
             request,
+            language: Memo::new(move |_| request.read().language),
+            relation: Memo::new(move |_| request.read().relation()),
             sole_editor: Memo::new(move |_| document.with(Document::sole_editor)),
             activity,
             results,
@@ -147,8 +155,13 @@ impl Check {
         self.sole_editor.get().unwrap_or(place.side)
     }
 
-    pub fn type_text(self, editor: Side, text: String) {
+    /// The check that the next change starts will wait for more keys.
+    pub fn pause_for_typing(self) {
         self.pause_millis.set_value(TYPING_PAUSE_MILLIS);
+    }
+
+    pub fn type_text(self, editor: Side, text: String) {
+        self.pause_for_typing();
         self.document.update(|document| document.set_text(editor, text));
     }
 
@@ -246,6 +259,9 @@ impl Listener {
                 if self.results.as_ref().is_some_and(|results| results.rows.len() != 1) {
                     self.check.results.set(self.results.clone());
                 }
+            }
+            Event::Compiling { downloaded } => {
+                self.check.activity.set(Activity::Compiling(downloaded));
             }
             Event::LoadingZ3 {} => self.check.activity.set(Activity::LoadingZ3),
             Event::Progress { strategy, progress: Progress::Stage(stage) } => {

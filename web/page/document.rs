@@ -1,6 +1,6 @@
 //! What is in the editors, and the request that it stands for.
 
-use lockstep_check::{Input, Options, Request, Side};
+use lockstep_check::{Input, Language, Options, Request, Side};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -9,12 +9,25 @@ pub struct Document {
     pub source: String,
     pub target: String,
     pub options: Options,
+    /// The user's choice. Without one, the texts decide.
+    pub language: Option<Language>,
 }
 
 impl Document {
     pub fn of_request(request: Request) -> Self {
         let target = request.target.map(|input| input.text).unwrap_or_default();
-        Self { source: request.source.text, target, options: request.options }
+        let (source, options) = (request.source.text, request.options);
+        let detected = Language::of_texts(&[&source, &target]);
+        Self {
+            source,
+            target,
+            options,
+            language: Some(request.language).filter(|&it| it != detected),
+        }
+    }
+
+    pub fn language(&self) -> Language {
+        self.language.unwrap_or_else(|| Language::of_texts(&[&self.source, &self.target]))
     }
 
     pub fn text(&self, editor: Side) -> &str {
@@ -70,7 +83,15 @@ impl Document {
             Some(editor) => (input(editor), None),
             None => (input(Side::Source), Some(input(Side::Target))),
         };
-        Request { source, target, options: self.options.clone(), ..Request::default() }
+        Request { language: self.language(), source, target, options: self.options.clone() }
+    }
+}
+
+/// As highlighting and Markdown know it.
+pub fn language_name(language: Language) -> &'static str {
+    match language {
+        Language::Llvm => "llvm",
+        Language::C => "c",
     }
 }
 

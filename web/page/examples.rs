@@ -33,6 +33,11 @@ impl Example {
 
     pub fn document(&self) -> Document {
         let options = lockstep_remote::flags::parse(&self.flags).options;
-        Document { source: self.source.clone(), target: self.target.clone(), options }
+        Document {
+            source: self.source.clone(),
+            target: self.target.clone(),
+            options,
+            language: None,
+        }
     }
 }

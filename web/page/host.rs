@@ -22,6 +22,9 @@ extern "C" {
     #[wasm_bindgen(js_name = perform)]
     fn perform_json(request: &str, task: &str) -> Work;
 
+    /// Gives the IR after clang's optimiser at `level`, such as "-O2".
+    pub fn optimise(ir: &str, level: &str, on_progress: JsValue) -> Work;
+
     pub fn examples() -> String;
     /// What the embedding page gave, if this document is a widget.
     pub fn snippet() -> Option<String>;
@@ -32,10 +35,10 @@ extern "C" {
     pub fn download(name: &str, text: &str);
     #[wasm_bindgen(catch)]
     pub async fn copy(text: &str) -> Result<JsValue, JsValue>;
-    #[wasm_bindgen(js_name = offlineState)]
-    pub async fn offline_state() -> JsValue;
+    #[wasm_bindgen(js_name = offlineParts)]
+    pub async fn offline_parts() -> JsValue;
     #[wasm_bindgen(catch, js_name = keepOffline)]
-    pub async fn keep_offline() -> Result<JsValue, JsValue>;
+    pub async fn keep_offline(part: &str) -> Result<JsValue, JsValue>;
 
     #[derive(Clone)]
     pub type Editor;
@@ -49,6 +52,8 @@ extern "C" {
     ) -> Editor;
     #[wasm_bindgen(static_method_of = Editor, js_name = readOnly)]
     pub fn read_only(parent: &HtmlElement, label: &str, language: &str) -> Editor;
+    #[wasm_bindgen(method, js_name = setLanguage)]
+    pub fn set_language(this: &Editor, language: &str);
     #[wasm_bindgen(method, js_name = setText)]
     pub fn set_text(this: &Editor, text: &str);
     #[wasm_bindgen(method, js_name = setNotes)]

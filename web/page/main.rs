@@ -5,6 +5,7 @@ mod document;
 mod drafts;
 mod examples;
 mod host;
+mod invariants;
 mod markdown;
 mod notes;
 mod remote;

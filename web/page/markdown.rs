@@ -1,12 +1,13 @@
 //! A report as Markdown for a pull request.
 
+use crate::document::language_name;
 use lockstep_check::{FunctionReport, Report, Request};
 use lockstep_remote::flags;
 
 pub fn of_report(request: &Request, report: &Report, link: Option<&str>) -> String {
     let mut paragraphs = vec![format!("**{}**", plain(&report.headline()))];
     for input in std::iter::once(&request.source).chain(&request.target) {
-        paragraphs.push(fenced("llvm", &input.text));
+        paragraphs.push(fenced(language_name(request.language), &input.text));
     }
     paragraphs
         .extend(report.errors.iter().chain(&report.warnings).map(|it| plain(&it.to_string())));
@@ -39,6 +40,7 @@ fn explanation(function: &FunctionReport) -> Vec<String> {
         points.push(format!("The target {}", plain(&counterexample.target.outcome)));
         points.extend(counterexample.hints.iter().map(|hint| plain(hint)));
     }
+    points.extend(function.invariants.iter().map(|it| format!("Invariant: {}", code(it))));
     points.extend(function.assumptions.iter().map(|it| format!("Assuming: {}", plain(it))));
     points.extend(function.warnings.iter().map(|it| format!("Warning: {}", plain(it))));
     if !points.is_empty() {

@@ -1,6 +1,7 @@
-//! What the editors show beside their lines: errors, and the values of a counterexample.
+//! What the editors show beside their lines: errors, invariants, and the values of a counterexample.
 
 use crate::check::{Check, Place};
+use crate::invariants::Invariant;
 use leptos::prelude::*;
 use lockstep_check::{Counterexample, FunctionReport, Run, Side, Step, Verdict};
 use serde::Serialize;
@@ -21,6 +22,7 @@ pub struct Note {
 #[serde(rename_all = "kebab-case")]
 enum Kind {
     Value,
+    Invariant,
     Fault,
     Unsupported,
     Error,
@@ -57,12 +59,27 @@ pub fn for_editor(check: Check, editor: Side) -> Vec<Note> {
                     report.detail.clone(),
                 ));
             }
-            _ => {}
+            _ => notes.extend(of_invariants(report)),
         }
     }
     (notes.into_iter().filter(|(place, ..)| check.editor_of(*place) == editor))
         .map(|(Place { line, column, .. }, kind, text)| Note { line, column, kind, text })
         .collect()
+}
+
+/// Numbers them as the Invariants tab does.
+fn of_invariants(report: &FunctionReport) -> Vec<Placed> {
+    let mut notes: Vec<Placed> = Vec::new();
+    for (number, invariant) in (1..).zip(&report.invariants) {
+        for (side, line) in Invariant::read(invariant).title.into_iter().filter_map(|(_, at)| at) {
+            let place = Place::in_report(report, side, line);
+            match notes.iter_mut().find(|note| note.0 == place) {
+                Some((.., text)) => *text += &format!(", {number}"),
+                None => notes.push((place, Kind::Invariant, format!("invariant {number}"))),
+            }
+        }
+    }
+    notes
 }
 
 fn of_counterexample(report: &FunctionReport, counterexample: &Counterexample) -> Vec<Placed> {

@@ -8,7 +8,7 @@ use crate::workbench::Workbench;
 use gloo_net::http::{Method, RequestBuilder};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use lockstep_check::{FunctionReport, Reason, RemoteAnswer, Request, Verdict};
+use lockstep_check::{FunctionReport, Language, Reason, Relation, RemoteAnswer, Request, Verdict};
 use lockstep_remote::links::LinkId;
 use lockstep_remote::{MOST_REQUESTS_AT_ONCE, Server, retry_delay_millis};
 use lockstep_web::{Answer, Http, Question, Task};
@@ -49,9 +49,17 @@ pub struct Passes {
     pub answer: Option<RemoteAnswer>,
 }
 
-pub fn may_help(report: &FunctionReport) -> bool {
+/// Alive2 knows only the refinement of IR.
+pub fn is_for_alive2(request: &Request) -> bool {
+    request.language == Language::Llvm && request.relation() == Relation::Refinement
+}
+
+pub fn may_help(request: &Request, report: &FunctionReport) -> bool {
     let has_pair = report.target.is_some() && report.reason != Some(Reason::Cancelled);
-    report.verdict == Verdict::Unknown && report.remote.is_none() && has_pair
+    report.verdict == Verdict::Unknown
+        && report.remote.is_none()
+        && has_pair
+        && is_for_alive2(request)
 }
 
 impl Remote {
@@ -76,8 +84,9 @@ impl Remote {
     async fn ask_unprompted(self, results: Arc<Results>) {
         host::sleep(SETTLE_MILLIS).await;
         let Workbench { check, settings, .. } = self.workbench;
-        let is_open =
-            |row: &&Row| row.report.get_untracked().is_some_and(|report| may_help(&report));
+        let is_open = |row: &&Row| {
+            row.report.get_untracked().is_some_and(|report| may_help(&results.request, &report))
+        };
         for row in results.rows.iter().filter(is_open).take(MOST_AUTOMATIC_QUESTIONS) {
             let is_shown =
                 check.results.get_untracked().is_some_and(|shown| Arc::ptr_eq(&shown, &results));

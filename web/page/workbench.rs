@@ -89,7 +89,10 @@ impl Workbench {
 
     pub fn open_example(self, example: &'static Example) {
         let mut document = example.document();
-        document.options.solver = self.check.document.read_untracked().options.solver;
+        let previous = self.check.request.get_untracked();
+        if previous.relation() == document.request().relation() {
+            document.options.solver = previous.options.solver;
+        }
         self.show(Origin::Example(&example.id), document);
         set_fragment(&format!("example={}", example.id));
     }
@@ -129,8 +132,14 @@ impl Workbench {
     }
 
     pub fn change_options(self, change: impl FnOnce(&mut Options)) {
-        self.check.document.update(|document| change(&mut document.options));
-        if !matches!(self.origin.get_untracked(), Origin::Example(_)) {
+        self.change(|document| change(&mut document.options));
+    }
+
+    /// An example stays one, unless the user has written patterns for it.
+    pub fn change(self, change: impl FnOnce(&mut Document)) {
+        self.check.document.update(change);
+        let has_patterns = self.check.document.read_untracked().options.patterns.is_some();
+        if has_patterns || !matches!(self.origin.get_untracked(), Origin::Example(_)) {
             self.save();
         }
     }

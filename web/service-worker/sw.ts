@@ -12,15 +12,17 @@ const OPTIONAL_CACHE = `${SCOPE} optional`;
 
 const absolute = (path: string): string => new URL(path, SCOPE).href;
 const CORE = SITE.core.map(absolute);
-const OPTIONAL = [ASSET_PATHS.z3Script, ASSET_PATHS.z3].map(absolute);
+const OPTIONAL = Object.values(OPTIONAL_PARTS).flat().map(absolute);
+const withoutHash = (url: string): string => url.replace(/-[\da-f]{12}\.(?=[^/]*$)/, ".");
 
 async function install(): Promise<void> {
   const core = await caches.open(CORE_CACHE);
   await core.addAll([new Request(SCOPE, { cache: "no-cache" }), ...CORE]);
-  // Whoever kept the optional parts of the last version keeps this one's.
+  // Whoever kept an optional file of the last version keeps this one's.
   const optional = await caches.open(OPTIONAL_CACHE);
   const kept = (await optional.keys()).map((request) => request.url);
-  if (kept.length > 0) await optional.addAll(OPTIONAL.filter((url) => !kept.includes(url)));
+  const isOutdated = (url: string): boolean => !kept.includes(url) && kept.map(withoutHash).includes(withoutHash(url));
+  await optional.addAll(OPTIONAL.filter(isOutdated));
   await self.skipWaiting();
 }
 

@@ -17,6 +17,14 @@ pub struct Request {
 }
 
 impl Request {
+    /// The relation that was asked for, or else the language's own.
+    pub fn relation(&self) -> Relation {
+        self.options.relation.unwrap_or(match self.language {
+            Language::Llvm => Relation::Refinement,
+            Language::C => Relation::Equivalence,
+        })
+    }
+
     /// The text that holds the target's functions.
     pub fn target_input(&self) -> &Input {
         self.target.as_ref().unwrap_or(&self.source)
@@ -46,6 +54,23 @@ pub enum Language {
     #[default]
     Llvm,
     C,
+}
+
+impl Language {
+    /// The language of texts that have no file names: C if one looks like C and none like IR.
+    pub fn of_texts(texts: &[&str]) -> Self {
+        let lines = || texts.iter().flat_map(|text| text.lines()).map(str::trim);
+        let is_ir = |line: &str| {
+            let is_function = line.starts_with("define ") || line.starts_with("declare ");
+            (is_function && line.contains('@'))
+                || line.strip_prefix('%').and_then(|rest| rest.split(' ').nth(1)) == Some("=")
+        };
+        let is_c = |line: &str| {
+            line.starts_with("#include") || (line.contains(';') && !line.starts_with(';'))
+        };
+        let has_body = texts.iter().any(|text| text.contains(')') && text.contains('{'));
+        if has_body && !lines().any(is_ir) && lines().any(is_c) { Self::C } else { Self::Llvm }
+    }
 }
 
 /// The command line's flags of the same names. Build one with `..Options::default()`, as fields will be added.
@@ -112,4 +137,19 @@ pub enum Relation {
     Refinement,
     /// The results agree wherever both sides terminate and the source is defined.
     Equivalence,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_looks_like_c_alone_is_taken_for_c() {
+        let c = "/*@ pre (> x$1 0) @*/\nint f(int x) { return x\n % 3; }";
+        let ir = "define i8 @f() { ; int f() { return 0; }\n  ret i8 0\n}";
+        assert_eq!(Language::of_texts(&[c, ""]), Language::C);
+        for texts in [[ir, ""], [c, ir], ["", ""], ["%r = add i8 1, 2 ; f() {", ""], ["a; b", ""]] {
+            assert_eq!(Language::of_texts(&texts), Language::Llvm, "{texts:?}");
+        }
+    }
 }

@@ -2,7 +2,7 @@
 
 use crate::check::Checker;
 use crate::{Result, children, failure};
-use lockstep_check::host::CLANG_ARGUMENTS;
+use lockstep_check::host::{CLANG_ARGUMENTS, clang_errors};
 use lockstep_check::{Diagnostic, Input, Language, Request, Side};
 use std::ffi::OsString;
 use std::path::Path;
@@ -11,8 +11,6 @@ use std::time::Duration;
 
 /// Macros can make a short text take any time.
 const LONGEST_COMPILATION: Duration = Duration::from_secs(30);
-/// What clang calls the text that it reads from standard input.
-const STDIN: &str = "<stdin>";
 
 pub fn is_c(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "c")
@@ -46,13 +44,16 @@ pub fn compile(checker: &Checker, request: &mut Request, options: &[OsString]) -
             Some(output) if output.status.success() => {
                 Ok(String::from_utf8_lossy(&output.stdout).into_owned())
             }
-            Some(output) => Err(first_error(input, side, &output.stderr).unwrap_or_else(|| {
-                let said = output.stderr.lines().take(4).collect::<Vec<_>>().join("\n");
-                Diagnostic::new(
-                    &input.name,
-                    format!("{} failed ({}): {said}", program.display(), output.status),
-                )
-            })),
+            Some(output) => Err(clang_errors(input, side, &output.stderr)
+                .into_iter()
+                .next()
+                .unwrap_or_else(|| {
+                    let said = output.stderr.lines().take(4).collect::<Vec<_>>().join("\n");
+                    Diagnostic::new(
+                        &input.name,
+                        format!("{} failed ({}): {said}", program.display(), output.status),
+                    )
+                })),
             None => Err(Diagnostic::new(
                 &input.name,
                 format!("{} was stopped before it finished", program.display()),
@@ -72,25 +73,4 @@ pub fn compile(checker: &Checker, request: &mut Request, options: &[OsString]) -
         input.ir = ir;
     }
     Ok(())
-}
-
-/// Reads the first `file:line:column: error: message`.
-fn first_error(input: &Input, side: Side, output: &str) -> Option<Diagnostic> {
-    output.lines().find_map(|text| {
-        let (place, message) =
-            text.split_once(": error: ").or_else(|| text.split_once(": fatal error: "))?;
-        let mut parts = place.rsplitn(3, ':');
-        let (byte, line): (usize, u32) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
-        let file = parts.next()?;
-        let quoted =
-            input.text.lines().nth((line as usize).checked_sub(1)?).filter(|_| file == STDIN);
-        let before = quoted.and_then(|quoted| quoted.get(..byte.checked_sub(1)?));
-        Some(Diagnostic {
-            line: Some(line),
-            column: Some(before.map_or(byte, |before| before.chars().count() + 1) as u32),
-            source_line: quoted.map(|quoted| quoted.chars().take(1000).collect()),
-            side: (file == STDIN).then_some(side),
-            ..Diagnostic::new(if file == STDIN { &input.name } else { file }, message)
-        })
-    })
 }

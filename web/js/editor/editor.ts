@@ -3,17 +3,19 @@
 import { defaultKeymap, history, historyKeymap, isolateHistory } from "@codemirror/commands";
 import { bracketMatching } from "@codemirror/language";
 import { setDiagnostics } from "@codemirror/lint";
-import { EditorState, type Extension, Transaction } from "@codemirror/state";
+import { Compartment, EditorState, type Extension, Transaction } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { type Language, highlighting } from "./languages";
 import { type Note, diagnostics, notesField, offset, setNotes } from "./notes";
 
 export class Editor {
   private readonly view: EditorView;
+  private readonly colours = new Compartment();
 
-  private constructor(parent: HTMLElement, label: string, language: Language, behaviour: Extension) {
+  private constructor(parent: HTMLElement, label: string, private language: Language, behaviour: Extension) {
     const attributes = EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" });
-    this.view = new EditorView({ parent, extensions: [lineNumbers(), highlighting(language), attributes, behaviour] });
+    const colours = this.colours.of(highlighting(language));
+    this.view = new EditorView({ parent, extensions: [lineNumbers(), colours, attributes, behaviour] });
   }
 
   /** `onEdit` hears the user's own changes only. `onPaste` returns true to take a paste over. */
@@ -46,6 +48,12 @@ export class Editor {
 
   static readOnly(parent: HTMLElement, label: string, language: Language): Editor {
     return new Editor(parent, label, language, EditorState.readOnly.of(true));
+  }
+
+  setLanguage(language: Language): void {
+    if (language === this.language) return;
+    this.language = language;
+    this.view.dispatch({ effects: this.colours.reconfigure(highlighting(language)) });
   }
 
   setText(text: string): void {

@@ -28,6 +28,19 @@ const LLVM: Rule[] = [
   [/^[\w.]+/, "modifier"],
 ];
 
+const C: Rule[] = [
+  [/^\/\/.*/, "comment"],
+  [/^#\s*\w+(?:\s*<[^>]*>)?/, "modifier"],
+  [/^(?:"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?)/, "string"],
+  [/^\.?\d[\w.]*/, "number"],
+  [/^(?:true|false|NULL)\b/, "number"],
+  [/^(?:void|char|short|int|long|float|double|(?:un)?signed|_Bool|bool|\w+_t)\b/, "typeName"],
+  [/^(?:if|else|for|while|do|switch|case|default|break|continue|goto|return|sizeof)\b/, "keyword"],
+  [/^(?:struct|union|enum|typedef|const|static|extern|inline|volatile|restrict|register)\b/, "keyword"],
+  [/^\w+(?=\s*\()/, "className"],
+  [/^\w+/, null],
+];
+
 const SMT2: Rule[] = [
   [/^;.*/, "comment"],
   [/^(?:\|[^|]*\||"[^"]*")/, "variableName"],
@@ -47,13 +60,19 @@ const COLOURS = HighlightStyle.define([
   { tag: [tags.number, tags.string], class: "token-literal" },
 ]);
 
-export type Language = "llvm" | "smt2";
+export type Language = "llvm" | "c" | "smt2";
 
 export function highlighting(language: Language): Extension {
-  const rules = { llvm: LLVM, smt2: SMT2 }[language];
+  const rules = { llvm: LLVM, c: C, smt2: SMT2 }[language];
   const tokens = StreamLanguage.define({
-    languageData: { commentTokens: { line: ";" } },
-    token(stream): string | null {
+    languageData: { commentTokens: { line: language === "c" ? "//" : ";" } },
+    startState: () => ({ inComment: false }),
+    token(stream, state): string | null {
+      if (state.inComment || (language === "c" && stream.match("/*"))) {
+        state.inComment = !stream.match(/^.*?\*\//);
+        if (state.inComment) stream.skipToEnd();
+        return "comment";
+      }
       const rule = rules.find(([pattern]) => stream.match(pattern));
       if (!rule) stream.next();
       return rule?.[1] ?? null;

@@ -9,7 +9,7 @@ export interface Note {
   line: number;
   column: number | null;
   /** A `value` marks its line as part of the path taken, even when it has no text. */
-  kind: "value" | "fault" | "unsupported" | "error";
+  kind: "value" | "invariant" | "fault" | "unsupported" | "error";
   text: string;
 }
 

@@ -11,28 +11,58 @@ export class Assets {
   }
 
   async bytes(name: AssetName): Promise<ArrayBuffer> {
-    const bytes = embedded(name) ?? (await this.download(name));
-    // Z3 is stored compressed, and some hosts have the browser undo that on the way.
-    const [first, second] = new Uint8Array(bytes);
-    if (first !== 0x1f || second !== 0x8b) return bytes;
-    return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
+    return unpacked(await this.packed(name));
   }
 
-  private async download(name: AssetName): Promise<ArrayBuffer> {
-    const path = ASSET_PATHS[name];
-    const response = await fetch(new URL(path, this.base)).catch(() => null);
-    if (!response?.ok) throw new Error(`${path} could not be downloaded`);
-    return response.arrayBuffer();
+  /** The file as it is stored. `onProgress` hears how many bytes have come. */
+  async packed(name: AssetName, onProgress?: (bytes: number) => void): Promise<Blob> {
+    const inside = embedded(name);
+    if (inside) return inside;
+    if (isSingleFile()) throw new Error("it is not part of the offline file, so use the site");
+    try {
+      return await download(new URL(ASSET_PATHS[name], this.base), onProgress);
+    } catch {
+      throw new Error(`${ASSET_PATHS[name]} could not be downloaded`);
+    }
   }
 }
 
-function embedded(name: AssetName): ArrayBuffer | undefined {
-  const element = typeof document === "undefined" ? null : document.getElementById(`lockstep-asset-${name}`);
+async function download(url: URL, onProgress?: (bytes: number) => void): Promise<Blob> {
+  const response = await fetch(url);
+  if (!response.ok || !response.body) throw new Error(response.statusText);
+  const reader = response.body.getReader();
+  const chunks = [];
+  let bytes = 0;
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    chunks.push(chunk.value);
+    bytes += chunk.value.length;
+    onProgress?.(bytes);
+  }
+  return new Blob(chunks);
+}
+
+/** The optional files are stored compressed, and some hosts have the browser undo that on the way. */
+export async function unpacked(file: Blob): Promise<ArrayBuffer> {
+  const [first, second] = new Uint8Array(await file.slice(0, 2).arrayBuffer());
+  if (first !== 0x1f || second !== 0x8b) return file.arrayBuffer();
+  return new Response(file.stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
+}
+
+function elementOf(name: AssetName): HTMLElement | null {
+  return typeof document === "undefined" ? null : document.getElementById(`lockstep-asset-${name}`);
+}
+
+export function isSingleFile(): boolean {
+  return elementOf("checker") !== null;
+}
+
+function embedded(name: AssetName): Blob | undefined {
+  const element = elementOf(name);
   if (!element) return undefined;
   const binary = atob(element.textContent);
   const bytes = new Uint8Array(binary.length);
   for (let index = 0; index < binary.length; index++) bytes[index] = binary.charCodeAt(index);
-  return bytes.buffer;
+  return new Blob([bytes]);
 }
 
 /** Remembers what `load` gives, but tries again after a failure. */

@@ -1,29 +1,31 @@
-// Runs checks on workers. The scheduler that decides what runs when is the command line's, in Rust.
+// Runs checks on workers: compiles C, picks the build of the checker, plans, and starts the race.
 
 import startChecker, { Schedule } from "lockstep:checker";
-import type { FunctionReport, Report } from "../lockstep-types";
+import { Compiler } from "../clang/compiler";
+import type { Report, Request as PublicRequest } from "../lockstep-types";
 import { type Assets, once } from "./assets";
-import { Failure, messageOf } from "./messages";
-import { BuiltinPool, Task, type Z3Lease, Z3Pool } from "./pools";
+import { Failure, type Subject } from "./messages";
+import { BuiltinPool, type Z3Lease, Z3Pool, performOn } from "./pools";
+import { Race, type RaceEvent, type StartJob } from "./race";
+import { Work } from "./work";
 
 const CORES = Math.min(4, Math.max(2, (navigator.hardwareConcurrency || 2) - 1));
 /** The built-in solver works alone for longer while Z3 would have to be downloaded. */
 const HEAD_START_MILLIS = { cold: 1000, warm: 150 };
-/** A longer timer would overflow and fire at once. */
-const LONGEST_TIMER_MILLIS = 2 ** 31 - 1;
 
-interface Job {
-  id: number;
-  strategy: "builtin" | "z3";
+interface Input {
+  name: string;
+  text: string;
 }
 
+export type Request = Omit<PublicRequest, "source" | "target"> & { source: Input; target: Input | null };
+
 export type CheckEvent =
+  /** `downloaded` is the share of clang that has come, while it is on its way. */
+  | { kind: "compiling"; downloaded: number | null }
   | { kind: "planned"; plan: unknown }
   | { kind: "loading-z3" }
-  | { kind: "progress"; strategy: Job["strategy"]; progress: unknown }
-  | { kind: "finished"; index: number; report: FunctionReport };
-
-type Command = { kind: "start"; job: Job } | { kind: "stop"; id: number } | Extract<CheckEvent, { kind: "finished" }>;
+  | RaceEvent;
 
 export interface Check {
   /** Null if the check was cancelled before its input was parsed. */
@@ -32,118 +34,81 @@ export interface Check {
 }
 
 export class Engine {
-  private readonly checker: () => Promise<WebAssembly.Module>;
+  readonly compiler: Compiler;
+  private readonly modules: Record<Subject["build"], () => Promise<WebAssembly.Module>>;
   private readonly builtin: BuiltinPool;
   private readonly z3: Z3Pool;
 
+  /** With a lease, this engine is one of many on a page, and keeps little in memory. */
   constructor(assets: Assets, lease?: Z3Lease) {
-    this.checker = once(async () => {
-      const module = await assets.module("checker");
-      await startChecker({ module_or_path: module });
-      return module;
-    });
-    this.builtin = new BuiltinPool(this.checker, lease ? 1 : CORES);
-    this.z3 = new Z3Pool(this.checker, assets, lease);
+    this.modules = {
+      checker: once(async () => {
+        const module = await assets.module("checker");
+        await startChecker({ module_or_path: module });
+        return module;
+      }),
+      equivalence: once(() => assets.module("equivalence")),
+    };
+    this.compiler = new Compiler(assets, lease ? "briefly" : "long");
+    this.builtin = new BuiltinPool(lease ? 1 : CORES);
+    this.z3 = new Z3Pool(assets, lease);
   }
 
-  /** Starts the download that the first check needs. That check reports a failure. */
+  /** Starts what the first check needs. That check reports a failure. */
   warmUp(): void {
-    this.checker().catch(() => undefined);
+    const startWorker = async (): Promise<void> => this.builtin.giveBack(await this.builtin.take());
+    Promise.all([this.modules.checker(), startWorker()]).catch(() => undefined);
   }
 
   /** A task that needs no scheduler, such as printing a function's SMT-LIB. */
-  perform(request: string, task: string): Task {
-    return new Task(this.builtin, request, task);
+  perform(request: Request, task: string): Work<string> {
+    return new Work(async (signal) => performOn(this.builtin, (await this.prepare(request, signal)).subject, task, signal));
   }
 
-  check(request: string, onEvent: (event: CheckEvent) => void): Check {
-    const planning = this.perform(request, JSON.stringify("plan"));
+  check(request: Request, onEvent: (event: CheckEvent) => void): Check {
+    const planning = new Work(async (signal) => {
+      const onCompiling = (downloaded: number | null): void => onEvent({ kind: "compiling", downloaded });
+      const { subject, refusals } = await this.prepare(request, signal, onCompiling);
+      const task = refusals.some((output) => output !== null) ? { refused: refusals } : "plan";
+      return { subject, plan: await performOn(this.builtin, subject, JSON.stringify(task), signal) };
+    });
     let race: Race | undefined;
-    const result = planning.result.then((plan) => {
-      if (plan === null) return null;
+    const result = planning.result.then((planned) => {
+      if (planned === null) return null;
+      const { subject, plan } = planned;
       onEvent({ kind: "planned", plan: JSON.parse(plan) });
-      const schedule = new Schedule(plan, CORES, HEAD_START_MILLIS[this.z3.isWarm ? "warm" : "cold"]);
-      const start: StartJob = (job, onProgress) => {
-        if (job.strategy === "z3") onEvent({ kind: "loading-z3" });
-        return new Task(this[job.strategy], request, JSON.stringify({ run: job }), onProgress);
-      };
+      const z3 = subject.build === "equivalence" ? this.z3.size : 1;
+      const schedule = new Schedule(plan, CORES, z3, HEAD_START_MILLIS[this.z3.isWarm ? "warm" : "cold"]);
+      const start: StartJob = (job, onProgress) =>
+        new Work(async (signal) => {
+          if (job.strategy === "eldarica") throw new Failure("solver-unavailable", "Eldarica runs only on the command line");
+          const pool = job.strategy === "builtin" ? this.builtin : this.z3;
+          if (pool === this.z3) onEvent({ kind: "loading-z3" });
+          return performOn(pool, subject, JSON.stringify({ run: job }), signal, onProgress);
+        });
       return new Promise<Report>((resolve) => (race = new Race(schedule, start, onEvent, resolve)));
     });
     return { result, cancel: (): void => (race ?? planning).cancel() };
   }
-}
 
-type StartJob = (job: Job, onProgress: (json: string) => void) => Task;
-
-/** Feeds a scheduler events and the time, and obeys its commands. */
-class Race {
-  private readonly jobs = new Map<number, Task>();
-  private alarm: ReturnType<typeof setTimeout> | undefined;
-  private isOver = false;
-
-  constructor(
-    private readonly schedule: Schedule,
-    private readonly startJob: StartJob,
-    private readonly onEvent: (event: CheckEvent) => void,
-    private readonly onReport: (report: Report) => void,
-  ) {
-    this.advance();
-  }
-
-  cancel(): void {
-    if (!this.isOver) this.obey(this.schedule.cancel(performance.now()));
-  }
-
-  private advance(): void {
-    this.obey(this.schedule.advance(performance.now()));
-  }
-
-  private obey(commands: string): void {
-    for (const command of JSON.parse(commands) as Command[]) {
-      if (command.kind === "start") this.start(command.job);
-      else if (command.kind === "stop") this.stop(command.id);
-      // Queued, so that a listener that cancels or throws finds the scheduler at rest.
-      else queueMicrotask(() => this.onEvent(command));
-    }
-    clearTimeout(this.alarm);
-    const report = this.schedule.report();
-    if (report !== undefined) {
-      this.isOver = true;
-      this.schedule.free();
-      this.onReport(JSON.parse(report) as Report);
-      return;
-    }
-    const wakeAt = this.schedule.wake_at();
-    if (wakeAt === undefined) return;
-    this.alarm = setTimeout(() => this.advance(), Math.min(Math.ceil(wakeAt - performance.now()), LONGEST_TIMER_MILLIS));
-  }
-
-  private start(job: Job): void {
-    const { id, strategy } = job;
-    const task = this.startJob(job, (json) => {
-      if (!this.jobs.has(id)) return;
-      this.schedule.progress(id, json, performance.now());
-      this.onEvent({ kind: "progress", strategy, progress: JSON.parse(json) });
-      this.advance();
-    });
-    this.jobs.set(id, task);
-    task.result.then(
-      (finding) => {
-        if (finding === null || !this.jobs.delete(id)) return;
-        this.schedule.finish(id, finding, performance.now());
-        this.advance();
-      },
-      (error: unknown) => {
-        if (!this.jobs.delete(id)) return;
-        const failure = error instanceof Failure ? error.kind : "internal-error";
-        this.schedule.fail(id, failure, messageOf(error), performance.now());
-        this.advance();
-      },
-    );
-  }
-
-  private stop(id: number): void {
-    this.jobs.get(id)?.cancel();
-    this.jobs.delete(id);
+  /** `refusals` has what clang said about each text that it could not compile. */
+  private async prepare(
+    request: Request,
+    signal: AbortSignal,
+    onCompiling?: (downloaded: number | null) => void,
+  ): Promise<{ subject: Subject; refusals: (string | null)[] }> {
+    const isC = request.language === "c";
+    const build = isC || request.options?.relation === "equivalence" ? "equivalence" : "checker";
+    const compile = (input: Input | null): ReturnType<Compiler["compile"]> | undefined =>
+      isC && input ? this.compiler.compile(input.text, signal, onCompiling) : undefined;
+    const [module, , ...compiled] = await Promise.all([
+      this.modules[build](),
+      this.modules.checker(),
+      compile(request.source),
+      compile(request.target),
+    ]);
+    const [source, target] = [request.source, request.target].map((input, side) => input && { ...input, ir: compiled[side]?.ir });
+    const subject = { request: JSON.stringify({ ...request, source, target }), build, module } as const;
+    return { subject, refusals: compiled.map((output) => output?.refusal ?? null) };
   }
 }

@@ -1,8 +1,8 @@
 // Lends workers out, and keeps them warm in between.
 
 import { type Assets, once } from "./assets";
-import { CheckerWorker } from "./checker-worker";
-import { Failure, messageOf } from "./messages";
+import { CheckerWorker, type Z3Files } from "./checker-worker";
+import { Failure, type Subject, messageOf } from "./messages";
 
 export interface Pool {
   take(): Promise<CheckerWorker>;
@@ -11,15 +11,13 @@ export interface Pool {
 }
 
 export class BuiltinPool implements Pool {
-  private readonly idle: CheckerWorker[] = [];
+  private idle: CheckerWorker[] = [];
 
-  constructor(
-    private readonly checker: () => Promise<WebAssembly.Module>,
-    private readonly size: number,
-  ) {}
+  constructor(private readonly size: number) {}
 
   async take(): Promise<CheckerWorker> {
-    return this.idle.pop() ?? CheckerWorker.start(await this.checker());
+    this.idle = this.idle.filter((worker) => worker.alive);
+    return this.idle.pop() ?? CheckerWorker.plain();
   }
 
   giveBack(worker: CheckerWorker): void {
@@ -37,65 +35,58 @@ export interface Z3Lease {
 /** How long a leased Z3 waits for the check's next function before it goes to another engine. */
 const LINGER_MILLIS = 200;
 
-/** Holds one Z3 at most, since each reserves 2 GiB. */
+/** Each Z3 reserves 2 GiB, so at most one is kept. A second is lent so that Spacer can run beside dynamic inference. */
 export class Z3Pool implements Pool {
-  private worker: CheckerWorker | undefined;
+  readonly size: number;
+  private idle: CheckerWorker | undefined;
   private files = this.filesOnDemand();
-  private lastInLine: Promise<void> = Promise.resolve();
-  private letNextIn: (() => void) | undefined;
+  private lent = 0;
+  private readonly line: (() => void)[] = [];
   private isLeased = false;
   private lingering: ReturnType<typeof setTimeout> | undefined;
+  /** Its files have been loaded. */
+  isWarm = false;
 
   constructor(
-    private readonly checker: () => Promise<WebAssembly.Module>,
     private readonly assets: Assets,
     private readonly lease?: Z3Lease,
-  ) {}
-
-  get isWarm(): boolean {
-    return this.worker !== undefined;
+  ) {
+    this.size = lease ? 1 : 2;
   }
 
   async take(): Promise<CheckerWorker> {
-    await this.waitInLine();
+    if (this.lent++ >= this.size) await new Promise<void>((enter) => this.line.push(enter));
     clearTimeout(this.lingering);
     if (!this.isLeased) await this.lease?.acquire();
     this.isLeased = true;
     try {
-      if (!this.worker?.alive) this.worker = await CheckerWorker.start(await this.checker(), await this.files());
-      return this.worker;
+      const files = await this.files();
+      this.isWarm = true;
+      const worker = this.idle;
+      this.idle = undefined;
+      return worker?.alive ? worker : await CheckerWorker.withZ3(files);
     } catch (error) {
       this.giveBack();
-      throw new Failure("solver-unavailable", messageOf(error));
+      throw new Failure("solver-unavailable", `Z3 could not start: ${messageOf(error)}`);
     }
   }
 
-  giveBack(): void {
+  giveBack(worker?: CheckerWorker): void {
+    if (this.idle?.alive) worker?.terminate();
+    else this.idle = worker;
     if (this.lease) this.lingering = setTimeout(() => this.endLease(), LINGER_MILLIS);
-    this.letNextIn?.();
-  }
-
-  private waitInLine(): Promise<void> {
-    const ahead = this.lastInLine;
-    return new Promise((enter) => {
-      this.lastInLine = new Promise((leave) => {
-        void ahead.then(() => {
-          this.letNextIn = leave;
-          enter();
-        });
-      });
-    });
+    this.lent--;
+    this.line.shift()?.();
   }
 
   private endLease(): void {
-    this.worker?.terminate();
-    this.worker = undefined;
+    this.idle?.terminate();
     this.files = this.filesOnDemand();
-    this.isLeased = false;
+    this.isLeased = this.isWarm = false;
     this.lease?.release();
   }
 
-  private filesOnDemand(): () => Promise<{ script: ArrayBuffer; module: WebAssembly.Module }> {
+  private filesOnDemand(): () => Promise<Z3Files> {
     return once(async () => {
       const [script, module] = await Promise.all([this.assets.bytes("z3Script"), this.assets.module("z3")]);
       return { script, module };
@@ -103,29 +94,22 @@ export class Z3Pool implements Pool {
   }
 }
 
-/** One task on a borrowed worker. The result is null if it was cancelled. */
-export class Task {
-  readonly result: Promise<string | null>;
-  private readonly cancellation = new AbortController();
-
-  constructor(pool: Pool, request: string, task: string, onProgress?: (json: string) => void) {
-    const { signal } = this.cancellation;
-    const perform = async (): Promise<string | null> => {
-      const worker = await pool.take();
-      const terminate = (): void => worker.terminate();
-      signal.addEventListener("abort", terminate);
-      try {
-        return signal.aborted ? null : await worker.perform(request, task, onProgress);
-      } finally {
-        signal.removeEventListener("abort", terminate);
-        pool.giveBack(worker);
-      }
-    };
-    const cancelled = new Promise<null>((resolve) => signal.addEventListener("abort", () => resolve(null)));
-    this.result = Promise.race([cancelled, perform()]);
-  }
-
-  cancel(): void {
-    this.cancellation.abort();
+/** Performs one task on a borrowed worker. An abort ends that worker. */
+export async function performOn(
+  pool: Pool,
+  subject: Subject,
+  task: string,
+  signal: AbortSignal,
+  onProgress?: (json: string) => void,
+): Promise<string> {
+  const worker = await pool.take();
+  const terminate = (): void => worker.terminate();
+  signal.addEventListener("abort", terminate);
+  try {
+    signal.throwIfAborted();
+    return await worker.perform(subject, task, onProgress);
+  } finally {
+    signal.removeEventListener("abort", terminate);
+    pool.giveBack(worker);
   }
 }

@@ -1,37 +1,31 @@
 // Runs inside a worker: one task at a time, to its end. Only terminating the worker interrupts it.
 
 import startChecker, { Session } from "lockstep:checker";
-import { type FailureKind, type FromWorker, type ToWorker, messageOf } from "./messages";
-import { startZ3 } from "./z3";
+import startEquivalence, { Session as EquivalenceSession } from "lockstep:equivalence";
+import { type FromChecker, type FromWorker, type ToChecker, answerWith } from "./messages";
+import { type RunScript, startZ3 } from "./z3";
+
+const BUILDS = { checker: [startChecker, Session], equivalence: [startEquivalence, EquivalenceSession] } as const;
 
 let session: Session | undefined;
-let z3: ((script: string) => string) | undefined;
+let memory: WebAssembly.Memory | undefined;
+let z3: RunScript | undefined;
 
-const send = (message: FromWorker): void => postMessage(message);
+const report = (json: string): void => postMessage({ kind: "progress", json } satisfies FromWorker<never>);
 
-async function handle(message: ToWorker): Promise<string> {
+answerWith(async (message: ToChecker): Promise<FromChecker> => {
   if (message.kind === "start") {
-    await startChecker({ module_or_path: message.checker });
-    z3 = message.z3 && (await startZ3(message.z3));
-    return "";
+    z3 = await startZ3(message.z3);
+    return { json: "", memoryBytes: 0 };
   }
-  if (message.request !== undefined) {
+  if (message.subject) {
     session?.free();
-    session = new Session(message.request);
+    const [start, Build] = BUILDS[message.subject.build];
+    // Only the first start of a build makes an instance.
+    ({ memory } = await start({ module_or_path: message.subject.module }));
+    session = new Build(message.subject.request);
   }
-  if (!session) throw new Error("a task came before its request");
-  return session.perform(message.task, (json) => send({ kind: "progress", json }), z3);
-}
-
-/** A Rust panic throws its message, so a bare trap is the allocator giving up. */
-function classify(error: unknown): FailureKind {
-  const isOutOfMemory = error instanceof WebAssembly.RuntimeError && /unreachable|OOM|enlarge/.test(error.message);
-  return isOutOfMemory ? "out-of-memory" : "internal-error";
-}
-
-onmessage = ({ data }: MessageEvent<ToWorker>): void => {
-  handle(data).then(
-    (json) => send({ kind: "done", json }),
-    (error: unknown) => send({ kind: "failed", failure: classify(error), message: messageOf(error) }),
-  );
-};
+  if (!session || !memory) throw new Error("a task came before its request");
+  const json = session.perform(message.task, report, z3);
+  return { json, memoryBytes: memory.buffer.byteLength };
+});

@@ -66,6 +66,11 @@ pub fn menu(label: &'static str, class: &'static str, content: AnyView) -> AnyVi
     .into_any()
 }
 
+pub fn download_progress(share: f64) -> AnyView {
+    view! { <label class="download">"Downloading clang"<progress value=share.to_string()></progress></label> }
+        .into_any()
+}
+
 pub fn focus(element: Option<web_sys::Element>) {
     if let Some(element) =
         element.and_then(|element| element.dyn_into::<web_sys::HtmlElement>().ok())

@@ -1,8 +1,8 @@
 //! The source and target editors.
 
-use super::controls;
+use super::{controls, optimise};
 use crate::check::Check;
-use crate::document::{name_of, title_of};
+use crate::document::{language_name, name_of, title_of};
 use crate::host::Editor;
 use crate::notes;
 use crate::remote::Remote;
@@ -48,6 +48,7 @@ pub fn of_page(workbench: Workbench, remote: Remote) -> AnyView {
                 <div class="pane-head">
                     <h2>{title_of(editor)}</h2>
                     <span>{remark}</span>
+                    {(editor == Side::Target).then(|| optimise::optimise(workbench))}
                     {file_picker(workbench, editor)}
                 </div>
                 {code_editor(check, editor, on_edit, on_paste)}
@@ -103,13 +104,18 @@ pub fn code_editor(
     let editor = RwSignal::new_local(None::<Editor>);
     parent.on_load(move |parent| {
         let hint = match side {
-            Side::Source => "Paste LLVM IR: the original, or one module with @src and @tgt",
-            Side::Target => "The transformed IR",
+            Side::Source => "Paste LLVM IR or C: the original, or one module with @src and @tgt",
+            Side::Target => "The transformed code",
         };
         let on_edit = Closure::<dyn Fn(String)>::new(move |text| on_edit.run(text)).into_js_value();
         let on_paste =
             Closure::<dyn Fn(String) -> bool>::new(move |text| on_paste.run(text)).into_js_value();
         editor.set(Some(Editor::editable(&parent, title_of(side), hint, on_edit, on_paste)));
+    });
+    Effect::new(move || {
+        if let Some(editor) = editor.get() {
+            editor.set_language(language_name(check.language.get()));
+        }
     });
     // One effect, because new text clears the notes.
     Effect::new(move || {

@@ -15,6 +15,8 @@ pub fn form(check: Check, selection: Selection, original: Counterexample) -> Any
         return nothing();
     }
     let Counterexample { arguments: original, witness, .. } = original;
+    // Under equivalence there is no witness to run again.
+    let is_fixed = witness.is_empty();
     let arguments = Memo::new(move |_| {
         check.rerun.read().as_ref().map_or(&original, |it| &it.counterexample.arguments).clone()
     });
@@ -57,6 +59,7 @@ pub fn form(check: Check, selection: Selection, original: Counterexample) -> Any
         let field = view! {
             <input
                 type="text"
+                readonly=is_fixed
                 spellcheck="false"
                 autocapitalize="off"
                 aria-label=format!("Value of {name}")
@@ -83,7 +86,7 @@ pub fn form(check: Check, selection: Selection, original: Counterexample) -> Any
     view! {
         <form class="inputs" on:submit=on_submit>
             <div class="scrolls">{table(&["Input", "Value", "Hex", "Signed", "Unsigned"], rows)}</div>
-            <div class="group">
+            <div class="group" hidden=is_fixed>
                 <button type="submit">"Run both sides"</button>
                 {move || check.rerun.read().is_some().then(|| button("quiet", "Back to the counterexample", reset))}
                 <p class="why" role="alert">{problem}</p>

@@ -22,7 +22,7 @@ pub fn ir(check: Check) -> AnyView {
                 view! { <div class="section"><h3>{name}</h3>{viewer}</div> }
             };
             view! {
-                {paragraph("aside", "Both functions as Lockstep read them, printed again.")}
+                {paragraph("aside", "What was checked: the IR of both sides as Lockstep read it, printed again.")}
                 <div class="runs">{sides.into_iter().map(side).collect_view()}</div>
             }
             .into_any()
@@ -76,11 +76,19 @@ fn scripts(scripts: Vec<Listing>) -> AnyView {
                 {options}
             </select>
             {button("", "Download SMT2", download)}
-            {paragraph("aside", "Each is a complete script for z3. It is sat if there is a counterexample of that kind.")}
+            {move || paragraph("aside", meaning(&script.read().text))}
         </div>
         {viewer("SMT2 script".to_owned(), "smt2", Signal::derive(move || script.get().text))}
     }
     .into_any()
+}
+
+fn meaning(script: &str) -> &'static str {
+    if script.contains("(set-logic HORN)") {
+        "Horn clauses for z3, for the first way to align the loops. Here sat is the proof, and the model has the invariants."
+    } else {
+        "Each is a complete script for z3. It is sat if there is a counterexample of that kind."
+    }
 }
 
 fn viewer(label: String, language: &'static str, text: Signal<String>) -> AnyView {

@@ -1,50 +1,38 @@
-//! The solver choice and the options of a check.
+//! The language and the options of a check.
 
 use super::controls::{self, checkbox};
+use crate::document::language_name;
 use crate::workbench::Workbench;
 use leptos::prelude::*;
-use lockstep_check::{Options, SolverChoice};
+use lockstep_check::{Language, Options, Relation, SolverChoice};
 use lockstep_remote::flags;
 use web_sys::HtmlInputElement;
 
-const SOLVERS: [(SolverChoice, &str, &str, &str); 3] = [
-    (
-        SolverChoice::Race,
-        "race",
-        "Race",
-        "Keep this one. The built-in solver starts, Z3 joins if that takes long, and the first answer wins.",
-    ),
-    (
-        SolverChoice::Builtin,
-        "builtin",
-        "Built-in",
-        "Starts at once and needs no download. It settles most checks.",
-    ),
-    (
-        SolverChoice::Z3,
-        "z3",
-        "Z3",
-        "A second opinion, from the solver that Alive2 uses. It is an 8 MB download, once.",
-    ),
-];
-
-fn read<T>(workbench: Workbench, get: impl FnOnce(&Options) -> T) -> T {
+pub fn read<T>(workbench: Workbench, get: impl FnOnce(&Options) -> T) -> T {
     get(&workbench.check.document.read().options)
 }
 
-pub fn solver(workbench: Workbench) -> AnyView {
-    let options = SOLVERS.map(|(solver, value, label, _)| {
-        view! { <option value=value prop:selected=move || read(workbench, |it| it.solver == solver)>{label}</option> }
+pub fn language(workbench: Workbench) -> AnyView {
+    let check = workbench.check;
+    let chosen = Memo::new(move |_| check.document.read().language);
+    let title = move |language| match (language, chosen.get(), check.language.get()) {
+        (Some(Language::Llvm), ..) => "LLVM IR",
+        (Some(Language::C), ..) => "C",
+        (None, Some(_), _) => "Detect",
+        (None, None, Language::Llvm) => "Detect: IR",
+        (None, None, Language::C) => "Detect: C",
+    };
+    let options = [None, Some(Language::Llvm), Some(Language::C)].map(|language| {
+        let value = language.map_or("detect", language_name);
+        view! { <option value=value prop:selected=move || chosen.get() == language>{move || title(language)}</option> }
     });
-    let advice = SOLVERS.map(|(_, _, label, advice)| view! { <dt>{label}</dt><dd>{advice}</dd> });
     let on_change = move |event| {
-        let solver = flags::from_name(&event_target_value(&event)).unwrap_or_default();
-        workbench.change_options(|options| options.solver = solver);
+        let language = flags::from_name(&event_target_value(&event));
+        workbench.change(|document| document.language = language);
     };
     view! {
-        <label for="solver">"Solver"</label>
-        <select id="solver" on:change=on_change>{options}</select>
-        {controls::menu("Which should I choose?", "help", view! { <dl>{advice}</dl> }.into_any())}
+        <label for="language">"Language"</label>
+        <select id="language" on:change=on_change>{options}</select>
     }
     .into_any()
 }
@@ -67,7 +55,7 @@ pub fn menu(workbench: Workbench) -> AnyView {
     let unroll = |label, get: fn(&Options) -> Option<f64>, set| {
         number(workbench, label, "auto", ("0", "1"), get, set)
     };
-    let content = vec![
+    let refinement = vec![
         switch(
             "Inputs may be undef",
             |it| !it.disable_undef_input,
@@ -78,12 +66,6 @@ pub fn menu(workbench: Workbench) -> AnyView {
             |it| !it.disable_poison_input,
             |it, on| it.disable_poison_input = !on,
         ),
-        switch("Check both directions", |it| it.bidirectional, |it, on| it.bidirectional = on),
-        switch(
-            "Accept only a proof for all iterations",
-            |it| it.require_proof,
-            |it, on| it.require_proof = on,
-        ),
         unroll(
             "Unroll source loops",
             |it| it.src_unroll.map(f64::from),
@@ -93,6 +75,16 @@ pub fn menu(workbench: Workbench) -> AnyView {
             "Unroll target loops",
             |it| it.tgt_unroll.map(f64::from),
             |it, n| it.tgt_unroll = n.map(|n| n as u32),
+        ),
+    ];
+    let is_equivalence = move || workbench.check.relation.get() == Relation::Equivalence;
+    let content = vec![
+        view! { <div class="fields" hidden=is_equivalence>{refinement}</div> }.into_any(),
+        switch("Check both directions", |it| it.bidirectional, |it, on| it.bidirectional = on),
+        switch(
+            "Accept only a proof for all iterations",
+            |it| it.require_proof,
+            |it, on| it.require_proof = on,
         ),
         number(
             workbench,
@@ -140,7 +132,9 @@ fn flags_field(workbench: Workbench) -> AnyView {
         flags.unknown.extend(flags.passes.map(|passes| format!("--passes={passes}")));
         if flags.unknown.is_empty() {
             workbench.notice.set(None);
-            workbench.change_options(|options| *options = flags.options);
+            workbench.change_options(|options| {
+                *options = Options { patterns: options.patterns.take(), ..flags.options }
+            });
         } else {
             workbench.complain(format!(
                 "The flags were not changed, as the page has no {}",

@@ -9,7 +9,7 @@ use leptos::task::spawn_local;
 pub fn offer(remote: Remote) -> AnyView {
     let check = remote.workbench.check;
     let content = move || {
-        let selection = check.selection.get().filter(|selection| may_help(&selection.report))?;
+        let selection = check.selection.get().filter(|it| may_help(&it.request, &it.report))?;
         let row = check.results.get()?.rows.get(selection.index)?.clone();
         let asking = row.asking.get();
         let ask = move || spawn_local(remote.ask_about(selection.request.clone(), row.clone()));

@@ -1,7 +1,7 @@
 //! The panel under the editors: the list of functions, and the tabs about the selected one.
 
 use super::controls::{focus, nothing};
-use super::{counterexample, listings, remote, status, verdict};
+use super::{counterexample, invariants, listings, remote, status, verdict};
 use crate::check::{Check, Row};
 use crate::remote::Remote;
 use crate::workbench::Workbench;
@@ -12,13 +12,15 @@ use leptos::prelude::*;
 enum Tab {
     Verdict,
     Counterexample,
+    Invariants,
     Smt2,
     Ir,
 }
 
-const TABS: [(Tab, &str); 4] = [
+const TABS: [(Tab, &str); 5] = [
     (Tab::Verdict, "Verdict"),
     (Tab::Counterexample, "Counterexample"),
+    (Tab::Invariants, "Invariants"),
     (Tab::Smt2, "SMT2"),
     (Tab::Ir, "LLVM IR"),
 ];
@@ -32,6 +34,7 @@ pub fn results(workbench: Workbench, remote: Remote) -> AnyView {
                 .into_any()
         }
         Tab::Counterexample => counterexample::counterexample(check),
+        Tab::Invariants => invariants::invariants(check),
         Tab::Smt2 => listings::smt2(check),
         Tab::Ir => listings::ir(check),
     };

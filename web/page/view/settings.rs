@@ -57,41 +57,49 @@ fn server(workbench: Workbench) -> AnyView {
     .into_any()
 }
 
+/// Each optional part of the site: its key, its name, and its size in MB.
+const PARTS: [(&str, &str, u32); 2] = [("z3", "Z3", 8), ("c", "clang", 23)];
+
 fn offline(workbench: Workbench) -> AnyView {
-    let state = RwSignal::new(String::new());
-    let refresh = move || {
-        spawn_local(async move {
-            state.set(host::offline_state().await.as_string().unwrap_or_default())
-        })
-    };
+    let stored = RwSignal::new(None::<String>);
+    let storing = RwSignal::new(Vec::<&str>::new());
+    let refresh = move || async move { stored.set(host::offline_parts().await.as_string()) };
     // Storing the page waits for a verdict, so as not to delay the first.
     let has_verdict = Memo::new(move |_| workbench.check.report.read().is_some());
     Effect::new(move || {
         if has_verdict.get() {
-            refresh();
+            spawn_local(refresh());
         }
     });
-    let keep = move || {
-        state.set("storing".to_owned());
-        spawn_local(async move {
-            if let Err(error) = host::keep_offline().await {
-                workbench.complain(format!("Z3 could not be stored: {}", host::message_of(&error)));
-            }
-            refresh();
-        });
+    let keep = move |key, name| async move {
+        storing.write().push(key);
+        if let Err(error) = host::keep_offline(key).await {
+            workbench.complain(format!("{name} could not be stored: {}", host::message_of(&error)));
+        }
+        refresh().await;
+        storing.write().retain(|&other| other != key);
     };
-    let content = move || match state.get().as_str() {
-        "all" => paragraph("", "The page and Z3 work offline."),
-        "core" => vec![
-            paragraph("", "The page works offline with the built-in solver."),
-            button("", "Keep Z3 offline too (8 MB)", keep),
-        ]
-        .into_any(),
-        "storing" => paragraph("", "Storing Z3…"),
-        "none" => {
+    let part = move |stored: &str, (key, name, size): (&'static str, &'static str, u32)| {
+        if stored.split(' ').any(|part| part == key) {
+            paragraph("", format!("{name} works offline."))
+        } else if storing.read().contains(&key) {
+            paragraph("", format!("Storing {name}…"))
+        } else {
+            let label = format!("Keep {name} offline too ({size} MB)");
+            button("", label, move || spawn_local(keep(key, name)))
+        }
+    };
+    let content = move || match stored.get().as_deref() {
+        None => paragraph("", "The page is stored for offline use after its first verdict."),
+        Some("") => {
             paragraph("", "This browser does not keep the page for offline use. That needs HTTPS.")
         }
-        _ => paragraph("", "The page is stored for offline use after its first verdict."),
+        Some("file") => paragraph("", "This file works offline. It has Z3, but not clang."),
+        Some(stored) => {
+            let mut parts = vec![paragraph("", "The page works offline with the built-in solver.")];
+            parts.extend(PARTS.map(|each| part(stored, each)));
+            parts.into_any()
+        }
     };
     view! { <div class="offline" aria-live="polite">{content}</div> }.into_any()
 }

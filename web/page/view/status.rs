@@ -1,6 +1,6 @@
 //! The bar that shows the overall verdict, or how far the check has come.
 
-use super::controls::nothing;
+use super::controls::{download_progress, nothing};
 use crate::check::{Activity, Check};
 use leptos::prelude::*;
 use lockstep_check::host::Stage;
@@ -58,6 +58,8 @@ fn stages(activity: Activity) -> AnyView {
     let (current, remark) = match activity {
         Activity::Idle | Activity::Cancelled => return nothing(),
         Activity::Parsing => (0, String::new()),
+        Activity::Compiling(Some(share)) => return download_progress(share),
+        Activity::Compiling(None) => (0, "compiling".to_owned()),
         Activity::LoadingZ3 => (2, "starting Z3".to_owned()),
         Activity::Working(_, Stage::Encoding) => (1, String::new()),
         Activity::Working(strategy, Stage::Solving(query)) => {
@@ -93,6 +95,8 @@ fn solver_name(name: &str) -> &str {
     match name {
         "builtin" => "built-in solver",
         "z3" => "Z3",
+        "spacer" => "Spacer",
+        "dynamic" => "dynamic inference",
         other => other,
     }
 }

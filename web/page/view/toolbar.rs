@@ -1,9 +1,10 @@
 //! The row above the editors: what to check, how, and where to send it.
 
 use super::controls::{self, button, menu, nothing, paragraph};
-use super::options;
+use super::{options, solvers};
 use crate::document::Document;
 use crate::examples::{self, EXAMPLES};
+use crate::remote::is_for_alive2;
 use crate::workbench::{Origin, Workbench};
 use crate::{drafts, host};
 use leptos::prelude::*;
@@ -37,7 +38,9 @@ pub fn toolbar(workbench: Workbench) -> AnyView {
                 {document_list(workbench, chosen)}
                 {button("", "New", move || workbench.start_draft(Document::default()))}
             </div>
-            <div class="group">{options::solver(workbench)} {options::menu(workbench)}</div>
+            <div class="group">{options::language(workbench)}</div>
+            <div class="group">{solvers::solver(workbench)}</div>
+            <div class="group">{solvers::patterns(workbench)} {options::menu(workbench)}</div>
             <div class="group end">{button("", "Share", move || workbench.share())} {export(workbench)}</div>
         </div>
         <p class="caption">{caption} {options::summary(workbench)}</p>
@@ -98,11 +101,12 @@ fn export(workbench: Workbench) -> AnyView {
         }
     };
     let has_no_report = move || check.report.read().is_none();
+    let cannot_open = move || has_no_report() || !is_for_alive2(&check.request.read());
     let server = move || workbench.settings.read().server().to_string();
     let content = view! {
         <button class="action" disabled=has_no_report on:click=move |_| workbench.copy_markdown()>"Copy as Markdown"</button>
         <button class="action" disabled=has_no_report on:click=move |_| download_report()>"Download JSON report"</button>
-        <button class="action" disabled=has_no_report on:click=move |_| open_in_alive2(workbench)>"Open in Alive2"</button>
+        <button class="action" disabled=cannot_open on:click=move |_| open_in_alive2(workbench)>"Open in Alive2"</button>
         {move || paragraph("aside", format!("That sends your code to {}.", server()))}
     };
     menu("Export", "right actions", content.into_any())

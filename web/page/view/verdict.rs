@@ -15,7 +15,7 @@ pub fn verdict(check: Check) -> AnyView {
         let Some(results) = check.results.get() else {
             return paragraph(
                 "aside",
-                "Paste LLVM IR into the editors, drop files on them, or choose an example.",
+                "Paste LLVM IR or C into the editors, drop files on them, or choose an example.",
             );
         };
         let errors = results.errors.iter().map(|error| ("error", error));
@@ -34,11 +34,13 @@ pub fn verdict(check: Check) -> AnyView {
 
 fn diagnostic(check: Check, class: &'static str, diagnostic: &Diagnostic) -> AnyView {
     let place = Place::of_diagnostic(diagnostic);
-    let position = place.map(|place| {
-        jump(check, format!("{}:{}:{}", diagnostic.file, place.line, place.column), place)
+    let position = diagnostic.line.map(|line| {
+        let label = format!("{}:{line}:{}", diagnostic.file, diagnostic.column.unwrap_or(1));
+        // The patterns and the headers have no editor.
+        place.map_or_else(|| code(&label), |place| jump(check, label.clone(), place))
     });
-    let excerpt = diagnostic.source_line.as_ref().zip(place).map(|(line, place)| {
-        let before = line.chars().take((place.column as usize).saturating_sub(1));
+    let excerpt = diagnostic.source_line.as_ref().zip(diagnostic.column).map(|(line, column)| {
+        let before = line.chars().take((column as usize).saturating_sub(1));
         let margin: String = before.map(|c| if c == '\t' { c } else { ' ' }).collect();
         preformatted(format!("{line}\n{margin}^"))
     });

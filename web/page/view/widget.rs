@@ -2,7 +2,7 @@
 //! around it could lay anything over a button that asks for consent.
 
 use super::controls::{button, paragraph};
-use super::{counterexample, editors, results, status, verdict};
+use super::{counterexample, editors, invariants, results, status, verdict};
 use crate::check::Check;
 use crate::document::{Document, title_of};
 use crate::host;
@@ -27,7 +27,8 @@ pub fn widget(snippet: &str) -> AnyView {
     let flags = flags::parse(&flags);
     let sides = if target.is_empty() { &[Side::Source][..] } else { &[Side::Source, Side::Target] };
     let printed_flags = flags::print(&flags.options);
-    let original = StoredValue::new(Document { source, target, options: flags.options });
+    let original =
+        StoredValue::new(Document { source, target, options: flags.options, language: None });
     let check = Check::new(original.get_value());
     Effect::new(move || host::announce(&json(&check.report.get().as_deref())));
 
@@ -57,6 +58,14 @@ pub fn widget(snippet: &str) -> AnyView {
             view! { <details><summary>"Both runs, step by step"</summary>{counterexample::counterexample(check)}</details> }
         })
     };
+    let has_invariants = Memo::new(move |_| {
+        check.selection.get().is_some_and(|it| !it.report.invariants.is_empty())
+    });
+    let proof = move || {
+        has_invariants.get().then(|| {
+            view! { <details><summary>"Invariants"</summary>{invariants::invariants(check)}</details> }
+        })
+    };
     view! {
         <main class="widget">
             <h1 class="unseen">"Lockstep"</h1>
@@ -65,7 +74,7 @@ pub fn widget(snippet: &str) -> AnyView {
             {status::status(check)}
             <div class="details" class:stale=move || results::is_stale(check)>
                 {results::functions(check)}
-                <div class="panel" inert=move || results::is_stale(check)>{ignored}{surprise}{verdict::verdict(check)}{runs}</div>
+                <div class="panel" inert=move || results::is_stale(check)>{ignored}{surprise}{verdict::verdict(check)}{runs}{proof}</div>
             </div>
             <p class="widget-foot">
                 <code class="flags">{printed_flags}</code>

@@ -19,9 +19,6 @@ use lockstep_term::{Budget, Solver, Unknown};
 
 pub(crate) use language::{definition_lines, erase_marks, pairing, to_c_lines};
 
-/// Every way into this module is behind this constant.
-pub(crate) const AVAILABLE: bool = cfg!(feature = "equivalence");
-
 const SIDES: [Side; 2] = [Side::Source, Side::Target];
 
 /// What the user has said about the relation and its proof.

@@ -2,6 +2,7 @@
 //!
 //! Unlike the crate's root, this module may change between releases.
 
+mod clang;
 mod conclude;
 mod guidance;
 mod job;
@@ -12,6 +13,7 @@ mod run;
 mod scheduler;
 
 pub use crate::finding::Finding;
+pub use clang::clang_errors;
 pub use conclude::input_assumptions;
 pub use job::{Direction, Job, JobId, Progress, Settled, Stage, Strategy};
 pub use lockstep_relate::CLANG_ARGUMENTS;

@@ -15,8 +15,10 @@ use lockstep_ir::{Function, FunctionId, Module};
 const LONGEST_QUOTE: usize = 1000;
 
 /// A parsed request, on which any number of jobs can run, on any thread.
+///
+/// Without `EQUIVALENCE`, the code for C and that relation is not linked, which keeps the page's first download small.
 #[derive(Default)]
-pub struct Prepared {
+pub struct Prepared<const EQUIVALENCE: bool = true> {
     plan: Plan,
     /// One or two, or none where the request is malformed.
     modules: Vec<Module>,
@@ -28,86 +30,7 @@ pub struct Prepared {
 
 /// Faults in the request are in the plan's `errors`.
 pub fn prepare(request: &Request) -> Prepared {
-    let options = &request.options;
-    let mut plan = Plan {
-        options: options.clone(),
-        relation: options.relation.unwrap_or(match request.language {
-            Language::Llvm => Relation::Refinement,
-            Language::C => Relation::Equivalence,
-        }),
-        ..Plan::default()
-    };
-    plan.errors.extend(fault_in(options).map(|message| Diagnostic::new("", message)));
-    let is_c = equivalence::AVAILABLE && request.language == Language::C;
-    if !equivalence::AVAILABLE
-        && (request.language == Language::C || plan.relation == Relation::Equivalence)
-    {
-        let message =
-            "C and the equivalence relation are not part of this build; use the command line";
-        plan.errors.push(Diagnostic::new("", message));
-        return Prepared { plan, ..Prepared::default() };
-    }
-    let mut modules = Vec::new();
-    for (input, side) in
-        [(Some(&request.source), Side::Source), (request.target.as_ref(), Side::Target)]
-    {
-        let Some(input) = input else { continue };
-        match parse(request.language, input, side) {
-            Ok(module) => modules.push(module),
-            Err(errors) => plan.errors.extend(errors),
-        }
-    }
-    if is_c && plan.relation == Relation::Refinement {
-        modules.iter_mut().for_each(equivalence::erase_marks);
-    }
-    let guidance = if equivalence::AVAILABLE {
-        guidance::read(request, &mut plan)
-    } else {
-        Guidance::default()
-    };
-    let (Some(source), Some(target), true) =
-        (modules.first(), modules.last(), plan.errors.is_empty())
-    else {
-        return Prepared { plan, ..Prepared::default() };
-    };
-    let pairing = match request.target {
-        None => pairing::within(source, options),
-        Some(_)
-            if is_c
-                && plan.relation == Relation::Equivalence
-                && options.src_fn.is_none()
-                && options.tgt_fn.is_none() =>
-        {
-            let chosen = if options.functions.is_empty() {
-                guidance.annotations.function.as_slice()
-            } else {
-                &options.functions
-            };
-            equivalence::pairing(source, target, chosen)
-        }
-        Some(_) => pairing::between(source, target, options),
-    };
-    plan.errors.extend(
-        pairing.errors.iter().map(|message| Diagnostic::new(&request.source.name, message)),
-    );
-    plan.warnings.extend(lone_functions(request, source, target, &pairing));
-    let mut pairs = Vec::new();
-    for (id, partner) in pairing.pairs {
-        let found = if let Partner::Found(id) = partner { Some(id) } else { None };
-        let defined = definition(&request.source, source, id);
-        let mut finding = pairing_fault(source.function(id), defined.first_line, &partner, target);
-        if let Some(found) = found.filter(|_| is_c) {
-            let pair = Pair {
-                source: pair::Side { module: source, function: id },
-                target: pair::Side { module: target, function: found },
-            };
-            finding = guidance::apply(request, &guidance, &pair, finding, &mut plan);
-        }
-        pairs.push(found.filter(|_| finding.is_none()).map(|found| (id, found)));
-        let target = found.map(|found| definition(request.target_input(), target, found));
-        plan.functions.push(PlannedFunction { source: defined, target, finding });
-    }
-    Prepared { plan, modules, pairs, language: request.language, guidance }
+    Prepared::new(request)
 }
 
 fn parse(language: Language, input: &Input, side: Side) -> Result<Module, Vec<Diagnostic>> {
@@ -127,7 +50,82 @@ fn parse(language: Language, input: &Input, side: Side) -> Result<Module, Vec<Di
     }
 }
 
-impl Prepared {
+impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
+    pub fn new(request: &Request) -> Self {
+        let options = &request.options;
+        let mut plan =
+            Plan { options: options.clone(), relation: request.relation(), ..Plan::default() };
+        plan.errors.extend(fault_in(options).map(|message| Diagnostic::new("", message)));
+        let is_c = EQUIVALENCE && request.language == Language::C;
+        if !EQUIVALENCE
+            && (request.language == Language::C || plan.relation == Relation::Equivalence)
+        {
+            let message = "C and the equivalence relation are not part of this build";
+            plan.errors.push(Diagnostic::new("", message));
+            return Self { plan, ..Self::default() };
+        }
+        let mut modules = Vec::new();
+        for (input, side) in
+            [(Some(&request.source), Side::Source), (request.target.as_ref(), Side::Target)]
+        {
+            let Some(input) = input else { continue };
+            match parse(request.language, input, side) {
+                Ok(module) => modules.push(module),
+                Err(errors) => plan.errors.extend(errors),
+            }
+        }
+        if is_c && plan.relation == Relation::Refinement {
+            modules.iter_mut().for_each(equivalence::erase_marks);
+        }
+        let guidance =
+            if EQUIVALENCE { guidance::read(request, &mut plan) } else { Guidance::default() };
+        let (Some(source), Some(target), true) =
+            (modules.first(), modules.last(), plan.errors.is_empty())
+        else {
+            return Self { plan, ..Self::default() };
+        };
+        let pairing = match request.target {
+            None => pairing::within(source, options),
+            Some(_)
+                if is_c
+                    && plan.relation == Relation::Equivalence
+                    && options.src_fn.is_none()
+                    && options.tgt_fn.is_none() =>
+            {
+                let chosen = if options.functions.is_empty() {
+                    guidance.annotations.function.as_slice()
+                } else {
+                    &options.functions
+                };
+                equivalence::pairing(source, target, chosen)
+            }
+            Some(_) => pairing::between(source, target, options),
+        };
+        plan.errors.extend(
+            pairing.errors.iter().map(|message| Diagnostic::new(&request.source.name, message)),
+        );
+        plan.warnings.extend(lone_functions(request, source, target, &pairing));
+        let mut pairs = Vec::new();
+        for (id, partner) in pairing.pairs {
+            let found = if let Partner::Found(id) = partner { Some(id) } else { None };
+            let defined = definition::<EQUIVALENCE>(&request.source, source, id);
+            let mut finding =
+                pairing_fault(source.function(id), defined.first_line, &partner, target);
+            if let Some(found) = found.filter(|_| is_c) {
+                let pair = Pair {
+                    source: pair::Side { module: source, function: id },
+                    target: pair::Side { module: target, function: found },
+                };
+                finding = guidance::apply(request, &guidance, &pair, finding, &mut plan);
+            }
+            pairs.push(found.filter(|_| finding.is_none()).map(|found| (id, found)));
+            let target =
+                found.map(|found| definition::<EQUIVALENCE>(request.target_input(), target, found));
+            plan.functions.push(PlannedFunction { source: defined, target, finding });
+        }
+        Self { plan, modules, pairs, language: request.language, guidance }
+    }
+
     pub fn plan(&self) -> &Plan {
         &self.plan
     }
@@ -256,12 +254,16 @@ fn pairing_fault(
     Some(Finding { verdict, line: Some((Side::Source, line)), ..Finding::unknown(reason, detail) })
 }
 
-fn definition(input: &Input, module: &Module, id: FunctionId) -> Definition {
+fn definition<const EQUIVALENCE: bool>(
+    input: &Input,
+    module: &Module,
+    id: FunctionId,
+) -> Definition {
     let function = module.function(id);
     let line_breaks =
         module.text(function.span).trim_end().bytes().filter(|&byte| byte == b'\n').count();
     let (first_line, last_line) = match input.ir {
-        Some(_) if equivalence::AVAILABLE => equivalence::definition_lines(module, function),
+        Some(_) if EQUIVALENCE => equivalence::definition_lines(module, function),
         _ => (function.line, function.line + line_breaks as u32),
     };
     Definition {

@@ -5,13 +5,13 @@ use super::prepare::Prepared;
 use crate::equivalence::{self, Guidance};
 use crate::explain::{self, Rerun, RerunError};
 use crate::finding::Finding;
-use crate::pair::Pair;
+use crate::pair::{Pair, Side};
 use crate::refine;
 use crate::request::{Language, Options, Relation};
 use lockstep_term::{Budget, Solver};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-impl Prepared {
+impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
     /// Runs a job with the solver of its strategy, for `job.millis` or as much of that as `budget` leaves.
     pub fn run(
         &self,
@@ -23,9 +23,7 @@ impl Prepared {
         let budget = budget.within_millis(job.millis);
         progress(Progress::Stage(Stage::Encoding));
         let finding = self.with_pair(job.function, job.direction, |pair, options| {
-            if equivalence::AVAILABLE
-                && let Some(guidance) = self.guidance(job.direction)
-            {
+            if EQUIVALENCE && let Some(guidance) = self.guidance(job.direction) {
                 return equivalence::check(
                     pair,
                     options,
@@ -37,7 +35,7 @@ impl Prepared {
                 );
             }
             let finding = refine::check(pair, options, &job.settled, solver, &budget, progress);
-            Ok(if equivalence::AVAILABLE && self.language == Language::C {
+            Ok(if EQUIVALENCE && self.language == Language::C {
                 equivalence::to_c_lines(pair, finding)
             } else {
                 finding
@@ -57,9 +55,7 @@ impl Prepared {
         let budget = budget.within_millis(options.time_limit_millis());
         let scripts = |direction| {
             self.with_pair(function, direction, |pair, options| match self.guidance(direction) {
-                Some(guidance) if equivalence::AVAILABLE => {
-                    equivalence::scripts(pair, &guidance, &budget)
-                }
+                Some(guidance) if EQUIVALENCE => equivalence::scripts(pair, &guidance, &budget),
                 _ => refine::scripts(pair, options, &budget),
             })
         };
@@ -74,10 +70,15 @@ impl Prepared {
         Ok(all)
     }
 
-    /// The source's and the target's function, printed as they were parsed.
+    /// The source's and the target's function, printed as they were parsed. In C, callees are part of the program.
     pub fn printed(&self, function: usize) -> Result<[String; 2], Finding> {
         let Pair { source, target } = self.pair(function)?;
-        Ok([source, target].map(|side| side.module.display_function(side.function).to_string()))
+        Ok([source, target].map(|Side { module, function }| {
+            let others = module.definitions().map(|(id, _)| id);
+            let others = others.filter(|&id| self.language == Language::C && id != function);
+            let texts = [function].into_iter().chain(others);
+            texts.map(|id| module.display_function(id).to_string()).collect::<Vec<_>>().join("\n")
+        }))
     }
 
     /// Runs both sides on the `witness` of a counterexample, with other arguments. The interpreter's fuel bounds the time.

@@ -4,7 +4,7 @@ use super::snippets::{self, Snippet};
 use crate::check::{Checker, Deaf, Task, in_parallel};
 use crate::output::{self, explanation, printable};
 use crate::{Result, failure, input};
-use lockstep_check::{Diagnostic, Input, Report, Request, Verdict};
+use lockstep_check::{Diagnostic, Input, Language, Report, Request, Verdict};
 use lockstep_remote::flags;
 use serde::Serialize;
 use std::path::{Path, PathBuf};
@@ -123,7 +123,9 @@ fn read(snippet: &Snippet) -> Result<(Request, Verdict)> {
             )));
         }
     };
-    Ok((Request { source, target, options: flags.options, ..Request::default() }, expected))
+    let language =
+        Language::of_texts(&snippet.texts.iter().map(String::as_str).collect::<Vec<_>>());
+    Ok((Request { language, source, target, options: flags.options }, expected))
 }
 
 fn describe(

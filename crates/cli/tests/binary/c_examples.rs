@@ -1,8 +1,8 @@
-//! The pairs in `tests/c`, and native runs as the judge of what C means. docs/c.md describes the files.
+//! The C pairs in `web/examples`, and native runs as the judge of what C means. docs/c.md describes the files.
 
 use crate::support::{Dir, text, verdicts};
 use serde_json::Value;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Generous, as the machine may be busy. A check ends as soon as it has its answer.
 pub const VERIFY: &str = "verify a.c b.c --clang clang-22 --timeout 120";
@@ -15,9 +15,10 @@ struct Example {
 
 impl Example {
     fn all() -> Vec<Example> {
-        let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/c");
-        let read = |name: String| std::fs::read_to_string(directory.join(name)).unwrap();
-        let files = directory.read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+        let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../web/examples");
+        let read = |name: String| std::fs::read_to_string(name).unwrap();
+        let entries = |folder: PathBuf| folder.read_dir().unwrap().map(|it| it.unwrap().path());
+        let files = entries(directory).flat_map(entries);
         let names = files.filter_map(|file| Some(file.to_str()?.strip_suffix(".1.c")?.to_owned()));
         let example = |name| Example {
             source: read(format!("{name}.1.c")),
@@ -62,7 +63,7 @@ fn each_example_gets_the_verdict_that_it_expects() {
         assert_eq!(function["bound"], Value::Null);
         assert_eq!(
             function["counterexample"].is_object(),
-            example.name.ends_with('!'),
+            example.header("expect") != "correct",
             "{}",
             example.name
         );

@@ -1,7 +1,9 @@
-// The same things are printed in the same order.
+// title: Print the same
+// teaches: The same things are printed in the same order.
 // expect: correct
 // run: countdown(2);
 // break: from-- => --from
+
 #include <stdio.h>
 
 void countdown(int from) {

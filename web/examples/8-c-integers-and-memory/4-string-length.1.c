@@ -1,7 +1,9 @@
-// An index becomes a moving pointer.
+// title: String length
+// teaches: An index becomes a moving pointer.
 // expect: correct
 // run: printf("%zu", length("caf\303\251"));
 // break: while (*end) => while ((signed char)*end > 0)
+
 #include <stddef.h>
 
 size_t length(const char *text) {
