@@ -38,7 +38,7 @@ const SUBJECT: &[Property] = &[
         "boolean",
         "Count a result that holds only up to some number of iterations as unknown.",
     ),
-    ("relation", "string", "`refinement` (the default) or `equivalence`."),
+    ("relation", "string", "`refinement` (the default for IR) or `equivalence` (for C)."),
     ("solver", "string", "`race` (the default), `builtin` or `z3`."),
     ("smt_timeout", "number", "Seconds for each function; 10 by default."),
     (
@@ -50,8 +50,8 @@ const SUBJECT: &[Property] = &[
 ];
 /// Inputs that name something on the server's machine.
 pub const FILES: &[Property] = &[
-    ("src_file", "string", "The path of a .ll or .bc file, instead of `src`."),
-    ("tgt_file", "string", "The path of a .ll or .bc file, instead of `tgt`."),
+    ("src_file", "string", "The path of a .ll, .bc or .c file, instead of `src`."),
+    ("tgt_file", "string", "The path of a .ll, .bc or .c file, instead of `tgt`."),
 ];
 const DETAIL: Property = (
     "max_detail_lines",
@@ -59,6 +59,11 @@ const DETAIL: Property = (
     "The most lines of explanation for each function; 40 by default.",
 );
 const VERIFY: &[Property] = &[
+    (
+        "language",
+        "string",
+        "`llvm`, or `c` to compare two C texts for equivalence. The default is `c` for a `src_file` named *.c, and else `llvm`.",
+    ),
     (
         "each_pass",
         "boolean",
@@ -78,8 +83,9 @@ pub fn tools(client: Client) -> Vec<Tool> {
     let read_only = || ToolAnnotations::new().read_only(true).open_world(true);
     let verify = Tool::new(
         "verify",
-        "Check that an LLVM IR transformation is correct: that the target refines the source. Returns correct, incorrect \
-         (with a counterexample), unknown or error for each function. Runs on this machine unless `backend` or `opt` says otherwise.",
+        "Check that an LLVM IR transformation is correct: that the target refines the source. Or check that two C functions \
+         are equivalent. Returns correct, incorrect (with a counterexample), unknown or error for each function. \
+         Runs on this machine unless `backend` or `opt` says otherwise.",
         inputs(&[SUBJECT, files, VERIFY], &[]),
     );
     let create_link = Tool::new(

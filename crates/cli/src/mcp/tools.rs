@@ -5,9 +5,10 @@ use crate::args::Backend;
 use crate::check::{Checker, Listener, Task, refuse_untrusted};
 use crate::commands::links::{fetch, publish};
 use crate::output::explanation;
-use crate::{Result, failure, input};
+use crate::{Result, clang, failure, input};
 use lockstep_check::{
-    Counterexample, FunctionReport, Input, Options, Relation, Report, Request, SolverChoice,
+    Counterexample, FunctionReport, Input, Language, Options, Relation, Report, Request,
+    SolverChoice,
 };
 use rmcp::model::{JsonObject, Tool};
 use serde::Deserialize;
@@ -35,6 +36,7 @@ pub enum Client {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Inputs {
+    language: Option<Language>,
     src: Option<String>,
     src_file: Option<String>,
     tgt: Option<String>,
@@ -107,6 +109,10 @@ impl Tools {
             Err(failure(
                 "this server reads no files for HTTP clients; send the text in `src` and `tgt`",
             ))
+        } else if arguments.get("language").is_some_and(|language| language != "llvm") {
+            Err(failure(
+                "HTTP clients can send only LLVM IR, since `#include` would read the server's files",
+            ))
         } else if arguments.get("opt").is_some_and(|opt| opt != "upstream") {
             Err(failure("HTTP clients cannot choose programs; leave `opt` out to use the server's"))
         } else {
@@ -157,7 +163,9 @@ impl Tools {
             tgt_fn: inputs.tgt_fn.clone(),
             ..Options::default()
         };
-        let request = Request { source, target, options, ..Request::default() };
+        let is_c = inputs.src_file.as_ref().is_some_and(|path| clang::is_c(Path::new(path)));
+        let language = inputs.language.unwrap_or(if is_c { Language::C } else { Language::Llvm });
+        let request = Request { language, source, target, options };
         Ok(Task {
             request,
             passes: inputs.passes.clone(),

@@ -83,6 +83,20 @@ async fn verifies_text_files_and_passes() {
 }
 
 #[tokio::test]
+async fn verifies_c_as_text_and_as_files() {
+    let twice = |body| format!("unsigned twice(unsigned x) {{ return {body}; }}");
+    let dir = Dir::with(&[("a.c", &twice("x + x")), ("b.c", &twice("x == 77 ? 0 : 2 * x"))]);
+    let session = Session::start(&dir, "mcp").await;
+    let call = json!({"language": "c", "src": twice("x + x"), "tgt": twice("x << 1")});
+    let function = &session.result("verify", call).await["functions"][0];
+    assert_eq!([&function["verdict"], &function["relation"]], ["correct", "equivalence"]);
+
+    let result = session.result("verify", json!({"src_file": "a.c", "tgt_file": "b.c"})).await;
+    assert_eq!(result["verdict"], "incorrect");
+    assert_has(text(&result["functions"][0]["detail"]), &["x = 77"]);
+}
+
+#[tokio::test]
 async fn a_mistaken_call_is_a_tool_error_that_says_why() {
     let dir = Dir::with(&[]);
     let session = Session::start(&dir, "mcp").await;
@@ -180,6 +194,7 @@ fn http_clients_name_no_files_and_no_programs() {
     let answer = |arguments| server.verify(("User-Agent", "test"), arguments).1;
     assert_has(&answer(json!({"src_file": "a.ll"})), &["reads no files", "\"isError\":true"]);
     assert_has(&answer(json!({"src": correct(""), "tgt_file": "a.ll"})), &["reads no files"]);
+    assert_has(&answer(json!({"language": "c", "src": "#include \"a.ll\""})), &["only LLVM IR"]);
     assert_has(
         &answer(json!({"src": correct(""), "passes": "gvn", "opt": "./marker"})),
         &["cannot choose programs"],
