@@ -1,7 +1,9 @@
 //! Set-up, build and test chores.
 
+mod fuzz;
 mod shell;
 mod site;
+mod soak;
 mod test;
 mod tools;
 
@@ -16,6 +18,8 @@ Usage: cargo xtask COMMAND
   build                  Make dist/ and target/release/lockstep
   site                   Make dist/ alone
   test [PART [ARGS]]     Run every check, or one of: fmt, js, clippy, rust, browser
+  soak [ARGS]            Cross-check the checker on generated programs; see `soak --help`
+  fuzz [TARGET] [FLAGS]  Fuzz each parser for five minutes, or as libFuzzer's flags say
   env                    Print a shell line after which plain `trunk serve` works
 
 Each command installs what it needs into .tools/, or into $LOCKSTEP_TOOLS.";
@@ -43,6 +47,8 @@ fn run(arguments: &[&str]) -> Result<()> {
         ["site"] => site::build(&shell),
         ["test"] => test::all(&shell),
         ["test", part, rest @ ..] => test::part(&shell, part, rest),
+        ["soak", rest @ ..] => soak::run(&shell, rest),
+        ["fuzz", rest @ ..] => fuzz::run(&shell, rest),
         ["env"] => {
             let path = site::prepare(&shell)?.path()?;
             println!("export PATH='{}'", path.to_string_lossy().replace('\'', r"'\''"));

@@ -56,6 +56,14 @@ pub const Z3: Tool = Tool {
     otherwise: Source::Pip("z3-solver"),
 };
 
+pub const CARGO_FUZZ: Tool = Tool {
+    program: "cargo-fuzz",
+    version: "0.13.2",
+    accepts: Accepts::AtLeast("0.13"),
+    conda_package: None,
+    otherwise: Source::Crate { name: "cargo-fuzz", flags: &["--locked"] },
+};
+
 const NODE: Tool = Tool {
     program: "node",
     version: "22",

@@ -95,6 +95,19 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
         .unwrap_or_else(|finding| Err(RerunError::new(finding.detail)))
     }
 
+    /// Looks for a counterexample with the interpreter alone, on this many generated inputs. It serves to test proofs.
+    pub fn search(&self, function: usize, runs: u32) -> Option<Finding> {
+        let (pair, options) = (self.pair(function).ok()?.runnable(), &self.plan().options);
+        // A check runs the inputs of seed 1 by itself.
+        let search = explain::Search {
+            runs,
+            seed: 2,
+            undef_inputs: !options.disable_undef_input,
+            poison_inputs: !options.disable_poison_input,
+        };
+        explain::explain(&pair, &explain::search(&pair, &search, &|| false)?)
+    }
+
     /// The annotations and patterns for one direction, if the relation is equivalence.
     fn guidance(&self, direction: Direction) -> Option<Guidance> {
         let mut guidance =

@@ -1,8 +1,6 @@
 //! Refinement as an ordered list of named queries.
 
 mod confirm;
-#[cfg(test)]
-mod cross_check;
 mod induction;
 mod loops;
 mod prover;

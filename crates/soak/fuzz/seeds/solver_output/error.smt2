@@ -1,0 +1,2 @@
+unsat
+(error "line 3: out of |memory|") ; unknown timeout

@@ -1,0 +1,91 @@
+//! The cross-checks, each on a batch of programs that a seed decides.
+
+mod concrete;
+mod optimiser;
+mod pairs;
+mod solvers;
+mod text;
+
+use crate::generate::{self, Features, PRELUDE};
+use crate::tally::Tally;
+use anyhow::Result;
+use fastrand::Rng;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+pub enum Check {
+    /// The interpreter against lli, and the encoder against the interpreter, on concrete inputs
+    Concrete,
+    /// Verdicts on narrow mutants against brute force
+    Brute,
+    /// Verdicts on mutants against runs of the interpreter
+    Mutants,
+    /// Every function refines itself
+    Itself,
+    /// What opt makes refines its input, and mutants of it are judged as above
+    Opt,
+    /// The built-in solver against Z3, query by query
+    Solvers,
+    /// Proofs of the equivalence relation against brute force
+    Equivalence,
+    /// Printing and parsing, and the verifier against llvm-as
+    Text,
+    /// Mutants of the functions in tests/ir
+    Samples,
+}
+
+impl Check {
+    /// How many programs a batch has. Slow checks get fewer, so that each has a fair share of the time.
+    pub fn batch_size(self) -> usize {
+        match self {
+            Check::Concrete | Check::Brute | Check::Itself => 200,
+            Check::Mutants | Check::Opt => 150,
+            Check::Solvers | Check::Equivalence | Check::Text | Check::Samples => 20,
+        }
+    }
+}
+
+pub struct Batch {
+    rng: Rng,
+    size: usize,
+    tally: Tally,
+}
+
+impl Batch {
+    pub fn run(check: Check, seed: u64, size: usize) -> Result<Tally> {
+        let rng = Rng::with_seed(seed << 4 | check as u64).fork();
+        let mut batch = Batch { rng, size, tally: Tally::default() };
+        match check {
+            Check::Concrete => batch.concrete()?,
+            Check::Brute => batch.mutants(Features::narrowed),
+            Check::Mutants => batch.mutants(|features| features),
+            Check::Itself => batch.itself(),
+            Check::Opt => batch.optimiser()?,
+            Check::Solvers => batch.solvers()?,
+            Check::Equivalence => batch.equivalence(),
+            Check::Text => batch.text()?,
+            Check::Samples => batch.samples()?,
+        }
+        Ok(batch.tally)
+    }
+
+    fn program(&mut self, name: &str, adapt: impl Fn(Features) -> Features) -> generate::Program {
+        self.tally.count("programs");
+        generate::program(name, adapt(Features::random(&mut self.rng)), &mut self.rng)
+    }
+
+    /// A module with a new function `@f`.
+    fn module(&mut self, adapt: impl Fn(Features) -> Features) -> String {
+        with_prelude(&self.program("f", adapt).text)
+    }
+}
+
+/// The function, after as much of the prelude as it mentions.
+fn with_prelude(function: &str) -> String {
+    let is_mentioned = |item: &&str| {
+        let name = item.find('@').and_then(|at| item[at..].split(['(', ' ']).next());
+        let mut words = function.split(['(', ')', ',', ' ', '\n']);
+        name.is_some_and(|name| words.any(|word| word == name))
+    };
+    let (lines, definition) = PRELUDE.split_at(PRELUDE.find("define").expect("a definition"));
+    lines.split_inclusive('\n').chain([definition]).filter(is_mentioned).chain([function]).collect()
+}

@@ -1,0 +1,87 @@
+//! A function against what `opt` makes of it.
+
+use super::{Batch, with_prelude};
+use crate::case::Case;
+use crate::generate::{Features, PRELUDE, pick};
+use crate::llvm;
+use crate::mutate::mutant;
+use anyhow::{Result, anyhow};
+use lockstep_check::{Options, Verdict};
+use lockstep_ir::Module;
+
+const PIPELINES: &[&str] = &[
+    "default<O1>",
+    "default<O2>",
+    "default<O3>",
+    "instcombine<no-verify-fixpoint>",
+    "sroa,instcombine<no-verify-fixpoint>,simplifycfg",
+    "gvn,dse,memcpyopt",
+    "early-cse<memssa>,reassociate,sccp,adce",
+    "correlated-propagation,jump-threading,instsimplify,bdce",
+    "loop-mssa(licm),loop(indvars,loop-deletion)",
+    "loop(loop-rotate),loop-unroll,vector-combine,aggressive-instcombine",
+];
+const LAYOUTS: &[&str] = &["e-i64:64-n8:16:32:64", "e-i64:64-n32:64", "E-i64:64-n32:64"];
+
+impl Batch {
+    pub(super) fn optimiser(&mut self) -> Result<()> {
+        let layout = format!("target datalayout = \"{}\"\n", pick(&mut self.rng, LAYOUTS));
+        let passes = format!("-passes={}", pick(&mut self.rng, PIPELINES));
+        let mut programs = Vec::new();
+        for number in 0..self.size {
+            let (name, narrow) = (format!("f{number}"), self.rng.u8(..3) == 0);
+            // LLVM is careless with undef, and only brute force can tell its faults from ours.
+            let adapt = |features: Features| {
+                if narrow { features.narrowed() } else { Features { undef: false, ..features } }
+            };
+            programs.push((self.program(&name, adapt).text, name, narrow));
+        }
+        let all: String = programs.iter().map(|program| program.0.as_str()).collect();
+        let Ok(output) = llvm::run("opt", &["-S", &passes], &format!("{layout}{PRELUDE}{all}"))?
+        else {
+            self.tally.count("crashes of opt");
+            return Ok(());
+        };
+        let optimised = lockstep_ir::parse(&output)
+            .map_err(|errors| anyhow!("opt's output: {}\n{output}", errors[0].message))?;
+        for (function, name, narrow) in &programs {
+            let source = format!("; opt {passes}\n{layout}{}", with_prelude(function));
+            let target = excerpt(&optimised, name);
+            let options = Options { disable_undef_input: !narrow, ..Options::default() };
+            let case = Case::new(name, &source, &target, options.clone());
+            let (finding, is_confirmed) = case.judge(&mut self.tally);
+            if finding.verdict == Verdict::Incorrect {
+                if is_confirmed {
+                    self.tally.count("faults of LLVM");
+                } else {
+                    let why = format!("opt is said to be wrong: {}", finding.detail);
+                    self.tally.disagree(&why, &case.request);
+                }
+            } else if let Some(mutant) = mutant(&target, name, &mut self.rng) {
+                Case::new(name, &source, &mutant, options).judge(&mut self.tally);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The module's text without the generated functions of other names, and without the declarations that only they need.
+fn excerpt(module: &Module, name: &str) -> String {
+    let function =
+        module.text(module.function(module.find_function(name).expect("it is external")).span);
+    let (mut text, mut from) = (String::new(), 0);
+    for other in module.functions.iter().filter(|other| *other.name != *name && !other.implicit) {
+        if !function.contains(&format!("@{}(", other.name)) {
+            text += &module.source[from..other.span.start as usize];
+            from = other.span.end as usize;
+        }
+    }
+    text += &module.source[from..];
+    let is_needed = |line: &&str| match line.strip_prefix("attributes ") {
+        Some(group) => {
+            group.split(' ').next().is_some_and(|number| text.matches(number).count() > 1)
+        }
+        None => !line.starts_with([';', '\n']),
+    };
+    text.split_inclusive('\n').filter(is_needed).collect()
+}

@@ -1,0 +1,66 @@
+//! A function against itself, and against itself with one change.
+
+use super::Batch;
+use crate::case::Case;
+use crate::generate::{Features, pick};
+use crate::mutate::mutant;
+use anyhow::Result;
+use lockstep_check::{Options, Relation, Verdict};
+use std::path::Path;
+
+impl Batch {
+    pub(super) fn itself(&mut self) {
+        for _ in 0..self.size {
+            let source = self.module(|features| features);
+            // Identical functions would be taken for correct without a look at what they do.
+            let target = source.replace("entry:\n", "entry:\n  %unused = add i8 0, 0\n");
+            let case = Case::new("f", &source, &target, Options::default());
+            let finding = case.verdict(&mut self.tally);
+            if finding.verdict == Verdict::Incorrect {
+                let why = format!("it does not refine itself: {}", finding.detail);
+                self.tally.disagree(&why, &case.request);
+            }
+        }
+    }
+
+    pub(super) fn mutants(&mut self, adapt: impl Fn(Features) -> Features) {
+        for _ in 0..self.size {
+            let module = self.module(&adapt);
+            self.judge_mutant(&module, "f", Options::default());
+        }
+    }
+
+    pub(super) fn equivalence(&mut self) {
+        for _ in 0..self.size {
+            let module = self.module(|features| Features {
+                undef: false,
+                loops: true,
+                ..features.narrowed()
+            });
+            let relation = Some(Relation::Equivalence);
+            self.judge_mutant(&module, "f", Options { relation, ..Options::default() });
+        }
+    }
+
+    pub(super) fn samples(&mut self) -> Result<()> {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/ir");
+        let files = folder.read_dir()?.map(|entry| Ok(entry?.path()));
+        let mut files = files.collect::<Result<Vec<_>>>()?;
+        files.sort();
+        for _ in 0..self.size {
+            let text = std::fs::read_to_string(pick(&mut self.rng, &files))?;
+            let Ok(module) = lockstep_ir::parse(&text) else { continue };
+            let names: Vec<_> = module.definitions().map(|(_, function)| &function.name).collect();
+            let name = pick(&mut self.rng, &names);
+            self.judge_mutant(&text, name, Options::default());
+        }
+        Ok(())
+    }
+
+    /// The mutant is the target or the source, by chance.
+    fn judge_mutant(&mut self, module: &str, name: &str, options: Options) {
+        let Some(mutant) = mutant(module, name, &mut self.rng) else { return };
+        let [source, target] = if self.rng.bool() { [module, &mutant] } else { [&mutant, module] };
+        Case::new(name, source, target, options).judge(&mut self.tally);
+    }
+}
