@@ -37,7 +37,7 @@ test("after one visit the page works with its server gone", async (t) => {
 test("a button keeps Z3 too", async (t) => {
   const { site, page } = await visit(t);
   await button(page, "Keep Z3 offline too (8 MB)").click();
-  await page.getByText("The page and Z3 work offline.").waitFor();
+  await page.getByText("Z3 works offline.").waitFor();
   site.close();
   await page.reload();
   await assertZ3Answers(page);
@@ -60,7 +60,7 @@ test("a new version shows on the next visit, and replaces the stored one", async
   await assertVerdict(page, "correct");
 });
 
-test("lockstep-offline.html works alone, from file://, with both solvers", async (t) => {
+test("lockstep-offline.html works alone, from file://, with both solvers and the C examples", async (t) => {
   const page = await newPage(t, { offline: true });
   const requests = [];
   page.on("request", (request) => requests.push(request.url()));
@@ -68,5 +68,7 @@ test("lockstep-offline.html works alone, from file://, with both solvers", async
   await page.goto(file);
   await assertVerdict(page, "correct");
   await assertZ3Answers(page);
+  await chooseExample(page, "strength-reduction");
+  await assertVerdict(page, "correct");
   assert.deepEqual(requests.filter((url) => !/^(blob|data):/.test(url)), [file]);
 });

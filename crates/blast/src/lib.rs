@@ -16,6 +16,7 @@ mod bits;
 mod facts;
 mod float;
 mod forall;
+mod linear;
 mod lower;
 mod search;
 mod simulate;

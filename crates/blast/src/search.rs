@@ -9,6 +9,7 @@ use lockstep_term::{Meter, Model, Term, Terms, Unknown};
 
 use crate::abstraction::Abstraction;
 use crate::facts::Simplified;
+use crate::linear::{self, Relaxation};
 use crate::simulate::Simulator;
 use crate::{Outcome, split};
 
@@ -54,11 +55,13 @@ struct Case<'a> {
     turns: u32,
     /// Made on the first turn.
     engines: Option<(Simulator<'a>, Abstraction<'a>)>,
+    /// Made once the gates have had a turn.
+    relaxation: Option<Relaxation<'a>>,
 }
 
 impl<'a> Case<'a> {
     fn new(simplified: Simplified, depth: u32) -> Case<'a> {
-        Case { simplified, depth, turns: 0, engines: None }
+        Case { simplified, depth, turns: 0, engines: None, relaxation: None }
     }
 
     fn load(&self) -> f64 {
@@ -94,7 +97,12 @@ impl<'a> Case<'a> {
         let tries = (meter.spent() - start)
             / u64::from(2 + 2 * self.turns.min(8))
             / simulator.ticks_per_try();
-        Ok(simulator.search(tries)?.map_or(Outcome::Open, Outcome::Found))
+if let Some(model) = simulator.search(tries)? { return Ok(Outcome::Found(model)); }
+        let relaxation = match &mut self.relaxation {
+            Some(relaxation) => relaxation,
+            empty => empty.insert(Relaxation::new(terms, formula, linear::NARROWEST, meter)?),
+        };
+        relaxation.run(meter.spent() + slice / 2)
     }
 
     fn split(

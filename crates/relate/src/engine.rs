@@ -1,7 +1,7 @@
 //! Horn clauses as SMT-LIB for Spacer or Eldarica, and their answer as candidate invariants.
 
 use lockstep_term::smtlib::{Sexp, sort_text, symbol, term_text};
-use lockstep_term::{Budget, Sort, Term, Unknown};
+use lockstep_term::{Budget, Op, Sort, Term, Unknown};
 
 use crate::arena::Arena;
 use crate::horn::{Application, Clause, Fact, Horn, Solution};
@@ -16,7 +16,7 @@ pub(crate) const SPACER_OPTIONS: &str = "(set-option :fp.engine spacer)\n(set-op
     (set-option :fp.xform.inline_linear false)\n(set-option :fp.xform.inline_eager false)\n\
     (set-option :fp.spacer.global true)\n";
 
-/// Whether a script says that integers stay in their ranges. Without that it is much easier, and allows more runs.
+/// Whether a script states the large limits of integers and pointers. Without that it is much easier, and allows more runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Ranges {
     Stated,
@@ -45,12 +45,11 @@ pub(crate) fn script(
             let applications = premises.iter().copied().chain(&clause.head);
             let mut roots: Vec<Term> =
                 applications.flat_map(|each| each.arguments.iter().copied()).collect();
-            let mut body = t.and(clause.constraint, case);
-            if ranges == Ranges::Stated {
-                body = t.and(body, clause.assumed);
-                body = t.and(body, t.ranges(&[&roots[..], &[body]].concat()));
-            }
-            roots.push(body);
+            roots.extend([clause.constraint, case, clause.assumed]);
+            let limits = t.and(clause.assumed, t.ranges(&roots));
+            let limits =
+                if ranges == Ranges::Stated { limits } else { without_large_bounds(t, limits) };
+            let body = t.and_all([clause.constraint, case, limits]);
             let declare =
                 |variable| format!("({} {})", symbol(t, variable), sort_text(t.sort(variable)));
             let variables: Vec<String> =
@@ -66,6 +65,15 @@ pub(crate) fn script(
         }
     }
     Ok(text + "(check-sat)\n(get-model)\n")
+}
+
+fn without_large_bounds(t: &Arena, limits: Term) -> Term {
+    let is_large = |&arg: &Term| t.as_integer(arg).is_some_and(|bound| bound.bits() > 30);
+    let bounds = t
+        .reachable(&[limits])
+        .into_iter()
+        .filter(|&term| t.op(term) == Op::IntLe && t.args(term).iter().any(is_large));
+    t.substitute(limits, &bounds.map(|bound| (bound, Term::TRUE)).collect::<Vec<_>>())
 }
 
 /// Whether the clauses are in the arithmetic that Horn solvers know.

@@ -7,7 +7,7 @@ import { chromium } from "playwright-core";
 import { serve } from "./server.js";
 
 /** Generous, as no test is about speed: it only ends a test that would hang. */
-export const PATIENCE_MILLIS = 120_000;
+export const PATIENCE_MILLIS = Number(process.env.LOCKSTEP_PATIENCE_MILLIS ?? 120_000);
 
 export const site = await serve();
 export const browser = await chromium.launch({
@@ -40,9 +40,9 @@ export async function open(t, fragment = "", options = {}) {
 }
 
 /** The fragment of a version 1 share link. */
-export function linkTo({ source, target }, options = {}) {
+export function linkTo({ source, target, language = "llvm" }, options = {}) {
   const input = (name, text) => (text === undefined ? null : { name, text });
-  const request = { source: input("source", source), target: input("target", target), options };
+  const request = { language, source: input("source", source), target: input("target", target), options };
   return `#s1=${deflateSync(JSON.stringify(request)).toString("base64url")}`;
 }
 

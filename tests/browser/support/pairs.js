@@ -42,3 +42,24 @@ export const ENDLESS = pair(
 
 /** With these, ENDLESS is unknown at once. */
 export const GIVE_UP = { solver: "builtin", timeout: 0.2 };
+
+/** The second counts down, and adds where the first multiplies. */
+export const C_LOOPS = {
+  language: "c",
+  source: `int fare(int stops, int base) {
+  int i = 0, last = base;
+  while (i < stops) {
+    i++;
+    last = base + 5 * i;
+  }
+  return last;
+}
+`,
+  target: `int fare(int stops, int base) {
+  int last = base;
+  for (int left = stops; left > 0; left--)
+    last += 5;
+  return last;
+}
+`,
+};
