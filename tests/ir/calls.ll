@@ -227,3 +227,143 @@ define i32 @tgt_inline_wrongly(i32 noundef %x) {
   %r = mul i32 %x, 3
   ret i32 %r
 }
+
+; expect: correct
+define void @src_only_callee(ptr %f) {
+  call void %f(), !callees !{ptr @first}
+  ret void
+}
+define void @tgt_only_callee(ptr %f) {
+  call void @first()
+  ret void
+}
+
+; expect: incorrect call-mismatch
+define void @src_one_of_the_callees(ptr %f) {
+  call void %f(), !callees !{ptr @first, ptr @second}
+  ret void
+}
+define void @tgt_one_of_the_callees(ptr %f) {
+  call void @first()
+  ret void
+}
+
+; expect: incorrect source-more-defined
+define void @src_adds_callees(ptr %f) {
+  call void %f()
+  ret void
+}
+define void @tgt_adds_callees(ptr %f) {
+  call void %f(), !callees !{ptr @first}
+  ret void
+}
+
+; expect: correct
+define void @src_promoted_call(ptr %f, ptr %p) {
+  %is = icmp eq ptr %f, @peek
+  call void @llvm.assume(i1 %is)
+  call void %f(ptr %p)
+  ret void
+}
+define void @tgt_promoted_call(ptr %f, ptr %p) {
+  call void @peek(ptr %p)
+  ret void
+}
+
+; expect: correct
+define i32 @src_assembly_kept(i32 %x) {
+  %y = add i32 %x, %x
+  %r = call i32 asm "negl $0", "=r,0"(i32 %y)
+  ret i32 %r
+}
+define i32 @tgt_assembly_kept(i32 %x) {
+  %y = shl i32 %x, 1
+  %r = call i32 asm "negl $0", "=r,0"(i32 %y)
+  ret i32 %r
+}
+
+; expect: unknown approximation assembly
+define void @src_assembly_with_effects() {
+  call void asm sideeffect "pause", ""() memory(none) nounwind willreturn
+  ret void
+}
+define void @tgt_assembly_with_effects() {
+  ret void
+}
+
+; expect: correct
+define i32 @src_variadic(...) {
+  %list = alloca ptr
+  call void @llvm.va_start.p0(ptr %list)
+  %a = va_arg ptr %list, i32
+  %b = va_arg ptr %list, i32
+  %r = add i32 %a, %b
+  ret i32 %r
+}
+define i32 @tgt_variadic(...) {
+  %list = alloca ptr
+  call void @llvm.va_start.p0(ptr %list)
+  %a = va_arg ptr %list, i32
+  %b = va_arg ptr %list, i32
+  %r = add i32 %b, %a
+  ret i32 %r
+}
+
+; expect: not-correct
+define i32 @src_variadic_skips_one(...) {
+  %list = alloca ptr
+  call void @llvm.va_start.p0(ptr %list)
+  %a = va_arg ptr %list, i32
+  %b = va_arg ptr %list, i32
+  ret i32 %b
+}
+define i32 @tgt_variadic_skips_one(...) {
+  %list = alloca ptr
+  call void @llvm.va_start.p0(ptr %list)
+  %b = va_arg ptr %list, i32
+  ret i32 %b
+}
+
+; expect: not-correct
+define i32 @src_variadic_reads_more(...) {
+  %list = alloca ptr
+  call void @llvm.va_start.p0(ptr %list)
+  %a = va_arg ptr %list, i32
+  ret i32 %a
+}
+define i32 @tgt_variadic_reads_more(...) {
+  %list = alloca ptr
+  call void @llvm.va_start.p0(ptr %list)
+  %a = va_arg ptr %list, i32
+  %b = va_arg ptr %list, i32
+  ret i32 %a
+}
+
+; expect: incorrect source-more-defined
+define void @src_tail_call_with_stack() {
+  ret void
+}
+define void @tgt_tail_call_with_stack() {
+  %a = alloca i32
+  tail call void @llvm.memset.p0.i64(ptr %a, i8 0, i64 4, i1 false)
+  ret void
+}
+
+; expect: correct warning undefined
+define void @src_stored_capture(ptr captures(none) noundef %p, ptr %q) {
+  store ptr %p, ptr %q
+  ret void
+}
+define void @tgt_stored_capture(ptr captures(none) noundef %p, ptr %q) {
+  ret void
+}
+
+; expect: not-correct
+define void @src_capture_undone(ptr captures(none) %p, ptr %q) {
+  store ptr %p, ptr %q
+  store ptr null, ptr %q
+  ret void
+}
+define void @tgt_capture_undone(ptr captures(none) %p, ptr %q) {
+  ret void
+}

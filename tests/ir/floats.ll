@@ -177,3 +177,87 @@ define float @tgt_sine(float %x) {
   %r = call float @llvm.cos.f32(float %x)
   ret float %r
 }
+
+declare double @cos(double)
+
+; expect: correct
+define half @src_add_negative_zero_upward(half noundef %x) strictfp {
+  %r = call half @llvm.experimental.constrained.fadd.f16(half %x, half -0.0, metadata !"round.upward", metadata !"fpexcept.ignore")
+  ret half %r
+}
+define half @tgt_add_negative_zero_upward(half noundef %x) strictfp {
+  ret half %x
+}
+
+; expect: incorrect value-mismatch downward
+define half @src_add_negative_zero_dynamic(half noundef %x) strictfp {
+  %r = call half @llvm.experimental.constrained.fadd.f16(half %x, half -0.0, metadata !"round.dynamic", metadata !"fpexcept.ignore")
+  ret half %r
+}
+define half @tgt_add_negative_zero_dynamic(half noundef %x) strictfp {
+  ret half %x
+}
+
+; expect: incorrect source-more-defined
+define half @src_promises_a_mode(half noundef %x) strictfp {
+  %r = call half @llvm.experimental.constrained.fmul.f16(half %x, half 1.0, metadata !"round.dynamic", metadata !"fpexcept.ignore")
+  ret half %r
+}
+define half @tgt_promises_a_mode(half noundef %x) strictfp {
+  %r = call half @llvm.experimental.constrained.fmul.f16(half %x, half 1.0, metadata !"round.upward", metadata !"fpexcept.ignore")
+  ret half %r
+}
+
+; expect: correct
+define half @src_third_upward() strictfp {
+  %r = call half @llvm.experimental.constrained.fdiv.f16(half 1.0, half 3.0, metadata !"round.upward", metadata !"fpexcept.ignore")
+  ret half %r
+}
+define half @tgt_third_upward() strictfp {
+  ret half 0xH3556
+}
+
+; expect: correct
+define double @src_even_function(double noundef %x) {
+  %n = fneg double %x
+  %r = call double @cos(double %n)
+  ret double %r
+}
+define double @tgt_even_function(double noundef %x) {
+  %r = call double @cos(double %x)
+  ret double %r
+}
+
+; expect: not-correct
+define double @src_odd_function(double noundef %x) {
+  %n = fneg double %x
+  %r = call double @llvm.sin.f64(double %n)
+  ret double %r
+}
+define double @tgt_odd_function(double noundef %x) {
+  %r = call double @llvm.sin.f64(double %x)
+  ret double %r
+}
+
+; expect: correct
+define float @src_square(float noundef %x) {
+  %r = call float @llvm.pow.f32(float %x, float 2.0)
+  ret float %r
+}
+define float @tgt_square(float noundef %x) {
+  %r = fmul float %x, %x
+  ret float %r
+}
+
+; expect: unknown approximation NaNs
+define half @src_duplicated_operation(half noundef %x, ptr %p) {
+  %a = fadd half %x, 1.0
+  store half %a, ptr %p
+  ret half %a
+}
+define half @tgt_duplicated_operation(half noundef %x, ptr %p) {
+  %a = fadd half %x, 1.0
+  store half %a, ptr %p
+  %b = fadd half %x, 1.0
+  ret half %b
+}

@@ -413,3 +413,62 @@ define i8 @src_uninitialised_as_poison() {
 define i8 @tgt_uninitialised_as_poison() {
   ret i8 poison
 }
+
+; expect: correct
+define void @src_unordered_dead_store(ptr %p) {
+  store atomic i8 1, ptr %p unordered, align 1
+  store atomic i8 2, ptr %p unordered, align 1
+  ret void
+}
+define void @tgt_unordered_dead_store(ptr %p) {
+  store atomic i8 2, ptr %p unordered, align 1
+  ret void
+}
+
+; expect: unknown approximation atomic
+define i8 @src_unordered_made_plain(ptr %p) {
+  %v = load atomic i8, ptr %p unordered, align 1
+  ret i8 %v
+}
+define i8 @tgt_unordered_made_plain(ptr %p) {
+  %v = load i8, ptr %p
+  ret i8 %v
+}
+
+; expect: incorrect memory-mismatch
+define void @src_unordered_fill_shortened(ptr %p) {
+  call void @llvm.memset.element.unordered.atomic.p0.i64(ptr align 4 %p, i8 0, i64 8, i32 4)
+  ret void
+}
+define void @tgt_unordered_fill_shortened(ptr %p) {
+  call void @llvm.memset.element.unordered.atomic.p0.i64(ptr align 4 %p, i8 0, i64 4, i32 4)
+  ret void
+}
+
+; expect: correct
+define void @src_pointer_written_back(ptr %p) {
+  %v = load ptr, ptr %p
+  store ptr %v, ptr %p
+  ret void
+}
+define void @tgt_pointer_written_back(ptr %p) {
+  ret void
+}
+
+; expect: not-correct
+define void @src_adds_invariant(ptr %p) {
+  ret void
+}
+define void @tgt_adds_invariant(ptr %p) {
+  call ptr @llvm.invariant.start.p0(i64 1, ptr %p)
+  ret void
+}
+
+; expect: incorrect
+define void @src_adds_old_lifetime_marker(ptr dereferenceable(1) %p) {
+  ret void
+}
+define void @tgt_adds_old_lifetime_marker(ptr dereferenceable(1) %p) {
+  call void @llvm.lifetime.end.p0(ptr %p)
+  ret void
+}

@@ -10,7 +10,7 @@ define i8 @tgt_atomic(ptr %p) {
   ret i8 %v
 }
 
-; expect: unknown unsupported assembly
+; expect: unknown approximation assembly
 define void @src_assembly() {
   call void asm sideeffect "nop", ""()
   ret void

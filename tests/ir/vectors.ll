@@ -83,3 +83,15 @@ define <2 x i8> @tgt_unmasked_load(ptr noundef %p) {
   %r = insertelement <2 x i8> %v, i8 0, i32 1
   ret <2 x i8> %r
 }
+
+; expect: correct
+define <2 x i8> @src_splat_by_inserts(i8 %x) {
+  %v = insertelement <2 x i8> poison, i8 %x, i32 1
+  %r = shufflevector <2 x i8> %v, <2 x i8> poison, <2 x i32> <i32 1, i32 1>
+  ret <2 x i8> %r
+}
+define <2 x i8> @tgt_splat_by_inserts(i8 %x) {
+  %v = insertelement <2 x i8> poison, i8 %x, i32 1
+  %r = insertelement <2 x i8> %v, i8 %x, i32 0
+  ret <2 x i8> %r
+}

@@ -97,7 +97,9 @@ impl<'a> Case<'a> {
         let tries = (meter.spent() - start)
             / u64::from(2 + 2 * self.turns.min(8))
             / simulator.ticks_per_try();
-if let Some(model) = simulator.search(tries)? { return Ok(Outcome::Found(model)); }
+        if let Some(model) = simulator.search(tries)? {
+            return Ok(Outcome::Found(model));
+        }
         let relaxation = match &mut self.relaxation {
             Some(relaxation) => relaxation,
             empty => empty.insert(Relaxation::new(terms, formula, linear::NARROWEST, meter)?),

@@ -96,6 +96,7 @@ struct Use {
 #[derive(Default)]
 pub(crate) struct Choices {
     pub at_sites: Vec<SiteChoice>,
+    pub first_nan: Option<Term>,
     uses: Vec<Use>,
 }
 

@@ -10,7 +10,7 @@ use crate::call::attributes::Constraints;
 use crate::choice::Position;
 use crate::executor::Executor;
 use crate::flow::state::Edge;
-use crate::memory::blocks::BASED_ON_UNKNOWN;
+use crate::memory::blocks::{self, BASED_ON_UNKNOWN};
 use crate::memory::bytes::Byte;
 use crate::memory::history::{Region, Write};
 use crate::memory::locals::Maker;
@@ -160,6 +160,7 @@ impl Executor<'_, '_> {
         let (t, function) = (self.t, self.frame.function);
         self.undefined_if(t.bool(function.attributes.function.noreturn));
         self.pop_stack(0);
+        self.forbid_stored_captures();
         self.poison_dead_memory(|attributes| attributes.dead_on_return);
         let Some(operand) = instruction.operands.first() else { return Ok(Vec::new()) };
         let value = self.definition(operand)?;
@@ -196,6 +197,38 @@ impl Executor<'_, '_> {
             self.escape_locals(lane, Term::TRUE);
         }
         Ok(looks)
+    }
+
+    /// A pointer that is left in the caller's memory has been captured.
+    fn forbid_stored_captures(&mut self) {
+        let (t, view, now) = (self.t, self.view(), &self.state.memory);
+        let forbidden: Vec<Term> = (0..self.world.arguments.len())
+            .filter(|&position| {
+                self.parameter_attributes(position).captures.other == CaptureSet::NONE
+            })
+            .filter_map(|position| Some(t.bv(BASED_ON_BITS, based_on(position)?)))
+            .collect();
+        let is_forbidden =
+            |byte: &Byte| t.or_all(forbidden.iter().map(|&tag| t.eq(byte.based_on, tag)));
+        let mut captured = Vec::new();
+        for (taken, write) in self.run.memory.history.writes(Default::default(), now.contents) {
+            let Write::Bytes(region, bytes) = write else { continue };
+            if bytes.first().is_some_and(|byte| is_forbidden(byte) != Term::FALSE) {
+                let left = view.read(now.contents, region.spot(t, 0));
+                let outlives = t.and(
+                    t.not(blocks::is_local(t, region.block)),
+                    view.is_alive(now, region.block),
+                );
+                captured.push(t.and_all([
+                    taken,
+                    outlives,
+                    t.not(left.poison),
+                    t.not(left.uninitialised),
+                    is_forbidden(&left),
+                ]));
+            }
+        }
+        self.undefined_if(t.or_all(captured));
     }
 
     /// Makes poison of what was written through the parameters whose memory the caller will not read.

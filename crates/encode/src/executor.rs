@@ -98,8 +98,12 @@ impl<'e, 'a> Executor<'e, 'a> {
             Opcode::Store(access) => self.store(instruction, access)?,
             Opcode::Call(call) => self.call(instruction, call)?,
             Opcode::Freeze => self.freeze(instruction)?,
+            Opcode::VaArg => self.next_variable_argument(instruction)?,
             Opcode::ShuffleVector { mask }
-                if self.repeats_undef(instruction, mask)? && self.is_read_leniently() =>
+                if self.repeats_undef(instruction, mask)?
+                    && self.is_read_as_in_practice_or_leniently(
+                        "Each lane of a shuffle is a separate use of undef.",
+                    ) =>
             {
                 self.shuffle_lane_by_lane(instruction)?
             }
@@ -129,7 +133,6 @@ impl<'e, 'a> Executor<'e, 'a> {
             // Each of these only makes some runs undefined.
             let promise = match name.as_str() {
                 "invariant.group" => "`!invariant.group`",
-                "callees" => "`!callees`",
                 "tbaa.struct" => "`!tbaa.struct`",
                 "llvm.access.group" => "`!llvm.access.group`",
                 _ => return Err(self.unsupported(format!("`!{name}` metadata"))),
@@ -139,10 +142,19 @@ impl<'e, 'a> Executor<'e, 'a> {
                 "The target's {promise} metadata holds wherever the source's does."
             ));
         }
+        if instruction.is_unordered_atomic() {
+            self.assume("No other thread writes the memory that is accessed atomically.");
+        }
         if instruction.metadata.fpmath.is_some() {
             self.risk("`!fpmath`", None, Term::TRUE);
         }
         Ok(instruction)
+    }
+
+    /// The instruction that is running.
+    pub fn current(&self) -> Option<&'a Instruction> {
+        let Site::Instruction { id, .. } = self.site else { return None };
+        Some(self.frame.function.instruction(id))
     }
 
     pub fn layout(&self) -> &'a DataLayout {
@@ -181,8 +193,22 @@ impl<'e, 'a> Executor<'e, 'a> {
 
     /// Whether this side gets the benefit of the doubt on a point that the two readings differ on.
     pub fn is_read_leniently(&mut self) -> bool {
-        self.run.depends_on_reading = true;
+        self.run.depends_on_reading |= self.side == Side::Source;
         self.side == Side::Source && self.world.settings.reading == Reading::Lenient
+    }
+
+    /// Whether to follow Alive2 on a point that the Language Reference leaves open.
+    pub fn is_read_as_in_practice(&mut self, assumption: &str) -> bool {
+        self.run.depends_on_practice = true;
+        let follows = self.world.settings.reading == Reading::Practice;
+        if follows {
+            self.assume(assumption);
+        }
+        follows
+    }
+
+    pub fn is_read_as_in_practice_or_leniently(&mut self, assumption: &str) -> bool {
+        self.is_read_as_in_practice(assumption) | self.is_read_leniently()
     }
 
     /// Records that `promise` may be broken here if `condition` holds.
@@ -217,7 +243,17 @@ impl<'e, 'a> Executor<'e, 'a> {
         subject: Term,
         outcome: impl FnOnce(Term) -> Term,
     ) -> Term {
-        let variable = self.t.var(format!("{kind:?}").to_lowercase(), Sort::BitVec(width));
+        let fresh = || self.t.var(format!("{kind:?}").to_lowercase(), Sort::BitVec(width));
+        let shared = if kind == ChoiceKind::Nan { self.run.choices.first_nan } else { None };
+        // LLVM duplicates operations, although each copy may give another NaN.
+        let shared = shared.filter(|_| self.side == Side::Target);
+        self.run.depends_on_reading |= shared.is_some();
+        let variable = shared
+            .filter(|_| self.world.settings.reading == Reading::Lenient)
+            .unwrap_or_else(fresh);
+        if kind == ChoiceKind::Nan {
+            self.run.choices.first_nan.get_or_insert(variable);
+        }
         let outcome = outcome(variable);
         let choice = SiteChoice {
             kind,

@@ -28,6 +28,8 @@ pub struct Run<'a> {
     pub assumptions: Vec<String>,
     /// The lenient reading would change this run.
     pub depends_on_reading: bool,
+    /// So would the reading of practice.
+    pub depends_on_practice: bool,
     /// A function that the module defines was treated as unknown.
     pub calls_definitions: bool,
     pub(crate) returned: Option<Exit>,
@@ -95,6 +97,7 @@ impl Run<'_> {
             approximations: Vec::new(),
             assumptions: Vec::new(),
             depends_on_reading: false,
+            depends_on_practice: false,
             calls_definitions: false,
             returned: None,
             unwound: None,

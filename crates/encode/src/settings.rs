@@ -49,9 +49,11 @@ pub enum Loops {
 /// How to read the points on which LLVM's documents and its practice differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reading {
-    /// The Language Reference's. Only this one gives proofs.
+    /// The Language Reference's, and the strictest where that is silent.
     Reference,
-    /// Whichever favours the source. docs/semantics.md lists the points.
+    /// Alive2's where the Language Reference is silent. A proof lists these points as assumptions.
+    Practice,
+    /// Whichever favours the source. It gives no proofs. docs/semantics.md lists the points.
     Lenient,
 }
 

@@ -27,6 +27,9 @@ pub struct World<'a> {
     pub pointers_in_memory: bool,
     /// Whether some access is of a type that does not fill its last byte.
     pub(crate) odd_sizes: bool,
+    pub(crate) has_atomics: bool,
+    /// The position in `RoundingMode::ALL` of the mode in force. It is an input only if the source's arithmetic is constrained.
+    pub rounding: Term,
 }
 
 /// A value that comes from outside.
@@ -59,8 +62,15 @@ impl<'a> World<'a> {
         let blocks =
             Blocks::new(terms, layout.pointer_bits(space), layout.index_bits(space), null_is_valid);
         let globals = Globals::new(&blocks, [source, target], &bodies)?;
+        let is_constrained = bodies[0].iter().any(|function| function.has_constrained_arithmetic());
         let mut world = World {
             terms,
+            has_atomics: instructions().any(Instruction::is_unordered_atomic),
+            rounding: if is_constrained {
+                terms.var("rounding", Sort::BitVec(2))
+            } else {
+                terms.zero(2)
+            },
             effects: Effects::new(terms, blocks.pointer_bits),
             slots: LocalSlots::new(source, target),
             arguments: Vec::new(),
@@ -265,7 +275,7 @@ pub(crate) fn accessed_type(instruction: &Instruction) -> Option<&Type> {
 }
 
 fn moves_pointers(instruction: &Instruction) -> bool {
-    use Intrinsic::{Memcpy, MemcpyInline, Memmove};
+    use Intrinsic::{Memcpy, MemcpyAtomic, MemcpyInline, Memmove, MemmoveAtomic};
     let holds_pointer = |ty: &Type| {
         ty.lane_count() <= MAX_LANES
             && ty.lane_types().iter().any(|lane| lane.address_space().is_some())
@@ -273,7 +283,7 @@ fn moves_pointers(instruction: &Instruction) -> bool {
     accessed_type(instruction).is_some_and(holds_pointer)
         || matches!(
             instruction.opcode.call().and_then(|call| call.intrinsic),
-            Some(Memcpy | MemcpyInline | Memmove)
+            Some(Memcpy | MemcpyInline | MemcpyAtomic | Memmove | MemmoveAtomic)
         )
 }
 

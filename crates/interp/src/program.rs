@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use lockstep_ir::{
-    CallAttributes, Cfg, Constant, DataLayout, Dominators, Function, FunctionId, Instruction,
-    Intrinsic, LibraryFunction, LoopForest, Module, Opcode, Operand, Symbol, Type, Value,
+    CallAttributes, Cfg, Constant, Constrained, DataLayout, Dominators, Function, FunctionId,
+    Instruction, Intrinsic, LibraryFunction, LoopForest, Module, Opcode, Operand, Symbol, Type,
+    Value,
 };
 
 use crate::witness::Side;
@@ -75,6 +76,7 @@ pub(crate) struct CallFacts {
     pub attributes: CallAttributes,
     pub intrinsic: Option<Intrinsic>,
     pub library: Option<LibraryFunction>,
+    pub constrained: Option<Constrained>,
 }
 
 impl<'m> Program<'m> {
@@ -133,6 +135,9 @@ impl<'m> Program<'m> {
                     facts[named.index()].starts_dead = true;
                 }
             }
+            if function.may_change_float_environment() {
+                facts[0].ignored = Some("a call that may change the rounding mode".to_owned());
+            }
             let restricts_aliasing =
                 function.attributes.parameters.iter().any(|attributes| attributes.noalias)
                     || function.instructions.iter().any(|each| {
@@ -147,6 +152,7 @@ impl<'m> Program<'m> {
             attributes: self.module.call_attributes(instruction),
             intrinsic: call.intrinsic,
             library: self.module.library_function(function, instruction),
+            constrained: instruction.constrained(),
         });
         let metadata = &instruction.metadata;
         let immutable =
@@ -166,9 +172,9 @@ pub(crate) fn ignored_attribute(attributes: &CallAttributes) -> Option<String> {
     let function = &attributes.function;
     let of_values =
         attributes.parameters.iter().chain([&attributes.result]).flat_map(|value| &value.other);
-    let known = [(function.strictfp, "strictfp"), (function.returns_twice, "returns_twice")];
+
     let name = (function.other.iter().chain(of_values).map(String::as_str))
-        .chain(known.into_iter().filter_map(|(present, name)| present.then_some(name)))
+        .chain(function.returns_twice.then_some("returns_twice"))
         .next()?;
     Some(format!("the attribute {name}"))
 }
@@ -176,7 +182,9 @@ pub(crate) fn ignored_attribute(attributes: &CallAttributes) -> Option<String> {
 fn unsupported_opcode(instruction: &Instruction) -> Option<String> {
     let keyword = instruction.opcode.keyword();
     match &instruction.opcode {
-        Opcode::Load(access) | Opcode::Store(access) if access.ordering.is_some() => {
+        Opcode::Load(access) | Opcode::Store(access)
+            if access.ordering.is_some() && !instruction.is_unordered_atomic() =>
+        {
             Some(format!("atomic {keyword}"))
         }
         Opcode::Alloca { marker: Some(marker), .. } => Some(format!("alloca {marker}")),
@@ -222,6 +230,13 @@ fn reachable_symbols(module: &Module, root: FunctionId) -> Vec<Symbol> {
     let mut pending: Vec<&Operand> = operands(root).collect();
     let (mut globals, mut functions, mut aliases) =
         (BTreeSet::new(), BTreeSet::from([root]), BTreeSet::new());
+    let possible_callees =
+        module.function(root).instructions.iter().flat_map(|each| &each.metadata.callees);
+    for &id in possible_callees {
+        if functions.insert(id) {
+            pending.extend(operands(id));
+        }
+    }
     while let Some(operand) = pending.pop() {
         match operand.as_constant() {
             Some(Constant::Global(id)) if globals.insert(*id) => {

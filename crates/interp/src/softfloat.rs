@@ -1,8 +1,8 @@
-//! IEEE 754 arithmetic on bit patterns, rounding to nearest and to even. Which NaN comes out is left to the caller.
+//! IEEE 754 arithmetic on bit patterns, rounding to nearest and to even unless a mode is given. Which NaN comes out is left to the caller.
 
 use std::cmp::Ordering;
 
-use lockstep_ir::{FloatKind, FloatOp};
+use lockstep_ir::{FloatKind, FloatOp, RoundingMode};
 use rustc_apfloat::{Float, Round, ieee};
 
 use crate::num::Num;
@@ -120,13 +120,23 @@ impl Format {
     }
 
     pub(crate) fn binary(self, op: FloatOp, a: u128, b: u128) -> u128 {
+        self.binary_rounded(op, a, b, RoundingMode::Nearest)
+    }
+
+    pub(crate) fn binary_rounded(self, op: FloatOp, a: u128, b: u128, mode: RoundingMode) -> u128 {
+        let round = match mode {
+            RoundingMode::Nearest => Round::NearestTiesToEven,
+            RoundingMode::TowardZero => Round::TowardZero,
+            RoundingMode::Upward => Round::TowardPositive,
+            RoundingMode::Downward => Round::TowardNegative,
+        };
         with_type!(self, F => {
             let (a, b) = (F::from_bits(a), F::from_bits(b));
             let result = match op {
-                FloatOp::FAdd => a + b,
-                FloatOp::FSub => a - b,
-                FloatOp::FMul => a * b,
-                FloatOp::FDiv => a / b,
+                FloatOp::FAdd => a.add_r(b, round),
+                FloatOp::FSub => a.sub_r(b, round),
+                FloatOp::FMul => a.mul_r(b, round),
+                FloatOp::FDiv => a.div_r(b, round),
                 FloatOp::FRem => a.c_fmod(b),
             };
             result.value.to_bits()

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use lockstep_ir::RoundingMode;
 use num_bigint::BigUint;
 use serde::{Deserialize, Serialize};
 
@@ -26,9 +27,15 @@ pub struct Witness {
     pub events: BTreeMap<usize, Effect>,
     pub source: SideChoices,
     pub target: SideChoices,
+    /// The position in `RoundingMode::ALL` of the mode that constrained intrinsics find in force.
+    pub rounding: u8,
 }
 
 impl Witness {
+    pub fn rounding_mode(&self) -> RoundingMode {
+        RoundingMode::ALL.get(usize::from(self.rounding)).copied().unwrap_or_default()
+    }
+
     pub fn side(&self, side: Side) -> &SideChoices {
         match side {
             Side::Source => &self.source,

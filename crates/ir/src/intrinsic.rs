@@ -109,6 +109,11 @@ intrinsics! {
     Sinh = "sinh" "F: F",
     Cosh = "cosh" "F: F",
     Tanh = "tanh" "F: F",
+    /// The operands, the rounding mode and the exception behaviour, here and in the next three.
+    ConstrainedFAdd = "experimental.constrained.fadd" "F: F F metadata metadata",
+    ConstrainedFSub = "experimental.constrained.fsub" "F: F F metadata metadata",
+    ConstrainedFMul = "experimental.constrained.fmul" "F: F F metadata metadata",
+    ConstrainedFDiv = "experimental.constrained.fdiv" "F: F F metadata metadata",
 
     ReduceAdd = "vector.reduce.add" "elem: VI",
     ReduceMul = "vector.reduce.mul" "elem: VI",
@@ -141,6 +146,10 @@ intrinsics! {
     /// Destination, byte, length, volatile.
     Memset = "memset" "void: ptr i8 int #i1",
     MemsetInline = "memset.inline" "void: ptr i8 int #i1",
+    /// The last operand is the size of an element, here and in the next two.
+    MemcpyAtomic = "memcpy.element.unordered.atomic" "void: ptr ptr int #i32",
+    MemmoveAtomic = "memmove.element.unordered.atomic" "void: ptr ptr int #i32",
+    MemsetAtomic = "memset.element.unordered.atomic" "void: ptr i8 int #i32",
     /// The size operand of older versions is dropped, here and in `LifetimeEnd`.
     LifetimeStart = "lifetime.start" "void: ptr",
     LifetimeEnd = "lifetime.end" "void: ptr",
@@ -173,9 +182,20 @@ intrinsics! {
 }
 
 impl Intrinsic {
+    /// Whether its value is whatever the C library computes.
+    pub fn is_transcendental(self) -> bool {
+        use Intrinsic::*;
+        matches!(self, Powi | Pow | Exp | Exp2 | Exp10 | Log | Log2 | Log10)
+            || matches!(self, Sin | Cos | Tan | Asin | Acos | Atan | Atan2 | Sinh | Cosh | Tanh)
+    }
+
     /// The intrinsic with this name, mangled or not. `None` unless the name starts with `llvm.`.
     pub fn from_name(name: &str) -> Option<Intrinsic> {
         let name = name.strip_prefix("llvm.")?;
+        if name == "assert" {
+            // Alive2's own name for an assumption that passes do not remove.
+            return Some(Self::Assume);
+        }
         let renamed = name
             .strip_prefix("experimental.vector.")
             .map(|rest| format!("vector.{}", rest.replace(".v2.", ".")));
@@ -184,7 +204,7 @@ impl Intrinsic {
             if let Some(intrinsic) = Self::from_base_name(base) {
                 return Some(intrinsic);
             }
-            // Only type suffixes may go: `memcpy.element.unordered.atomic` is not `memcpy`.
+            // Only type suffixes may go: `memset.pattern` is not `memset`.
             match base.rsplit_once('.') {
                 Some((shorter, suffix)) if is_type_suffix(suffix) => base = shorter,
                 _ => return Some(Self::Other),

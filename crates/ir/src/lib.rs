@@ -14,13 +14,14 @@ mod verify;
 
 pub use analysis::cfg::Cfg;
 pub use analysis::dominators::Dominators;
+pub use analysis::float_environment::{Constrained, RoundingMode};
 pub use analysis::loops::{Loop, LoopForest};
 pub use analysis::sameness::same_function;
 pub use decode::decode;
 pub use error::Error;
 pub use intrinsic::Intrinsic;
 pub use layout::DataLayout;
-pub use library::{LibraryFunction, is_c_library_name};
+pub use library::{LibraryFunction, StringFunction, is_c_library_name, only_reads_arguments};
 pub use model::{
     attributes::*, ids::*, instruction::*, keywords::*, metadata::*, module::*, types::*, value::*,
 };

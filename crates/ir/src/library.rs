@@ -27,6 +27,9 @@ pub enum LibraryFunction {
     Memcmp,
     Bcmp,
     Strlen,
+    String(StringFunction),
+    /// `fread` or `fwrite` of no bytes, which does nothing and returns 0.
+    EmptyTransfer,
     /// `abs`, `labs` or `llabs`.
     Abs,
     /// `ffs`, `ffsl` or `ffsll`.
@@ -36,8 +39,23 @@ pub enum LibraryFunction {
     IsDigit,
     IsAscii,
     ToAscii,
-    /// A function such as `fabsf` or `fmin`, with the operands and result of this intrinsic. Of these, `sqrt` and `fma` may set `errno`.
+    /// A function such as `fabsf` or `fmin`, with the operands and result of this intrinsic. Some of these may set `errno`.
     Math(Intrinsic),
+}
+
+/// A function that reads until it meets some byte.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum StringFunction {
+    Strnlen,
+    Memchr,
+    Strchr,
+    Strcmp,
+    Strncmp,
+    Strcpy,
+    Stpcpy,
+    Strncpy,
+    Strcat,
+    Strncat,
 }
 
 impl LibraryFunction {
@@ -78,6 +96,16 @@ impl LibraryFunction {
             "memcmp" => (Self::Memcmp, "ippz"),
             "bcmp" => (Self::Bcmp, "ippz"),
             "strlen" => (Self::Strlen, "zp"),
+            "strnlen" => (Self::String(StringFunction::Strnlen), "zpz"),
+            "memchr" => (Self::String(StringFunction::Memchr), "ppiz"),
+            "strchr" => (Self::String(StringFunction::Strchr), "ppi"),
+            "strcmp" => (Self::String(StringFunction::Strcmp), "ipp"),
+            "strncmp" => (Self::String(StringFunction::Strncmp), "ippz"),
+            "strcpy" => (Self::String(StringFunction::Strcpy), "ppp"),
+            "stpcpy" => (Self::String(StringFunction::Stpcpy), "ppp"),
+            "strncpy" => (Self::String(StringFunction::Strncpy), "pppz"),
+            "strcat" => (Self::String(StringFunction::Strcat), "ppp"),
+            "strncat" => (Self::String(StringFunction::Strncat), "pppz"),
             "abs" => (Self::Abs, "ii"),
             "labs" => (Self::Abs, "ll"),
             "llabs" => (Self::Abs, "qq"),
@@ -137,6 +165,15 @@ impl LibraryFunction {
                 "fminimum_num" => (Intrinsic::MinimumNum, 2),
                 "fmaximum_num" => (Intrinsic::MaximumNum, 2),
                 "fma" => (Intrinsic::Fma, 3),
+                "pow" => (Intrinsic::Pow, 2),
+                "exp" => (Intrinsic::Exp, 1),
+                "exp2" => (Intrinsic::Exp2, 1),
+                "log" => (Intrinsic::Log, 1),
+                "log2" => (Intrinsic::Log2, 1),
+                "log10" => (Intrinsic::Log10, 1),
+                "sin" => (Intrinsic::Sin, 1),
+                "cos" => (Intrinsic::Cos, 1),
+                "tan" => (Intrinsic::Tan, 1),
                 _ => return None,
             };
             Some((Self::Math(intrinsic), &letters[..=arity]))
@@ -145,24 +182,60 @@ impl LibraryFunction {
 }
 
 impl Module {
-    /// The library function that a call in `caller` is of: the callee is only declared, the prototypes fit, and nothing
-    /// such as `nobuiltin` or `"no-builtins"` takes its meaning away.
-    pub fn library_function(
-        &self,
-        caller: &Function,
-        instruction: &Instruction,
-    ) -> Option<LibraryFunction> {
+    /// The name of the callee, if a library may supply it: it is only declared, the call fits it, and nothing such as
+    /// `nobuiltin` or `"no-builtins"` takes its meaning away.
+    pub fn library_name(&self, caller: &Function, instruction: &Instruction) -> Option<&str> {
         let (call, callee) =
             (instruction.opcode.call()?, self.function(instruction.called_function()?));
         let (site, around) = (&call.attributes.function, &caller.attributes.function);
         let refused = (site.nobuiltin || callee.attributes.function.nobuiltin) && !site.builtin;
         let disabled =
             around.no_builtins || around.no_builtin_names.iter().any(|name| **name == *callee.name);
-        if refused || disabled || !callee.is_declaration() || call.ty != callee.ty {
-            return None;
-        }
-        LibraryFunction::recognise(&callee.name, &callee.ty, self.data_layout.index_bits(0))
+        (!refused && !disabled && callee.is_declaration() && call.ty == callee.ty)
+            .then_some(&callee.name)
     }
+
+    /// The library function that a call in `caller` amounts to. The call may have one argument more than that takes.
+    pub fn library_function(
+        &self,
+        caller: &Function,
+        instruction: &Instruction,
+    ) -> Option<LibraryFunction> {
+        let name = self.library_name(caller, instruction)?;
+        let (ty, size_bits) = (&instruction.opcode.call()?.ty, self.data_layout.index_bits(0));
+        let (size, arguments) = (Type::Int(size_bits), instruction.arguments());
+        if matches!(name, "fread" | "fwrite") {
+            let fits =
+                ty.result == size && ty.parameters == [Type::PTR, size.clone(), size, Type::PTR];
+            let is_empty = fits && arguments[1..3].iter().any(|factor| factor.as_u64() == Some(0));
+            return is_empty.then_some(LibraryFunction::EmptyTransfer);
+        }
+        let Some(unchecked) = name.strip_prefix("__").and_then(|name| name.strip_suffix("_chk"))
+        else {
+            return LibraryFunction::recognise(name, ty, size_bits);
+        };
+        // A fortified function takes the room at its destination last, and is the plain one where that suffices.
+        let (room, others) = arguments.split_last().filter(|(room, _)| room.ty == size)?;
+        let is_unlimited = room.as_int()?.count_ones() == u64::from(size_bits);
+        let suffices = || Some(others.get(2)?.as_u64()? <= room.as_u64()?);
+        let plain = FunctionType {
+            parameters: others.iter().map(|it| it.ty.clone()).collect(),
+            ..(**ty).clone()
+        };
+        match unchecked {
+            "memcpy" | "memmove" | "memset" | "strncpy" if is_unlimited || suffices()? => {}
+            "strcpy" | "stpcpy" | "strcat" | "strncat" if is_unlimited => {}
+            _ => return None,
+        }
+        LibraryFunction::recognise(unchecked, &plain, size_bits)
+    }
+}
+
+/// Whether the library function of this name neither writes through its pointer arguments nor keeps them.
+pub fn only_reads_arguments(name: &str) -> bool {
+    const NAMES: &str = "access atof atoi atol atoll chmod fopen getenv mkdir perror puts remove rename rmdir strcasecmp
+        strcmp strcoll strcspn strncasecmp strncmp strnlen strspn system unlink wcslen";
+    NAMES.split_ascii_whitespace().any(|entry| entry == name)
 }
 
 /// Whether LLVM may know what a function with this name does, and so rewrite calls of it. It errs towards yes.

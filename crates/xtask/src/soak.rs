@@ -6,6 +6,6 @@ use anyhow::Result;
 
 pub fn run(shell: &Shell, arguments: &[&str]) -> Result<()> {
     tools::llvm(shell)?;
-    let cargo = ["run", "--locked", "--profile", "soak", "--package", "lockstep-soak", "--"];
+    let cargo = ["run", "--locked", "--release", "--package", "lockstep-soak", "--"];
     tools::Z3.ensure(shell)?.run("cargo", &[&cargo, arguments].concat())
 }

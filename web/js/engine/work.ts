@@ -7,6 +7,8 @@ export class Work<T> {
     const { signal } = this.cancellation;
     const cancelled = new Promise<null>((resolve) => signal.addEventListener("abort", () => resolve(null)));
     this.result = Promise.race([cancelled, run(signal)]);
+    // When one part fails, the others must stop too.
+    this.result.catch(() => this.cancel());
   }
 
   cancel(): void {

@@ -165,7 +165,8 @@ impl<'a> System<'a> {
         let quotient = if least == greatest {
             Linear::constant(least)
         } else if rest.is_empty() {
-            let sum = whole.iter().map(|&(variable, factor)| (variable, factor / divisor)).collect();
+            let sum =
+                whole.iter().map(|&(variable, factor)| (variable, factor / divisor)).collect();
             Linear { sum, constant: it.constant.div_euclid(divisor), least, greatest }
         } else if let Some(known) = self.quotients.get(&(it.sum.clone(), it.constant, divisor)) {
             known.clone()

@@ -4,6 +4,7 @@ use lockstep_interp::witness::{self, BlockName, Lane, Provenance};
 use lockstep_interp::{
     BlockTable, Detail, DifferenceKind, Outcome, Pair, Replay, Witness, label, replay,
 };
+use lockstep_ir::RoundingMode;
 use lockstep_ir::Type;
 
 use super::text::{all_ones, forms, show_argument};
@@ -33,10 +34,16 @@ pub(crate) fn explain(pair: &Pair, witness: &Witness) -> Option<Finding> {
         DifferenceKind::MemoryDiffers => Reason::MemoryMismatch,
     };
     let line = difference.cause.as_ref().map(|cause| cause.line).or(difference.target.line);
+    let rounding = match witness.rounding_mode() {
+        RoundingMode::Nearest => "",
+        RoundingMode::TowardZero => " Rounding is toward zero.",
+        RoundingMode::Upward => " Rounding is upward.",
+        RoundingMode::Downward => " Rounding is downward.",
+    };
     Some(Finding {
         verdict: Verdict::Incorrect,
         reason: Some(reason),
-        detail: difference.sentence.clone(),
+        detail: format!("{}{rounding}", difference.sentence),
         line: line.map(|line| (Side::Target, line)),
         counterexample: Some(Box::new(describe(pair, witness, &replayed))),
         ..Finding::default()

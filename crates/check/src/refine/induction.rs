@@ -28,7 +28,8 @@ impl Prover<'_> {
                     .ok()?;
                 let more = encoding.phis_that_meet_undef();
                 if more.is_empty() {
-                    return this.induct(&encoding).map(|()| Finding {
+                    return this.induct(&encoding).map(|invariants| Finding {
+                        invariants: invariants.into(),
                         assumptions: assumptions(&encoding),
                         ..Finding::correct(None)
                     });
@@ -38,8 +39,8 @@ impl Prover<'_> {
         })
     }
 
-    /// Drops guessed invariants until the rest are inductive, and then proves every check from them.
-    fn induct(&mut self, encoding: &Encoding) -> Option<()> {
+    /// Drops guessed invariants until the rest are inductive, and then proves every check from them. Gives them in words.
+    fn induct(&mut self, encoding: &Encoding) -> Option<Vec<String>> {
         let t = encoding.world.terms;
         let obligations = encoding.obligations(&self.budget).ok()?;
         let mut induction = encoding.induction(&self.budget).ok()?;
@@ -62,7 +63,7 @@ impl Prover<'_> {
                     return goals
                         .iter()
                         .all(|&goal| matches!(self.refute(encoding, goal, &mut settle), Some(None)))
-                        .then_some(());
+                        .then(|| induction.invariants());
                 }
             }
         }

@@ -159,7 +159,11 @@ impl Prover<'_> {
                 .task
                 .encode(&terms, Loops::Unrolled { source, target }, arguments, &self.budget)
                 .map_err(|finding| blame_undef(finding, with_undef))?;
-            self.depends_on_reading |= encoding.source.depends_on_reading;
+            for run in [&encoding.source, &encoding.target] {
+                self.depends_on_practice |= run.depends_on_practice;
+            }
+            self.depends_on_reading |=
+                encoding.source.depends_on_reading || encoding.target.depends_on_reading;
             let problem = Problem::new(&encoding, &self.budget)?;
             size = size.max(terms.len());
             let may_be_cut = encoding.source.cut_off != Term::FALSE;

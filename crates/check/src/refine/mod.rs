@@ -39,10 +39,13 @@ pub(crate) fn check(
         prover.task.inline_callees = true;
         finding = prover.decide();
     }
+    if finding.verdict == Verdict::Incorrect && prover.depends_on_reading {
+        finding = prover.unless_lenient_reading_allows(finding);
+    }
+    if finding.reason == Some(Reason::Approximation) && prover.depends_on_practice {
+        finding = task.unchanged().or_else(|| prover.prove_as_in_practice()).unwrap_or(finding);
+    }
     match finding.verdict {
-        Verdict::Incorrect if prover.depends_on_reading => {
-            prover.unless_lenient_reading_allows(finding)
-        }
         Verdict::Correct if finding.bound.is_none() => finding,
         Verdict::Incorrect => finding,
         _ => task.unchanged().unwrap_or(finding),
@@ -50,6 +53,12 @@ pub(crate) fn check(
 }
 
 impl Prover<'_> {
+    fn prove_as_in_practice(&mut self) -> Option<Finding> {
+        self.task.reading = Reading::Practice;
+        Some(self.briefly(u64::MAX, 0.5, Self::decide))
+            .filter(|finding| finding.verdict == Verdict::Correct)
+    }
+
     /// Withdraws a counterexample that LLVM's own practice would not count as one.
     fn unless_lenient_reading_allows(&mut self, incorrect: Finding) -> Finding {
         self.task.reading = Reading::Lenient;
@@ -60,7 +69,8 @@ impl Prover<'_> {
             return incorrect;
         }
         let detail = format!(
-            "The answer depends on a point that LLVM leaves unsettled, such as whether uninitialised memory is undef or poison. \
+            "The answer depends on a point that LLVM leaves unsettled, such as whether uninitialised memory is undef or poison, \
+             or whether equal operations give equal NaNs. \
              On the strict reading: {}",
             incorrect.detail
         );

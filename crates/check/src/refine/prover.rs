@@ -115,6 +115,7 @@ pub(super) struct Prover<'a> {
     /// A difference vanished when the module's own callees were run.
     pub needs_callees: bool,
     pub depends_on_reading: bool,
+    pub depends_on_practice: bool,
 }
 
 impl<'a> Prover<'a> {
@@ -133,11 +134,12 @@ impl<'a> Prover<'a> {
             progress,
             needs_callees: false,
             depends_on_reading: false,
+            depends_on_practice: false,
         }
     }
 
     pub fn report(&mut self, progress: Progress) {
-        // What holds under the lenient reading is no result.
+        // Another solver cannot build on what holds under another reading.
         if self.task.reading == Reading::Reference || matches!(progress, Progress::Stage(_)) {
             (self.progress)(progress);
         }

@@ -124,7 +124,7 @@ impl Prover<'_> {
         let mut positions: Vec<usize> =
             (0..failures.len()).filter(|&at| problem.failure(at) != Term::FALSE).collect();
         positions.retain(|&at| {
-            self.task.reading == Reading::Lenient
+            self.task.reading != Reading::Reference
                 || !self.settled.queries.contains(&name(failures[at].0))
         });
         let (mut open, mut guess_failed_at) = (None, None);

@@ -27,6 +27,7 @@ pub(super) fn witness(problem: &Problem, formula: Term, model: &Model) -> Witnes
     let mut witness = Witness {
         arguments: world.arguments.iter().map(|input| reader.argument(input)).collect(),
         blocks: reader.placed.iter().filter_map(|&number| reader.block(number)).collect(),
+        rounding: reader.number(world.rounding) as u8,
         ..Witness::default()
     };
     for (side, run) in [(Side::Source, &encoding.source), (Side::Target, &encoding.target)] {

@@ -135,7 +135,9 @@ impl Executor<'_, '_> {
             .chain([&attributes.result])
             .flat_map(|attributes| &attributes.other);
         let function = &attributes.function;
-        let flags = [(function.returns_twice, "returns_twice"), (function.strictfp, "strictfp")];
+        // A caller that is `strictfp` may use it on intrinsics only; `run_body` sees to that.
+        let is_strict = function.strictfp && !self.frame.function.attributes.function.strictfp;
+        let flags = [(function.returns_twice, "returns_twice"), (is_strict, "strictfp")];
         let unknown = function.other.iter().chain(of_values).map(String::as_str);
         match unknown.chain(flags.into_iter().filter_map(|(set, name)| set.then_some(name))).next()
         {

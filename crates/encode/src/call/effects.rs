@@ -66,6 +66,8 @@ pub struct CallRecord {
     pub(crate) copied: Vec<Byte>,
     pub(crate) reads: Reach,
     pub(crate) promises: Promises,
+    /// Those of the call alone, if the rest are in a declaration that the source has too.
+    pub(crate) promises_at_site: Option<Promises>,
 }
 
 pub struct Effects<'a> {

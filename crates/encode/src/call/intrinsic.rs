@@ -29,6 +29,31 @@ impl<'a> Executor<'_, 'a> {
                     self.copy(instruction, arguments, intrinsic == Memmove, is_set(3))?;
                 }
             }
+            MemcpyAtomic | MemmoveAtomic | MemsetAtomic => {
+                self.require_access(site, name)?;
+                let (t, size) = (self.t, self.size_argument(arguments, 2)?);
+                let element = t.zext(arguments[3].lanes[0].bits, t.width(size));
+                self.undefined_if(t.not(t.is_zero(t.urem(size, element))));
+                if intrinsic == MemsetAtomic {
+                    self.fill(instruction, arguments, false)?;
+                } else {
+                    self.copy(instruction, arguments, intrinsic == MemmoveAtomic, false)?;
+                }
+            }
+            _ if let Some(constrained) = instruction.constrained() => {
+                let values = self.use_arguments(site)?;
+                let lanes = self.constrained_arithmetic(constrained, instruction, &values[..2])?;
+                return Ok(Value::derived(lanes, &values));
+            }
+            InvariantStart => {
+                let promised =
+                    self.t.concat(arguments[0].lanes[0].bits, arguments[1].lanes[0].bits);
+                self.risk("`llvm.invariant.start`", Some(promised), Term::TRUE);
+                self.assume(
+                    "The target's `llvm.invariant.start` holds wherever the source's does.",
+                );
+                return Ok(Value::scalar(self.zero_lane(&instruction.ty)));
+            }
             MaskedLoad | MaskedStore | MaskedGather | MaskedScatter => {
                 let align = site
                     .attributes
@@ -47,6 +72,7 @@ impl<'a> Executor<'_, 'a> {
                 self.require(self.t.bit(holds, 0));
                 site.call.bundles.iter().try_for_each(|bundle| self.assume_bundle(site, bundle))?;
             }
+            SideEffect if site.attributes.function.memory == MemoryEffects::all(ModRef::NONE) => {}
             Trap | UbsanTrap | DebugTrap | SideEffect => {
                 if site.attributes.function.memory == MemoryEffects::all(ModRef::NONE) {
                     return Err(self.unsupported(format!("`{name}` marked as having no effect")));
@@ -60,6 +86,9 @@ impl<'a> Executor<'_, 'a> {
                     site,
                     FunctionAttributes { memory, noreturn, nounwind: true, ..Default::default() },
                 );
+            }
+            VaStart | VaCopy | VaEnd if self.has_private_lists() => {
+                self.change_list(intrinsic, arguments)?
             }
             VaStart | VaCopy | VaEnd => {
                 self.doubt("the contents of a `va_list`, which are not modelled", Term::TRUE);
@@ -127,18 +156,11 @@ impl<'a> Executor<'_, 'a> {
     }
 
     /// Checks a call that writes through its first argument against its own attributes.
-    pub(super) fn require_access(&mut self, site: &CallSite, name: &str) -> Result<()> {
+    pub(super) fn require_access(&self, site: &CallSite, name: &str) -> Result<()> {
         if !site.attributes.function.memory.argument.write
             || !site.attributes.parameters[0].access.write
         {
             return Err(self.unsupported(format!("`{name}` marked as not writing")));
-        }
-        if site.is_tail_call() {
-            let pointers =
-                site.arguments.iter().flat_map(|value| &value.lanes).filter_map(|lane| lane.origin);
-            let on_stack =
-                self.t.or_all(pointers.map(|origin| self.view().is_on_stack(origin.block)));
-            self.risk("a `tail` call that is given a stack address", None, on_stack);
         }
         Ok(())
     }

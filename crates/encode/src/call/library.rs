@@ -1,12 +1,14 @@
 //! Calls of the C and C++ library functions that are modelled.
 
-use lockstep_ir::{FunctionAttributes, Intrinsic, LibraryFunction, MemoryEffects, ModRef};
+use lockstep_ir::{
+    FunctionAttributes, Intrinsic, LibraryFunction, MemoryEffects, ModRef, StringFunction,
+};
 use lockstep_term::{Bv, Term, Terms};
 
 use super::CallSite;
 use crate::choice::Position;
 use crate::executor::Executor;
-use crate::memory::bulk::Length;
+use crate::memory::strings::Length;
 use crate::settings::Result;
 use crate::value::{Lane, Value};
 
@@ -32,9 +34,13 @@ impl<'a> Executor<'_, 'a> {
                 )
             }
             Free | Delete { .. } => {
-                self.require_access(site, name)?;
                 let pointer =
                     self.require_defined(&arguments[0], Position::Operand(0), Term::TRUE)?[0];
+                if site.attributes.function.memory.any().write {
+                    self.require_access(site, name)?;
+                } else {
+                    self.undefined_if(t.not(t.is_zero(pointer.bits)));
+                }
                 self.free(pointer, Term::TRUE);
                 Ok(Value::default())
             }
@@ -68,8 +74,21 @@ impl<'a> Executor<'_, 'a> {
                 };
                 Ok(Value::scalar(Lane::defined(length)))
             }
+            String(function) => {
+                use StringFunction::{Stpcpy, Strcat, Strcpy, Strncat, Strncpy};
+                if matches!(function, Strcpy | Stpcpy | Strncpy | Strcat | Strncat) {
+                    self.require_access(site, name)?;
+                }
+                match self.string_function(function, instruction, arguments)? {
+                    Some(lane) if lane == arguments[0].lanes[0] => Ok(arguments[0].clone()),
+                    Some(lane) => Ok(Value::scalar(lane)),
+                    None => self.unknown_call(site),
+                }
+            }
+            EmptyTransfer => Ok(Value::scalar(self.zero_lane(&instruction.ty))),
             Math(intrinsic) => {
-                if matches!(intrinsic, Intrinsic::Sqrt | Intrinsic::Fma)
+                if (matches!(intrinsic, Intrinsic::Sqrt | Intrinsic::Fma)
+                    || intrinsic.is_transcendental())
                     && site.attributes.function.memory.errno.write
                 {
                     self.assume("`errno` is not observed.");

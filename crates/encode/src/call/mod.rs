@@ -6,8 +6,14 @@ mod intrinsic;
 mod library;
 mod promises;
 mod unknown;
+mod variadic;
 
-use lockstep_ir::{Call, CallAttributes, FunctionId, Instruction, TailKind, ValueAttributes};
+use std::sync::Arc;
+
+use lockstep_ir::{
+    Call, CallAttributes, Captures, FunctionId, Instruction, TailKind, ValueAttributes,
+    only_reads_arguments,
+};
 use lockstep_term::Term;
 
 use crate::choice::Position;
@@ -34,7 +40,16 @@ impl CallSite<'_> {
 
 impl<'a> Executor<'_, 'a> {
     pub fn call(&mut self, instruction: &'a Instruction, call: &'a Call) -> Result<Value> {
-        let attributes = self.module.call_attributes(instruction);
+        let mut attributes = self.module.call_attributes(instruction);
+        if self
+            .module
+            .library_name(self.frame.function, instruction)
+            .is_some_and(only_reads_arguments)
+        {
+            for parameter in attributes.parameters.iter_mut().map(Arc::make_mut) {
+                (parameter.access.write, parameter.captures) = (false, Captures::NONE);
+            }
+        }
         self.require_known_attributes(&attributes)?;
         let is_assume = call.intrinsic == Some(lockstep_ir::Intrinsic::Assume);
         if let Some(bundle) = call.bundles.first().filter(|_| !is_assume) {

@@ -1,6 +1,6 @@
 //! Calls of functions whose bodies are not followed, and volatile accesses.
 
-use lockstep_ir::{FunctionType, ModRef, Type, is_c_library_name};
+use lockstep_ir::{FunctionType, InlineAsm, ModRef, Type, is_c_library_name};
 use lockstep_term::Term;
 
 use super::CallSite;
@@ -16,10 +16,18 @@ use crate::value::{Lane, Value};
 
 const MAX_BYVAL_BYTES: u64 = 1024;
 
+fn assembly<'a>(site: &CallSite<'a>) -> Option<&'a InlineAsm> {
+    match &site.instruction.callee()?.value {
+        lockstep_ir::Value::InlineAsm(assembly) => Some(assembly),
+        _ => None,
+    }
+}
+
 impl<'a> Executor<'_, 'a> {
     pub(super) fn unknown_call(&mut self, site: &CallSite<'a>) -> Result<Value> {
         let (t, attributes) = (self.t, &site.attributes);
         let (name, callee) = self.callee(site)?;
+        callee.map_or(Ok(()), |callee| self.require_listed_callee(site, callee))?;
         let (mut arguments, mut copied, mut pointers) = (Vec::new(), Vec::new(), Vec::new());
         let used = self.use_arguments(site)?;
         for (value, attributes) in used.iter().zip(&attributes.parameters) {
@@ -97,6 +105,10 @@ impl<'a> Executor<'_, 'a> {
         let mut record = self.call_record(signature, arguments, reads);
         (record.callee, record.copied, record.promises) =
             (callee, copied, Promises::new(attributes, site.is_tail_call() && passes_stack));
+        if self.is_declared_in_source(site) {
+            record.promises_at_site =
+                Some(Promises::new(&site.call.attributes, site.is_tail_call() && passes_stack));
+        }
         self.check_callers_promises(
             site,
             &pointers
@@ -108,7 +120,9 @@ impl<'a> Executor<'_, 'a> {
         let is_event = memory.other.write
             || memory.inaccessible.write
             || memory.errno.write
-            || attributes.function.convergent;
+            || attributes.function.convergent
+            || assembly(site)
+                .is_some_and(|it| it.options.iter().any(|option| option == "sideeffect"));
         if is_event {
             self.number_event(&mut record)
         } else {
@@ -146,8 +160,12 @@ impl<'a> Executor<'_, 'a> {
         )?))
     }
 
-    /// The name of an intrinsic, or else the pointer that is called.
-    fn callee(&mut self, site: &CallSite) -> Result<(&'a str, Option<Lane>)> {
+    /// The name of an intrinsic or the text of inline assembly, or else the pointer that is called.
+    fn callee(&mut self, site: &CallSite) -> Result<(String, Option<Lane>)> {
+        if let Some(assembly) = assembly(site) {
+            self.doubt("inline assembly, which is treated as an unknown function", Term::TRUE);
+            return Ok((format!("{assembly:?}"), None));
+        }
         let Some(id) = site.instruction.called_function() else {
             let callee = self.defined_operand(site.instruction, site.call.argument_count)?;
             let is_null = self
@@ -160,11 +178,11 @@ impl<'a> Executor<'_, 'a> {
                 blocks::is_local(self.t, block),
             ]));
             self.approximation("which function an indirect call reaches");
-            return Ok(("", Some(callee)));
+            return Ok((String::new(), Some(callee)));
         };
         let function = self.module.function(id);
         if site.call.intrinsic.is_some() {
-            return Ok((&function.name, None));
+            return Ok((function.name.to_string(), None));
         }
         if function.convention != site.call.convention {
             self.undefined_if(Term::TRUE);
@@ -176,7 +194,11 @@ impl<'a> Executor<'_, 'a> {
                 .map(|ty| ty.address_space().is_some())
                 .collect()
         };
-        if kinds(&function.ty) != kinds(&site.call.ty) && self.is_read_leniently() {
+        let assumption =
+            "A call that mixes up pointers and integers in its callee's signature is undefined.";
+        if kinds(&function.ty) != kinds(&site.call.ty)
+            && self.is_read_as_in_practice_or_leniently(assumption)
+        {
             self.undefined_if(Term::TRUE);
         }
         if !function.is_declaration() {
@@ -190,7 +212,29 @@ impl<'a> Executor<'_, 'a> {
                 Term::TRUE,
             );
         }
-        Ok(("", Some(self.global_pointer(&function.name)?)))
+        Ok((String::new(), Some(self.global_pointer(&function.name)?)))
+    }
+
+    fn require_listed_callee(&mut self, site: &CallSite, callee: Lane) -> Result<()> {
+        let mut is_listed = self.t.bool(site.instruction.metadata.callees.is_empty());
+        for &id in &site.instruction.metadata.callees {
+            let listed = self.global_pointer(&self.module.function(id).name)?;
+            is_listed = self.t.or(is_listed, self.t.eq(callee.bits, listed.bits));
+        }
+        self.undefined_if(self.t.not(is_listed));
+        Ok(())
+    }
+
+    /// Whether the source's module says the same of the function that is called, so that it holds for an indirect call too.
+    fn is_declared_in_source(&self, site: &CallSite) -> bool {
+        let source = self.world.source.module;
+        site.instruction.called_function().map(|id| self.module.function(id)).is_some_and(
+            |callee| {
+                source
+                    .find_function(&callee.name)
+                    .is_some_and(|id| source.function(id).attributes == callee.attributes)
+            },
+        )
     }
 
     fn source_doubt(&mut self, subject: &str) {
@@ -237,6 +281,7 @@ impl<'a> Executor<'_, 'a> {
             copied: Vec::new(),
             reads,
             promises: Promises::default(),
+            promises_at_site: None,
         }
     }
 

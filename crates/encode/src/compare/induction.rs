@@ -20,6 +20,8 @@ pub struct Induction<'e, 'a> {
 }
 
 struct LoopPair {
+    /// Of the source's header and the target's.
+    lines: [u32; 2],
     both_enter: Term,
     both_repeat: Term,
     undefined_before: Term,
@@ -89,8 +91,11 @@ impl<'a> Encoding<'a> {
             let may_hang =
                 t.and(target.back.taken, t.bool(target.must_progress && !source.must_progress));
             out_of_step.extend([apart[1], source.is_incomplete, target.is_incomplete, may_hang]);
-            let memory = Guess::new(|at| [equal[0], Term::TRUE, equal[1]][at]);
+            let memory = Guess::new("memory₁ = memory₂".to_owned(), |at| {
+                [equal[0], Term::TRUE, equal[1]][at]
+            });
             pairs.push(LoopPair {
+                lines: [source.line, target.line],
                 both_enter: t.and(source.entry.taken, target.entry.taken),
                 both_repeat: t.and(source.back.taken, target.back.taken),
                 undefined_before: source.undefined_before,
@@ -205,6 +210,29 @@ impl Induction<'_, '_> {
             }
         }
         Round { guess_failures, assumed, out_of_step: t.or_all(out_of_step), ties }
+    }
+
+    /// The guesses that stand at each pair of loops, but for those that say nothing or less than another.
+    pub fn invariants(&self) -> Vec<String> {
+        let describe = |pair: &LoopPair| {
+            let stands = |words: String| pair.guesses.iter().any(|guess| guess.words == words);
+            let is_implied = |words: &str| {
+                words.contains(['≤', '≥']) && stands(words.replace('≤', "<").replace('≥', ">"))
+            };
+            let telling = pair
+                .guesses
+                .iter()
+                .filter(|guess| guess.holds != [Term::TRUE; 3] && !is_implied(&guess.words));
+            let facts: Vec<&str> = telling.map(|guess| guess.words.as_str()).collect();
+            let [source, target] = pair.lines;
+            (!facts.is_empty()).then(|| {
+                format!(
+                    "At line {source} of the source and line {target} of the target: {}",
+                    facts.join(" ∧ ")
+                )
+            })
+        };
+        self.pairs.iter().filter_map(describe).collect()
     }
 
     /// Drops the guesses that failed, given in the order of [`Round::guess_failures`].

@@ -16,6 +16,7 @@ const MAX_PLACE_BYTES: u64 = 64;
 pub(super) type Moments<T> = [T; 3];
 
 pub(super) struct Guess {
+    pub words: String,
     pub holds: Moments<Term>,
     /// Source variables that may be replaced by the target's while the guess stands.
     pub ties: Vec<(Term, Term)>,
@@ -24,8 +25,8 @@ pub(super) struct Guess {
 }
 
 impl Guess {
-    pub fn new(holds: impl Fn(usize) -> Term) -> Guess {
-        Guess { holds: [0, 1, 2].map(holds), ties: Vec::new(), needs_equal_memory: false }
+    pub fn new(words: String, holds: impl Fn(usize) -> Term) -> Guess {
+        Guess { words, holds: [0, 1, 2].map(holds), ties: Vec::new(), needs_equal_memory: false }
     }
 }
 
@@ -49,18 +50,23 @@ pub(super) fn guesses(
             (&a.ty, &b.ty, a.meets_undef || b.meets_undef)
             && narrow != wide
         {
-            guesses.extend([Terms::zext, Terms::sext].map(|extend| {
-                Guess::new(|at| {
-                    let (a, b, width) = (moments(a)[at][0], moments(b)[at][0], *narrow.max(wide));
-                    t.or(
-                        a.poison,
-                        t.and(
-                            t.not(b.poison),
-                            t.eq(extend(t, a.bits, width), extend(t, b.bits, width)),
-                        ),
-                    )
-                })
-            }));
+            let (short, long) = if narrow < wide { (a, b) } else { (b, a) };
+            guesses.extend(
+                [("zext", Terms::zext as fn(&Terms, Term, u32) -> Term), ("sext", Terms::sext)]
+                    .map(|(word, extend)| {
+                        Guess::new(format!("{} = {word} {}", long.name, short.name), |at| {
+                            let (a, b, width) =
+                                (moments(a)[at][0], moments(b)[at][0], *narrow.max(wide));
+                            t.or(
+                                a.poison,
+                                t.and(
+                                    t.not(b.poison),
+                                    t.eq(extend(t, a.bits, width), extend(t, b.bits, width)),
+                                ),
+                            )
+                        })
+                    }),
+            );
         }
     }
     for summary in [source, target] {
@@ -72,7 +78,7 @@ pub(super) fn guesses(
     for (view, summary, is_source) in [(sides.source, source, true), (sides.target, target, false)]
     {
         let snapshots = [&summary.entry.memory, &summary.head, &summary.back.memory];
-        for (region, ty) in
+        for (region, ty, pointer) in
             summary.places.iter().filter(|_| summary.head.contents != summary.entry.memory.contents)
         {
             let [Some(first), Some(head), Some(last)] =
@@ -87,10 +93,14 @@ pub(super) fn guesses(
                     ..guess
                 })
             };
-            about_memory(Guess::new(|at| is_initialised(view, snapshots[at], *region)));
-            about_memory(Guess::new(|at| identical(t, &values[0], &values[at])));
+            about_memory(Guess::new(format!("*{pointer} is initialised"), |at| {
+                is_initialised(view, snapshots[at], *region)
+            }));
+            about_memory(Guess::new(format!("*{pointer} is unchanged"), |at| {
+                identical(t, &values[0], &values[at])
+            }));
             for cell in target.cells.iter().filter(|cell| cell.ty == *ty && !cell.meets_undef) {
-                about_memory(Guess::new(|at| {
+                about_memory(Guess::new(format!("*{pointer} = {}", cell.name), |at| {
                     sides.lanes_are_refined(&values[at], moments(cell)[at])
                 }));
             }
@@ -102,7 +112,7 @@ pub(super) fn guesses(
 /// The target's phi refines the source's.
 fn tie(sides: &Sides, source: &Cell, target: &Cell) -> Guess {
     let t = sides.source.world.terms;
-    let mut guess = Guess::new(|at| {
+    let mut guess = Guess::new(format!("{} = {}", source.name, target.name), |at| {
         t.and_all(moments(source)[at].iter().zip(moments(target)[at]).map(|(a, b)| {
             t.or(
                 a.poison,
@@ -146,35 +156,39 @@ fn identical(t: &Terms, a: &[Lane], b: &[Lane]) -> Term {
     }))
 }
 
-fn about_one_cell(t: &Terms, cell: &Cell, limits: &[Lane], guesses: &mut Vec<Guess>) {
+fn about_one_cell(t: &Terms, cell: &Cell, limits: &[(Lane, String)], guesses: &mut Vec<Guess>) {
     let lanes = moments(cell);
-    guesses.push(Guess::new(|at| t.and_all(lanes[at].iter().map(|lane| t.not(lane.poison)))));
+    guesses.push(Guess::new(format!("{} is not poison", cell.name), |at| {
+        t.and_all(lanes[at].iter().map(|lane| t.not(lane.poison)))
+    }));
     if cell.meets_undef {
         return;
     }
-    guesses.push(Guess::new(|at| identical(t, &cell.initial, lanes[at])));
+    guesses.push(Guess::new(format!("{} is unchanged", cell.name), |at| {
+        identical(t, &cell.initial, lanes[at])
+    }));
     let ([initial], Type::Int(width)) = (&cell.initial[..], &cell.ty) else { return };
-    let mut bounds: Vec<Term> = limits
-        .iter()
-        .chain([initial])
-        .map(|lane| lane.bits)
-        .filter(|&bits| t.width(bits) == *width)
-        .chain([t.zero(*width)])
-        .collect();
-    bounds.sort_unstable();
-    bounds.dedup();
-    for bound in bounds {
-        for compare in [
-            Terms::slt,
-            Terms::sle,
-            Terms::sgt,
-            Terms::sge,
-            Terms::ult,
-            Terms::ule,
-            Terms::ugt,
-            Terms::uge,
-        ] {
-            guesses.push(Guess::new(|at| {
+    let mut bounds: Vec<(Term, &str)> = vec![(t.zero(*width), "0")];
+    bounds.extend(limits.iter().map(|(lane, name)| (lane.bits, name.as_str())));
+    bounds.push((initial.bits, "its first value"));
+    bounds.retain(|&(bits, _)| t.width(bits) == *width);
+    bounds.sort_by_key(|&(bits, _)| bits);
+    bounds.dedup_by_key(|&mut (bits, _)| bits);
+    let comparisons = [
+        Terms::slt,
+        Terms::sle,
+        Terms::sgt,
+        Terms::sge,
+        Terms::ult,
+        Terms::ule,
+        Terms::ugt,
+        Terms::uge,
+    ];
+    for (bound, name) in bounds {
+        for (compare, sign) in
+            comparisons.iter().zip(["<ₛ", "≤ₛ", ">ₛ", "≥ₛ", "<ᵤ", "≤ᵤ", ">ᵤ", "≥ᵤ"])
+        {
+            guesses.push(Guess::new(format!("{} {sign} {name}", cell.name), |at| {
                 t.or(lanes[at][0].poison, compare(t, lanes[at][0].bits, bound))
             }));
         }

@@ -251,7 +251,11 @@ impl<'a> Encoding<'a> {
                     continue;
                 }
                 let correspond = t.and(both(), t.eq(source.key, target.key));
-                if same_callee && !source.promises.include(&target.promises) {
+                let is_kept = [Some(&target.promises), target.promises_at_site.as_ref()]
+                    .into_iter()
+                    .flatten()
+                    .any(|promises| source.promises.include(promises));
+                if same_callee && !is_kept {
                     new_promises.push(doubt(correspond, "the attributes of this call"));
                 }
                 if source.index.is_some() && correspond != Term::FALSE {

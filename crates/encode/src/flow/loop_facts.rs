@@ -72,6 +72,9 @@ pub(super) fn is_writing_call(module: &Module, instruction: &Instruction) -> boo
                 | Memmove
                 | Memset
                 | MemsetInline
+                | MemcpyAtomic
+                | MemmoveAtomic
+                | MemsetAtomic
                 | MaskedStore
                 | MaskedScatter
                 | LifetimeStart

@@ -59,6 +59,11 @@ impl<'a> Executor<'_, 'a> {
             self.line = function.terminator(from).line;
             return Err(self.unsupported("a loop with more than one entry"));
         }
+        if function.may_change_float_environment()
+            || (self.frame.depth > 0 && function.attributes.function.strictfp)
+        {
+            return Err(self.unsupported("`strictfp` in a function that makes calls"));
+        }
         let pending = function.blocks.iter().map(|_| Vec::new()).collect();
         let mut walk = Walk {
             shape: &shape,

@@ -25,6 +25,7 @@ const MAX_LOOPS: usize = 256;
 pub(crate) struct LoopSummary {
     /// The same for the loops of the two sides that should run in step.
     pub rank: u32,
+    pub line: u32,
     pub must_progress: bool,
     pub entry: Point,
     /// The start of the arbitrary iteration.
@@ -40,10 +41,10 @@ pub(crate) struct LoopSummary {
     /// The fixed places that it forgets under the shared key, and those that it forgets under one of its own.
     pub shared: Vec<Region>,
     pub private: Vec<Region>,
-    /// The fixed places that it loads from or stores to.
-    pub places: Vec<(Region, Type)>,
-    /// The values from outside that it compares with.
-    pub limits: Vec<Lane>,
+    /// The fixed places that it loads from or stores to, each with the name of a pointer to it.
+    pub places: Vec<(Region, Type, String)>,
+    /// The values from outside that it compares with, and their names.
+    pub limits: Vec<(Lane, String)>,
     /// Where its accesses start among those of the run.
     pub first_access: usize,
 }
@@ -58,6 +59,7 @@ pub(crate) struct Point {
 /// A phi of a loop's header.
 pub(crate) struct Cell {
     pub id: InstructionId,
+    pub name: String,
     pub ty: Type,
     pub initial: Vec<Lane>,
     pub current: Input,
@@ -93,6 +95,7 @@ impl<'a> Executor<'_, 'a> {
             writes_anywhere(own, body) || writes_anywhere(other, other_shape.forest.get(partner));
         let mut summary = LoopSummary {
             rank,
+            line: self.line,
             must_progress: body.mustprogress || function.attributes.function.willreturn,
             entry: self.point(),
             head: self.state.memory.clone(),
@@ -121,6 +124,12 @@ impl<'a> Executor<'_, 'a> {
         }
         self.run.loops.push(summary);
         Ok((self.run.loops.len() - 1, Edge { state: self.state.clone(), values }))
+    }
+
+    /// A local name, marked with its side.
+    fn subscripted(&self, name: &str) -> String {
+        let mark = if self.side == Side::Source { "₁" } else { "₂" };
+        format!("{name}{}", if name.starts_with('%') { mark } else { "" })
     }
 
     fn point(&self) -> Point {
@@ -154,6 +163,7 @@ impl<'a> Executor<'_, 'a> {
         }
         Ok(Cell {
             id,
+            name: self.subscripted(&phi.name),
             keeps_block,
             ty: phi.ty.clone(),
             meets_undef: !initial.undefs.is_empty(),
@@ -169,6 +179,7 @@ impl<'a> Executor<'_, 'a> {
             match (&instruction.opcode, accessed_type(instruction)) {
                 (Opcode::Load(_) | Opcode::Store(_), Some(ty)) => {
                     let pointer = &instruction.operands[instruction.operands.len() - 1];
+                    let name = self.subscripted(&self.module.display_value(function, pointer));
                     let Some(pointer) = self.fixed_value(pointer, body)? else { continue };
                     self.require_type(ty)?;
                     let (place, size) = (
@@ -186,17 +197,18 @@ impl<'a> Executor<'_, 'a> {
                     {
                         summary.shared.push(region);
                     }
-                    if !summary.places.contains(&(region, ty.clone())) {
-                        summary.places.push((region, ty.clone()));
+                    if !summary.places.iter().any(|place| (place.0, &place.1) == (region, ty)) {
+                        summary.places.push((region, ty.clone(), name));
                     }
                 }
                 (Opcode::ICmp(_), _) => {
                     for operand in instruction.operands() {
-                        summary.limits.extend(
-                            self.fixed_value(operand, body)?
-                                .into_iter()
-                                .flat_map(|value| value.lanes),
-                        );
+                        let name = self.subscripted(&self.module.display_value(function, operand));
+                        let lanes = self
+                            .fixed_value(operand, body)?
+                            .into_iter()
+                            .flat_map(|value| value.lanes);
+                        summary.limits.extend(lanes.map(|lane| (lane, name.clone())));
                     }
                 }
                 _ => {}

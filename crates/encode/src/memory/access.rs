@@ -1,6 +1,6 @@
 //! When an access is allowed.
 
-use lockstep_ir::{InstructionMetadata, ModRef, ValueAttributes};
+use lockstep_ir::{Instruction, InstructionMetadata, ModRef, ValueAttributes};
 use lockstep_term::Term;
 
 use super::aliasing::AccessRecord;
@@ -44,8 +44,23 @@ impl<'a> Executor<'_, 'a> {
         ]);
         self.undefined_if(t.and(touch.condition, t.not(allowed)));
         self.keep_promises(place, touch.writes, touch.condition);
-        if touch.metadata.invariant_load {
-            self.risk("`!invariant.load`", Some(touch.pointer.bits), touch.condition);
+        if touch.metadata.invariant_load
+            || touch.metadata.tbaa.as_ref().is_some_and(|tag| tag.immutable)
+        {
+            self.risk(
+                "the promise that memory never changes",
+                Some(touch.pointer.bits),
+                touch.condition,
+            );
+        }
+        if self.world.has_atomics && !self.current().is_some_and(Instruction::is_unordered_atomic) {
+            let promise = if touch.writes {
+                "a write that is not atomic"
+            } else {
+                "a read that is not atomic"
+            };
+            let is_shared = t.and(touch.condition, t.not(self.view().is_on_stack(place.block)));
+            self.silent_risk(promise, Some(t.concat(touch.pointer.bits, touch.size)), is_shared);
         }
         let region = Region {
             block: place.block,

@@ -1,6 +1,6 @@
-//! Operations on runs of bytes: `memcpy`, `memmove`, `memset`, `memcmp` and `strlen`.
+//! Operations on runs of bytes: `memcpy`, `memmove`, `memset` and `memcmp`.
 
-use lockstep_ir::{Instruction, Type};
+use lockstep_ir::{Instruction, TailKind, Type};
 use lockstep_term::Term;
 
 use super::Touch;
@@ -12,8 +12,8 @@ use crate::executor::Executor;
 use crate::settings::Result;
 use crate::value::{Lane, Value};
 
-/// The most bytes that `memcmp` and `strlen` are followed over.
-const MAX_SCAN_BYTES: u64 = 512;
+/// The most bytes that `memcmp` and the string functions are followed over.
+pub(super) const MAX_SCAN_BYTES: u64 = 512;
 
 impl<'a> Executor<'_, 'a> {
     /// A size operand at the width of a pointer. One that does not fit becomes the greatest, which no block has.
@@ -30,7 +30,7 @@ impl<'a> Executor<'_, 'a> {
     }
 
     /// Touches `size` bytes through a pointer argument, which need not be valid if there are none.
-    fn touch_run(
+    pub(super) fn touch_run(
         &mut self,
         instruction: &'a Instruction,
         arguments: &[Value],
@@ -49,6 +49,10 @@ impl<'a> Executor<'_, 'a> {
             Position::Operand(position as u32),
             required,
         )?[0];
+        let tail = instruction.opcode.call().and_then(|call| call.tail);
+        if matches!(tail, Some(TailKind::Tail | TailKind::MustTail)) {
+            self.forbid_stack_in_tail_call(pointer, condition);
+        }
         Ok((
             pointer,
             self.touch(Touch {
@@ -60,6 +64,21 @@ impl<'a> Executor<'_, 'a> {
                 metadata: &instruction.metadata,
             }),
         ))
+    }
+
+    fn forbid_stack_in_tail_call(&mut self, pointer: Lane, condition: Term) {
+        let (t, view, block) = (self.t, self.view(), pointer.place().block);
+        let is_own_alloca = |_, local: &super::Local| {
+            t.bool(self.frame.depth == 0 && !local.on_heap && local.parameter.is_none())
+        };
+        let (is_sure, is_on_stack) =
+            (view.per_block(block, is_own_alloca, |_| Term::FALSE), view.is_on_stack(block));
+        self.undefined_if(t.and(condition, is_sure));
+        self.risk(
+            "a `tail` call that is given a stack address",
+            None,
+            t.and_all([condition, is_on_stack, t.not(is_sure)]),
+        );
     }
 
     pub fn copy(
@@ -152,61 +171,26 @@ impl<'a> Executor<'_, 'a> {
             differ = t.or(differ, t.and(counts, t.ne(a.bits(t), b.bits(t))));
         }
         self.silent_risk("a comparison of uninitialised bytes", None, unsettled);
-        let bits = self.choose(ChoiceKind::Result, 0, width, differ, |choice| {
+        let bits = self.comparison_result(width, differ, less, ordered);
+        Ok(Some(Lane::new(bits, poison)))
+    }
+
+    /// Zero unless two runs of bytes `differ`, and then any number whose sign says which is `less`, if `ordered`.
+    pub fn comparison_result(
+        &mut self,
+        width: u32,
+        differ: Term,
+        less: Term,
+        ordered: bool,
+    ) -> Term {
+        let t = self.t;
+        self.choose(ChoiceKind::Result, 0, width, differ, |choice| {
             let has_right_sign = t.and(
                 t.not(t.is_zero(choice)),
                 t.or(t.bool(!ordered), t.eq(t.sign_bit(choice), less)),
             );
-            t.ite(
-                differ,
-                t.ite(has_right_sign, choice, t.ite(less, t.ones(width), t.bv(width, 1))),
-                t.zero(width),
-            )
-        });
-        Ok(Some(Lane::new(bits, poison)))
+            let otherwise = t.ite(less, t.ones(width), t.bv(width, 1));
+            t.ite(differ, t.ite(has_right_sign, choice, otherwise), t.zero(width))
+        })
     }
-
-    /// `strlen`, as far as the block has a small fixed size. Otherwise only whether the string is empty is known.
-    pub fn string_length(
-        &mut self,
-        instruction: &'a Instruction,
-        arguments: &[Value],
-    ) -> Result<Length> {
-        let (t, blocks) = (self.t, &self.world.blocks);
-        let (pointer, region) =
-            self.touch_run(instruction, arguments, 0, blocks.offset(1), false)?;
-        let greatest =
-            self.view().greatest_size(region.block).filter(|&size| size <= MAX_SCAN_BYTES);
-        let (mut goes_on, mut length) = (Term::TRUE, blocks.offset(0));
-        for (byte, at) in self.read_region(region, greatest.unwrap_or(1) as usize)?.iter().zip(0..)
-        {
-            self.undefined_if(t.and(goes_on, byte.poison));
-            self.risk(
-                "the length of an uninitialised string",
-                None,
-                t.and(goes_on, byte.uninitialised),
-            );
-            length = t.ite(goes_on, blocks.offset(at), length);
-            goes_on = t.and(goes_on, t.not(t.is_zero(byte.bits(t))));
-        }
-        if greatest.is_none() {
-            return Ok(Length::Unknown { is_empty: t.not(goes_on) });
-        }
-        self.undefined_if(goes_on);
-        let size = t.add(length, blocks.offset(1));
-        self.touch(Touch {
-            pointer,
-            size,
-            align: 1,
-            writes: false,
-            condition: Term::TRUE,
-            metadata: &instruction.metadata,
-        });
-        Ok(Length::Exact(length))
-    }
-}
-
-pub(crate) enum Length {
-    Exact(Term),
-    Unknown { is_empty: Term },
 }

@@ -162,7 +162,7 @@ fn declare(module: &Module, name: &str, global: Option<&Global>, blocks: &Blocks
 fn referenced<'a>(module: &'a Module, bodies: &[&'a Function]) -> Vec<&'a str> {
     let instructions = bodies.iter().flat_map(|function| &function.instructions);
     let mut pending: Vec<&Operand> =
-        instructions.flat_map(|instruction| instruction.operands()).collect();
+        instructions.clone().flat_map(|instruction| instruction.operands()).collect();
     pending.reverse();
     let (mut names, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
     while let Some(operand) = pending.pop() {
@@ -180,6 +180,8 @@ fn referenced<'a>(module: &'a Module, bodies: &[&'a Function]) -> Vec<&'a str> {
             );
         }
     }
+    let callees = instructions.flat_map(|instruction| &instruction.metadata.callees);
+    names.extend(callees.map(|&id| &*module.function(id).name).filter(|name| seen.insert(*name)));
     names
 }
 

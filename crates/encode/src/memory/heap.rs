@@ -57,10 +57,22 @@ impl Executor<'_, '_> {
             return Ok(());
         }
         let block = pointer.place().block;
+        if blocks::is_local(self.t, block) == Term::FALSE
+            && blocks::is(self.t, block, blocks::WILDCARD) == Term::FALSE
+        {
+            // Until LLVM 22 a marker could name any memory.
+            let is_spared = self.t.or(pointer.poison, self.view().is_read_only(block));
+            self.write(
+                Write::Fill(self.whole_block(block), Byte::poison(self.t)),
+                self.t.not(is_spared),
+            );
+            return Ok(());
+        }
         let position =
             self.run.memory.locals.iter().position(|local| local.block == block && !local.on_heap);
-        let position = position
-            .ok_or_else(|| self.unsupported("a lifetime marker on anything but an `alloca`"))?;
+        let position = position.ok_or_else(|| {
+            self.unsupported("a lifetime marker on a pointer that may or may not be an `alloca`")
+        })?;
         self.state.memory.alive[position] = self.t.bool(starts);
         self.write(Write::Fill(self.whole_block(block), Byte::uninitialised(self.t)), Term::TRUE);
         Ok(())

@@ -195,9 +195,10 @@ fn usage(program: Program, users: &BTreeMap<Maker, Vec<(usize, usize)>>, maker: 
                         usage.has_lifetime |= marker == LifetimeStart;
                         continue;
                     }
-                    Some(Memcpy | MemcpyInline | Memmove | Memset | MemsetInline) => {
-                        usage.copied |= position == 1
-                    }
+                    Some(
+                        Memcpy | MemcpyInline | Memmove | Memset | MemsetInline | MemcpyAtomic
+                        | MemmoveAtomic | MemsetAtomic,
+                    ) => usage.copied |= position == 1,
                     _ if program.module.library_function(function, instruction)
                         == Some(LibraryFunction::Free) => {}
                     _ => usage.passed = first(usage.passed, index * 64 + position.min(63)),

@@ -11,6 +11,7 @@ pub(crate) mod history;
 pub(crate) mod locals;
 pub(crate) mod placement;
 mod pointer;
+pub(crate) mod strings;
 mod transfer;
 
 use lockstep_term::{Op, Term, Terms};

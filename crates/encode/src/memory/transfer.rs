@@ -49,7 +49,7 @@ impl<'a> Executor<'_, 'a> {
         pointer: Lane,
         access: &Access,
     ) -> Result<Touch<'a>> {
-        if access.ordering.is_some() {
+        if access.ordering.is_some() && (access.volatile || !instruction.is_unordered_atomic()) {
             return Err(self.unsupported("an atomic access"));
         }
         let size = self.world.blocks.offset(self.pieces(ty)?.1 as u64);
@@ -84,7 +84,18 @@ impl<'a> Executor<'_, 'a> {
                 self.choose_uninitialised(&bytes[at], first_byte + at, &mut uninitialised)
             });
             let own: Vec<Byte> = own.collect();
-            let (read, mistyped) = self.view().lanes_of(piece, &own);
+            let (mut read, mistyped) = self.view().lanes_of(piece, &own);
+            if read[0].origin.is_some()
+                && own.iter().any(|byte| byte.provenance != own[0].provenance)
+                && self
+                    .is_read_as_in_practice("A pointer whose bytes differ in provenance has none.")
+            {
+                let is_whole =
+                    t.and_all(own.iter().map(|byte| t.eq(byte.provenance, own[0].provenance)));
+                let bare =
+                    self.lane_without_provenance(read[0].bits, true).poison_if(t, read[0].poison);
+                read[0] = Lane::select(t, is_whole, read[0], bare);
+            }
             self.doubt(
                 "a load of bits that were stored as a type of another size",
                 t.and(touch.condition, mistyped),

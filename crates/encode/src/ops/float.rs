@@ -3,6 +3,7 @@
 use lockstep_ir::{Denormal, FastMath, FloatKind, FloatOp, FloatPredicate, Opcode, Type};
 use lockstep_term::{FloatFormat, Term, Terms};
 
+use super::rounding::rounded;
 use crate::choice::ChoiceKind;
 use crate::executor::Executor;
 use crate::settings::Result;
@@ -17,6 +18,8 @@ pub(crate) struct Context {
     input: Flushing,
     output: Flushing,
     pub lane: usize,
+    /// The position in `RoundingMode::ALL` of the mode, for constrained arithmetic.
+    pub rounding: Option<Term>,
 }
 
 /// Whether a denormal becomes zero, and whether that keeps its sign.
@@ -130,6 +133,7 @@ impl Executor<'_, '_> {
             input: flushing(denormal.input, "input"),
             output: flushing(denormal.output, "output"),
             lane: 0,
+            rounding: None,
         })
     }
 
@@ -163,6 +167,8 @@ impl Executor<'_, '_> {
             FloatOp::FDiv => t.fdiv(format, a, b),
             FloatOp::FRem => t.frem(format, a, b),
         };
+        let exact =
+            context.rounding.map_or(exact, |mode| rounded(t, format, op, [a, b], exact, mode));
         // Under `nsz` the sign of a zero divisor decides that of the infinity.
         let signed_by_divisor =
             (op == FloatOp::FDiv).then(|| (t.float_is_zero(format, b), t.sign_bit(a)));

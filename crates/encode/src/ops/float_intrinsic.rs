@@ -91,36 +91,9 @@ impl Executor<'_, '_> {
                 let exact = t.fscale(format, context.read(t, x[0]), x[1].bits);
                 this.arithmetic(context.at(lane), &x[..1], exact).poison_if(t, x[1].poison)
             }),
-            Powi | Pow | Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Sin | Cos | Tan | Asin
-            | Acos | Atan | Atan2 | Sinh | Cosh | Tanh => {
-                let name = format!("{intrinsic:?}").to_lowercase();
-                self.doubt(
-                    format!("the value of `llvm.{name}`, which is only approximated"),
-                    Term::TRUE,
-                );
-                let floats = if intrinsic == Powi { 1 } else { values.len() };
-                self.lanewise(ty, values, |this, lane, x| {
-                    let canonical = |lane: &Lane| {
-                        t.ite(
-                            t.float_is_nan(format, lane.number),
-                            t.constant(format.nan()),
-                            lane.number,
-                        )
-                    };
-                    let inputs: Vec<Term> = x[..floats]
-                        .iter()
-                        .map(canonical)
-                        .chain(x[floats..].iter().map(|lane| lane.bits))
-                        .collect();
-                    let exact = this.world.effects.uninterpreted(
-                        &format!("{name}.{format:?}"),
-                        &inputs,
-                        format.width(),
-                    );
-                    this.arithmetic(context.at(lane), &x[..floats], exact)
-                        .poison_if(t, x[x.len() - 1].poison)
-                })
-            }
+            _ if intrinsic.is_transcendental() => self.lanewise(ty, values, |this, lane, x| {
+                this.transcendental(intrinsic, context.at(lane), x)
+            }),
             ReduceFAdd | ReduceFMul => {
                 let op = if intrinsic == ReduceFAdd { FloatOp::FAdd } else { FloatOp::FMul };
                 let lanes = values[1].lanes.iter().enumerate();

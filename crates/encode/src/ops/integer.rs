@@ -164,7 +164,8 @@ pub(super) fn intrinsic(
         SMulFixSat | UMulFixSat => {
             // Only an exact product has one result: the direction of rounding is left open.
             let scale = t.as_u64(operands[2].bits).filter(|&scale| {
-                scale == 0 || t.as_u64(b).is_some_and(|b| u64::from(b.trailing_zeros()) >= scale)
+                let zeros = |factor| t.as_u64(factor).map_or(0, u64::trailing_zeros);
+                u64::from(zeros(a) + zeros(b)) >= scale
             })?;
             let extend = if intrinsic == SMulFixSat { Terms::sext } else { Terms::zext };
             let wide = 3 * width;

@@ -4,6 +4,8 @@ mod cast;
 pub(crate) mod float;
 mod float_intrinsic;
 mod integer;
+mod rounding;
+mod transcendental;
 mod vector;
 
 use lockstep_ir::{

@@ -14,7 +14,7 @@ use crate::machine::{Flow, Machine, Op};
 use crate::memory::bulk::Transfer;
 use crate::ops::intrinsics::is_pure;
 use crate::program::CallFacts;
-use crate::value::{Pointer, Value, scalar};
+use crate::value::{Lane, Pointer, Value, scalar};
 
 pub(crate) use record::{CallKind, CallRecord};
 
@@ -23,6 +23,9 @@ impl<'p> Machine<'p> {
     pub fn call(&mut self, op: Op<'p>) -> Flow<Option<Slot>> {
         let Some(call) = op.call() else { return op.unsupported("call") };
         if is_pure(call) {
+            if let Some(constrained) = call.constrained {
+                self.rounding_mode(op, constrained)?;
+            }
             for position in (0..op.inputs().len())
                 .filter(|position| Promises::of(op.argument_attributes(*position)).are_binding())
             {
@@ -82,12 +85,15 @@ impl<'p> Machine<'p> {
             Memcpy | MemcpyInline => self.transfer(op, Transfer::Copy, arguments)?,
             Memmove => self.transfer(op, Transfer::Move, arguments)?,
             Memset | MemsetInline => self.transfer(op, Transfer::Set, arguments)?,
+            MemcpyAtomic => self.atomic_transfer(op, Transfer::Copy, arguments)?,
+            MemmoveAtomic => self.atomic_transfer(op, Transfer::Move, arguments)?,
+            MemsetAtomic => self.atomic_transfer(op, Transfer::Set, arguments)?,
             MaskedStore | MaskedScatter | MaskedCompressStore => {
                 self.masked_store(op, intrinsic, arguments)?
             }
             LifetimeStart | LifetimeEnd => {
                 self.steer(arguments[0][0].taint);
-                self.set_lifetime(op, &arguments[0][0], intrinsic == LifetimeStart);
+                self.set_lifetime(&arguments[0][0], intrinsic == LifetimeStart);
             }
             NoAliasScopeDecl => self.declare_scopes(op),
             Assume => self.assume(op)?,
@@ -112,7 +118,11 @@ impl<'p> Machine<'p> {
             Memcmp | Bcmp => {
                 return self.compare_bytes(op, arguments, function == Memcmp).map(scalar);
             }
-            Strlen => return self.string_length(op, arguments).map(scalar),
+            Strlen => {
+                return Ok(scalar(Lane::bits(self.string_length(op, arguments, 0, u64::MAX)?)));
+            }
+            String(function) => return self.string_function(op, function, arguments).map(scalar),
+            EmptyTransfer => return Ok(scalar(Lane::bits(0))),
             Free | Delete { .. } => {
                 let pointer = self.defined_pointer(op, 0)?;
                 self.require_defined(op, &arguments[0], "the pointer")?;
@@ -126,7 +136,7 @@ impl<'p> Machine<'p> {
                 return self.allocate(op, function, arguments).map(scalar);
             }
         };
-        self.transfer(op, transfer, arguments)?;
+        self.transfer(op, transfer, &arguments[..3])?;
         Ok(arguments[0].clone())
     }
 

@@ -147,6 +147,12 @@ impl<'p> Machine<'p> {
                     None
                 }
             });
+        let possible = op.metadata.map_or(&[][..], |metadata| &metadata.callees);
+        if !possible.is_empty()
+            && direct_callee(op).or(named).is_none_or(|id| !possible.contains(&id))
+        {
+            return op.undefined("the callee is none of those that !callees lists");
+        }
         let (Some(id), Some(call)) = (direct_callee(op).or(named), op.opcode.call()) else {
             return Ok(None);
         };

@@ -56,7 +56,12 @@ impl<'p> Op<'p> {
 
     /// The operands that its result is computed from.
     pub fn inputs(self) -> &'p [Operand] {
-        &self.operands[..self.opcode.call().map_or(self.operands.len(), |call| call.argument_count)]
+        let count = match self.opcode.call() {
+            Some(_) if self.call().is_some_and(|call| call.constrained.is_some()) => 2,
+            Some(call) => call.argument_count,
+            None => self.operands.len(),
+        };
+        &self.operands[..count]
     }
 
     pub fn argument_attributes(self, position: usize) -> &'p ValueAttributes {

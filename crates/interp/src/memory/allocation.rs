@@ -5,11 +5,11 @@ use lockstep_ir::{LibraryFunction, Type};
 use crate::machine::{Flow, Machine, Op};
 use crate::memory::access::{Direction, Place};
 use crate::memory::block::{Block, BlockKind};
-use crate::memory::bytes::Byte;
+use crate::memory::bytes::{Byte, ByteContent};
 use crate::num::Num;
 use crate::run::DoubtKind;
 use crate::show;
-use crate::value::{BlockId, Lane, Pointer, Taint, Value, address_mask};
+use crate::value::{Birth, BlockId, Lane, Pointer, Taint, Value, address_mask};
 use crate::witness::{ChoiceKind, LocalName, Site, Step};
 
 const HEAP_ALIGN: u64 = 16;
@@ -92,7 +92,7 @@ impl<'p> Machine<'p> {
         })
     }
 
-    pub fn set_lifetime(&mut self, op: Op<'p>, pointer: &Lane, alive: bool) {
+    pub fn set_lifetime(&mut self, pointer: &Lane, alive: bool) {
         let Some(id) = pointer.as_pointer().and_then(|pointer| self.resolve(pointer)) else {
             return;
         };
@@ -101,10 +101,9 @@ impl<'p> Machine<'p> {
             block.alive = alive;
             block.reset(Byte::UNINITIALISED);
             self.accesses.remove(&id);
-        } else {
-            self.doubt(op, DoubtKind::Unmodelled, || {
-                "a lifetime marker on memory that is not on the stack".to_owned()
-            });
+        } else if !block.read_only {
+            // Until LLVM 22 a marker could name any memory.
+            block.reset(Byte::new(ByteContent::Poison(Birth::default())));
         }
     }
 

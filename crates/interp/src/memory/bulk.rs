@@ -1,4 +1,4 @@
-//! Operations on many bytes: `memcpy`, `memmove`, `memset`, `memcmp` and `strlen`.
+//! Operations on many bytes: `memcpy`, `memmove`, `memset` and `memcmp`.
 
 use crate::calls::CallKind;
 use crate::machine::{Flow, Machine, Op};
@@ -54,6 +54,22 @@ impl<'p> Machine<'p> {
             self.volatile_event(op, kind, shown.collect())?;
         }
         Ok(())
+    }
+
+    /// The last argument is the size of the elements, which no other thread sees in part.
+    pub fn atomic_transfer(
+        &mut self,
+        op: Op<'p>,
+        transfer: Transfer,
+        arguments: &[Value],
+    ) -> Flow<()> {
+        self.transfer(op, transfer, &arguments[..3])?;
+        let [length, element] =
+            [2, 3].map(|position| arguments[position][0].number().saturating_u64());
+        match length.is_multiple_of(element) {
+            true => Ok(()),
+            false => op.undefined("the length is not a multiple of the element size"),
+        }
     }
 
     /// Accesses memory through a pointer argument, with the alignment and permissions that its attributes give.
@@ -118,40 +134,25 @@ impl<'p> Machine<'p> {
                     return Ok(Lane::poison(birth).tainted(taint));
                 }
                 if a.number() != b.number() {
-                    let (width, less) = (self.width(op.ty), a.number() < b.number());
-                    let chosen = self.choose(op, ChoiceKind::Result, 0, width);
-                    let fits = !chosen.is_zero() && (!ordered || chosen.bit(width - 1) == less);
-                    let result = if fits {
-                        chosen
-                    } else {
-                        Num::from(if less { -1 } else { 1 }).wrap(width)
-                    };
-                    return Ok(Lane::bits(result).tainted(taint | Taint::CHOICE));
+                    return Ok(self
+                        .nonzero_result(op, a.number() < b.number(), ordered)
+                        .tainted(taint));
                 }
             }
         }
         Ok(Lane::bits(Num::ZERO).tainted(taint))
     }
 
-    pub fn string_length(&mut self, op: Op<'p>, arguments: &[Value]) -> Flow<Lane> {
-        let first = self.argument_place(op, arguments, 0, 1, Direction::Read)?;
-        let rest =
-            Place { range: first.range.start..self.blocks[first.block.index()].size, ..first };
-        let mut length = rest.range.end - rest.range.start;
-        for (range, byte) in self.read_runs(&rest) {
-            self.burn(1)?;
-            let lane = self.byte_as_lane(byte);
-            self.require_defined(op, std::slice::from_ref(&lane), "a character of the string")?;
-            if lane.number().is_zero() {
-                length = range.start - rest.range.start;
-                break;
-            }
-        }
-        self.argument_place(op, arguments, 0, length + 1, Direction::Read)?;
-        Ok(Lane::bits(length))
+    /// Any number but zero, and of the right sign if that counts.
+    pub fn nonzero_result(&mut self, op: Op<'p>, less: bool, ordered: bool) -> Lane {
+        let width = self.width(op.ty);
+        let chosen = self.choose(op, ChoiceKind::Result, 0, width);
+        let fits = !chosen.is_zero() && (!ordered || chosen.bit(width - 1) == less);
+        let result = if fits { chosen } else { Num::from(if less { -1 } else { 1 }).wrap(width) };
+        Lane::bits(result).tainted(Taint::CHOICE)
     }
 
-    fn byte_as_lane(&self, byte: Byte) -> Lane {
+    pub fn byte_as_lane(&self, byte: Byte) -> Lane {
         let lane = match byte.content {
             ByteContent::Poison(birth) => Lane::poison(birth),
             ByteContent::Uninitialised => Lane::bits(0).tainted(Taint::CHOICE),

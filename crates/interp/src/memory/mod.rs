@@ -8,3 +8,4 @@ pub(crate) mod bulk;
 pub(crate) mod bytes;
 mod inputs;
 mod masked;
+mod strings;

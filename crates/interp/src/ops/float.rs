@@ -2,7 +2,9 @@
 
 use std::cmp::Ordering;
 
-use lockstep_ir::{Denormal, FloatOp, FloatPredicate, Intrinsic, LibraryFunction, Type};
+use lockstep_ir::{
+    Constrained, Denormal, FloatOp, FloatPredicate, Intrinsic, LibraryFunction, RoundingMode, Type,
+};
 use smallvec::SmallVec;
 
 use crate::machine::{Flow, Machine, Op};
@@ -47,14 +49,26 @@ impl<'p> Machine<'p> {
         operands: Vec<Value>,
     ) -> Flow<Value> {
         let format = format_of(op, op.ty)?;
+        let mode = match op.call().and_then(|call| call.constrained) {
+            Some(constrained) => self.rounding_mode(op, constrained)?,
+            None => RoundingMode::Nearest,
+        };
         self.arithmetic(op, format, operands, |machine, lane, bits| {
             let (divisor, taint) = if kind == FloatOp::FDiv {
                 machine.zero_sign(op, format, lane, 1, bits[1])
             } else {
                 (bits[1], Taint::NONE)
             };
-            Exact(format.binary(kind, bits[0], divisor), taint)
+            Exact(format.binary_rounded(kind, bits[0], divisor, mode), taint)
         })
+    }
+
+    pub fn rounding_mode(&self, op: Op<'p>, constrained: Constrained) -> Flow<RoundingMode> {
+        let mode = self.witness.rounding_mode();
+        match constrained.rounding.is_none_or(|promised| promised == mode) {
+            true => Ok(mode),
+            false => op.undefined("another rounding mode is in force than the call promises"),
+        }
     }
 
     /// An operation that takes floats of `format`, rounds, and may give any NaN that LLVM's rules allow.

@@ -61,12 +61,16 @@ fn intrinsic(call: &CallFacts) -> Option<Intrinsic> {
 pub(crate) fn is_pure(call: &CallFacts) -> bool {
     use LibraryFunction::{Abs, Ffs, Fls, IsAscii, IsDigit, ToAscii};
     intrinsic(call).and_then(family).is_some()
+        || call.constrained.is_some()
         || matches!(call.library, Some(Abs | Ffs | Fls | IsDigit | IsAscii | ToAscii))
 }
 
 impl<'p> Machine<'p> {
     pub(super) fn pure_call(&mut self, op: Op<'p>, mut operands: Vec<Value>) -> Flow<Value> {
         let Some(call) = op.call() else { return op.unsupported("a call in a constant") };
+        if let Some(constrained) = call.constrained {
+            return self.float_binary(op, constrained.op, operands);
+        }
         let Some((intrinsic, family)) =
             intrinsic(call).and_then(|each| Some((each, family(each)?)))
         else {

@@ -198,6 +198,20 @@ impl Instruction {
         &self.operands[..self.opcode.call().map_or(0, |call| call.argument_count)]
     }
 
+    /// Whether it accesses memory atomically, with no order among threads.
+    pub fn is_unordered_atomic(&self) -> bool {
+        use Intrinsic::{MemcpyAtomic, MemmoveAtomic, MemsetAtomic};
+        match &self.opcode {
+            Opcode::Load(access) | Opcode::Store(access) => {
+                access.ordering == Some(AtomicOrdering::Unordered)
+            }
+            Opcode::Call(call) => {
+                matches!(call.intrinsic, Some(MemcpyAtomic | MemmoveAtomic | MemsetAtomic))
+            }
+            _ => false,
+        }
+    }
+
     /// The callee of a call.
     pub fn callee(&self) -> Option<&Operand> {
         self.operands.get(self.opcode.call()?.argument_count)

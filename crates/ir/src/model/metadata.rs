@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{DebugRecordKind, InstructionId, IntRange, MetadataId, Operand};
+use crate::{DebugRecordKind, FunctionId, InstructionId, IntRange, MetadataId, Operand};
 
 /// What an instruction's attachments mean. One without a field is in `other`, unless it is known to have no meaning for behaviour.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -23,6 +23,8 @@ pub struct InstructionMetadata {
     pub fpmath: Option<u32>,
     /// On a terminator: its `!llvm.loop` has `llvm.loop.mustprogress`.
     pub loop_mustprogress: bool,
+    /// On a call: the callee is one of these. Empty if absent.
+    pub callees: Vec<FunctionId>,
     pub tbaa: Option<TbaaTag>,
     pub alias_scopes: Vec<AliasScope>,
     pub noalias_scopes: Vec<AliasScope>,

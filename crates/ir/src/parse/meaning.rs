@@ -8,8 +8,8 @@ use super::Parsed;
 use super::harmless::is_harmless_metadata;
 use crate::error::Fault;
 use crate::{
-    AliasScope, Attachment, Constant, FloatKind, Instruction, InstructionMetadata, IntRange,
-    Metadata, MetadataId, MetadataNode, Opcode, Operand, TbaaTag, TbaaType, Type,
+    AliasScope, Attachment, Constant, FloatKind, FunctionId, Instruction, InstructionMetadata,
+    IntRange, Metadata, MetadataId, MetadataNode, Opcode, Operand, TbaaTag, TbaaType, Type,
 };
 
 /// TBAA types are compared by structure, so their expanded size and depth are bounded. Larger ones stay unmodelled.
@@ -61,6 +61,14 @@ fn accuracy(node: &MetadataNode) -> Option<u32> {
     let value = operand(node.get(0)).filter(|value| value.ty == Type::Float(FloatKind::Float))?;
     let Constant::Float(bits) = value.as_constant()? else { return None };
     Some(*bits as u32).filter(|bits| (1..f32::INFINITY.to_bits()).contains(bits))
+}
+
+fn callees(node: &MetadataNode) -> Option<Vec<FunctionId>> {
+    let function = |index| match operand(node.get(index))?.as_constant()? {
+        Constant::Function(id) => Some(*id),
+        _ => None,
+    };
+    (0..node.members.len().max(1)).map(function).collect()
 }
 
 fn must_progress(nodes: &[MetadataNode], node: &MetadataNode) -> bool {
@@ -141,6 +149,7 @@ impl MetadataReader {
             "fpmath" if ty.float_kind().is_some() => to.fpmath = Some(accuracy(node)?),
             "noundef" if is_load => to.noundef = true,
             "invariant.load" if is_load => to.invariant_load = true,
+            "callees" if let Some(functions) = callees(node) => to.callees = functions,
             "llvm.loop" => to.loop_mustprogress = must_progress(nodes, node),
             "alias.scope" => to.alias_scopes = self.scopes(nodes, node)?,
             "noalias" => to.noalias_scopes = self.scopes(nodes, node)?,

@@ -70,10 +70,7 @@ fn debug_information_names_lines_and_variables() {
 fn only_type_suffixes_are_mangling() {
     assert_eq!(Intrinsic::from_name("llvm.smax"), Some(Intrinsic::SMax));
     assert_eq!(Intrinsic::from_name("llvm.memcpy.inline.p0.p0.i64"), Some(Intrinsic::MemcpyInline));
-    assert_eq!(
-        Intrinsic::from_name("llvm.memcpy.element.unordered.atomic.p0.p0.i64"),
-        Some(Intrinsic::Other)
-    );
+    assert_eq!(Intrinsic::from_name("llvm.memset.pattern.p0.i64"), Some(Intrinsic::Other));
     assert_eq!(Intrinsic::from_name("smax"), None);
 }
 

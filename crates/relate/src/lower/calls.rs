@@ -45,7 +45,10 @@ impl<'m> Builder<'_, 'm> {
             Type::Void => None,
             ty => Some(self.kind(ty, true)?),
         };
-        let library = LibraryFunction::recognise(name, &call.ty, 64);
+        let library = LibraryFunction::recognise(name, &call.ty, 64).filter(|known| match known {
+            LibraryFunction::Math(intrinsic) => !intrinsic.is_transcendental(),
+            other => !matches!(other, LibraryFunction::String(_)),
+        });
         let is_external = callee.is_declaration() && call.intrinsic.is_none() && library.is_none();
         let arguments = instruction.arguments().iter().map(|argument| match is_external {
             true if name != "__inlineCall" => self.operand_unread(frame, argument),

@@ -1,0 +1,102 @@
+//! Variable arguments, where nothing but `va_arg` and its intrinsics looks at a `va_list`.
+//!
+//! Such a list holds a cursor. The next cursor and the argument are unknown functions of it and of the argument's type.
+
+use lockstep_ir::{self as ir, Instruction, Intrinsic, Opcode, Operand};
+use lockstep_term::Term;
+
+use super::effects::KEY_BITS;
+use crate::executor::Executor;
+use crate::memory::bytes::Byte;
+use crate::memory::history::{Region, Write};
+use crate::settings::Result;
+use crate::value::Value;
+
+const CURSOR_BYTES: u32 = KEY_BITS / 8;
+
+fn is_about_lists(instruction: &Instruction) -> bool {
+    use Intrinsic::{VaCopy, VaEnd, VaStart};
+    let intrinsic = instruction.opcode.call().and_then(|call| call.intrinsic);
+    instruction.opcode == Opcode::VaArg || matches!(intrinsic, Some(VaStart | VaCopy | VaEnd))
+}
+
+impl Executor<'_, '_> {
+    pub(super) fn has_private_lists(&self) -> bool {
+        use Intrinsic::{LifetimeEnd, LifetimeStart};
+        let function = self.frame.function;
+        let users = function.instructions.iter().filter(|each| is_about_lists(each));
+        let lists: Vec<&Operand> =
+            users
+                .flat_map(|each| {
+                    if each.opcode == Opcode::VaArg { each.operands() } else { each.arguments() }
+                })
+                .collect();
+        let is_alloca = |list: &&Operand| matches!(list.value, ir::Value::Instruction(id) if matches!(function.instruction(id).opcode, Opcode::Alloca { .. }));
+        let keeps_away = |each: &Instruction| {
+            is_about_lists(each)
+                || matches!(
+                    each.opcode.call().and_then(|call| call.intrinsic),
+                    Some(LifetimeStart | LifetimeEnd)
+                )
+                || each.operands().iter().all(|operand| !lists.contains(&operand))
+        };
+        self.frame.depth == 0
+            && lists.iter().all(is_alloca)
+            && function.instructions.iter().all(keeps_away)
+    }
+
+    pub(super) fn change_list(&mut self, intrinsic: Intrinsic, arguments: &[Value]) -> Result<()> {
+        let cursor = match intrinsic {
+            Intrinsic::VaStart => Some(self.t.zero(KEY_BITS)),
+            Intrinsic::VaCopy => Some(self.cursor(&arguments[1])?),
+            _ => None,
+        };
+        self.set_cursor(&arguments[0], cursor);
+        Ok(())
+    }
+
+    pub fn next_variable_argument(&mut self, instruction: &Instruction) -> Result<Value> {
+        if !self.has_private_lists() {
+            return Err(self.unsupported("`va_arg` on a list that other instructions can reach"));
+        }
+        let list = self.definition(&instruction.operands[0])?;
+        let cursor = self.cursor(&list)?;
+        let next = self.world.effects.uninterpreted(
+            &format!("after {}", instruction.ty),
+            &[cursor],
+            KEY_BITS,
+        );
+        self.set_cursor(&list, Some(next));
+        // The caller may have passed no such argument.
+        self.risk("`va_arg`", Some(next), Term::TRUE);
+        Ok(Value::plain(self.view().effect_result(next, &instruction.ty, &self.state.memory)))
+    }
+
+    fn cursor_region(&self, list: &Value) -> Region {
+        let size = self.world.blocks.offset(CURSOR_BYTES.into());
+        Region { size, ..self.whole_block(list.lanes[0].place().block) }
+    }
+
+    fn cursor(&mut self, list: &Value) -> Result<Term> {
+        let (t, region) = (self.t, self.cursor_region(list));
+        let bytes = self.read_region(region, CURSOR_BYTES as usize)?;
+        self.undefined_if(t.or(
+            bytes[0].uninitialised,
+            t.not(self.view().is_alive(&self.state.memory, region.block)),
+        ));
+        Ok(t.concat_all(bytes.iter().rev().map(|byte| byte.bits(t))))
+    }
+
+    /// With `None` the list may not be used until it is started again.
+    fn set_cursor(&mut self, list: &Value, cursor: Option<Term>) {
+        let t = self.t;
+        let byte = |index| match cursor {
+            Some(cursor) => Byte { index, ..Byte::integer(t, cursor, Term::FALSE) },
+            None => Byte::uninitialised(t),
+        };
+        self.write(
+            Write::Bytes(self.cursor_region(list), (0..CURSOR_BYTES).map(byte).collect()),
+            Term::TRUE,
+        );
+    }
+}
