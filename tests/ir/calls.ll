@@ -367,3 +367,29 @@ define void @src_capture_undone(ptr captures(none) %p, ptr %q) {
 define void @tgt_capture_undone(ptr captures(none) %p, ptr %q) {
   ret void
 }
+
+declare void @update(ptr) memory(argmem: readwrite) nounwind willreturn
+declare i32 @unprototyped(...)
+
+; expect: correct
+define void @src_repeated_functional_call(ptr %p) {
+  call void @update(ptr %p)
+  call void @update(ptr %p)
+  ret void
+}
+define void @tgt_repeated_functional_call(ptr %p) {
+  %unused = add i8 0, 0
+  call void @update(ptr %p)
+  call void @update(ptr %p)
+  ret void
+}
+
+; expect: not-correct
+define void @src_variadic_callee_is_no_mismatch(ptr %p) {
+  call i32 @unprototyped(i8 1, ptr %p)
+  ret void
+}
+define void @tgt_variadic_callee_is_no_mismatch(ptr %p) {
+  call i32 @unprototyped(i8 2, ptr %p)
+  ret void
+}

@@ -472,3 +472,16 @@ define void @tgt_adds_old_lifetime_marker(ptr dereferenceable(1) %p) {
   call void @llvm.lifetime.end.p0(ptr %p)
   ret void
 }
+
+; expect: unknown approximation volatile
+define i8 @src_volatile_slot_split() {
+  %a = alloca [2 x i8]
+  %p = getelementptr i8, ptr %a, i64 1
+  %v = load volatile i8, ptr %p
+  ret i8 %v
+}
+define i8 @tgt_volatile_slot_split() {
+  %a = alloca i8
+  %v = load volatile i8, ptr %a
+  ret i8 %v
+}

@@ -1,4 +1,4 @@
-// The notices of the libraries that the site contains.
+// The notices of the libraries that the site and the binary contain.
 
 import { execFileSync } from "node:child_process";
 import { readFileSync, readdirSync, statSync } from "node:fs";
@@ -6,11 +6,17 @@ import { dirname, join } from "node:path";
 
 /** @typedef {{ name: string, licence: string, folder: string }} Library */
 
-/** @returns {string} each distinct licence text once, under the libraries that use it */
-export function licences() {
+/** @type {() => string} */
+export const siteLicences = () => notices([...npm(), ...crates("lockstep-web", "wasm32-unknown-unknown")]);
+
+/** @type {(target: string) => string} */
+export const binaryLicences = (target) => notices(crates("lockstep", target));
+
+/** @type {(libraries: Library[]) => string} Gives each distinct licence text once, under the libraries that use it. */
+function notices(libraries) {
   /** @type {Map<string, string[]>} */
   const users = new Map();
-  for (const { name, licence, folder } of [{ name: "Lockstep", licence: "MIT", folder: "." }, ...npm(), ...crates()]) {
+  for (const { name, licence, folder } of [{ name: "Lockstep", licence: "MIT", folder: "." }, ...libraries]) {
     const files = readdirSync(folder).filter((file) => /^(licen[cs]e|copying)/i.test(file));
     const file = files.find((it) => /mit/i.test(it)) ?? files.find((it) => statSync(join(folder, it)).isFile());
     const text = file ? readFileSync(join(folder, file), "utf8").trim() : `Licence: ${licence}`;
@@ -28,12 +34,11 @@ function npm() {
     .map(([folder, { license }]) => ({ name: folder.replace(/.*node_modules\//, ""), licence: license, folder }));
 }
 
-/** @returns {Library[]} */
-function crates() {
+/** @type {(product: string, target: string) => Library[]} */
+function crates(product, target) {
   /** @type {(command: string) => string} */
   const cargo = (command) => execFileSync("cargo", command.split(" "), { encoding: "utf8", maxBuffer: Infinity });
-  const target = "wasm32-unknown-unknown";
-  const tree = cargo(`tree --quiet --package lockstep-web --target ${target} --edges normal,no-proc-macro --prefix none`);
+  const tree = cargo(`tree --quiet --package ${product} --target ${target} --edges normal,no-proc-macro --prefix none`);
   const linked = new Set(tree.split("\n").map((line) => line.split(" ", 2).join(" ")));
   /** @type {{ name: string, version: string, license: string, source: string | null, manifest_path: string }[]} */
   const packages = JSON.parse(cargo(`metadata --quiet --format-version 1 --filter-platform ${target}`)).packages;

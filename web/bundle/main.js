@@ -8,7 +8,7 @@ import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
 import { clangArchive, compileExamples } from "./clang.js";
 import { readExamples } from "./examples.js";
-import { licences } from "./licences.js";
+import { siteLicences } from "./licences.js";
 
 const SITE = resolve(process.env.TRUNK_STAGING_DIR ?? "dist/.stage");
 
@@ -43,7 +43,7 @@ function bundle(entry, constants = {}, format = "iife") {
       "lockstep:host": "./web/js/host.ts",
       "lockstep:page": join(SITE, "page.js"),
       "lockstep:checker": join(SITE, "checker.js"),
-      "lockstep:equivalence": join(SITE, "equivalence.js"),
+      "lockstep:full": join(SITE, "full.js"),
     },
   });
   return outputFiles.map((file) => file.text).join("");
@@ -59,17 +59,17 @@ const html = (links, scripts) =>
 const staged = (name) => readFileSync(join(SITE, name));
 
 // The checker says how it wants C compiled.
-const equivalence = await import(pathToFileURL(join(SITE, "equivalence.js")).href);
-equivalence.initSync({ module: staged("equivalence_bg.wasm") });
+const full = await import(pathToFileURL(join(SITE, "full.js")).href);
+full.initSync({ module: staged("full_bg.wasm") });
 /** @type {string[]} */
-const CLANG_ARGUMENTS = JSON.parse(equivalence.clang_arguments());
+const CLANG_ARGUMENTS = JSON.parse(full.clang_arguments());
 const examples = readExamples();
 
 // What is loaded on demand is stored compressed, because many static hosts would send all of its 110 MB.
 const onDemand = {
   z3Script: gzipSync(readFileSync("node_modules/z3-solver/build/z3-built.js")),
   z3: gzipSync(readFileSync("node_modules/z3-solver/build/z3-built.wasm")),
-  equivalence: gzipSync(staged("equivalence_bg.wasm")),
+  full: gzipSync(staged("full_bg.wasm")),
   compiledExamples: gzipSync(JSON.stringify(await compileExamples(examples, CLANG_ARGUMENTS))),
 };
 const clang = gzipSync(clangArchive());
@@ -78,14 +78,14 @@ const ASSET_PATHS = {
   checker: writeHashed("checker.wasm", staged("checker_bg.wasm")),
   z3Script: writeHashed("z3.js.bin", onDemand.z3Script),
   z3: writeHashed("z3.wasm.bin", onDemand.z3),
-  equivalence: writeHashed("equivalence.wasm.bin", onDemand.equivalence),
+  full: writeHashed("full.wasm.bin", onDemand.full),
   compiledExamples: writeHashed("examples.json.bin", onDemand.compiledExamples),
   clangScript: writeHashed("clang.js.bin", gzipSync(bundle("web/js/clang/worker.ts", { CLANG_ARGUMENTS }))),
   clang: writeHashed("clang.tar.bin", clang),
 };
 const OPTIONAL_PARTS = {
   z3: [ASSET_PATHS.z3Script, ASSET_PATHS.z3],
-  c: [ASSET_PATHS.equivalence, ASSET_PATHS.compiledExamples, ASSET_PATHS.clangScript, ASSET_PATHS.clang],
+  c: [ASSET_PATHS.compiledExamples, ASSET_PATHS.clangScript, ASSET_PATHS.clang],
 };
 
 const engine = { ASSET_PATHS, CLANG_BYTES: clang.length, WORKER_SCRIPT: bundle("web/js/engine/worker.ts") };
@@ -104,12 +104,12 @@ const index = html(
 write("index.html", index);
 cpSync("web/static", SITE, { recursive: true });
 
-const core = [appPath, stylePath, ASSET_PATHS.page, ASSET_PATHS.checker, "icon.svg", "manifest.webmanifest"];
+const core = [appPath, stylePath, ASSET_PATHS.page, ASSET_PATHS.checker, ASSET_PATHS.full, "icon.svg", "manifest.webmanifest"];
 write("sw.js", bundle("web/service-worker/sw.ts", { OPTIONAL_PARTS, SITE: { version: hash(index), core } }));
 write("embed.js", bundle("web/js/embed/embed.ts"));
 write("lockstep.js", bundle("web/js/lockstep.ts", engine, "esm"));
 write("lockstep.d.ts", readFileSync("web/js/lockstep-types.d.ts"));
-const notices = licences();
+const notices = `${siteLicences()}\n${readFileSync("web/bundle/llvm-notice.txt", "utf8")}`;
 write("licences.txt", notices);
 
 /** @type {(id: string, text: string) => string} */
@@ -128,6 +128,6 @@ write(
   ),
 );
 
-for (const name of ["page", "checker", "equivalence"]) {
+for (const name of ["page", "checker", "full"]) {
   for (const file of [`${name}.js`, `${name}_bg.wasm`]) rmSync(join(SITE, file));
 }

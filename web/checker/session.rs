@@ -1,6 +1,6 @@
 //! A parsed request, on which a worker performs tasks.
 
-use crate::EQUIVALENCE;
+use crate::IS_FULL;
 use js_sys::Function;
 use lockstep_blast::BuiltinSolver;
 use lockstep_check::host::{Finding, Job, Plan, Prepared, clang_errors};
@@ -9,6 +9,7 @@ use lockstep_remote::links::Link;
 use lockstep_remote::{Error, Server, Submission};
 use lockstep_term::{Budget, Solver, Transport, Unknown, Z3Solver};
 use lockstep_web::{Answer, Http, Listing, Question, Task, json};
+use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -22,10 +23,27 @@ pub fn throw_on_panic() {
     std::panic::set_hook(Box::new(|panic| wasm_bindgen::throw_str(&panic.to_string())));
 }
 
+/// The tasks that the small build has. Reading just these keeps the readers of the others out of it.
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum FirstTask {
+    Plan,
+    Run(Job),
+}
+
+impl From<FirstTask> for Task {
+    fn from(task: FirstTask) -> Task {
+        match task {
+            FirstTask::Plan => Task::Plan,
+            FirstTask::Run(job) => Task::Run(job),
+        }
+    }
+}
+
 #[wasm_bindgen]
 pub struct Session {
     request: Request,
-    prepared: Prepared<EQUIVALENCE>,
+    prepared: Prepared<IS_FULL>,
 }
 
 #[wasm_bindgen]
@@ -45,19 +63,21 @@ impl Session {
         z3: Option<Function>,
     ) -> Result<String, JsError> {
         let budget = Budget::new(&now, f64::INFINITY, &|| false);
-        Ok(match serde_json::from_str(task)? {
+        let task = if IS_FULL { serde_json::from_str(task)? } else { serde_json::from_str::<FirstTask>(task)?.into() };
+        Ok(match task {
             Task::Plan => json(self.prepared.plan()),
-            Task::Refused(outputs) => json(&self.refusal(outputs)),
             Task::Run(job) => json(&self.run(&job, &budget, progress, z3)),
+            _ if !IS_FULL => unreachable!("no first task"),
+            Task::Refused(outputs) => json(&self.refusal(outputs)),
+            Task::Rerun { function, direction, witness, arguments } => {
+                let rerun = self.prepared.rerun(function, direction, &witness, &arguments);
+                json(&rerun.map_err(|error| error.message))
+            }
             Task::Scripts { function } => json(&listings(self.prepared.scripts(function, &budget))),
             Task::Printed { function } => {
                 let named =
                     |texts| ["Source", "Target"].map(String::from).into_iter().zip(texts).collect();
                 json(&listings(self.prepared.printed(function).map(named)))
-            }
-            Task::Rerun { function, direction, witness, arguments } => {
-                let rerun = self.prepared.rerun(function, direction, &witness, &arguments);
-                json(&rerun.map_err(|error| error.message))
             }
             Task::Alive2Url { function, server } => json(&with_server(&server, |server| {
                 Link::of_request(&self.request, function.as_deref())?.open_url(server)
@@ -97,8 +117,8 @@ impl Session {
         z3: Option<Function>,
     ) -> Finding {
         let mut solver: Box<dyn Solver> = match z3 {
-            Some(z3) => Box::new(Z3Solver::new(WasmZ3(z3))),
-            None => Box::new(BuiltinSolver::default()),
+            Some(z3) if IS_FULL => Box::new(Z3Solver::new(WasmZ3(z3))),
+            _ => Box::new(BuiltinSolver::default()),
         };
         let mut tell = |event| drop(progress.call1(&JsValue::NULL, &json(&event).into()));
         self.prepared.run(job, &mut *solver, budget, &mut tell)

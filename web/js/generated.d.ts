@@ -28,14 +28,14 @@ declare module "lockstep:checker" {
   }
 }
 
-/** The same for the build that also has C and the equivalence relation. */
-declare module "lockstep:equivalence" {
+/** The same for the build that has every task, and C. */
+declare module "lockstep:full" {
   export { default, Session } from "lockstep:checker";
 }
 
 /** The paths, relative to the site's root, of the files that are loaded on demand. */
 declare const ASSET_PATHS: Record<
-  "page" | "checker" | "z3Script" | "z3" | "equivalence" | "compiledExamples" | "clangScript" | "clang",
+  "page" | "checker" | "z3Script" | "z3" | "full" | "compiledExamples" | "clangScript" | "clang",
   string
 >;
 /** The paths of what is kept offline only once it has been used or asked for. */

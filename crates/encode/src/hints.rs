@@ -159,12 +159,17 @@ impl Encoding<'_> {
         targets
             .iter()
             .for_each(|target| by_origin.entry(origin(target)).or_default().push((target, 0)));
+        let mut source_counts: FxHashMap<_, usize> = FxHashMap::default();
+        sources.iter().for_each(|source| *source_counts.entry(origin(source)).or_default() += 1);
         for source in &sources {
+            // As many uses on each side are most likely the same ones, rearranged.
+            let is_permutation = by_origin.get(&origin(source)).map(Vec::len) == Some(source_counts[&origin(source)]);
+            let cost_of_reuse = if is_permutation { 500 } else { 12 };
             let candidates = by_origin.get_mut(&origin(source)).into_iter().flatten();
             let score = |(target, times_used): &(&Undef, i64)| {
                 1000 * i64::from(target.second_look == source.second_look)
                     + if is_large { 0 } else { source.likeness(target) }
-                    - 12 * times_used
+                    - cost_of_reuse * times_used
             };
             let partner =
                 candidates.min_by_key(|candidate| -score(candidate)).map(|(target, times_used)| {

@@ -1,6 +1,8 @@
 //! Set-up, build and test chores.
 
+mod faults;
 mod fuzz;
+mod release;
 mod shell;
 mod site;
 mod soak;
@@ -20,6 +22,9 @@ Usage: cargo xtask COMMAND
   test [PART [ARGS]]     Run every check, or one of: fmt, js, clippy, rust, browser
   soak [ARGS]            Cross-check the checker on generated programs; see `soak --help`
   fuzz [TARGET] [FLAGS]  Fuzz each parser for five minutes, or as libFuzzer's flags say
+  faults N [ARGS]        Plant N faults in the encoder and N in the rewriter, and run the soak on each
+  bench [ARGS]           Time the checker natively and in Chromium; see `bench --help`
+  dist                   Pack the site, the binary and the npm package into target/dist, and test them
   env                    Print a shell line after which plain `trunk serve` works
 
 Each command installs what it needs into .tools/, or into $LOCKSTEP_TOOLS.";
@@ -40,10 +45,10 @@ fn run(arguments: &[&str]) -> Result<()> {
     let shell = Shell::from_environment();
     match arguments {
         ["serve", flags @ ..] => site::serve(&shell, flags),
-        ["build"] => {
-            site::build(&shell)?;
-            shell.run("cargo", &["build", "--locked", "--release", "--package", "lockstep"])
-        }
+        ["build"] => release::build(&shell),
+        ["bench", rest @ ..] => release::bench(&shell, rest),
+        ["dist"] => release::dist(&shell),
+        ["faults", count, rest @ ..] => faults::run(&shell, count, rest),
         ["site"] => site::build(&shell),
         ["test"] => test::all(&shell),
         ["test", part, rest @ ..] => test::part(&shell, part, rest),

@@ -4,8 +4,13 @@ use crate::shell::Shell;
 use crate::tools;
 use anyhow::Result;
 
+pub const CARGO_SELECTION: [&str; 6] = ["--package", "lockstep-web", "--target", tools::WASM, "--profile", "web"];
+
 pub fn build(shell: &Shell) -> Result<()> {
-    prepare(shell)?.run("trunk", &["build", "--locked"])
+    let shell = prepare(shell)?;
+    // Trunk would link the three binaries one after another.
+    shell.run("cargo", &[&["build", "--locked"], &CARGO_SELECTION[..]].concat())?;
+    shell.run("trunk", &["build", "--locked"])
 }
 
 pub fn serve(shell: &Shell, flags: &[&str]) -> Result<()> {

@@ -55,8 +55,7 @@ fn clippy(shell: &Shell, arguments: &[&str]) -> Result<()> {
     };
     clippy(shell, &["--all-targets"])?;
     // With the page's own profile, its build reuses the macros that this compiles.
-    let page = ["--package", "lockstep-web", "--target", tools::WASM, "--profile", "web"];
-    clippy(&tools::wasm_compiler(shell)?, &page)
+    clippy(&tools::wasm_compiler(shell)?, &site::CARGO_SELECTION)
 }
 
 fn rust(shell: &Shell, arguments: &[&str]) -> Result<()> {

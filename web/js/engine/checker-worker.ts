@@ -12,7 +12,7 @@ export interface Z3Files {
 }
 
 export class CheckerWorker extends OwnedWorker<ToChecker, FromChecker> {
-  private parsedRequest: string | undefined;
+  private parsed: Subject | undefined;
 
   static plain(): CheckerWorker {
     return new CheckerWorker("lockstep", [WORKER_SCRIPT]);
@@ -25,8 +25,8 @@ export class CheckerWorker extends OwnedWorker<ToChecker, FromChecker> {
   }
 
   async perform(subject: Subject, task: string, onProgress?: (json: string) => void): Promise<string> {
-    const isNew = subject.request !== this.parsedRequest;
-    this.parsedRequest = subject.request;
+    const isNew = subject.request !== this.parsed?.request || subject.build !== this.parsed.build;
+    this.parsed = subject;
     const reply = await this.send({ kind: "perform", subject: isNew ? subject : undefined, task }, onProgress);
     if (reply.memoryBytes > MOST_IDLE_BYTES) this.terminate();
     return reply.json;

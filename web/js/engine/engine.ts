@@ -4,7 +4,7 @@ import startChecker, { Schedule } from "lockstep:checker";
 import { Compiler } from "../clang/compiler";
 import type { Report, Request as PublicRequest } from "../lockstep-types";
 import { type Assets, once } from "./assets";
-import { Failure, type Subject } from "./messages";
+import { Failure, type Subject, messageOf } from "./messages";
 import { BuiltinPool, type Z3Lease, Z3Pool, performOn } from "./pools";
 import { Race, type RaceEvent, type StartJob } from "./race";
 import { Work } from "./work";
@@ -47,7 +47,7 @@ export class Engine {
         await startChecker({ module_or_path: module });
         return module;
       }),
-      equivalence: once(() => assets.module("equivalence")),
+      full: once(() => assets.module("full")),
     };
     this.compiler = new Compiler(assets, lease ? "briefly" : "long");
     this.builtin = new BuiltinPool(lease ? 1 : CORES);
@@ -62,7 +62,10 @@ export class Engine {
 
   /** A task that needs no scheduler, such as printing a function's SMT-LIB. */
   perform(request: Request, task: string): Work<string> {
-    return new Work(async (signal) => performOn(this.builtin, (await this.prepare(request, signal)).subject, task, signal));
+    return new Work(async (signal) => {
+      const { subject } = await this.prepare(request, signal);
+      return performOn(this.builtin, await this.inFull(subject), task, signal);
+    });
   }
 
   check(request: Request, onEvent: (event: CheckEvent) => void): Check {
@@ -77,18 +80,26 @@ export class Engine {
       if (planned === null) return null;
       const { subject, plan } = planned;
       onEvent({ kind: "planned", plan: JSON.parse(plan) });
-      const z3 = subject.build === "equivalence" ? this.z3.size : 1;
+      const z3 = subject.build === "full" ? this.z3.size : 1;
       const schedule = new Schedule(plan, CORES, z3, HEAD_START_MILLIS[this.z3.isWarm ? "warm" : "cold"]);
       const start: StartJob = (job, onProgress) =>
         new Work(async (signal) => {
           if (job.strategy === "eldarica") throw new Failure("solver-unavailable", "Eldarica runs only on the command line");
-          const pool = job.strategy === "builtin" ? this.builtin : this.z3;
-          if (pool === this.z3) onEvent({ kind: "loading-z3" });
-          return performOn(pool, subject, JSON.stringify({ run: job }), signal, onProgress);
+          const task = JSON.stringify({ run: job });
+          if (job.strategy === "builtin") return performOn(this.builtin, subject, task, signal, onProgress);
+          onEvent({ kind: "loading-z3" });
+          const full = await this.inFull(subject).catch((error: unknown) => {
+            throw new Failure("solver-unavailable", `Z3 could not start: ${messageOf(error)}`);
+          });
+          return performOn(this.z3, full, task, signal, onProgress);
         });
       return new Promise<Report>((resolve) => (race = new Race(schedule, start, onEvent, resolve)));
     });
     return { result, cancel: (): void => (race ?? planning).cancel() };
+  }
+
+  private async inFull(subject: Subject): Promise<Subject> {
+    return { ...subject, build: "full", module: await this.modules.full() };
   }
 
   /** `refusals` has what clang said about each text that it could not compile. */
@@ -98,7 +109,7 @@ export class Engine {
     onCompiling?: (downloaded: number | null) => void,
   ): Promise<{ subject: Subject; refusals: (string | null)[] }> {
     const isC = request.language === "c";
-    const build = isC || request.options?.relation === "equivalence" ? "equivalence" : "checker";
+    const build = isC || request.options?.relation === "equivalence" ? "full" : "checker";
     const compile = (input: Input | null): ReturnType<Compiler["compile"]> | undefined =>
       isC && input ? this.compiler.compile(input.text, signal, onCompiling) : undefined;
     const [module, , ...compiled] = await Promise.all([

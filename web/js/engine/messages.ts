@@ -3,7 +3,7 @@
 /** A request, and the build of the checker that can work on it. */
 export interface Subject {
   request: string;
-  build: "checker" | "equivalence";
+  build: "checker" | "full";
   module: WebAssembly.Module;
 }
 

@@ -1,11 +1,11 @@
 // Runs inside a worker: one task at a time, to its end. Only terminating the worker interrupts it.
 
 import startChecker, { Session } from "lockstep:checker";
-import startEquivalence, { Session as EquivalenceSession } from "lockstep:equivalence";
+import startFull, { Session as FullSession } from "lockstep:full";
 import { type FromChecker, type FromWorker, type ToChecker, answerWith } from "./messages";
 import { type RunScript, startZ3 } from "./z3";
 
-const BUILDS = { checker: [startChecker, Session], equivalence: [startEquivalence, EquivalenceSession] } as const;
+const BUILDS = { checker: [startChecker, Session], full: [startFull, FullSession] } as const;
 
 let session: Session | undefined;
 let memory: WebAssembly.Memory | undefined;

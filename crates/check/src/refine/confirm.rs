@@ -1,6 +1,6 @@
 //! Replays a solver's model before it counts as a counterexample.
 
-use lockstep_encode::{Reading, Side};
+use lockstep_encode::Side;
 use lockstep_interp::witness::Witness;
 use lockstep_interp::{self as interp, Outcome, replay};
 use lockstep_term::{Model, Term};
@@ -155,13 +155,9 @@ impl Prover<'_> {
         self.present(witness)
     }
 
-    fn present(&mut self, mut witness: Witness) -> Option<Finding> {
+    fn present(&mut self, witness: Witness) -> Option<Finding> {
         let (pair, budget) = (self.task.pair.runnable(), self.budget);
         self.start(Stage::Explaining);
-        // Under the lenient reading only the verdict is wanted.
-        if self.task.reading == Reading::Reference {
-            witness = explain::simplify(&pair, witness, &|| budget.check().is_err());
-        }
-        explain::explain(&pair, &witness)
+explain::explain(&pair, &explain::simplify(&pair, witness, &|| budget.check().is_err()))
     }
 }

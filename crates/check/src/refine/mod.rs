@@ -59,11 +59,14 @@ impl Prover<'_> {
             .filter(|finding| finding.verdict == Verdict::Correct)
     }
 
-    /// Withdraws a counterexample that LLVM's own practice would not count as one.
+    /// Withdraws a counterexample that LLVM's own practice would not count as one, for a better one if there is any.
     fn unless_lenient_reading_allows(&mut self, incorrect: Finding) -> Finding {
         self.task.reading = Reading::Lenient;
         self.budget = self.budget.within_millis(self.budget.remaining_millis() / 2.0);
         let lenient = self.decide();
+        if lenient.verdict == Verdict::Incorrect {
+            return lenient;
+        }
         let iterations = self.task.has_loops() && lenient.bound.is_some();
         if lenient.verdict != Verdict::Correct || iterations {
             return incorrect;

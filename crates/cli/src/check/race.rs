@@ -138,7 +138,12 @@ fn work(job: &Job, prepared: &Prepared, z3: &Path, stopped: &AtomicBool, send: &
     let start = Instant::now();
     let (clock, cancelled) = (|| millis_since(start), || stopped.load(Ordering::Relaxed));
     let budget = Budget::new(&clock, job.millis, &cancelled);
-    let progress = &mut |progress| send(Event::Progress(progress));
+    // The scheduler has no use for stages, and each would wake its thread.
+    let progress = &mut |progress| {
+        if !matches!(progress, Progress::Stage(_)) {
+            send(Event::Progress(progress));
+        }
+    };
     match job.strategy {
         Strategy::Builtin => send(Event::Finished(prepared.run(
             job,

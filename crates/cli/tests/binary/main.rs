@@ -6,6 +6,8 @@ mod c;
 mod c_examples;
 mod ci;
 mod docs;
+#[cfg(target_os = "linux")]
+mod limits;
 mod links;
 mod mcp;
 mod mock;

@@ -28,9 +28,9 @@ pub fn incorrect(suffix: &str) -> String {
     pair(suffix, "add i8 %x, 1", "add nsw i8 %x, 1")
 }
 
-/// What inline assembly does is beyond any checker of IR.
+/// Atomic updates are not modelled.
 pub fn unsupported(suffix: &str) -> String {
-    pair(suffix, "call i8 asm \"incb $0\", \"=r,0\"(i8 %x)", "add i8 %x, 1")
+    pair(suffix, "atomicrmw add ptr null, i8 %x seq_cst", "add i8 %x, 1")
 }
 
 /// Incorrect only at the factors of a 128-bit product of two primes, which no solver finds.

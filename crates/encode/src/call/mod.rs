@@ -132,11 +132,16 @@ impl<'a> Executor<'_, 'a> {
         }
         let (call_site, line, first_local) = (self.site, self.line, self.run.memory.locals.len());
         let frame = Frame::new(callee, site.arguments.clone(), self.frame.depth + 1);
+        let choices = |this: &Self| (this.run.choices.at_sites.len(), this.run.choices.use_count());
+        let before = choices(self);
         let caller = std::mem::replace(&mut self.frame, frame);
         let returns = self.run_body()?;
         let result = self.join_returns(returns, &site.instruction.ty);
         (self.frame, self.site, self.line) = (caller, call_site, line);
         self.pop_stack(first_local);
+        if choices(self) != before || !result.undefs.is_empty() {
+            self.approximation("a choice inside an inlined callee");
+        }
         Ok(result)
     }
 

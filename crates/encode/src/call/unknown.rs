@@ -196,8 +196,8 @@ impl<'a> Executor<'_, 'a> {
         };
         let assumption =
             "A call that mixes up pointers and integers in its callee's signature is undefined.";
-        if kinds(&function.ty) != kinds(&site.call.ty)
-            && self.is_read_as_in_practice_or_leniently(assumption)
+        let is_comparable = !function.ty.variadic && function.ty.parameters.len() == site.call.ty.parameters.len();
+if is_comparable && kinds(&function.ty) != kinds(&site.call.ty) && self.is_read_as_in_practice_or_leniently(assumption)
         {
             self.undefined_if(Term::TRUE);
         }
@@ -295,21 +295,12 @@ impl<'a> Executor<'_, 'a> {
         self.state.event_range = (least + 1, greatest + 1);
     }
 
-    /// The key of the first call with the same inputs: one of the target's that refines this one, or an earlier one of this side.
-    fn functional_key(&self, record: &CallRecord) -> Result<Term> {
-        let (t, own) = (self.t, self.view());
-        let mut candidates = Vec::new();
-        if let Some(other) = self.other {
-            let sides = Sides::new(
-                own,
-                View { side: Side::Target, memory: &other.memory, ..own },
-                &self.meter,
-            );
-            for call in &other.functional_calls {
-                candidates
-                    .push((t.and(call.taken, sides.call_is_refined(record, call)?), call.key));
-            }
-        }
+    /// The key of the first call with the same inputs: one of the target's that equals or else refines this one, or an earlier one of this side.
+    fn functional_key(&mut self, record: &CallRecord) -> Result<Term> {
+        let t = self.t;
+        let (mut candidates, is_ambiguous) = self.twins_in_target(record)?;
+        self.doubt("a call that several of the target's calls refine", is_ambiguous);
+        let own = self.view();
         let sides = Sides::new(own, own, &self.meter);
         for call in &self.run.functional_calls {
             candidates.push((
@@ -327,6 +318,31 @@ impl<'a> Executor<'_, 'a> {
             .fold(self.world.effects.fresh_functional_key(), |rest, (same, key)| {
                 t.ite(same, key, rest)
             }))
+    }
+
+    /// The keys of the target's calls that may stand for this one, best first, and when the choice among them is arbitrary.
+    fn twins_in_target(&self, record: &CallRecord) -> Result<(Vec<(Term, Term)>, Term)> {
+        let (t, own, Some(other)) = (self.t, self.view(), self.other) else { return Ok((Vec::new(), Term::FALSE)) };
+        let theirs = View { side: Side::Target, memory: &other.memory, ..own };
+        let (forward, backward) = (Sides::new(own, theirs, &self.meter), Sides::new(theirs, own, &self.meter));
+        let mut refining = Vec::new();
+        for call in &other.functional_calls {
+            let refines = t.and(call.taken, forward.call_is_refined(record, call)?);
+            refining.extend((refines != Term::FALSE).then_some((refines, call)));
+        }
+        let (mut twins, mut is_ambiguous) = (Vec::new(), Term::FALSE);
+        if refining.len() > 1 {
+            for &(refines, call) in &refining {
+                twins.push((t.and(refines, backward.call_is_refined(call, record)?), call.key));
+            }
+            let mut earlier = Term::FALSE;
+            for &(refines, _) in &refining {
+                (is_ambiguous, earlier) = (t.or(is_ambiguous, t.and(earlier, refines)), t.or(earlier, refines));
+            }
+            is_ambiguous = t.and(is_ambiguous, t.not(t.or_all(twins.iter().map(|twin| twin.0))));
+        }
+        twins.extend(refining.into_iter().map(|(refines, call)| (refines, call.key)));
+        Ok((twins, is_ambiguous))
     }
 
     fn apply_frees(&mut self, key: Term, reach: Reach) {

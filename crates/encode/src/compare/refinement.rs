@@ -63,8 +63,8 @@ impl<'v, 'a> Sides<'v, 'a> {
         t.or(same_place, t.and(address_suffices, t.eq(source.bits, target.bits)))
     }
 
-    /// Whether both point at stack blocks that no longer exist.
-    pub fn both_dangle(&self, source: Term, target: Term) -> Term {
+    /// Whether both are stack blocks. Once the function has ended, pointers to those are all alike.
+    pub fn both_on_stack(&self, source: Term, target: Term) -> Term {
         self.t.and(self.source.is_on_stack(source), self.target.is_on_stack(target))
     }
 
@@ -81,7 +81,7 @@ impl<'v, 'a> Sides<'v, 'a> {
             t.or(has_none, blocks::same(t, source.provenance, target.provenance));
         self.provenance_losses.borrow_mut().push(t.and(same_bits, t.not(keeps_provenance)));
         let dangle = if at_exit {
-            self.both_dangle(source.provenance, target.provenance)
+            self.both_on_stack(source.provenance, target.provenance)
         } else {
             Term::FALSE
         };

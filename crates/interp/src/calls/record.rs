@@ -6,7 +6,7 @@ use crate::calls::view::View;
 use crate::memory::block::Block;
 use crate::run::{CallMade, EffectKey};
 use crate::show;
-use crate::value::{BlockId, Pointer, Value};
+use crate::value::{BlockId, Lane, Pointer, Value};
 use crate::witness::CallEnding;
 use crate::world::World;
 
@@ -76,6 +76,19 @@ impl CallRecord {
             call.arguments.iter().map(|argument| argument.0.clone()).collect::<Vec<_>>()
         };
         same_kind && self.result_type == other.result_type && types(self) == types(other)
+    }
+
+    /// Whether two volatile accesses agree but for where on the stack they are.
+    pub fn differs_only_in_stack_places(&self, other: &CallRecord) -> bool {
+        let lanes = |call: &CallRecord| -> Vec<_> {
+            let plain = |lane: &Lane| {
+                let block = lane.as_pointer().and_then(|pointer| call.view.blocks.get(&pointer.block?));
+                (!block.is_some_and(Block::is_on_stack)).then(|| (lane.is_poison(), lane.number()))
+            };
+            call.arguments.iter().flat_map(|argument| &argument.1).map(plain).collect()
+        };
+        let agree = |(mine, theirs): (_, _)| matches!(mine, Some((true, _))) || mine == theirs;
+        !matches!(self.kind, CallKind::Call(_)) && lanes(self).into_iter().zip(lanes(other)).all(agree)
     }
 
     /// Whether the memory that no run can see was the same, as far as both may read it.

@@ -270,7 +270,7 @@ impl<'p> Machine<'p> {
         let alike = |other: &CallRecord| {
             record.has_same_callee(other) && record.has_same_unseen_memory(other)
         };
-        let mut twin = None;
+        let (mut twin, mut refining) = (None, Vec::new());
         for other in target_calls.iter().filter(|other| record.has_same_callee(other)) {
             if other.is_event() {
                 self.doubt(op, DoubtKind::Unsettled, || {
@@ -280,9 +280,13 @@ impl<'p> Machine<'p> {
                 let Some(mismatch) = Matcher::new(&record.view, &other.view, &Default::default())
                     .call_inputs(record, other)
                 else {
-                    twin = Some(other);
-                    break;
-                };
+ if Matcher::new(&other.view, &record.view, &Default::default()).call_inputs(other, record).is_none() {
+   twin = Some(other);
+   break;
+ }
+ refining.push(other);
+ continue;
+};
                 self.steer(
                     mismatch.source_taint
                         | Taint::APPROXIMATE.when(mismatch.target_taint.has(Taint::APPROXIMATE)),
@@ -294,6 +298,10 @@ impl<'p> Machine<'p> {
                 }
             }
         }
+        if twin.is_none() && refining.len() > 1 {
+            self.doubt(op, DoubtKind::Unsettled, || "a call that several of the target's calls refine".to_owned());
+        }
+        let twin = twin.or(refining.first().copied());
         let earlier = || {
             self.calls
                 .iter()

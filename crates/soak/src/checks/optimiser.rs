@@ -6,6 +6,7 @@ use crate::generate::{Features, PRELUDE, pick};
 use crate::llvm;
 use crate::mutate::mutant;
 use anyhow::{Result, anyhow};
+use lockstep_check::host::Finding;
 use lockstep_check::{Options, Verdict};
 use lockstep_ir::Module;
 
@@ -53,6 +54,8 @@ impl Batch {
             if finding.verdict == Verdict::Incorrect {
                 if is_confirmed {
                     self.tally.count("faults of LLVM");
+                } else if is_known_fault(&case, &finding) {
+                    self.tally.count("known faults of LLVM");
                 } else {
                     let why = format!("opt is said to be wrong: {}", finding.detail);
                     self.tally.disagree(&why, &case.request);
@@ -63,6 +66,14 @@ impl Batch {
         }
         Ok(())
     }
+}
+
+/// LLVM folds `inttoptr` of `ptrtoint`, which loses the right to reach other objects, and copies a few bytes as one
+/// integer, which spreads the poison of one byte over all.
+fn is_known_fault(case: &Case, finding: &Finding) -> bool {
+    let fewer = |word| case.request.target_input().text.matches(word).count() < case.request.source.text.matches(word).count();
+    let copies_by_value = fewer("call void @llvm.memcpy") || fewer("call void @llvm.memmove");
+    fewer("= inttoptr") || (copies_by_value && finding.detail.contains("poison"))
 }
 
 /// The module's text without the generated functions of other names, and without the declarations that only they need.

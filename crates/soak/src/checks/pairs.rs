@@ -2,11 +2,14 @@
 
 use super::Batch;
 use crate::case::Case;
-use crate::generate::{Features, pick};
+use crate::generate::{self, Features, pick};
 use crate::mutate::mutant;
+use crate::tally::Tally;
 use anyhow::Result;
-use lockstep_check::{Options, Relation, Verdict};
+use lockstep_check::{Options, Reason, Relation, Verdict};
 use std::path::Path;
+
+const MOST_TRIES: usize = 30;
 
 impl Batch {
     pub(super) fn itself(&mut self) {
@@ -30,15 +33,22 @@ impl Batch {
         }
     }
 
+    /// The relation takes only what clang makes of C, so most programs are refused and do not count.
     pub(super) fn equivalence(&mut self) {
-        for _ in 0..self.size {
-            let module = self.module(|features| Features {
-                undef: false,
-                loops: true,
-                ..features.narrowed()
-            });
-            let relation = Some(Relation::Equivalence);
-            self.judge_mutant(&module, "f", Options { relation, ..Options::default() });
+        let options = Options { relation: Some(Relation::Equivalence), ..Options::default() };
+        for _ in 0..self.size * MOST_TRIES {
+            let features = Features { narrow: true, loops: true, branches: self.rng.bool(), ..Features::default() };
+            let source = generate::program("f", features, &mut self.rng).text;
+            let Some(target) = mutant(&source, "f", &mut self.rng) else { continue };
+            let mut tally = Tally::default();
+            let (finding, _) = Case::new("f", &source, &target, options.clone()).judge(&mut tally);
+            if finding.reason != Some(Reason::Unsupported) {
+                tally.count("programs");
+                self.tally.add(tally);
+            }
+            if self.tally.of("programs") == self.size as u64 {
+                break;
+            }
         }
     }
 

@@ -1,11 +1,11 @@
-//! The checker with C and the equivalence relation: a second WebAssembly module, which only workers load, on first need.
+//! All of the checker, with C, SMT-LIB and Alive2's protocol: a second WebAssembly module, which workers load on first need.
 
 mod session;
 
 use lockstep_check::host::CLANG_ARGUMENTS;
 use wasm_bindgen::prelude::*;
 
-const EQUIVALENCE: bool = true;
+const IS_FULL: bool = true;
 
 fn main() {
     session::throw_on_panic();
