@@ -63,7 +63,11 @@ impl Session {
         z3: Option<Function>,
     ) -> Result<String, JsError> {
         let budget = Budget::new(&now, f64::INFINITY, &|| false);
-        let task = if IS_FULL { serde_json::from_str(task)? } else { serde_json::from_str::<FirstTask>(task)?.into() };
+        let task = if IS_FULL {
+            serde_json::from_str(task)?
+        } else {
+            serde_json::from_str::<FirstTask>(task)?.into()
+        };
         Ok(match task {
             Task::Plan => json(self.prepared.plan()),
             Task::Run(job) => json(&self.run(&job, &budget, progress, z3)),

@@ -163,7 +163,8 @@ impl Encoding<'_> {
         sources.iter().for_each(|source| *source_counts.entry(origin(source)).or_default() += 1);
         for source in &sources {
             // As many uses on each side are most likely the same ones, rearranged.
-            let is_permutation = by_origin.get(&origin(source)).map(Vec::len) == Some(source_counts[&origin(source)]);
+            let is_permutation = by_origin.get(&origin(source)).map(Vec::len)
+                == Some(source_counts[&origin(source)]);
             let cost_of_reuse = if is_permutation { 500 } else { 12 };
             let candidates = by_origin.get_mut(&origin(source)).into_iter().flatten();
             let score = |(target, times_used): &(&Undef, i64)| {

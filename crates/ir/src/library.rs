@@ -240,7 +240,9 @@ pub fn only_reads_arguments(name: &str) -> bool {
 
 /// Whether LLVM may know what a function with this name does, and so rewrite calls of it. It errs towards yes.
 pub fn is_c_library_name(name: &str) -> bool {
-    let listed = |list: &str, name: &str| list.contains(name) && list.split_ascii_whitespace().any(|entry| entry == name);
+    let listed = |list: &str, name: &str| {
+        list.contains(name) && list.split_ascii_whitespace().any(|entry| entry == name)
+    };
     let core = name.trim_start_matches('_');
     let core = ["_chk", "_finite", "_unlocked", "_stret", "64"]
         .iter()

@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 
 const COPY: &str = "target/faults";
 /// Each folder, with what it calls its `Terms`.
-const FOLDERS: [(&str, &str); 2] = [("crates/encode/src", "t"), ("crates/term/src/rewrite", "self")];
+const FOLDERS: [(&str, &str); 2] =
+    [("crates/encode/src", "t"), ("crates/term/src/rewrite", "self")];
 /// These only guess, so no fault in them makes a verdict wrong.
 const GUESSES: [&str; 2] = ["hints.rs", "invariant.rs"];
 /// A method, its stand-in, and the type of its second parameter.
@@ -37,14 +38,24 @@ pub fn run(shell: &Shell, count: &str, arguments: &[&str]) -> Result<()> {
     tools::llvm(shell)?;
     let sites = plant()?;
     let manifest = format!("{COPY}/Cargo.toml");
-    let build = ["build", "--release", "--manifest-path", &manifest, "--target-dir", "target", "--package", "lockstep-soak"];
+    let build = [
+        "build",
+        "--release",
+        "--manifest-path",
+        &manifest,
+        "--target-dir",
+        "target",
+        "--package",
+        "lockstep-soak",
+    ];
     shell.run("cargo", &build)?;
     let shell = tools::Z3.ensure(shell)?.searching(root().join("target/release"));
     let arguments = [&["--fail-fast", "--out", "target/faults/found"], arguments].concat();
     let passes = |shell: &Shell| shell.output("soak", &arguments).is_some();
     ensure!(passes(&shell), "the soak fails without any fault");
     for (folder, _) in FOLDERS {
-        let own: Vec<_> = sites.iter().enumerate().filter(|(_, site)| site.starts_with(folder)).collect();
+        let own: Vec<_> =
+            sites.iter().enumerate().filter(|(_, site)| site.starts_with(folder)).collect();
         let tried = count.min(own.len());
         let mut caught = 0;
         for (number, site) in (0..tried).map(|step| own[step * own.len() / tried]) {
@@ -63,11 +74,15 @@ pub fn run(shell: &Shell, count: &str, arguments: &[&str]) -> Result<()> {
 fn plant() -> Result<Vec<String>> {
     let (copy, mut sites) = (root().join(COPY), Vec::new());
     let mut files = ["Cargo.toml", "Cargo.lock"].map(PathBuf::from).to_vec();
-    ["crates", "web", "tests/ir"].iter().try_for_each(|folder| list(Path::new(folder), &mut files))?;
+    ["crates", "web", "tests/ir"]
+        .iter()
+        .try_for_each(|folder| list(Path::new(folder), &mut files))?;
     for file in files {
         let mut bytes = fs::read(root().join(&file))?;
         let folder = FOLDERS.iter().find(|(folder, _)| file.starts_with(folder));
-        if let Some((_, receiver)) = folder.filter(|_| !GUESSES.iter().any(|name| file.ends_with(name))) {
+        if let Some((_, receiver)) =
+            folder.filter(|_| !GUESSES.iter().any(|name| file.ends_with(name)))
+        {
             bytes = with_faults(&String::from_utf8(bytes)?, receiver, &file, &mut sites).into();
         } else if file == Path::new("crates/term/src/lib.rs") {
             bytes.extend(switches().bytes());
@@ -100,9 +115,16 @@ fn with_faults(text: &str, receiver: &str, file: &Path, sites: &mut Vec<String>)
         let mut line = line.to_owned();
         for (method, other, _) in SWAPS.iter().filter(|_| is_eligible) {
             let call = format!("{receiver}.{method}(");
-            let starts_word = |line: &str, at: usize| !line[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
-            while let Some((at, _)) = line.match_indices(&call).find(|&(at, _)| starts_word(&line, at)) {
-                line.replace_range(at..at + call.len(), &format!("{receiver}.faulty_{method}({}, ", sites.len()));
+            let starts_word = |line: &str, at: usize| {
+                !line[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_')
+            };
+            while let Some((at, _)) =
+                line.match_indices(&call).find(|&(at, _)| starts_word(&line, at))
+            {
+                line.replace_range(
+                    at..at + call.len(),
+                    &format!("{receiver}.faulty_{method}({}, ", sites.len()),
+                );
                 sites.push(format!("{}:{number}: {other} for {method}", file.display()));
             }
         }
@@ -134,7 +156,8 @@ mod tests {
     #[test]
     fn each_call_on_the_terms_gets_a_number() {
         let mut sites = Vec::new();
-        let changed = with_faults("t.or(t.or(a, b), first.or(c))", "t", Path::new("f.rs"), &mut sites);
+        let changed =
+            with_faults("t.or(t.or(a, b), first.or(c))", "t", Path::new("f.rs"), &mut sites);
         assert_eq!(changed, "t.faulty_or(0, t.faulty_or(1, a, b), first.or(c))\n");
         assert_eq!(sites, ["f.rs:1: and for or"; 2]);
     }

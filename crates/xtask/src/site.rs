@@ -4,7 +4,8 @@ use crate::shell::Shell;
 use crate::tools;
 use anyhow::Result;
 
-pub const CARGO_SELECTION: [&str; 6] = ["--package", "lockstep-web", "--target", tools::WASM, "--profile", "web"];
+pub const CARGO_SELECTION: [&str; 6] =
+    ["--package", "lockstep-web", "--target", tools::WASM, "--profile", "web"];
 
 pub fn build(shell: &Shell) -> Result<()> {
     let shell = prepare(shell)?;

@@ -158,6 +158,6 @@ impl Prover<'_> {
     fn present(&mut self, witness: Witness) -> Option<Finding> {
         let (pair, budget) = (self.task.pair.runnable(), self.budget);
         self.start(Stage::Explaining);
-explain::explain(&pair, &explain::simplify(&pair, witness, &|| budget.check().is_err()))
+        explain::explain(&pair, &explain::simplify(&pair, witness, &|| budget.check().is_err()))
     }
 }

@@ -6,12 +6,17 @@ use std::process::Command;
 
 fn capped(text: &str, flags: &str) -> Value {
     let dir = Dir::with(&[("a.ll", text)]);
-    let script = format!("ulimit -d 2097152; exec \"$0\" verify --json --solver builtin {flags} a.ll");
+    let script =
+        format!("ulimit -d 2097152; exec \"$0\" verify --json --solver builtin {flags} a.ll");
     finish(Command::new("sh").args(["-c", &script, BINARY]).current_dir(dir.path("")), "").json()
 }
 
 fn on_type(ty: &str, source: &str, target: &str) -> String {
-    let define = |name, body| format!("define {ty} @{name}({ty} noundef %x, {ty} noundef %y) {{\n{body}\nret {ty} %r\n}}\n");
+    let define = |name, body| {
+        format!(
+            "define {ty} @{name}({ty} noundef %x, {ty} noundef %y) {{\n{body}\nret {ty} %r\n}}\n"
+        )
+    };
     define("src", source) + &define("tgt", target)
 }
 
@@ -29,7 +34,10 @@ fn too_much_text_or_nesting_is_an_error_that_names_the_limit() {
 #[test]
 fn too_wide_a_value_is_unknown() {
     for (ty, limit) in [("i4097", "4096 bits"), ("<1025 x i8>", "1024 lanes")] {
-        let report = capped(&on_type(ty, &format!("%r = add {ty} %x, %y"), &format!("%r = add {ty} %y, %x")), "");
+        let report = capped(
+            &on_type(ty, &format!("%r = add {ty} %x, %y"), &format!("%r = add {ty} %y, %x")),
+            "",
+        );
         assert_has(text(&report["functions"][0]["detail"]), &[limit]);
     }
 }
@@ -38,7 +46,9 @@ fn too_wide_a_value_is_unknown() {
 fn a_huge_circuit_stops_before_memory_runs_out() {
     let quotient = "%a = udiv i4096 %x, %y";
     let source = format!("{quotient}\n%r = udiv i4096 %a, %y");
-    let target = format!("{quotient}\n%m = urem i4096 %a, %y\n%e = sub i4096 %a, %m\n%r = udiv i4096 %e, %y");
+    let target = format!(
+        "{quotient}\n%m = urem i4096 %a, %y\n%e = sub i4096 %a, %m\n%r = udiv i4096 %e, %y"
+    );
     let report = capped(&on_type("i4096", &source, &target), "--timeout 600");
     assert_eq!(report["functions"][0]["reason"], "out-of-memory");
 }

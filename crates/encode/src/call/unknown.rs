@@ -196,8 +196,11 @@ impl<'a> Executor<'_, 'a> {
         };
         let assumption =
             "A call that mixes up pointers and integers in its callee's signature is undefined.";
-        let is_comparable = !function.ty.variadic && function.ty.parameters.len() == site.call.ty.parameters.len();
-if is_comparable && kinds(&function.ty) != kinds(&site.call.ty) && self.is_read_as_in_practice_or_leniently(assumption)
+        let is_comparable =
+            !function.ty.variadic && function.ty.parameters.len() == site.call.ty.parameters.len();
+        if is_comparable
+            && kinds(&function.ty) != kinds(&site.call.ty)
+            && self.is_read_as_in_practice_or_leniently(assumption)
         {
             self.undefined_if(Term::TRUE);
         }
@@ -322,9 +325,12 @@ if is_comparable && kinds(&function.ty) != kinds(&site.call.ty) && self.is_read_
 
     /// The keys of the target's calls that may stand for this one, best first, and when the choice among them is arbitrary.
     fn twins_in_target(&self, record: &CallRecord) -> Result<(Vec<(Term, Term)>, Term)> {
-        let (t, own, Some(other)) = (self.t, self.view(), self.other) else { return Ok((Vec::new(), Term::FALSE)) };
+        let (t, own, Some(other)) = (self.t, self.view(), self.other) else {
+            return Ok((Vec::new(), Term::FALSE));
+        };
         let theirs = View { side: Side::Target, memory: &other.memory, ..own };
-        let (forward, backward) = (Sides::new(own, theirs, &self.meter), Sides::new(theirs, own, &self.meter));
+        let (forward, backward) =
+            (Sides::new(own, theirs, &self.meter), Sides::new(theirs, own, &self.meter));
         let mut refining = Vec::new();
         for call in &other.functional_calls {
             let refines = t.and(call.taken, forward.call_is_refined(record, call)?);
@@ -337,7 +343,8 @@ if is_comparable && kinds(&function.ty) != kinds(&site.call.ty) && self.is_read_
             }
             let mut earlier = Term::FALSE;
             for &(refines, _) in &refining {
-                (is_ambiguous, earlier) = (t.or(is_ambiguous, t.and(earlier, refines)), t.or(earlier, refines));
+                (is_ambiguous, earlier) =
+                    (t.or(is_ambiguous, t.and(earlier, refines)), t.or(earlier, refines));
             }
             is_ambiguous = t.and(is_ambiguous, t.not(t.or_all(twins.iter().map(|twin| twin.0))));
         }

@@ -259,17 +259,20 @@ impl<'a> Encoding<'a> {
                     new_promises.push(doubt(correspond, "the attributes of this call"));
                 }
                 if source.index.is_some() && correspond != Term::FALSE {
-let mismatch = t.and(correspond, t.not(sides.call_is_refined(source, target)?));
-mismatches.push(mismatch);
-if same_callee && source.signature.starts_with("volatile") {
-    let arguments = source.arguments.iter().zip(&target.arguments);
-    let agree = t.and_all(arguments.map(|(&a, &b)| {
-        let on_stack = a.origin.zip(b.origin).map_or(Term::FALSE, |(a, b)| sides.both_on_stack(a.block, b.block));
-        t.or(on_stack, sides.lanes_are_refined(&[a], &[b]))
-    }));
-    let subject = "the place of a volatile access on the stack, which LLVM may rearrange";
-    doubts.push((Side::Target, doubt(t.and(mismatch, agree), subject)));
-}
+                    let mismatch = t.and(correspond, t.not(sides.call_is_refined(source, target)?));
+                    mismatches.push(mismatch);
+                    if same_callee && source.signature.starts_with("volatile") {
+                        let arguments = source.arguments.iter().zip(&target.arguments);
+                        let agree = t.and_all(arguments.map(|(&a, &b)| {
+                            let on_stack = a.origin.zip(b.origin).map_or(Term::FALSE, |(a, b)| {
+                                sides.both_on_stack(a.block, b.block)
+                            });
+                            t.or(on_stack, sides.lanes_are_refined(&[a], &[b]))
+                        }));
+                        let subject =
+                            "the place of a volatile access on the stack, which LLVM may rearrange";
+                        doubts.push((Side::Target, doubt(t.and(mismatch, agree), subject)));
+                    }
                     if !same_callee
                         && (source.promises.restrict_memory() || target.promises.restrict_memory())
                         && source.callee.is_some()

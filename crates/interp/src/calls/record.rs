@@ -82,13 +82,15 @@ impl CallRecord {
     pub fn differs_only_in_stack_places(&self, other: &CallRecord) -> bool {
         let lanes = |call: &CallRecord| -> Vec<_> {
             let plain = |lane: &Lane| {
-                let block = lane.as_pointer().and_then(|pointer| call.view.blocks.get(&pointer.block?));
+                let block =
+                    lane.as_pointer().and_then(|pointer| call.view.blocks.get(&pointer.block?));
                 (!block.is_some_and(Block::is_on_stack)).then(|| (lane.is_poison(), lane.number()))
             };
             call.arguments.iter().flat_map(|argument| &argument.1).map(plain).collect()
         };
         let agree = |(mine, theirs): (_, _)| matches!(mine, Some((true, _))) || mine == theirs;
-        !matches!(self.kind, CallKind::Call(_)) && lanes(self).into_iter().zip(lanes(other)).all(agree)
+        !matches!(self.kind, CallKind::Call(_))
+            && lanes(self).into_iter().zip(lanes(other)).all(agree)
     }
 
     /// Whether the memory that no run can see was the same, as far as both may read it.

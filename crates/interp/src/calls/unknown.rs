@@ -280,13 +280,16 @@ impl<'p> Machine<'p> {
                 let Some(mismatch) = Matcher::new(&record.view, &other.view, &Default::default())
                     .call_inputs(record, other)
                 else {
- if Matcher::new(&other.view, &record.view, &Default::default()).call_inputs(other, record).is_none() {
-   twin = Some(other);
-   break;
- }
- refining.push(other);
- continue;
-};
+                    if Matcher::new(&other.view, &record.view, &Default::default())
+                        .call_inputs(other, record)
+                        .is_none()
+                    {
+                        twin = Some(other);
+                        break;
+                    }
+                    refining.push(other);
+                    continue;
+                };
                 self.steer(
                     mismatch.source_taint
                         | Taint::APPROXIMATE.when(mismatch.target_taint.has(Taint::APPROXIMATE)),
@@ -299,7 +302,9 @@ impl<'p> Machine<'p> {
             }
         }
         if twin.is_none() && refining.len() > 1 {
-            self.doubt(op, DoubtKind::Unsettled, || "a call that several of the target's calls refine".to_owned());
+            self.doubt(op, DoubtKind::Unsettled, || {
+                "a call that several of the target's calls refine".to_owned()
+            });
         }
         let twin = twin.or(refining.first().copied());
         let earlier = || {

@@ -157,7 +157,10 @@ impl Comparison<'_> {
             if source.limits.exceeds_caller {
                 self.doubt_at(source, EXCEEDS_CALLER);
             } else if source.differs_only_in_stack_places(target) {
-                self.doubt_at(source, "the place of a volatile access on the stack, which LLVM may rearrange");
+                self.doubt_at(
+                    source,
+                    "the place of a volatile access on the stack, which LLVM may rearrange",
+                );
             }
             self.add(self.event_inputs(number, source, target, mismatch), Some(mismatch));
         }

@@ -71,7 +71,10 @@ impl Batch {
 /// LLVM folds `inttoptr` of `ptrtoint`, which loses the right to reach other objects, and copies a few bytes as one
 /// integer, which spreads the poison of one byte over all.
 fn is_known_fault(case: &Case, finding: &Finding) -> bool {
-    let fewer = |word| case.request.target_input().text.matches(word).count() < case.request.source.text.matches(word).count();
+    let fewer = |word| {
+        case.request.target_input().text.matches(word).count()
+            < case.request.source.text.matches(word).count()
+    };
     let copies_by_value = fewer("call void @llvm.memcpy") || fewer("call void @llvm.memmove");
     fewer("= inttoptr") || (copies_by_value && finding.detail.contains("poison"))
 }

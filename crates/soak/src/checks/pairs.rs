@@ -37,7 +37,12 @@ impl Batch {
     pub(super) fn equivalence(&mut self) {
         let options = Options { relation: Some(Relation::Equivalence), ..Options::default() };
         for _ in 0..self.size * MOST_TRIES {
-            let features = Features { narrow: true, loops: true, branches: self.rng.bool(), ..Features::default() };
+            let features = Features {
+                narrow: true,
+                loops: true,
+                branches: self.rng.bool(),
+                ..Features::default()
+            };
             let source = generate::program("f", features, &mut self.rng).text;
             let Some(target) = mutant(&source, "f", &mut self.rng) else { continue };
             let mut tally = Tally::default();
