@@ -240,13 +240,13 @@ define double @tgt_odd_function(double noundef %x) {
 }
 
 ; expect: correct
-define float @src_square(float noundef %x) {
-  %r = call float @llvm.pow.f32(float %x, float 2.0)
-  ret float %r
+define half @src_square(half noundef %x) {
+  %r = call nnan half @llvm.pow.f16(half %x, half 2.0)
+  ret half %r
 }
-define float @tgt_square(float noundef %x) {
-  %r = fmul float %x, %x
-  ret float %r
+define half @tgt_square(half noundef %x) {
+  %r = fmul nnan half %x, %x
+  ret half %r
 }
 
 ; expect: unknown approximation NaNs

@@ -29,7 +29,7 @@ export async function serve(folder = DIST) {
   const prefix = "/some/sub/path/";
   const { origin, close } = await listen(async (request, response) => {
     const { pathname } = new URL(request.url, "http://site");
-    const name = pathname.slice(prefix.length) || "index.html";
+    const name = pathname.replace(/\/$/, "/index.html").slice(prefix.length);
     const exists = pathname.startsWith(prefix) && !site.missing.test(name);
     const body = exists && (site.replaced.get(name) ?? (await readFile(join(folder, name)).catch(() => null)));
     if (!body) return response.writeHead(404).end();

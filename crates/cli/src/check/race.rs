@@ -138,9 +138,10 @@ fn work(job: &Job, prepared: &Prepared, z3: &Path, stopped: &AtomicBool, send: &
     let start = Instant::now();
     let (clock, cancelled) = (|| millis_since(start), || stopped.load(Ordering::Relaxed));
     let budget = Budget::new(&clock, job.millis, &cancelled);
-    // The scheduler has no use for stages, and each would wake its thread.
+    // Each stage would wake the scheduler's thread, which needs only the first, to start the job's clock.
+    let mut is_first = true;
     let progress = &mut |progress| {
-        if !matches!(progress, Progress::Stage(_)) {
+        if std::mem::take(&mut is_first) || !matches!(progress, Progress::Stage(_)) {
             send(Event::Progress(progress));
         }
     };

@@ -303,6 +303,9 @@ impl<'a> Executor<'_, 'a> {
         let t = self.t;
         let (mut candidates, is_ambiguous) = self.twins_in_target(record)?;
         self.doubt("a call that several of the target's calls refine", is_ambiguous);
+        if !record.reads.is_empty() && !self.run.functional_calls.is_empty() {
+            self.approximation("which calls see the same memory");
+        }
         let own = self.view();
         let sides = Sides::new(own, own, &self.meter);
         for call in &self.run.functional_calls {
@@ -336,6 +339,8 @@ impl<'a> Executor<'_, 'a> {
             let refines = t.and(call.taken, forward.call_is_refined(record, call)?);
             refining.extend((refines != Term::FALSE).then_some((refines, call)));
         }
+        // Where a comparison looks at one byte only, the solver could pass an earlier call off as the evident twin.
+        refining.sort_by_key(|&(refines, call)| refines != call.taken);
         let (mut twins, mut is_ambiguous) = (Vec::new(), Term::FALSE);
         if refining.len() > 1 {
             for &(refines, call) in &refining {
