@@ -158,7 +158,7 @@ done:
   ret i32 0
 }
 
-; expect: correct
+; expect: proved-by builtin
 define void @src_hoist_load(i32 %n, ptr noalias %p, ptr %q) {
 entry:
   br label %loop

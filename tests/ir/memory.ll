@@ -485,3 +485,16 @@ define i8 @tgt_volatile_slot_split() {
   %v = load volatile i8, ptr %a
   ret i8 %v
 }
+
+; expect: unknown approximation unsettled
+define void @src_copy_as_integer(ptr %p, ptr %q) {
+  store i8 poison, ptr %p
+  call void @llvm.memmove.p0.p0.i64(ptr %q, ptr %p, i64 2, i1 false)
+  ret void
+}
+define void @tgt_copy_as_integer(ptr %p, ptr %q) {
+  store i8 poison, ptr %p
+  %v = load i16, ptr %p, align 1
+  store i16 %v, ptr %q, align 1
+  ret void
+}

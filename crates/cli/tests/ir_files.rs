@@ -2,7 +2,7 @@
 //!
 //! Each `@src` has a line `; expect: VERDICT [REASON [WORD]]` above it, where the detail must hold the word. The verdict
 //! `correct` is a proof, and `correct warning WORD` one with a warning. `bounded` is `correct` up to some number of
-//! iterations, and `not-correct` is `incorrect` or `unknown`.
+//! iterations, and `not-correct` is `incorrect` or `unknown`. `proved-by SOLVER` lets the other solver give a bound.
 
 use std::path::Path;
 use std::process::Command;
@@ -19,6 +19,7 @@ fn meets(expectation: &str, function: &Value) -> bool {
             verdict == "correct"
                 && warnings.iter().any(|warning| warning.to_string().contains(word))
         }
+        ["proved-by", solver] => verdict == "correct" && (!is_bounded || text("solver") != solver),
         ["bounded"] => verdict == "correct" && is_bounded,
         ["not-correct"] => verdict == "incorrect" || verdict == "unknown",
         [expected, ref rest @ ..] => {

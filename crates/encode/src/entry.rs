@@ -265,8 +265,11 @@ impl Executor<'_, '_> {
         if let Some(edge) = Edge::join(self.t, &mut self.run.memory.history, returns) {
             self.state = edge.state;
             self.stop_if(Term::TRUE);
-            self.run.returned =
-                Some(Exit { taken: self.here(), memory: self.state.memory.clone() });
+            self.run.returned = Some(Exit {
+                taken: self.here(),
+                memory: self.state.memory.clone(),
+                exception: Vec::new(),
+            });
             let mut looks = edge.values.into_iter().map(|value| value.lanes);
             (self.run.result, self.run.result_again) =
                 (looks.next().unwrap_or_default(), looks.next().unwrap_or_default());
@@ -279,7 +282,7 @@ impl Executor<'_, '_> {
             self.t.ite(self.t.and(self.here(), condition), self.state.events, self.run.event_count);
     }
 
-    pub fn unwind_if(&mut self, condition: Term) {
+    pub fn unwind_if(&mut self, condition: Term, exception: Vec<Lane>) {
         let (t, running) = (self.t, self.state.memory.clone());
         self.stop_if(condition);
         self.pop_stack(0);
@@ -289,10 +292,14 @@ impl Executor<'_, '_> {
         let exit = Exit {
             taken: t.and(self.here(), condition),
             memory: std::mem::replace(&mut self.state.memory, running),
+            exception,
         };
         self.run.unwound = Some(match self.run.unwound.take() {
             Some(earlier) => Exit {
                 taken: t.or(earlier.taken, exit.taken),
+                exception: (earlier.exception.iter().zip(exit.exception))
+                    .map(|(&a, b)| Lane::select(t, earlier.taken, a, b))
+                    .collect(),
                 memory: Snapshot::select(
                     t,
                     &mut self.run.memory.history,

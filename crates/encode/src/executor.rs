@@ -4,6 +4,7 @@ use lockstep_ir::{DataLayout, Function, Instruction, InstructionId, Module, Opco
 use lockstep_term::{Budget, Meter, Sort, Term, Terms};
 
 use crate::call::effects::KEY_BITS;
+use crate::call::exceptions::Caught;
 use crate::choice::{ChoiceKind, Site, SiteChoice};
 use crate::flow::state::State;
 use crate::memory::View;
@@ -31,6 +32,8 @@ pub(crate) struct Executor<'e, 'a> {
     pub input_count: u32,
     /// How many loops are around the current instruction.
     pub loop_depth: u32,
+    /// Left by the call of an `invoke` that may unwind.
+    pub caught: Option<Caught>,
 }
 
 /// One activation of the function or of an inlined callee.
@@ -78,6 +81,7 @@ impl<'e, 'a> Executor<'e, 'a> {
             undefined: Vec::new(),
             input_count: function.parameters.len() as u32,
             loop_depth: 0,
+            caught: None,
         };
         executor.enter()?;
         let returns = executor.run_body()?;
@@ -98,6 +102,7 @@ impl<'e, 'a> Executor<'e, 'a> {
             Opcode::Store(access) => self.store(instruction, access)?,
             Opcode::Call(call) => self.call(instruction, call)?,
             Opcode::Freeze => self.freeze(instruction)?,
+            Opcode::LandingPad { cleanup } => self.land(instruction, *cleanup)?,
             Opcode::VaArg => self.next_variable_argument(instruction)?,
             Opcode::ShuffleVector { mask }
                 if self.repeats_undef(instruction, mask)?

@@ -64,6 +64,8 @@ pub struct Visit {
 pub(crate) struct Exit {
     pub taken: Term,
     pub memory: Snapshot,
+    /// What unwinds, if either side has a landing pad to tell.
+    pub exception: Vec<Lane>,
 }
 
 /// A circumstance in which a difference may be the model's fault.

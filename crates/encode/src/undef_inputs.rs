@@ -45,10 +45,9 @@ fn looks_at_arguments(program: Program, tells_undef_apart: bool) -> Vec<u8> {
     let function: &Function = program.function();
     let shape = Shape::new(function);
     let observed = if tells_undef_apart { MANY } else { 1 };
-    let may_read_back = function
-        .instructions
-        .iter()
-        .any(|instruction| matches!(instruction.opcode, Opcode::Load(_) | Opcode::Call(_)));
+    let may_read_back = function.instructions.iter().any(|instruction| {
+        matches!(instruction.opcode, Opcode::Load(_)) || instruction.opcode.call().is_some()
+    });
     let (mut arguments, mut results) =
         (vec![0; function.parameters.len()], vec![0; function.instructions.len()]);
     // Outside loops this order puts every user before what it uses. Inside them every use counts as many.

@@ -28,6 +28,8 @@ pub struct World<'a> {
     /// Whether some access is of a type that does not fill its last byte.
     pub(crate) odd_sizes: bool,
     pub(crate) has_atomics: bool,
+    /// That of the first landing pad.
+    pub(crate) exception_type: Option<Type>,
     /// The position in `RoundingMode::ALL` of the mode in force. It is an input only if the source's arithmetic is constrained.
     pub rounding: Term,
 }
@@ -65,6 +67,12 @@ impl<'a> World<'a> {
         let is_constrained = bodies[0].iter().any(|function| function.has_constrained_arithmetic());
         let mut world = World {
             terms,
+            exception_type: instructions()
+                .find(|each| {
+                    matches!(each.opcode, Opcode::LandingPad { .. })
+                        && each.ty.lane_count() <= MAX_LANES
+                })
+                .map(|each| each.ty.clone()),
             has_atomics: instructions().any(Instruction::is_unordered_atomic),
             rounding: if is_constrained {
                 terms.var("rounding", Sort::BitVec(2))
@@ -85,6 +93,9 @@ impl<'a> World<'a> {
         world.arguments = (0..source.function().parameters.len())
             .map(|at| world.argument(at))
             .collect::<Result<_>>()?;
+        if let Some(ty) = &world.exception_type {
+            world.require_type(ty, Side::Source, source.function().line)?;
+        }
         Ok(world)
     }
 

@@ -36,9 +36,9 @@ impl<T: Transport> Z3Solver<T> {
                 }
             }
         }
-        // Z3 counts a few units in a microsecond, and needs longer than the built-in solver. 0 means no limit.
+        // Z3 counts a few of its resource units in a microsecond, and 0 means no limit.
         let limit =
-            budget.effort().map_or(0, |units| units.saturating_mul(16).clamp(1, u32::MAX.into()));
+            budget.effort().map_or(0, |units| units.saturating_mul(4).clamp(1, u32::MAX.into()));
         let text = format!("(set-option :rlimit {limit})\n{}", script(terms, query));
         let output = self.transport.run(&text, budget)?;
         if limit > 0 && (output.starts_with("unknown") || output.contains("resource limit")) {

@@ -69,11 +69,9 @@ impl<'a> Task<'a> {
 
     /// Whether the source has any way to end.
     pub fn source_may_end(self) -> bool {
-        self.source
-            .function()
-            .instructions
-            .iter()
-            .any(|instruction| matches!(instruction.opcode, Opcode::Ret | Opcode::Call(_)))
+        self.source.function().instructions.iter().any(|instruction| {
+            instruction.opcode == Opcode::Ret || instruction.opcode.call().is_some()
+        })
     }
 
     pub fn undef_arguments(self) -> Vec<u32> {

@@ -2,6 +2,7 @@
 
 pub(crate) mod attributes;
 pub(crate) mod effects;
+pub(crate) mod exceptions;
 mod intrinsic;
 mod library;
 mod promises;
@@ -109,6 +110,7 @@ impl<'a> Executor<'_, 'a> {
     fn can_inline(&self, id: FunctionId, site: &CallSite) -> bool {
         let callee = self.module.function(id);
         !callee.is_declaration()
+            && !self.is_invoking()
             && !callee.linkage.is_interposable()
             && callee.ty == site.call.ty
             && !callee.ty.variadic

@@ -335,11 +335,13 @@ impl<'a> Executor<'_, 'a> {
         let (forward, backward) =
             (Sides::new(own, theirs, &self.meter), Sides::new(theirs, own, &self.meter));
         let mut refining = Vec::new();
-        for call in &other.functional_calls {
+        let mut calls: Vec<_> = other.functional_calls.iter().enumerate().collect();
+        // Where a comparison looks at one byte only, the solver could pass any call off as the twin, so the likeliest comes first.
+        calls.sort_by_key(|&(position, _)| position.abs_diff(self.run.functional_calls.len()));
+        for (_, call) in calls {
             let refines = t.and(call.taken, forward.call_is_refined(record, call)?);
             refining.extend((refines != Term::FALSE).then_some((refines, call)));
         }
-        // Where a comparison looks at one byte only, the solver could pass an earlier call off as the evident twin.
         refining.sort_by_key(|&(refines, call)| refines != call.taken);
         let (mut twins, mut is_ambiguous) = (Vec::new(), Term::FALSE);
         if refining.len() > 1 {
@@ -380,6 +382,7 @@ impl<'a> Executor<'_, 'a> {
             &self.world.program(self.side).function().attributes.function,
             &site.attributes.function,
         );
+        let cannot_unwind = callee.nounwind || (own.nounwind && !self.is_invoking());
         let code = |ending: CallEnding| t.bv(2, ending as u128);
         if callee.speculatable && !is_event {
             return code(CallEnding::Returns);
@@ -399,7 +402,7 @@ impl<'a> Executor<'_, 'a> {
         let ruled_out = [
             (returns, callee.noreturn),
             (hangs, callee.willreturn || own.willreturn),
-            (unwinds, callee.nounwind || own.nounwind),
+            (unwinds, cannot_unwind),
         ];
         self.undefined_if(t.or(
             is_undefined,
@@ -410,12 +413,12 @@ impl<'a> Executor<'_, 'a> {
         if !is_event {
             self.doubt(
                 "a call that has no side effects but unwinds",
-                t.and(unwinds, t.bool(!callee.nounwind && !own.nounwind)),
+                t.and(unwinds, t.bool(!cannot_unwind)),
             );
         }
         self.stop_if(hangs);
-        if !callee.nounwind && !own.nounwind {
-            self.unwind_if(unwinds);
+        if !cannot_unwind {
+            self.raise(key, unwinds);
         }
         self.state.running = t.and(self.state.running, t.and(returns, t.bool(!callee.noreturn)));
         ending

@@ -136,6 +136,14 @@ impl<'a> Encoding<'a> {
                 t.ne(source.unwinds(), target.unwinds()),
             ),
         );
+        let other_exception =
+            source.unwound.as_ref().zip(target.unwound.as_ref()).map_or(Term::FALSE, |(a, b)| {
+                t.and_all([
+                    a.taken,
+                    b.taken,
+                    t.not(sides.lanes_are_refined(&a.exception, &b.exception)),
+                ])
+            });
         let lanes = || source.result.iter().zip(&target.result);
         let poison = t.or_all(lanes().map(|(a, b)| t.and(t.not(a.poison), b.poison)));
         let differs = |(&a, &b): (&Lane, &Lane)| {
@@ -192,7 +200,7 @@ impl<'a> Encoding<'a> {
             (Check::Undefined, t.or(target.undefined, self.shared_load_clashes(&mut doubts))),
             (Check::Termination, target.spins),
             (Check::Calls, calls),
-            (Check::Ending, ending),
+            (Check::Ending, t.or(ending, other_exception)),
             (Check::Poison, t.and(both_return, poison)),
             (Check::Value, t.and(both_return, value)),
             (Check::Undef, undef),

@@ -10,6 +10,7 @@ use lockstep_ir::{
 };
 use lockstep_term::{Bv, Term};
 
+use crate::choice::Site;
 use crate::executor::Executor;
 use crate::run::Visit;
 use crate::settings::{Loops, Result, Side};
@@ -240,6 +241,19 @@ impl<'a> Executor<'_, 'a> {
                 walk.returns.push(Edge { state: self.state.clone(), values });
                 Vec::new()
             }
+            Opcode::Invoke { call, normal, unwind } => {
+                let (result, caught) = self.invoke(terminator, call)?;
+                let Site::Instruction { id, .. } = self.site else {
+                    unreachable!("a terminator is an instruction")
+                };
+                self.frame.values[id.index()] = result;
+                let unwinds = caught.as_ref().map_or(Term::FALSE, |caught| caught.unwinds);
+                if let Some(state) = caught.and_then(|caught| caught.state.decide(t, unwinds)) {
+                    self.follow(walk, terminator.block, *unwind, state)?;
+                }
+                vec![(vec![t.not(unwinds)], *normal)]
+            }
+            Opcode::Resume => self.resume(terminator).map(|()| Vec::new())?,
             Opcode::Unreachable => {
                 self.undefined_if(Term::TRUE);
                 Vec::new()

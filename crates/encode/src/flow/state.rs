@@ -21,6 +21,8 @@ pub(crate) struct State {
     pub event_range: (u32, u32),
     /// The inputs that cannot be undef here, as behaviour would already be undefined.
     pub defined_inputs: InputSet,
+    /// On the way to a landing pad: the key of the call that has unwound.
+    pub exception: Term,
 }
 
 impl State {
@@ -39,6 +41,7 @@ impl State {
             events: t.zero(KEY_BITS),
             event_range: (0, 0),
             defined_inputs: 0,
+            exception: t.zero(KEY_BITS),
         }
     }
 
@@ -77,6 +80,7 @@ impl State {
                 then.event_range.1.max(otherwise.event_range.1),
             ),
             defined_inputs: then.defined_inputs & otherwise.defined_inputs,
+            exception: t.ite(condition, then.exception, otherwise.exception),
         }
     }
 }

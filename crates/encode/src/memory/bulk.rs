@@ -98,7 +98,17 @@ impl<'a> Executor<'_, 'a> {
             );
             self.undefined_if(t.and(blocks::same(t, to.block, from.block), in_part));
         }
-        self.write(Write::Copy { to, block: from.block, offset: from.offset }, Term::TRUE);
+        match t.as_u64(size) {
+            // LLVM makes a load and a store of such a copy, though one poison byte then spoils the others.
+            Some(count @ (2 | 4 | 8)) if self.is_read_leniently() => {
+                let mut bytes = self.read_region(from, count as usize)?;
+                let poison =
+                    t.or_all(bytes.iter().map(|byte| t.or(byte.poison, byte.uninitialised)));
+                bytes.iter_mut().for_each(|byte| byte.poison = poison);
+                self.write(Write::Bytes(to, bytes), Term::TRUE);
+            }
+            _ => self.write(Write::Copy { to, block: from.block, offset: from.offset }, Term::TRUE),
+        }
         if volatile {
             self.volatile_event(
                 "copy",

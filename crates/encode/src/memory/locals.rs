@@ -119,7 +119,7 @@ fn makers(program: Program) -> Vec<(Maker, Usage)> {
         .filter(|(attributes, _)| attributes.byval.is_some());
     let allocates = |instruction: &Instruction| match instruction.opcode {
         Opcode::Alloca { .. } => true,
-        Opcode::Call(_) if instruction.ty.address_space().is_some() => {
+        Opcode::Call(_) | Opcode::Invoke { .. } if instruction.ty.address_space().is_some() => {
             use LibraryFunction::*;
             matches!(
                 program.module.library_function(function, instruction),
@@ -190,7 +190,7 @@ fn usage(program: Program, users: &BTreeMap<Maker, Vec<(usize, usize)>>, maker: 
                         derived.push(result);
                     }
                 }
-                Opcode::Call(call) => match call.intrinsic {
+                Opcode::Call(call) | Opcode::Invoke { call, .. } => match call.intrinsic {
                     Some(marker @ (LifetimeStart | LifetimeEnd)) => {
                         usage.has_lifetime |= marker == LifetimeStart;
                         continue;

@@ -1,6 +1,6 @@
 //! Carries out the effect of an unknown call, as far as the call's attributes allow.
 
-use lockstep_ir::Intrinsic;
+use lockstep_ir::{Intrinsic, Opcode};
 
 use crate::calls::CallRecord;
 use crate::machine::{Flow, Machine, Op};
@@ -167,6 +167,9 @@ impl<'p> Machine<'p> {
             CallEnding::NeverReturns => Err(Box::new(Ending::StaysInCall { line: op.line })),
             CallEnding::Unwinds if call.attributes.function.nounwind => {
                 op.undefined("the callee unwinds, and the call is nounwind")
+            }
+            CallEnding::Unwinds if matches!(op.opcode, Opcode::Invoke { .. }) => {
+                op.unsupported("a caught exception")
             }
             CallEnding::Unwinds if callers().any(|caller| caller.nounwind) => {
                 op.undefined("the callee unwinds, and the function is nounwind")

@@ -135,9 +135,14 @@ impl<'p> Machine<'p> {
                     .find(|case| Num::from(&case.0) == condition)
                     .map_or(*default, |case| case.1)
             }
-            Opcode::Invoke { .. } | Opcode::CallBr { .. } => {
-                return op.unsupported(op.opcode.keyword());
+            Opcode::Invoke { normal, .. } => {
+                let Some(result) = self.call(op)? else {
+                    return op.unsupported("an invoke of a defined function");
+                };
+                self.assign(op, result)?;
+                *normal
             }
+            Opcode::CallBr { .. } => return op.unsupported(op.opcode.keyword()),
             _ => return self.pure(op).map(Some),
         };
         self.jump(op, target).map(|()| None)

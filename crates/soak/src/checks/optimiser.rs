@@ -6,8 +6,7 @@ use crate::generate::{Features, PRELUDE, pick};
 use crate::llvm;
 use crate::mutate::mutant;
 use anyhow::{Result, anyhow};
-use lockstep_check::host::Finding;
-use lockstep_check::{Options, Verdict};
+use lockstep_check::{Input, Options, Verdict};
 use lockstep_ir::Module;
 
 const PIPELINES: &[&str] = &[
@@ -54,7 +53,7 @@ impl Batch {
             if finding.verdict == Verdict::Incorrect {
                 if is_confirmed {
                     self.tally.count("faults of LLVM");
-                } else if is_known_fault(&case, &finding) {
+                } else if is_known_fault(&case) {
                     self.tally.count("known faults of LLVM");
                 } else {
                     let why = format!("opt is said to be wrong: {}", finding.detail);
@@ -68,15 +67,10 @@ impl Batch {
     }
 }
 
-/// LLVM folds `inttoptr` of `ptrtoint`, which loses the right to reach other objects, and copies a few bytes as one
-/// integer, which spreads the poison of one byte over all.
-fn is_known_fault(case: &Case, finding: &Finding) -> bool {
-    let fewer = |word| {
-        case.request.target_input().text.matches(word).count()
-            < case.request.source.text.matches(word).count()
-    };
-    let copies_by_value = fewer("call void @llvm.memcpy") || fewer("call void @llvm.memmove");
-    fewer("= inttoptr") || (copies_by_value && finding.detail.contains("poison"))
+/// LLVM folds `inttoptr` of `ptrtoint`, which loses the right to reach other objects.
+fn is_known_fault(case: &Case) -> bool {
+    let casts = |input: &Input| input.text.matches("= inttoptr").count();
+    casts(case.request.target_input()) < casts(&case.request.source)
 }
 
 /// The module's text without the generated functions of other names, and without the declarations that only they need.
