@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { assertAccessible } from "./support/axe.js";
 import { assertVerdict, button, newPage, paste, site, textOf, until, verdictOf } from "./support/browser.js";
 import { CORRECT, ENDLESS, INCORRECT, asModule } from "./support/pairs.js";
-import { DIST, ROOT, serve } from "./support/server.js";
+import { BINARIES, DIST, ROOT, serve } from "./support/server.js";
 
 const escape = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
 const pre = (text) => `<pre>${escape(text)}</pre>`;
@@ -124,7 +124,7 @@ test("a real mdBook build gets working widgets, and verify-docs checks it", asyn
   t.after(() => rmSync(output, { recursive: true }));
   const book = join(ROOT, "tests/browser/book");
   execFileSync("mdbook", ["build", book, "--dest-dir", output], { stdio: "pipe" });
-  const lockstep = join(process.env.CARGO_TARGET_DIR ?? join(ROOT, "target"), "debug/lockstep");
+  const lockstep = join(BINARIES, "lockstep");
   assert.match(execFileSync(lockstep, ["verify-docs", join(book, "src")], { encoding: "utf8" }), /2 as expected, 0 not/);
 
   symlinkSync(DIST, join(output, "lockstep"));

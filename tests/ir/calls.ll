@@ -393,3 +393,14 @@ define void @tgt_variadic_callee_is_no_mismatch(ptr %p) {
   call i32 @unprototyped(i8 2, ptr %p)
   ret void
 }
+
+; expect: incorrect
+define i32 @src_choice_after_inlined_callee() {
+  ret i32 6
+}
+define i32 @tgt_choice_after_inlined_callee() {
+  %a = call i32 @twice(i32 3)
+  %f = freeze i1 poison
+  %r = select i1 %f, i32 7, i32 %a
+  ret i32 %r
+}

@@ -277,3 +277,163 @@ loop:
 done:
   ret i32 0
 }
+
+; expect: correct
+define i8 @src_rotated_with_guard(i8 %n) {
+entry:
+  br label %head
+head:
+  %i = phi i8 [ 0, %entry ], [ %next, %body ]
+  %sum = phi i8 [ 1, %entry ], [ %more, %body ]
+  %again = icmp slt i8 %i, %n
+  br i1 %again, label %body, label %done
+body:
+  %more = xor i8 %sum, %i
+  %next = add i8 %i, 1
+  br label %head
+done:
+  ret i8 %sum
+}
+define i8 @tgt_rotated_with_guard(i8 %n) {
+entry:
+  %any = icmp sgt i8 %n, 0
+  br i1 %any, label %body, label %done
+body:
+  %i = phi i8 [ 0, %entry ], [ %next, %body ]
+  %sum = phi i8 [ 1, %entry ], [ %more, %body ]
+  %more = xor i8 %sum, %i
+  %next = add nsw i8 %i, 1
+  %again = icmp slt i8 %next, %n
+  br i1 %again, label %body, label %done
+done:
+  %r = phi i8 [ 1, %entry ], [ %more, %body ]
+  ret i8 %r
+}
+
+; expect: correct
+define i8 @src_unrotated(i8 %n) {
+entry:
+  %any = icmp sgt i8 %n, 0
+  br i1 %any, label %body, label %done
+body:
+  %i = phi i8 [ 0, %entry ], [ %next, %body ]
+  %sum = phi i8 [ 1, %entry ], [ %more, %body ]
+  %more = xor i8 %sum, %i
+  %next = add nsw i8 %i, 1
+  %again = icmp slt i8 %next, %n
+  br i1 %again, label %body, label %done
+done:
+  %r = phi i8 [ 1, %entry ], [ %more, %body ]
+  ret i8 %r
+}
+define i8 @tgt_unrotated(i8 %n) {
+entry:
+  br label %head
+head:
+  %i = phi i8 [ 0, %entry ], [ %next, %body ]
+  %sum = phi i8 [ 1, %entry ], [ %more, %body ]
+  %again = icmp slt i8 %i, %n
+  br i1 %again, label %body, label %done
+body:
+  %more = xor i8 %sum, %i
+  %next = add i8 %i, 1
+  br label %head
+done:
+  ret i8 %sum
+}
+
+; expect: incorrect
+define i8 @src_rotated_and_late_fault(i8 %n) {
+entry:
+  br label %head
+head:
+  %i = phi i8 [ 0, %entry ], [ %next, %body ]
+  %sum = phi i8 [ 1, %entry ], [ %more, %body ]
+  %again = icmp slt i8 %i, %n
+  br i1 %again, label %body, label %done
+body:
+  %more = xor i8 %sum, %i
+  %next = add i8 %i, 1
+  br label %head
+done:
+  ret i8 %sum
+}
+define i8 @tgt_rotated_and_late_fault(i8 %n) {
+entry:
+  %any = icmp sgt i8 %n, 0
+  br i1 %any, label %body, label %done
+body:
+  %i = phi i8 [ 0, %entry ], [ %next, %body ]
+  %sum = phi i8 [ 1, %entry ], [ %more, %body ]
+  %is = icmp eq i8 %i, 99
+  %j = select i1 %is, i8 0, i8 %i
+  %more = xor i8 %sum, %j
+  %next = add nsw i8 %i, 1
+  %again = icmp slt i8 %next, %n
+  br i1 %again, label %body, label %done
+done:
+  %r = phi i8 [ 1, %entry ], [ %more, %body ]
+  ret i8 %r
+}
+
+; expect: incorrect
+define i8 @src_rotated_wrong_result(i8 %n) {
+entry:
+  br label %head
+head:
+  %i = phi i8 [ 0, %entry ], [ %next, %body ]
+  %sum = phi i8 [ 1, %entry ], [ %more, %body ]
+  %again = icmp slt i8 %i, %n
+  br i1 %again, label %body, label %done
+body:
+  %more = xor i8 %sum, %i
+  %next = add i8 %i, 1
+  br label %head
+done:
+  ret i8 %sum
+}
+define i8 @tgt_rotated_wrong_result(i8 %n) {
+entry:
+  %any = icmp ne i8 %n, 0
+  br i1 %any, label %body, label %done
+body:
+  %i = phi i8 [ 0, %entry ], [ %next, %body ]
+  %sum = phi i8 [ 1, %entry ], [ %more, %body ]
+  %more = xor i8 %sum, %i
+  %next = add nsw i8 %i, 1
+  %again = icmp slt i8 %next, %n
+  br i1 %again, label %body, label %done
+done:
+  %r = phi i8 [ 1, %entry ], [ %next, %body ]
+  ret i8 %r
+}
+
+; expect: correct
+define void @src_shifted_counter(i8 noundef %n, i8 noundef %k) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %entry ], [ %next, %loop ]
+  %shown = add i8 %i, %k
+  %wide = zext i8 %shown to i32
+  call void @show(i32 %wide)
+  %next = add i8 %i, 1
+  %again = icmp ne i8 %shown, %n
+  br i1 %again, label %loop, label %done
+done:
+  ret void
+}
+define void @tgt_shifted_counter(i8 noundef %n, i8 noundef %k) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ %k, %entry ], [ %next, %loop ]
+  %shown = add i8 %i, 0
+  %wide = zext i8 %shown to i32
+  call void @show(i32 %wide)
+  %next = add i8 %i, 1
+  %again = icmp ne i8 %shown, %n
+  br i1 %again, label %loop, label %done
+done:
+  ret void
+}

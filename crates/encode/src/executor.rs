@@ -44,6 +44,8 @@ pub(crate) struct Frame<'a> {
     pub values: Vec<Value>,
     /// How many callers it has.
     pub depth: u32,
+    /// The position in [`Run::visits`] of the block that it is in.
+    pub visit: u32,
 }
 
 impl<'a> Frame<'a> {
@@ -53,6 +55,7 @@ impl<'a> Frame<'a> {
             arguments,
             values: vec![Value::default(); function.instructions.len()],
             depth,
+            visit: 0,
         }
     }
 }
@@ -130,7 +133,7 @@ impl<'e, 'a> Executor<'e, 'a> {
     /// Makes an instruction the current one.
     pub fn begin(&mut self, id: InstructionId) -> Result<&'a Instruction> {
         let instruction = self.frame.function.instruction(id);
-        self.site = Site::Instruction { id, visit: self.run.visits.len() as u32 - 1 };
+        self.site = Site::Instruction { id, visit: self.frame.visit };
         self.line = instruction.line;
         self.meter.spend_on_term(self.t)?;
         self.require_type(&instruction.ty)?;

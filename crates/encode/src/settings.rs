@@ -24,6 +24,12 @@ pub enum Side {
     Target,
 }
 
+impl Side {
+    pub(crate) fn other(self) -> Side {
+        if self == Side::Source { Side::Target } else { Side::Source }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub loops: Loops,

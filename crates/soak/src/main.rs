@@ -23,10 +23,19 @@ struct Arguments {
     /// Where to write the files of each disagreement
     #[arg(long, default_value = "target/disagreements")]
     out: PathBuf,
+    /// Only print this many pairs with their verdicts, as JSON
+    #[arg(long)]
+    print_verdicts: Option<usize>,
 }
 
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
+    if let Some(count) = arguments.print_verdicts {
+        return Ok(serde_json::to_writer(
+            std::io::stdout().lock(),
+            &Batch::verdicts(arguments.seed, count),
+        )?);
+    }
     let checks =
         if arguments.checks.is_empty() { Check::value_variants() } else { &arguments.checks };
     let seeds = arguments.seed..arguments.seed + arguments.rounds;

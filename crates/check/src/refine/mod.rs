@@ -64,7 +64,7 @@ impl Prover<'_> {
         self.task.reading = Reading::Lenient;
         self.budget = self.budget.within_millis(self.budget.remaining_millis() / 2.0);
         let lenient = self.decide();
-        if lenient.verdict == Verdict::Incorrect {
+        if lenient.verdict == Verdict::Incorrect || lenient.reason == Some(Reason::Approximation) {
             return lenient;
         }
         let iterations = self.task.has_loops() && lenient.bound.is_some();

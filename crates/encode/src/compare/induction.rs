@@ -24,6 +24,7 @@ struct LoopPair {
     lines: [u32; 2],
     both_enter: Term,
     both_repeat: Term,
+    given: Term,
     undefined_before: Term,
     /// They do not enter together, with the same events behind them and refined memory.
     enter_apart: Term,
@@ -98,6 +99,7 @@ impl<'a> Encoding<'a> {
                 lines: [source.line, target.line],
                 both_enter: t.and(source.entry.taken, target.entry.taken),
                 both_repeat: t.and(source.back.taken, target.back.taken),
+                given: t.and(source.given, target.given),
                 undefined_before: source.undefined_before,
                 enter_apart: apart[0],
                 memory_is_equal: true,
@@ -182,7 +184,10 @@ impl Induction<'_, '_> {
     pub fn round(&self) -> Round {
         let t = self.encoding.world.terms;
         let at_head = |pair: &LoopPair| {
-            t.implies(pair.both_enter, t.and_all(pair.guesses.iter().map(|guess| guess.holds[1])))
+            t.implies(
+                pair.both_enter,
+                t.and(pair.given, t.and_all(pair.guesses.iter().map(|guess| guess.holds[1]))),
+            )
         };
         let assumed = t.and_all(self.pairs.iter().map(at_head));
         let in_good_run = t.and(assumed, self.encoding.source_is_defined());
@@ -212,12 +217,14 @@ impl Induction<'_, '_> {
         Round { guess_failures, assumed, out_of_step: t.or_all(out_of_step), ties }
     }
 
-    /// The guesses that stand at each pair of loops, but for those that say nothing or less than another.
+    /// The guesses that stand at each pair of loops, but for those that say nothing, or less than another, or the same of the target.
     pub fn invariants(&self) -> Vec<String> {
         let describe = |pair: &LoopPair| {
             let stands = |words: String| pair.guesses.iter().any(|guess| guess.words == words);
             let is_implied = |words: &str| {
-                words.contains(['≤', '≥']) && stands(words.replace('≤', "<").replace('≥', ">"))
+                let (stricter, of_source) =
+                    (words.replace('≤', "<").replace('≥', ">"), words.replace('₂', "₁"));
+                [stricter, of_source].into_iter().any(|other| other != words && stands(other))
             };
             let telling = pair
                 .guesses

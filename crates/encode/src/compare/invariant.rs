@@ -46,6 +46,13 @@ pub(super) fn guesses(
     for (a, b) in source.cells.iter().flat_map(|a| target.cells.iter().map(move |b| (a, b))) {
         if a.ty == b.ty && !(freezes_undef && b.meets_undef) {
             guesses.push(tie(sides, a, b));
+            if matches!(a.ty, Type::Int(_))
+                && !a.meets_undef
+                && !b.meets_undef
+                && a.initial[0].bits != b.initial[0].bits
+            {
+                guesses.push(same_distance(t, a, b));
+            }
         } else if let (Type::Int(narrow), Type::Int(wide), false) =
             (&a.ty, &b.ty, a.meets_undef || b.meets_undef)
             && narrow != wide
@@ -138,6 +145,13 @@ fn tie(sides: &Sides, source: &Cell, target: &Cell) -> Guess {
         .chain([(source.current.is_undef, target.current.is_undef)]);
     guess.ties = pairs.filter(|&(own, _)| t.is_var(own)).collect();
     guess
+}
+
+fn same_distance(t: &Terms, source: &Cell, target: &Cell) -> Guess {
+    let distance = |at: usize| t.sub(moments(source)[at][0].bits, moments(target)[at][0].bits);
+    Guess::new(format!("{} − {} is unchanged", source.name, target.name), |at| {
+        t.or(moments(source)[at][0].poison, t.eq(distance(at), distance(0)))
+    })
 }
 
 /// What a lane that is not poison consists of.

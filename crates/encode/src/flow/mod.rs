@@ -1,6 +1,7 @@
 //! Control flow: blocks in order, with each loop unrolled or summarised.
 
 mod loop_facts;
+mod rotation;
 pub(crate) mod state;
 pub(crate) mod summary;
 
@@ -119,6 +120,11 @@ impl<'a> Executor<'_, 'a> {
                 entry,
                 if self.side == Side::Source { source } else { target },
             )?,
+            Loops::Summarised { .. }
+                if let Some(first) = self.start_when_rotated(walk.shape, id) =>
+            {
+                self.summarise_rotated(walk, id, first, entry)?
+            }
             Loops::Summarised { .. } => {
                 let (summary, head) = self.begin_summary(walk.shape, id, entry)?;
                 let back = self.run_iteration(walk, id, head)?;
@@ -171,24 +177,7 @@ impl<'a> Executor<'_, 'a> {
     }
 
     fn run_block(&mut self, walk: &mut Walk, block: BlockId, edge: Edge) -> Result<()> {
-        self.state = edge.state;
-        self.run.visits.push(Visit {
-            block: (self.frame.depth == 0).then_some(block),
-            reached: self.state.reached,
-        });
-        let instructions = &self.frame.function.block(block).instructions;
-        let (phis, rest) = instructions.split_at(edge.values.len());
-        for (&id, value) in phis.iter().zip(edge.values) {
-            let phi = self.begin(id)?;
-            let lanes = self.apply_result_flags(&phi.ty, phi.flags.fast_math, value.lanes)?;
-            self.frame.values[id.index()] = Value { lanes, ..value };
-        }
-        let Some((&terminator, body)) = rest.split_last() else { return Ok(()) };
-        for &id in body {
-            self.execute(id)?;
-        }
-        let terminator = self.begin(terminator)?;
-        for (condition, target) in self.successors(walk, terminator)? {
+        for (condition, target) in self.run_instructions(walk, block, edge)? {
             let Some(state) = condition
                 .iter()
                 .try_fold(self.state.clone(), |state, &condition| state.decide(self.t, condition))
@@ -200,7 +189,34 @@ impl<'a> Executor<'_, 'a> {
         Ok(())
     }
 
-    /// Runs a terminator. Gives each block that may come next, with the decisions that lead there.
+    /// Gives each block that may come next, with the decisions that lead there.
+    fn run_instructions(
+        &mut self,
+        walk: &mut Walk,
+        block: BlockId,
+        edge: Edge,
+    ) -> Result<Vec<(Vec<Term>, BlockId)>> {
+        self.state = edge.state;
+        self.frame.visit = self.run.visits.len() as u32;
+        self.run.visits.push(Visit {
+            block: (self.frame.depth == 0).then_some(block),
+            reached: self.state.reached,
+        });
+        let instructions = &self.frame.function.block(block).instructions;
+        let (phis, rest) = instructions.split_at(edge.values.len());
+        for (&id, value) in phis.iter().zip(edge.values) {
+            let phi = self.begin(id)?;
+            let lanes = self.apply_result_flags(&phi.ty, phi.flags.fast_math, value.lanes)?;
+            self.frame.values[id.index()] = Value { lanes, ..value };
+        }
+        let Some((&terminator, body)) = rest.split_last() else { return Ok(Vec::new()) };
+        for &id in body {
+            self.execute(id)?;
+        }
+        let terminator = self.begin(terminator)?;
+        self.successors(walk, terminator)
+    }
+
     fn successors(
         &mut self,
         walk: &mut Walk,

@@ -33,6 +33,8 @@ pub(crate) struct LoopSummary {
     /// Its end, where it goes round again.
     pub back: Point,
     pub undefined_before: Term,
+    /// What holds at the start of every iteration, with no need of a proof.
+    pub given: Term,
     /// The summary does not cover all that the loop does.
     pub is_incomplete: Term,
     pub cells: Vec<Cell>,
@@ -80,8 +82,7 @@ impl<'a> Executor<'_, 'a> {
     ) -> Result<(usize, Edge)> {
         let (t, function, body) = (self.t, self.frame.function, shape.forest.get(id));
         (self.state, self.line) = (entry.state, function.block(body.header).line);
-        let other =
-            self.world.program(if self.side == Side::Source { Side::Target } else { Side::Source });
+        let other = self.world.program(self.side.other());
         let other_shape = Shape::new(other.function());
         let partner = partner(function, shape, id, other.function(), &other_shape);
         let Some(partner) =
@@ -101,6 +102,7 @@ impl<'a> Executor<'_, 'a> {
             head: self.state.memory.clone(),
             back: Point { taken: Term::FALSE, ..self.point() },
             undefined_before: t.or_all(self.undefined.iter().copied()),
+            given: Term::TRUE,
             is_incomplete: Term::FALSE,
             cells: Vec::new(),
             forgets_all,

@@ -101,11 +101,15 @@ impl<'a> Executor<'_, 'a> {
         match t.as_u64(size) {
             // LLVM makes a load and a store of such a copy, though one poison byte then spoils the others.
             Some(count @ (2 | 4 | 8)) if self.is_read_leniently() => {
-                let mut bytes = self.read_region(from, count as usize)?;
+                let bytes = self.read_region(from, count as usize)?;
                 let poison =
                     t.or_all(bytes.iter().map(|byte| t.or(byte.poison, byte.uninitialised)));
-                bytes.iter_mut().for_each(|byte| byte.poison = poison);
-                self.write(Write::Bytes(to, bytes), Term::TRUE);
+                let spoil = |byte: Byte| Byte {
+                    poison,
+                    provenance: self.world.blocks.number(blocks::WILDCARD),
+                    ..byte
+                };
+                self.write(Write::Bytes(to, bytes.into_iter().map(spoil).collect()), Term::TRUE);
             }
             _ => self.write(Write::Copy { to, block: from.block, offset: from.offset }, Term::TRUE),
         }

@@ -12,7 +12,7 @@ use lockstep_ir::{
     self as ir, BinaryOp, CastOp, Flags, Instruction, IntPredicate, Intrinsic, Opcode, Operand,
     Type,
 };
-use lockstep_term::Term;
+use lockstep_term::{Bv, Term};
 
 use crate::choice::ChoiceKind;
 use crate::executor::Executor;
@@ -226,6 +226,27 @@ impl Executor<'_, '_> {
             // An undef argument takes every value, so it can be equal or not, and odd or even.
             Opcode::ICmp(IntPredicate::Eq | IntPredicate::Ne) | Opcode::Cast(CastOp::Trunc) => {
                 whole_arguments().fold(0, |inputs, (_, value)| inputs | value.varies_with)
+            }
+            // It can also be less or greater than any constant but the extremes.
+            Opcode::ICmp(predicate) if let Type::Int(width) = operands[0].ty => {
+                let t = self.t;
+                let extremes = [Bv::zero(width), Bv::signed_min(width)].map(|it| t.constant(it));
+                let varies = |position: usize| {
+                    let outcome = |extreme| {
+                        let mut lanes = [values[0].lanes[0], values[1].lanes[0]];
+                        lanes[position] = Lane::defined(extreme);
+                        t.as_u64(integer::compare(t, *predicate, flags, lanes[0], lanes[1]).bits)
+                    };
+                    let outcomes: Vec<_> =
+                        extremes.iter().flat_map(|&it| [it, t.bv_not(it)]).map(outcome).collect();
+                    outcomes.contains(&Some(0)) && outcomes.contains(&Some(1))
+                };
+                let may_vary =
+                    |&at: &usize| values[at].varies_with != 0 && is_whole_argument(&operands[at]);
+                (0..2)
+                    .filter(may_vary)
+                    .find(|&at| varies(at))
+                    .map_or(0, |at| values[at].varies_with)
             }
             _ => 0,
         })

@@ -30,6 +30,10 @@ impl Batch {
             let call = Call { name, arguments: arguments.collect(), program };
             let run = call.replay_against(&call.program.text)?.source;
             let ending = match (&run.ending, run.summary.strip_prefix("returns ")) {
+                // The encoder rightly allows for an object at an address that is made up.
+                (Ending::Undefined(note), _) if note.text.ends_with("points to no object") => {
+                    continue;
+                }
                 (Ending::Undefined(_), _) => "unreachable".to_owned(),
                 (Ending::Returns { .. }, Some("poison")) => returning(["poison"; OBSERVED]),
                 (Ending::Returns { .. }, Some(lanes)) if lanes.starts_with('[') => {

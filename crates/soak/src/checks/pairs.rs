@@ -6,7 +6,7 @@ use crate::generate::{self, Features, pick};
 use crate::mutate::mutant;
 use crate::tally::Tally;
 use anyhow::Result;
-use lockstep_check::{Options, Reason, Relation, Verdict};
+use lockstep_check::{Options, Reason, Relation, Request, Verdict};
 use std::path::Path;
 
 const MOST_TRIES: usize = 30;
@@ -70,6 +70,21 @@ impl Batch {
             self.judge_mutant(&text, name, Options::default());
         }
         Ok(())
+    }
+
+    /// Requests with their native verdicts, for another host to check again.
+    pub fn verdicts(seed: u64, size: usize) -> Vec<(Request, Verdict)> {
+        let mut batch =
+            Batch { rng: fastrand::Rng::with_seed(seed), size, tally: Tally::default() };
+        let decide = |_| {
+            let source = batch.module(|features| features);
+            let case =
+                Case::new("f", &source, &mutant(&source, "f", &mut batch.rng)?, Options::default());
+            let finding = case.verdict(&mut batch.tally);
+            (finding.verdict != Verdict::Unknown && finding.bound.is_none())
+                .then_some((case.request, finding.verdict))
+        };
+        (0..size).filter_map(decide).collect()
     }
 
     /// The mutant is the target or the source, by chance.
