@@ -209,3 +209,23 @@ define i16 @tgt_only_reads() {
   call i32 @atoi(ptr %a)
   ret i16 55
 }
+
+; expect: incorrect
+define ptr @src_find_without_reading(i32 %c) {
+  %p = call ptr @strchr(ptr @word, i32 %c)
+  ret ptr %p
+}
+define ptr @tgt_find_without_reading(i32 %c) {
+  %p = call ptr @strchr(ptr @word, i32 %c) memory(none)
+  ret ptr %p
+}
+
+; expect: not-correct
+define void @src_append_nothing_without_writing(ptr %p) {
+  call ptr @strcat(ptr %p, ptr @empty)
+  ret void
+}
+define void @tgt_append_nothing_without_writing(ptr %p) memory(read) {
+  call ptr @strcat(ptr %p, ptr @empty)
+  ret void
+}

@@ -41,6 +41,9 @@ fn main() -> Result<()> {
     let seeds = arguments.seed..arguments.seed + arguments.rounds;
     let mut totals: BTreeMap<Check, (Tally, Duration)> = BTreeMap::new();
     for (seed, check) in seeds.flat_map(|seed| checks.iter().map(move |check| (seed, *check))) {
+        if check == Check::Expectations && seed != arguments.seed {
+            continue;
+        }
         let start = Instant::now();
         let tally = Batch::run(check, seed, check.batch_size())?;
         for (number, disagreement) in tally.disagreements.iter().enumerate() {

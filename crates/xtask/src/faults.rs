@@ -1,4 +1,4 @@
-//! Plants faults in a copy of the encoder and the rewriter, and counts those that the soak catches.
+//! Plants faults in a copy of the encoder and the rewriter, and counts those that the soak or the tests of the rules catch.
 //!
 //! A fault swaps one call that builds a term for a similar one. One build has them all, and a variable picks one.
 
@@ -38,33 +38,36 @@ pub fn run(shell: &Shell, count: &str, arguments: &[&str]) -> Result<()> {
     tools::llvm(shell)?;
     let sites = plant()?;
     let manifest = format!("{COPY}/Cargo.toml");
-    let build = [
-        "build",
-        "--release",
-        "--manifest-path",
-        &manifest,
-        "--target-dir",
-        "target",
-        "--package",
-        "lockstep-soak",
-    ];
-    shell.run("cargo", &build)?;
+    let cargo = ["--release", "--manifest-path", &manifest, "--target-dir", "target", "--package"];
+    let rules = [&["test"], &cargo[..], &["lockstep-term", "--test", "rewriting"]].concat();
+    shell.run("cargo", &[&["build"], &cargo[..], &["lockstep-soak"]].concat())?;
+    shell.run("cargo", &rules)?;
     let shell = tools::Z3.ensure(shell)?.searching(root().join("target/release"));
-    let arguments = [&["--fail-fast", "--out", "target/faults/found"], arguments].concat();
-    let passes = |shell: &Shell| shell.output("soak", &arguments).is_some();
-    ensure!(passes(&shell), "the soak fails without any fault");
-    for (folder, _) in FOLDERS {
+    let soak = [&["--fail-fast", "--out", "target/faults/found"], arguments].concat();
+    ensure!(shell.output("soak", &soak).is_some(), "the soak fails without any fault");
+    for (folder, receiver) in FOLDERS {
         let own: Vec<_> =
             sites.iter().enumerate().filter(|(_, site)| site.starts_with(folder)).collect();
         let tried = count.min(own.len());
-        let mut caught = 0;
-        for (number, site) in (0..tried).map(|step| own[step * own.len() / tried]) {
-            if passes(&shell.setting("LOCKSTEP_FAULT", number.to_string())) {
+        let chosen: Vec<_> =
+            (0..tried).map(|step| own[(2 * step + 1) * own.len() / (2 * tried)]).collect();
+        let is_caught = |&&(number, site): &&(usize, &String)| {
+            let shell = shell.setting("LOCKSTEP_FAULT", number.to_string());
+            let passes = (receiver != "self" || shell.output("cargo", &rules).is_some())
+                && shell.output("soak", &soak).is_some();
+            if passes {
                 println!("missed: {site}");
-            } else {
-                caught += 1;
             }
-        }
+            !passes
+        };
+        let share = tried.div_ceil(std::thread::available_parallelism()?.get()).max(1);
+        let caught: usize = std::thread::scope(|scope| {
+            let threads: Vec<_> = chosen
+                .chunks(share)
+                .map(|part| scope.spawn(|| part.iter().filter(is_caught).count()))
+                .collect();
+            threads.into_iter().map(|thread| thread.join().expect("it only runs programs")).sum()
+        });
         println!("{folder}: caught {caught} of {tried} faults, from {} sites", own.len());
     }
     Ok(())

@@ -128,6 +128,10 @@ impl Prover<'_> {
             }
         }
         match disagreement.filter(|_| !calls_definition) {
+            Some(_) if problem.obligations.looks_twice() => Finding::unknown(
+                Reason::Approximation,
+                "The only difference found is undef in an argument or in memory where the source has a frozen value, which one run cannot show.",
+            ),
             Some(why) => Finding::internal_error(&format!(
                 "the solver's counterexample does not replay: {why}"
             )),

@@ -195,6 +195,12 @@ impl<'a> Executor<'_, 'a> {
                     t.sub(address, t.sext(offset.bits, width))
                 });
                 let is_power = t.eq(t.popcount(number(align)), t.bv(width, 1));
+                // The pointer must then be null, and the LangRef leaves open whether the offset counts.
+                if is_power != Term::TRUE && address != number(pointer) {
+                    return Err(
+                        self.unsupported("an offset from an alignment that may be no power of two")
+                    );
+                }
                 t.is_zero(t.ite(
                     is_power,
                     t.bv_and(address, t.sub(number(align), t.bv(width, 1))),

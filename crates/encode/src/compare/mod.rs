@@ -60,6 +60,13 @@ pub struct Obligations {
     pub(crate) second_looks: Vec<(Term, Term)>,
 }
 
+impl Obligations {
+    /// Calls and memory are compared twice, to tell undef from a frozen value. A replay looks only once.
+    pub fn looks_twice(&self) -> bool {
+        !self.second_looks.is_empty()
+    }
+}
+
 impl<'a> Encoding<'a> {
     pub(crate) fn view(&self, side: Side) -> View<'_, 'a> {
         View {
@@ -264,7 +271,12 @@ impl<'a> Encoding<'a> {
                     .flatten()
                     .any(|promises| source.promises.include(promises));
                 if same_callee && !is_kept {
-                    new_promises.push(doubt(correspond, "the attributes of this call"));
+                    let subject = "the attributes of this call";
+                    new_promises.push(doubt(correspond, subject));
+                    if source.index.is_none() {
+                        doubts
+                            .push((Side::Target, doubt(t.and(both(), t.not(correspond)), subject)));
+                    }
                 }
                 if source.index.is_some() && correspond != Term::FALSE {
                     let mismatch = t.and(correspond, t.not(sides.call_is_refined(source, target)?));

@@ -106,6 +106,14 @@ impl<'a> Executor<'_, 'a> {
         let function = self.world.program(self.side).function();
         let memory = function.attributes.function.memory;
         let is_constant = if writes { Term::FALSE } else { self.view().is_read_only(place.block) };
+        for (position, attributes) in function.attributes.parameters.iter().enumerate() {
+            if attributes.byval.is_some() && attributes.access != ModRef::READ_WRITE {
+                let is_copy =
+                    |_, local: &super::Local| t.bool(local.parameter == Some(position as u32));
+                let in_copy = self.view().per_block(place.block, is_copy, |_| Term::FALSE);
+                self.allow(attributes.access, writes, t.and(condition, in_copy));
+            }
+        }
         let condition = t.and(condition, t.not(blocks::is_local(t, place.block)));
         for position in 0..function.parameters.len() {
             let attributes = self.parameter_attributes(position);

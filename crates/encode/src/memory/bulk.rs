@@ -49,6 +49,7 @@ impl<'a> Executor<'_, 'a> {
             Position::Operand(position as u32),
             required,
         )?[0];
+        self.forbid_by_call_attributes(instruction, position, writes, condition);
         let tail = instruction.opcode.call().and_then(|call| call.tail);
         if matches!(tail, Some(TailKind::Tail | TailKind::MustTail)) {
             self.forbid_stack_in_tail_call(pointer, condition);
@@ -64,6 +65,21 @@ impl<'a> Executor<'_, 'a> {
                 metadata: &instruction.metadata,
             }),
         ))
+    }
+
+    pub(super) fn forbid_by_call_attributes(
+        &mut self,
+        instruction: &Instruction,
+        position: usize,
+        writes: bool,
+        condition: Term,
+    ) {
+        let attributes = self.module.call_attributes(instruction);
+        let allowed =
+            attributes.parameters[position].access.intersect(attributes.function.memory.argument);
+        if !(if writes { allowed.write } else { allowed.read }) {
+            self.undefined_if(condition);
+        }
     }
 
     fn forbid_stack_in_tail_call(&mut self, pointer: Lane, condition: Term) {

@@ -128,8 +128,12 @@ impl<'a> Executor<'_, 'a> {
                 return Ok(None);
             }
             // Appending nothing changes nothing, provided that the destination is a string.
-            let destination =
-                self.require_defined(&arguments[0], Position::Operand(0), Term::TRUE)?[0];
+            let (destination, _) =
+                self.touch_run(instruction, arguments, 0, blocks.offset(1), false)?;
+            // The terminator is written again.
+            let place = self.view().resolve(&self.state.memory, destination);
+            self.keep_promises(place, true, Term::TRUE);
+            self.forbid_by_call_attributes(instruction, 0, true, Term::TRUE);
             self.risk(
                 "appending to a string of unknown length",
                 Some(destination.bits),

@@ -161,7 +161,7 @@ impl<'p> Machine<'p> {
                     show::bytes(align),
                     pointer.address
                 ))
-            } else if block.is_local() && align > block.align {
+            } else if block.is_local() && !block.realigned && align > block.align {
                 Err(format!(
                     "needs an alignment of {align}, and {} has only {}",
                     block.label, block.align

@@ -19,6 +19,8 @@ pub(crate) struct Block {
     pub hidden: bool,
     /// A wildcard pointer can reach it.
     pub exposed: bool,
+    /// A pointer into it was aligned by `llvm.ptrmask`, which works wherever the block is placed.
+    pub realigned: bool,
     pub contents: Rc<Runs<Byte>>,
 }
 
@@ -48,6 +50,7 @@ impl Block {
             heap: false,
             hidden: local,
             exposed: !local,
+            realigned: false,
             contents: Rc::new(Runs::new(Byte::UNINITIALISED)),
         }
     }

@@ -33,6 +33,8 @@ impl<'p> Machine<'p> {
                     return op.undefined("the source and destination of the memcpy overlap");
                 }
                 self.copy(&from, &to)?;
+            } else if op.operands[1].as_constant() == Some(&lockstep_ir::Constant::Undef) {
+                self.blocks[to.block.index()].contents_mut().fill(to.range, Byte::UNINITIALISED);
             } else {
                 let (_, bytes) = self.operand_as_bytes(op, 1)?;
                 let lowest = bytes[if self.layout.big_endian { bytes.len() - 1 } else { 0 }];

@@ -187,6 +187,9 @@ impl<'p> Machine<'p> {
                 .block
                 .map(|id| &machine.blocks[id.index()])
                 .is_some_and(|block| block.floats() && !mask >= block.align);
+            if let Some(id) = pointer.block {
+                machine.blocks[id.index()].realigned |= placed;
+            }
             Lane::pointer(Pointer { address: pointer.address & mask, ..pointer })
                 .tainted(Taint::CHOICE.when(placed))
         })

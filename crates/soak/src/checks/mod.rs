@@ -3,6 +3,7 @@
 mod concrete;
 mod optimiser;
 mod pairs;
+mod samples;
 mod solvers;
 mod text;
 
@@ -29,17 +30,19 @@ pub enum Check {
     Equivalence,
     /// Printing and parsing, and the verifier against llvm-as
     Text,
-    /// Mutants of the functions in tests/ir
+    /// Mutants of the pairs in tests/ir
     Samples,
+    /// Those pairs as they are, against what they expect. Every round would be the same, so only the first has it
+    Expectations,
 }
 
 impl Check {
     /// How many programs a batch has. Slow checks get fewer, so that each has a fair share of the time.
     pub fn batch_size(self) -> usize {
         match self {
-            Check::Concrete | Check::Brute | Check::Itself => 200,
+            Check::Concrete | Check::Brute | Check::Itself | Check::Samples => 200,
             Check::Mutants | Check::Opt => 150,
-            Check::Solvers | Check::Equivalence | Check::Text | Check::Samples => 20,
+            Check::Solvers | Check::Equivalence | Check::Text | Check::Expectations => 20,
         }
     }
 }
@@ -63,7 +66,8 @@ impl Batch {
             Check::Solvers => batch.solvers()?,
             Check::Equivalence => batch.equivalence(),
             Check::Text => batch.text()?,
-            Check::Samples => batch.samples()?,
+            Check::Samples => batch.mutated_samples()?,
+            Check::Expectations => batch.expectations()?,
         }
         Ok(batch.tally)
     }

@@ -2,12 +2,10 @@
 
 use super::Batch;
 use crate::case::Case;
-use crate::generate::{self, Features, pick};
+use crate::generate::{self, Features};
 use crate::mutate::mutant;
 use crate::tally::Tally;
-use anyhow::Result;
 use lockstep_check::{Options, Reason, Relation, Request, Verdict};
-use std::path::Path;
 
 const MOST_TRIES: usize = 30;
 
@@ -57,21 +55,6 @@ impl Batch {
         }
     }
 
-    pub(super) fn samples(&mut self) -> Result<()> {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/ir");
-        let files = folder.read_dir()?.map(|entry| Ok(entry?.path()));
-        let mut files = files.collect::<Result<Vec<_>>>()?;
-        files.sort();
-        for _ in 0..self.size {
-            let text = std::fs::read_to_string(pick(&mut self.rng, &files))?;
-            let Ok(module) = lockstep_ir::parse(&text) else { continue };
-            let names: Vec<_> = module.definitions().map(|(_, function)| &function.name).collect();
-            let name = pick(&mut self.rng, &names);
-            self.judge_mutant(&text, name, Options::default());
-        }
-        Ok(())
-    }
-
     /// Requests with their native verdicts, for another host to check again.
     pub fn verdicts(seed: u64, size: usize) -> Vec<(Request, Verdict)> {
         let mut batch =
@@ -88,7 +71,7 @@ impl Batch {
     }
 
     /// The mutant is the target or the source, by chance.
-    fn judge_mutant(&mut self, module: &str, name: &str, options: Options) {
+    pub(super) fn judge_mutant(&mut self, module: &str, name: &str, options: Options) {
         let Some(mutant) = mutant(module, name, &mut self.rng) else { return };
         let [source, target] = if self.rng.bool() { [module, &mutant] } else { [&mutant, module] };
         Case::new(name, source, target, options).judge(&mut self.tally);

@@ -1,0 +1,618 @@
+; One right and one wrong rewrite for each of many small rules, so that a slip in either direction shows.
+
+@flag = global i8 0
+declare ptr @malloc(i64)
+declare ptr @calloc(i64, i64)
+declare ptr @realloc(ptr, i64)
+declare void @free(ptr)
+declare i32 @memcmp(ptr, ptr, i64)
+declare i32 @bcmp(ptr, ptr, i64)
+declare i32 @isascii(i32)
+declare i32 @isdigit(i32)
+declare i32 @ffs(i32)
+declare void @stop() noreturn
+declare void @note(i8)
+declare void @keep(ptr)
+
+; expect: correct
+define i1 @src_nonnull(ptr nonnull align 4 %p) {
+  %r = icmp eq ptr %p, null
+  ret i1 %r
+}
+define i1 @tgt_nonnull(ptr nonnull align 4 %p) {
+  ret i1 false
+}
+
+; expect: incorrect
+define i1 @src_nonnull_wrongly(ptr nonnull align 4 %p) {
+  %r = icmp eq ptr %p, null
+  ret i1 %r
+}
+define i1 @tgt_nonnull_wrongly(ptr nonnull align 4 %p) {
+  ret i1 true
+}
+
+; expect: correct
+define i64 @src_aligned(ptr align 4 %p) {
+  %a = ptrtoint ptr %p to i64
+  %r = and i64 %a, 7
+  ret i64 %r
+}
+define i64 @tgt_aligned(ptr align 4 %p) {
+  %a = ptrtoint ptr %p to i64
+  %r = and i64 %a, 4
+  ret i64 %r
+}
+
+; expect: incorrect
+define i64 @src_aligned_wrongly(ptr align 4 %p) {
+  %a = ptrtoint ptr %p to i64
+  %r = and i64 %a, 7
+  ret i64 %r
+}
+define i64 @tgt_aligned_wrongly(ptr align 4 %p) {
+  ret i64 0
+}
+
+; expect: correct
+define i32 @src_ascii(i32 %c) {
+  %r = call i32 @isascii(i32 %c)
+  ret i32 %r
+}
+define i32 @tgt_ascii(i32 %c) {
+  %b = icmp ult i32 %c, 128
+  %r = zext i1 %b to i32
+  ret i32 %r
+}
+
+; expect: incorrect
+define i32 @src_ascii_wrongly(i32 %c) {
+  %r = call i32 @isascii(i32 %c)
+  ret i32 %r
+}
+define i32 @tgt_ascii_wrongly(i32 %c) {
+  %b = icmp ule i32 %c, 128
+  %r = zext i1 %b to i32
+  ret i32 %r
+}
+
+; expect: correct
+define i32 @src_digit(i32 %c) {
+  %r = call i32 @isdigit(i32 %c)
+  ret i32 %r
+}
+define i32 @tgt_digit(i32 %c) {
+  %d = add i32 %c, -48
+  %b = icmp ult i32 %d, 10
+  %r = zext i1 %b to i32
+  ret i32 %r
+}
+
+; expect: incorrect
+define i32 @src_digit_wrongly(i32 %c) {
+  %r = call i32 @isdigit(i32 %c)
+  ret i32 %r
+}
+define i32 @tgt_digit_wrongly(i32 %c) {
+  %d = add i32 %c, -48
+  %b = icmp ule i32 %d, 10
+  %r = zext i1 %b to i32
+  ret i32 %r
+}
+
+; expect: correct
+define i32 @src_first_set() {
+  %r = call i32 @ffs(i32 40)
+  ret i32 %r
+}
+define i32 @tgt_first_set() {
+  ret i32 4
+}
+
+; expect: incorrect
+define i32 @src_first_set_wrongly() {
+  %r = call i32 @ffs(i32 40)
+  ret i32 %r
+}
+define i32 @tgt_first_set_wrongly() {
+  ret i32 2
+}
+
+; expect: correct
+define void @src_no_return() {
+  call void @note(i8 1)
+  call void @stop()
+  call void @note(i8 2)
+  ret void
+}
+define void @tgt_no_return() {
+  call void @note(i8 1)
+  call void @stop()
+  unreachable
+}
+
+; expect: incorrect
+define void @src_no_return_wrongly() {
+  call void @note(i8 1)
+  call void @stop()
+  call void @note(i8 2)
+  ret void
+}
+define void @tgt_no_return_wrongly() {
+  call void @note(i8 1)
+  unreachable
+}
+
+; expect: correct
+define void @src_third_event(i8 %x) {
+  call void @note(i8 1)
+  call void @note(i8 2)
+  %y = add i8 %x, %x
+  call void @note(i8 %y)
+  ret void
+}
+define void @tgt_third_event(i8 %x) {
+  call void @note(i8 1)
+  call void @note(i8 2)
+  %y = shl i8 %x, 1
+  call void @note(i8 %y)
+  ret void
+}
+
+; expect: incorrect
+define void @src_third_event_wrongly(i8 %x) {
+  call void @note(i8 1)
+  call void @note(i8 2)
+  %y = add i8 %x, %x
+  call void @note(i8 %y)
+  ret void
+}
+define void @tgt_third_event_wrongly(i8 %x) {
+  call void @note(i8 1)
+  call void @note(i8 2)
+  call void @note(i8 %x)
+  ret void
+}
+
+; expect: correct
+define ptr @src_same_place(ptr %p, ptr %q) {
+  %a = getelementptr i8, ptr %p, i64 2
+  %r = getelementptr i8, ptr %a, i64 1
+  ret ptr %r
+}
+define ptr @tgt_same_place(ptr %p, ptr %q) {
+  %r = getelementptr i8, ptr %p, i64 3
+  ret ptr %r
+}
+
+; expect: incorrect
+define ptr @src_same_place_wrongly(ptr %p, ptr %q) {
+  %a = getelementptr i8, ptr %p, i64 2
+  %r = getelementptr i8, ptr %a, i64 1
+  ret ptr %r
+}
+define ptr @tgt_same_place_wrongly(ptr %p, ptr %q) {
+  %r = getelementptr i8, ptr %p, i64 2
+  ret ptr %r
+}
+
+; expect: correct
+define void @src_conditional_free(ptr noundef %p, i1 noundef %c) {
+  br i1 %c, label %yes, label %no
+yes:
+  call void @free(ptr %p)
+  br label %no
+no:
+  ret void
+}
+define void @tgt_conditional_free(ptr noundef %p, i1 noundef %c) {
+  %q = select i1 %c, ptr %p, ptr null
+  call void @free(ptr %q)
+  ret void
+}
+
+; expect: incorrect
+define void @src_conditional_free_wrongly(ptr noundef %p, i1 noundef %c) {
+  br i1 %c, label %yes, label %no
+yes:
+  call void @free(ptr %p)
+  br label %no
+no:
+  ret void
+}
+define void @tgt_conditional_free_wrongly(ptr noundef %p, i1 noundef %c) {
+  ret void
+}
+
+; expect: correct
+define i1 @src_allocation_may_fail() {
+  %p = call ptr @malloc(i64 4)
+  call void @keep(ptr %p)
+  %r = icmp eq ptr %p, null
+  ret i1 %r
+}
+define i1 @tgt_allocation_may_fail() {
+  %p = call ptr @malloc(i64 4)
+  call void @keep(ptr %p)
+  %n = icmp ne ptr %p, null
+  %r = xor i1 %n, true
+  ret i1 %r
+}
+
+; expect: incorrect
+define i1 @src_allocation_may_fail_wrongly() {
+  %p = call ptr @malloc(i64 4)
+  call void @keep(ptr %p)
+  %r = icmp eq ptr %p, null
+  ret i1 %r
+}
+define i1 @tgt_allocation_may_fail_wrongly() {
+  %p = call ptr @malloc(i64 4)
+  call void @keep(ptr %p)
+  ret i1 false
+}
+
+; expect: correct
+define i8 @src_zeroed() {
+  %p = call ptr @calloc(i64 2, i64 2)
+  %q = getelementptr i8, ptr %p, i64 3
+  %v = load i8, ptr %q
+  ret i8 %v
+}
+define i8 @tgt_zeroed() {
+  ret i8 0
+}
+
+; expect: incorrect
+define i8 @src_zeroed_wrongly() {
+  %p = call ptr @calloc(i64 2, i64 2)
+  %q = getelementptr i8, ptr %p, i64 3
+  %v = load i8, ptr %q
+  ret i8 %v
+}
+define i8 @tgt_zeroed_wrongly() {
+  ret i8 1
+}
+
+; expect: correct
+define i8 @src_grown() {
+  %p = call ptr @malloc(i64 4)
+  store i8 7, ptr %p
+  %q = call ptr @realloc(ptr %p, i64 8)
+  %v = load i8, ptr %q
+  ret i8 %v
+}
+define i8 @tgt_grown() {
+  ret i8 7
+}
+
+; expect: incorrect
+define i8 @src_grown_wrongly() {
+  %p = call ptr @malloc(i64 4)
+  store i8 7, ptr %p
+  %q = call ptr @realloc(ptr %p, i64 8)
+  %v = load i8, ptr %q
+  ret i8 %v
+}
+define i8 @tgt_grown_wrongly() {
+  ret i8 0
+}
+
+; expect: correct
+define i1 @src_compare_sign(ptr %p, ptr %q) {
+  %c = call i32 @memcmp(ptr %p, ptr %q, i64 1)
+  %r = icmp slt i32 %c, 0
+  ret i1 %r
+}
+define i1 @tgt_compare_sign(ptr %p, ptr %q) {
+  %a = load i8, ptr %p
+  %b = load i8, ptr %q
+  %r = icmp ult i8 %a, %b
+  ret i1 %r
+}
+
+; expect: incorrect
+define i1 @src_compare_sign_wrongly(ptr %p, ptr %q) {
+  %c = call i32 @memcmp(ptr %p, ptr %q, i64 1)
+  %r = icmp slt i32 %c, 0
+  ret i1 %r
+}
+define i1 @tgt_compare_sign_wrongly(ptr %p, ptr %q) {
+  %c = call i32 @bcmp(ptr %p, ptr %q, i64 1)
+  %r = icmp slt i32 %c, 0
+  ret i1 %r
+}
+
+; expect: incorrect target-more-poisonous
+define i32 @src_compares_poison(ptr %p) {
+  store i8 0, ptr %p
+  store i8 poison, ptr @flag
+  ret i32 0
+}
+define i32 @tgt_compares_poison(ptr %p) {
+  store i8 0, ptr %p
+  store i8 poison, ptr @flag
+  %r = call i32 @memcmp(ptr %p, ptr @flag, i64 1)
+  %z = and i32 %r, 0
+  ret i32 %z
+}
+
+; expect: correct
+define i8 @src_through_an_integer() {
+  %a = alloca [2 x i8]
+  store i16 513, ptr %a, align 1
+  %i = ptrtoint ptr %a to i64
+  %j = add i64 %i, 1
+  %p = inttoptr i64 %j to ptr
+  %v = load i8, ptr %p
+  ret i8 %v
+}
+define i8 @tgt_through_an_integer() {
+  ret i8 2
+}
+
+; expect: incorrect
+define i8 @src_through_an_integer_wrongly() {
+  %a = alloca [2 x i8]
+  store i16 513, ptr %a, align 1
+  %i = ptrtoint ptr %a to i64
+  %j = add i64 %i, 1
+  %p = inttoptr i64 %j to ptr
+  %v = load i8, ptr %p
+  ret i8 %v
+}
+define i8 @tgt_through_an_integer_wrongly() {
+  ret i8 1
+}
+
+; expect: correct
+define ptr @src_masked_pointer(ptr align 8 %p) {
+  %q = getelementptr i8, ptr %p, i64 5
+  %r = call ptr @llvm.ptrmask.p0.i64(ptr %q, i64 -4)
+  ret ptr %r
+}
+define ptr @tgt_masked_pointer(ptr align 8 %p) {
+  %r = getelementptr i8, ptr %p, i64 4
+  ret ptr %r
+}
+
+; expect: incorrect
+define ptr @src_masked_pointer_wrongly(ptr align 8 %p) {
+  %q = getelementptr i8, ptr %p, i64 5
+  %r = call ptr @llvm.ptrmask.p0.i64(ptr %q, i64 -4)
+  ret ptr %r
+}
+define ptr @tgt_masked_pointer_wrongly(ptr align 8 %p) {
+  ret ptr %p
+}
+
+; expect: correct
+define ptr @src_returns_uncaptured(ptr captures(none) %p, ptr %q, i1 noundef %c) {
+  %r = select i1 %c, ptr %p, ptr %q
+  ret ptr %r
+}
+define ptr @tgt_returns_uncaptured(ptr captures(none) %p, ptr %q, i1 noundef %c) {
+  ret ptr %q
+}
+
+; expect: incorrect
+define ptr @src_returns_uncaptured_wrongly(ptr captures(none) %p, ptr %q, i1 noundef %c) {
+  %r = select i1 %c, ptr %p, ptr %q
+  ret ptr %r
+}
+define ptr @tgt_returns_uncaptured_wrongly(ptr captures(none) %p, ptr %q, i1 noundef %c) {
+  ret ptr null
+}
+
+; expect: correct
+define void @src_frozen_argument(i8 %x) {
+  %f = freeze i8 undef
+  call void @note(i8 %f)
+  ret void
+}
+define void @tgt_frozen_argument(i8 %x) {
+  call void @note(i8 3)
+  ret void
+}
+
+; expect: unknown approximation
+define void @src_frozen_argument_wrongly(i8 %x) {
+  %f = freeze i8 undef
+  call void @note(i8 %f)
+  ret void
+}
+define void @tgt_frozen_argument_wrongly(i8 %x) {
+  call void @note(i8 undef)
+  ret void
+}
+
+; expect: correct
+define i1 @src_flushed_sign() "denormal-fp-math"="ieee,preserve-sign" {
+  %r = fdiv half 1.0, 0xH8001
+  %b = fcmp olt half %r, 0.0
+  ret i1 %b
+}
+define i1 @tgt_flushed_sign() "denormal-fp-math"="ieee,preserve-sign" {
+  ret i1 true
+}
+
+; expect: incorrect
+define i1 @src_flushed_sign_wrongly() "denormal-fp-math"="ieee,preserve-sign" {
+  %r = fdiv half 1.0, 0xH8001
+  %b = fcmp olt half %r, 0.0
+  ret i1 %b
+}
+define i1 @tgt_flushed_sign_wrongly() "denormal-fp-math"="ieee,preserve-sign" {
+  ret i1 false
+}
+
+; expect: correct
+define i1 @src_flushed_to_positive() "denormal-fp-math"="ieee,positive-zero" {
+  %r = fdiv half 1.0, 0xH8001
+  %b = fcmp olt half %r, 0.0
+  ret i1 %b
+}
+define i1 @tgt_flushed_to_positive() "denormal-fp-math"="ieee,positive-zero" {
+  ret i1 false
+}
+
+; expect: incorrect
+define i1 @src_flushed_to_positive_wrongly() "denormal-fp-math"="ieee,positive-zero" {
+  %r = fdiv half 1.0, 0xH8001
+  %b = fcmp olt half %r, 0.0
+  ret i1 %b
+}
+define i1 @tgt_flushed_to_positive_wrongly() "denormal-fp-math"="ieee,positive-zero" {
+  ret i1 true
+}
+
+; expect: correct
+define i1 @src_minimum_of_nan(half noundef %x, half noundef %y) {
+  %m = call half @llvm.minimum.f16(half %x, half %y)
+  %r = fcmp uno half %m, 0.0
+  ret i1 %r
+}
+define i1 @tgt_minimum_of_nan(half noundef %x, half noundef %y) {
+  %r = fcmp uno half %x, %y
+  ret i1 %r
+}
+
+; expect: incorrect
+define i1 @src_minimum_of_nan_wrongly(half noundef %x, half noundef %y) {
+  %m = call half @llvm.minimum.f16(half %x, half %y)
+  %r = fcmp uno half %m, 0.0
+  ret i1 %r
+}
+define i1 @tgt_minimum_of_nan_wrongly(half noundef %x, half noundef %y) {
+  %r = fcmp uno half %x, 0.0
+  ret i1 %r
+}
+
+; expect: correct
+define i8 @src_saturating_difference(i8 noundef %x, i8 noundef %y) {
+  %r = call i8 @llvm.usub.sat.i8(i8 %x, i8 %y)
+  ret i8 %r
+}
+define i8 @tgt_saturating_difference(i8 noundef %x, i8 noundef %y) {
+  %m = call i8 @llvm.umin.i8(i8 %x, i8 %y)
+  %r = sub i8 %x, %m
+  ret i8 %r
+}
+
+; expect: incorrect
+define i8 @src_saturating_difference_wrongly(i8 noundef %x, i8 noundef %y) {
+  %r = call i8 @llvm.usub.sat.i8(i8 %x, i8 %y)
+  ret i8 %r
+}
+define i8 @tgt_saturating_difference_wrongly(i8 noundef %x, i8 noundef %y) {
+  %r = sub i8 %x, %y
+  ret i8 %r
+}
+
+; expect: correct
+define i64 @src_assumed_alignment(ptr noundef %p) {
+  call void @llvm.assume(i1 true) [ "align"(ptr %p, i64 8, i64 2) ]
+  %a = ptrtoint ptr %p to i64
+  %r = and i64 %a, 7
+  ret i64 %r
+}
+define i64 @tgt_assumed_alignment(ptr noundef %p) {
+  ret i64 2
+}
+
+; expect: incorrect
+define i64 @src_assumed_alignment_wrongly(ptr noundef %p) {
+  call void @llvm.assume(i1 true) [ "align"(ptr %p, i64 8, i64 2) ]
+  %a = ptrtoint ptr %p to i64
+  %r = and i64 %a, 7
+  ret i64 %r
+}
+define i64 @tgt_assumed_alignment_wrongly(ptr noundef %p) {
+  ret i64 6
+}
+
+; expect: correct
+define i8 @src_by_value(ptr byval(i8) %p) {
+  store i8 1, ptr %p
+  %v = load i8, ptr %p
+  ret i8 %v
+}
+define i8 @tgt_by_value(ptr byval(i8) %p) {
+  ret i8 1
+}
+
+; expect: incorrect
+define i8 @src_by_value_wrongly(ptr byval(i8) %p) {
+  store i8 1, ptr %p
+  %v = load i8, ptr %p
+  ret i8 %v
+}
+define i8 @tgt_by_value_wrongly(ptr byval(i8) %p) {
+  %v = load i8, ptr %p
+  ret i8 %v
+}
+
+; expect: correct
+define void @src_overlapping_move(ptr %p) {
+  %q = getelementptr i8, ptr %p, i64 3
+  call void @llvm.memmove.p0.p0.i64(ptr %q, ptr %p, i64 3, i1 false)
+  ret void
+}
+define void @tgt_overlapping_move(ptr %p) {
+  %q = getelementptr i8, ptr %p, i64 3
+  call void @llvm.memcpy.p0.p0.i64(ptr %q, ptr %p, i64 3, i1 false)
+  ret void
+}
+
+; expect: incorrect
+define void @src_overlapping_move_wrongly(ptr %p) {
+  %q = getelementptr i8, ptr %p, i64 3
+  call void @llvm.memmove.p0.p0.i64(ptr %q, ptr %p, i64 3, i1 false)
+  ret void
+}
+define void @tgt_overlapping_move_wrongly(ptr %p) {
+  %q = getelementptr i8, ptr %p, i64 2
+  call void @llvm.memcpy.p0.p0.i64(ptr %q, ptr %p, i64 3, i1 false)
+  ret void
+}
+
+; expect: incorrect
+define void @src_filled_with_undef(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 4, i1 false)
+  ret void
+}
+define void @tgt_filled_with_undef(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 undef, i64 4, i1 false)
+  ret void
+}
+
+; expect: incorrect
+define i8 @src_readonly_copy(ptr byval(i8) %p) {
+  store i8 1, ptr %p
+  ret i8 1
+}
+define i8 @tgt_readonly_copy(ptr readonly byval(i8) %p) {
+  store i8 1, ptr %p
+  ret i8 1
+}
+
+; expect: unknown unsupported alignment
+define void @src_offset_from_odd_alignment(ptr %p) {
+  call void @llvm.assume(i1 true) [ "align"(ptr %p, i64 3, i64 2) ]
+  ret void
+}
+define void @tgt_offset_from_odd_alignment(ptr %p) {
+  ret void
+}
+
+; expect: incorrect value-mismatch
+define i8 @src_aligned_by_mask() {
+  %a = alloca [16 x i8]
+  %b = getelementptr i8, ptr %a, i64 7
+  %m = call ptr @llvm.ptrmask.p0.i64(ptr %b, i64 -8)
+  store i8 0, ptr %m, align 8
+  ret i8 0
+}
+define i8 @tgt_aligned_by_mask() {
+  ret i8 1
+}
