@@ -616,3 +616,14 @@ define i8 @src_aligned_by_mask() {
 define i8 @tgt_aligned_by_mask() {
   ret i8 1
 }
+
+; expect: unknown approximation
+define i8 @src_volatile_load_forwarded(ptr %p) {
+  %a = load volatile i8, ptr %p
+  %b = load i8, ptr %p
+  ret i8 %b
+}
+define i8 @tgt_volatile_load_forwarded(ptr %p) {
+  %a = load volatile i8, ptr %p
+  ret i8 %a
+}

@@ -98,6 +98,14 @@ impl Prover<'_> {
                     format!("A difference was found but cannot be confirmed: {why}."),
                 );
             }
+            Outcome::Inconclusive(why @ interp::Inconclusive::OutOfFuel(_))
+                if !calls_definition =>
+            {
+                return Finding::unknown(
+                    Reason::TooLarge,
+                    format!("A difference was found but cannot be confirmed: {why}."),
+                );
+            }
             Outcome::Inconclusive(why) => Some(why.to_string()),
         };
         let t = problem.encoding.world.terms;

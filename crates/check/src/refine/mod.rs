@@ -73,7 +73,7 @@ impl Prover<'_> {
         }
         let detail = format!(
             "The answer depends on a point that LLVM leaves unsettled, such as whether uninitialised memory is undef or poison, \
-             whether a small copy may spread poison, or whether equal operations give equal NaNs. \
+             whether a small copy may spread poison, whether a volatile load reads what memory holds, or whether equal operations give equal NaNs. \
              On the strict reading: {}",
             incorrect.detail
         );

@@ -282,13 +282,22 @@ impl<'a> Encoding<'a> {
                     let mismatch = t.and(correspond, t.not(sides.call_is_refined(source, target)?));
                     mismatches.push(mismatch);
                     if same_callee && source.signature.starts_with("volatile") {
-                        let arguments = source.arguments.iter().zip(&target.arguments);
-                        let agree = t.and_all(arguments.map(|(&a, &b)| {
-                            let on_stack = a.origin.zip(b.origin).map_or(Term::FALSE, |(a, b)| {
-                                sides.both_on_stack(a.block, b.block)
-                            });
-                            t.or(on_stack, sides.lanes_are_refined(&[a], &[b]))
+                        let arguments = || source.arguments.iter().zip(&target.arguments);
+                        let on_stack = |(a, b): (&Lane, &Lane)| {
+                            a.origin
+                                .zip(b.origin)
+                                .map_or(Term::FALSE, |(a, b)| sides.both_on_stack(a.block, b.block))
+                        };
+                        // Another choice of the source's might make the values agree.
+                        let chooses = t.bool(self.source.choice_variables().next().is_some());
+                        let agree = t.and_all(arguments().map(|(a, b)| {
+                            t.or_all([
+                                on_stack((a, b)),
+                                chooses,
+                                sides.lanes_are_refined(&[*a], &[*b]),
+                            ])
                         }));
+                        let agree = t.and(agree, t.or_all(arguments().map(on_stack)));
                         let subject =
                             "the place of a volatile access on the stack, which LLVM may rearrange";
                         doubts.push((Side::Target, doubt(t.and(mismatch, agree), subject)));

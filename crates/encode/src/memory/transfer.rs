@@ -18,8 +18,7 @@ impl<'a> Executor<'_, 'a> {
         let pointer = self.defined_operand(instruction, 0)?;
         let touch = self.typed_touch(instruction, &instruction.ty, pointer, access)?;
         let value = if access.volatile {
-            self.touch(touch);
-            self.volatile_event("load", &instruction.ty, vec![pointer], &instruction.ty)?
+            self.load_volatile(touch, &instruction.ty)?
         } else {
             self.load_through(touch, &instruction.ty, 0)?
         };
@@ -29,6 +28,22 @@ impl<'a> Executor<'_, 'a> {
             &Constraints::of_metadata(&instruction.metadata),
             Position::Result,
         )
+    }
+
+    /// LLVM takes the result for what memory holds, so the lenient reading rules out the runs in which it is not.
+    fn load_volatile(&mut self, touch: Touch<'a>, ty: &Type) -> Result<Value> {
+        let (t, pointer) = (self.t, touch.pointer);
+        let held = if self.is_read_leniently() {
+            self.load_through(touch, ty, 0)?
+        } else {
+            self.touch(touch);
+            Value::default()
+        };
+        let value = self.volatile_event("load", ty, vec![pointer], ty)?;
+        for (held, read) in held.lanes.iter().zip(&value.lanes) {
+            self.undefined_if(t.or(t.ne(held.poison, read.poison), t.ne(held.bits, read.bits)));
+        }
+        Ok(value)
     }
 
     pub fn store(&mut self, instruction: &'a Instruction, access: &Access) -> Result<Value> {

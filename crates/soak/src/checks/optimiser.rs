@@ -6,7 +6,7 @@ use crate::generate::{Features, PRELUDE, pick};
 use crate::llvm;
 use crate::mutate::mutant;
 use anyhow::{Result, anyhow};
-use lockstep_check::{Input, Options, Verdict};
+use lockstep_check::{Input, Options, Reason, Verdict};
 use lockstep_ir::Module;
 
 const PIPELINES: &[&str] = &[
@@ -53,7 +53,7 @@ impl Batch {
             if finding.verdict == Verdict::Incorrect {
                 if is_confirmed {
                     self.tally.count("faults of LLVM");
-                } else if is_known_fault(&case) {
+                } else if is_known_fault(&case, finding.reason) {
                     self.tally.count("known faults of LLVM");
                 } else {
                     let why = format!("opt is said to be wrong: {}", finding.detail);
@@ -67,10 +67,16 @@ impl Batch {
     }
 }
 
-/// LLVM folds `inttoptr` of `ptrtoint`, which loses the right to reach other objects.
-fn is_known_fault(case: &Case) -> bool {
-    let casts = |input: &Input| input.text.matches("= inttoptr").count();
-    casts(case.request.target_input()) < casts(&case.request.source)
+fn is_known_fault(case: &Case, reason: Option<Reason>) -> bool {
+    let change = |opcode: &str| {
+        let count = |input: &Input| input.text.matches(opcode).count();
+        count(case.request.target_input()).cmp(&count(&case.request.source))
+    };
+    // LLVM folds `inttoptr` of `ptrtoint`, which loses the right to reach other objects.
+    let drops_cast = change("= inttoptr").is_lt();
+    // GVN cuts a narrow load out of a wide one, whose other bytes may be poison.
+    let widens_load = change("= load").is_lt() && change("= trunc").is_gt();
+    drops_cast || widens_load && reason == Some(Reason::TargetMorePoisonous)
 }
 
 /// The module's text without the generated functions of other names, and without the declarations that only they need.
