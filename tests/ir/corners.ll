@@ -627,3 +627,17 @@ define i8 @tgt_volatile_load_forwarded(ptr %p) {
   %a = load volatile i8, ptr %p
   ret i8 %a
 }
+
+declare i8 @of_value(i8) memory(none) nounwind willreturn
+
+; expect: unknown approximation
+define i8 @src_chain_from_poison() {
+  %a = call i8 @of_value(i8 poison)
+  %b = call i8 @of_value(i8 %a)
+  ret i8 %b
+}
+define i8 @tgt_chain_from_poison() {
+  %a = call i8 @of_value(i8 0)
+  %b = call i8 @of_value(i8 %a)
+  ret i8 %b
+}

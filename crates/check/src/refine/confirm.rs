@@ -1,6 +1,6 @@
 //! Replays a solver's model before it counts as a counterexample.
 
-use lockstep_encode::Side;
+use lockstep_encode::{Reading, Side};
 use lockstep_interp::witness::Witness;
 use lockstep_interp::{self as interp, Outcome, replay};
 use lockstep_term::{Model, Term};
@@ -41,6 +41,11 @@ fn rests_on(side: Side, line: u32, subject: &str) -> Finding {
 }
 
 impl Prover<'_> {
+    /// The interpreter knows only the strict reading.
+    pub fn runs_are_evidence(&self) -> bool {
+        self.task.reading != Reading::Lenient
+    }
+
     /// The counterexample, if the model shows a difference that no choice of the source's could mend.
     pub fn proved_by_one_run(
         &mut self,
@@ -49,7 +54,7 @@ impl Prover<'_> {
         model: &Model,
     ) -> Option<Finding> {
         let mut model = model.clone();
-        if problem.doubt_in(&mut model).is_some() {
+        if !self.runs_are_evidence() || problem.doubt_in(&mut model).is_some() {
             return None;
         }
         let witness = witness(problem, formula, &model);

@@ -60,9 +60,11 @@ impl Prover<'_> {
             return Finding { warnings, ..proof };
         }
         if !is_given
+            && self.runs_are_evidence()
             && let Some(counterexample) =
                 self.briefly(u64::MAX, 0.2, |this| this.search(SEARCH_RUNS))
         {
+            self.found_by_running = true;
             return counterexample;
         }
         let settled = match shallow {

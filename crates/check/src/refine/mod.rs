@@ -67,8 +67,9 @@ impl Prover<'_> {
         if lenient.verdict == Verdict::Incorrect || lenient.reason == Some(Reason::Approximation) {
             return lenient;
         }
-        let iterations = self.task.has_loops() && lenient.bound.is_some();
-        if lenient.verdict != Verdict::Correct || iterations {
+        let stops_short =
+            lenient.bound.is_some() && (self.found_by_running || lenient.reason.is_some());
+        if lenient.verdict != Verdict::Correct || stops_short {
             return incorrect;
         }
         let detail = format!(

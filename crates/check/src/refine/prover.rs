@@ -112,6 +112,8 @@ pub(super) struct Prover<'a> {
     progress: &'a mut dyn FnMut(Progress),
     /// A difference vanished when the module's own callees were run.
     pub needs_callees: bool,
+    /// The counterexample comes from the interpreter, so it may lie beyond every bound.
+    pub found_by_running: bool,
     pub depends_on_reading: bool,
     pub depends_on_practice: bool,
 }
@@ -131,6 +133,7 @@ impl<'a> Prover<'a> {
             solver,
             progress,
             needs_callees: false,
+            found_by_running: false,
             depends_on_reading: false,
             depends_on_practice: false,
         }

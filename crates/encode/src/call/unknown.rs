@@ -353,7 +353,9 @@ impl<'a> Executor<'_, 'a> {
                 (is_ambiguous, earlier) =
                     (t.or(is_ambiguous, t.and(earlier, refines)), t.or(earlier, refines));
             }
-            is_ambiguous = t.and(is_ambiguous, t.not(t.or_all(twins.iter().map(|twin| twin.0))));
+            let unequal =
+                refining.iter().zip(&twins).map(|(call, twin)| t.and(call.0, t.not(twin.0)));
+            is_ambiguous = t.and(is_ambiguous, t.or_all(unequal));
         }
         twins.extend(refining.into_iter().map(|(refines, call)| (refines, call.key)));
         Ok((twins, is_ambiguous))

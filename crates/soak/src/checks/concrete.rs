@@ -5,7 +5,7 @@ use crate::case::Case;
 use crate::generate::{Features, OBSERVED, PRELUDE, Program, Ty};
 use crate::llvm;
 use anyhow::{Result, anyhow};
-use lockstep_check::{Options, Verdict};
+use lockstep_check::{Options, Reason, Verdict};
 use lockstep_interp::witness::{Argument, ChoiceKind, Lane};
 use lockstep_interp::{self as interp, Detail, Ending, Outcome, Pair, Replay, Witness};
 
@@ -94,6 +94,16 @@ impl Batch {
             if let Outcome::Differs(difference) = call.replay_against(&call.stub(&ending))?.outcome
                 && difference.is_proof()
             {
+                // The x86 back end does not yet order the two zeros, as the Language Reference does.
+                let text = &call.program.text;
+                let orders_zeros = text.contains("@llvm.minnum") || text.contains("@llvm.maxnum");
+                if orders_zeros
+                    && call.case(&ending).verdict(&mut self.tally).reason
+                        == Some(Reason::Approximation)
+                {
+                    self.tally.count("known faults of LLVM");
+                    continue;
+                }
                 let why = format!("lli is the target: {}", difference.sentence);
                 self.tally.disagree(&why, &call.case(&ending).request);
             }
