@@ -13,7 +13,7 @@ use std::time::Duration;
 const LONGEST_COMPILATION: Duration = Duration::from_secs(30);
 
 pub fn is_c(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "c")
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("c"))
 }
 
 /// Gives each text of a request for C its IR. `options` are the user's `-I` and `-D`.

@@ -49,6 +49,12 @@ fn each_solver_gives_an_invariant_with_c_names_and_lines() {
 }
 
 #[test]
+fn a_capital_extension_is_c_too() {
+    let dir = Dir::with(&[("a.c", COUNT_UP), ("B.C", COUNT_DOWN)]);
+    assert_eq!(dir.json(&VERIFY.replace("b.c", "B.C"))["verdict"], "correct");
+}
+
+#[test]
 fn a_counterexample_has_c_names_and_lines() {
     let refuted = function(COUNT_UP, &COUNT_DOWN.replace("n > 0", "n > 1"), "");
     assert_eq!(refuted["detail"], "The source returns 2 but the target returns 0 when n = 1.");
