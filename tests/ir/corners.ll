@@ -641,3 +641,13 @@ define i8 @tgt_chain_from_poison() {
   %b = call i8 @of_value(i8 %a)
   ret i8 %b
 }
+
+; expect: unknown approximation
+define void @src_uninitialised_copy_dropped(ptr %p) {
+  %a = alloca [48 x i8]
+  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %a, i64 48, i1 false)
+  ret void
+}
+define void @tgt_uninitialised_copy_dropped(ptr %p) {
+  ret void
+}

@@ -87,7 +87,9 @@ impl<'v, 'a> Sides<'v, 'a> {
         };
         let same =
             t.and(t.not(target.uninitialised), t.or(dangle, t.and(same_bits, keeps_provenance)));
-        t.or(source.poison, t.and(t.not(target.poison), t.or(source.uninitialised, same)))
+        let is_lenient = self.source.world.settings.reading == crate::Reading::Lenient;
+        let allows_all = t.or(source.poison, t.and(t.bool(is_lenient), source.uninitialised));
+        t.or(allows_all, t.and(t.not(target.poison), t.or(source.uninitialised, same)))
     }
 
     /// Whether the callee, the arguments and the memory that it may read are refined.

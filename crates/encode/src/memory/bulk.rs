@@ -114,9 +114,11 @@ impl<'a> Executor<'_, 'a> {
             );
             self.undefined_if(t.and(blocks::same(t, to.block, from.block), in_part));
         }
+        // Any copy may carry uninitialised bytes to where they are compared.
+        let is_lenient = self.is_read_leniently();
         match t.as_u64(size) {
             // LLVM makes a load and a store of such a copy, though one poison byte then spoils the others.
-            Some(count @ (2 | 4 | 8)) if self.is_read_leniently() => {
+            Some(count @ (2 | 4 | 8)) if is_lenient => {
                 let bytes = self.read_region(from, count as usize)?;
                 let poison =
                     t.or_all(bytes.iter().map(|byte| t.or(byte.poison, byte.uninitialised)));
