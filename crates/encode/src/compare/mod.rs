@@ -154,11 +154,7 @@ impl<'a> Encoding<'a> {
         let lanes = || source.result.iter().zip(&target.result);
         let poison = t.or_all(lanes().map(|(a, b)| t.and(t.not(a.poison), b.poison)));
         let differs = |(&a, &b): (&Lane, &Lane)| {
-            let dangle = a
-                .origin
-                .zip(b.origin)
-                .map_or(Term::FALSE, |(a, b)| sides.both_on_stack(a.block, b.block));
-            t.not(t.or_all([a.poison, dangle, sides.same_value(a, b)]))
+            t.not(t.or_all([a.poison, sides.both_point_to_stack(a, b), sides.same_value(a, b)]))
         };
         let value = t.or_all(lanes().map(differs));
         let memory = t.or(
@@ -283,11 +279,7 @@ impl<'a> Encoding<'a> {
                     mismatches.push(mismatch);
                     if same_callee && source.signature.starts_with("volatile") {
                         let arguments = || source.arguments.iter().zip(&target.arguments);
-                        let on_stack = |(a, b): (&Lane, &Lane)| {
-                            a.origin
-                                .zip(b.origin)
-                                .map_or(Term::FALSE, |(a, b)| sides.both_on_stack(a.block, b.block))
-                        };
+                        let on_stack = |(&a, &b): (&Lane, &Lane)| sides.both_point_to_stack(a, b);
                         // Another choice of the source's might make the values agree.
                         let chooses = t.bool(self.source.choice_variables().next().is_some());
                         let agree = t.and_all(arguments().map(|(a, b)| {

@@ -68,6 +68,11 @@ impl<'v, 'a> Sides<'v, 'a> {
         self.t.and(self.source.is_on_stack(source), self.target.is_on_stack(target))
     }
 
+    pub fn both_point_to_stack(&self, source: Lane, target: Lane) -> Term {
+        let origins = source.origin.zip(target.origin);
+        origins.map_or(Term::FALSE, |(a, b)| self.both_on_stack(a.block, b.block))
+    }
+
     fn byte_is_refined(&self, source: &Byte, target: &Byte, at_exit: bool) -> Term {
         let t = self.t;
         if source == target {
