@@ -58,7 +58,7 @@ impl Problem {
     }
 
     fn random_input(&self, seed: u64, constants: &Rc<[i128]>) -> Input {
-        let mut random = Random(seed);
+        let mut random = Random::new(seed);
         let mut one_in = |count: u64| seed >= 12 && random.below(count) == 0;
         let variables = self.programs.globals.iter().filter(|global| global.constant.is_none());
         let style = Style {

@@ -5,6 +5,8 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use lockstep_term::{FloatFormat, Term, Value};
+use rand_xoshiro::SplitMix64;
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
 use crate::program::{ALLOCATIONS, Kind};
 
@@ -46,20 +48,23 @@ pub struct Style {
     pub aliases: Option<Rc<[u64]>>,
 }
 
-/// SplitMix64, so that a check gives the same answer every time.
-#[derive(Clone, Default)]
-pub struct Random(pub u64);
+/// Seeded, so that a check gives the same answer every time.
+#[derive(Clone)]
+pub struct Random(SplitMix64);
+
+impl Default for Random {
+    fn default() -> Self {
+        Self::new(0)
+    }
+}
 
 impl Random {
-    fn bits(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ mixed >> 31
+    pub fn new(seed: u64) -> Self {
+        Self(SplitMix64::seed_from_u64(seed))
     }
 
     pub fn below(&mut self, limit: u64) -> u64 {
-        self.bits() % limit.max(1)
+        self.0.next_u64() % limit.max(1)
     }
 
     fn pick<T: Copy>(&mut self, items: &[T]) -> Option<T> {
@@ -69,7 +74,7 @@ impl Random {
 
 impl Input {
     pub fn new(style: Style, seed: u64) -> Self {
-        Self { style, random: Random(seed), ..Self::default() }
+        Self { style, random: Random::new(seed), ..Self::default() }
     }
 
     pub fn value(&mut self, kind: Kind) -> u64 {
@@ -110,7 +115,7 @@ impl Input {
             match random.below(4) {
                 0 => (1 << (bits - 1)) + nudge,
                 1 => (1 << shift) + nudge,
-                _ => (random.bits() as i64 >> (64 - u64::from(bits) + shift)).into(),
+                _ => (random.0.next_u64() as i64 >> (64 - u64::from(bits) + shift)).into(),
             }
         } else {
             let size = i128::from(random.below(style.magnitude + 1));

@@ -3,13 +3,15 @@
 use lockstep_interp::{Format, Pair};
 use lockstep_ir::{Constant, Opcode, Operand, Type};
 use num_bigint::{BigInt, BigUint};
+use rand_xoshiro::SplitMix64;
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
 use crate::explain::text::{all_ones, signed, wrap};
 
 const MAX_CONSTANTS: usize = 256;
 
 pub(super) struct Values {
-    state: u64,
+    random: SplitMix64,
     integers: Vec<BigInt>,
     floats: Vec<f64>,
     /// The integers of the current input, so that later ones can be related to them.
@@ -21,7 +23,7 @@ pub(super) struct Values {
 impl Values {
     pub fn new(pair: &Pair, seed: u64) -> Values {
         let mut values = Values {
-            state: seed,
+            random: SplitMix64::seed_from_u64(seed),
             integers: vec![BigInt::ZERO],
             floats: vec![1.0],
             recent: Vec::new(),
@@ -79,16 +81,8 @@ impl Values {
         self.recent.clear();
     }
 
-    /// SplitMix64.
-    fn next(&mut self) -> u64 {
-        self.state = self.state.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.state ^ self.state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ mixed >> 31
-    }
-
     pub fn below(&mut self, bound: u64) -> u64 {
-        self.next() % bound
+        self.random.next_u64() % bound
     }
 
     pub fn one_in(&mut self, count: u64) -> bool {
@@ -105,7 +99,7 @@ impl Values {
 
     fn uniform(&mut self, width: u32) -> BigUint {
         (0..width.div_ceil(64))
-            .fold(BigUint::ZERO, |bits, _| bits << 64u8 | BigUint::from(self.next()))
+            .fold(BigUint::ZERO, |bits, _| bits << 64u8 | BigUint::from(self.random.next_u64()))
             & all_ones(width)
     }
 
@@ -146,7 +140,9 @@ impl Values {
     }
 
     fn float(&mut self, format: Format) -> u128 {
-        let random = (u128::from(self.next()) << 64 | u128::from(self.next())) % format.sign_bit();
+        let random = (u128::from(self.random.next_u64()) << 64
+            | u128::from(self.random.next_u64()))
+            % format.sign_bit();
         let constant = self.index(self.floats.len());
         let magnitude = match self.below(12) {
             0 | 1 => 0,
@@ -162,8 +158,9 @@ impl Values {
                 .nearest_to(self.floats[constant].abs())
                 .saturating_add_signed(self.pick(&[0, 0, 1, -1])),
             7 | 8 => format.nearest_to(self.below(9) as f64 / 2.0),
-            9 => format
-                .nearest_to((self.next() >> self.below(64)) as f64 / self.pick(&[1.0, 10.0, 1e9])),
+            9 => format.nearest_to(
+                (self.random.next_u64() >> self.below(64)) as f64 / self.pick(&[1.0, 10.0, 1e9]),
+            ),
             _ => random,
         };
         (magnitude % format.sign_bit()) | if self.one_in(3) { format.sign_bit() } else { 0 }
