@@ -169,13 +169,7 @@ impl<'m> Program<'m> {
 }
 
 pub(crate) fn ignored_attribute(attributes: &CallAttributes) -> Option<String> {
-    let function = &attributes.function;
-    let of_values =
-        attributes.parameters.iter().chain([&attributes.result]).flat_map(|value| &value.other);
-
-    let name = (function.other.iter().chain(of_values).map(String::as_str))
-        .chain(function.returns_twice.then_some("returns_twice"))
-        .next()?;
+    let name = attributes.unsupported()?;
     Some(format!("the attribute {name}"))
 }
 

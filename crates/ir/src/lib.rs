@@ -13,7 +13,9 @@ mod print;
 mod verify;
 
 pub use analysis::cfg::Cfg;
+pub use analysis::claims::Claims;
 pub use analysis::dominators::Dominators;
+pub use analysis::exposure::Exposure;
 pub use analysis::float_environment::{Constrained, RoundingMode};
 pub use analysis::loops::{Loop, LoopForest};
 pub use analysis::sameness::same_function;

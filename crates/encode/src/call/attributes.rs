@@ -129,18 +129,10 @@ impl Executor<'_, '_> {
 
     /// Stops at any attribute that has a meaning which is not modelled.
     pub fn require_known_attributes(&self, attributes: &CallAttributes) -> Result<()> {
-        let of_values = attributes
-            .parameters
-            .iter()
-            .chain([&attributes.result])
-            .flat_map(|attributes| &attributes.other);
-        let function = &attributes.function;
         // A caller that is `strictfp` may use it on intrinsics only; `run_body` sees to that.
-        let is_strict = function.strictfp && !self.frame.function.attributes.function.strictfp;
-        let flags = [(function.returns_twice, "returns_twice"), (is_strict, "strictfp")];
-        let unknown = function.other.iter().chain(of_values).map(String::as_str);
-        match unknown.chain(flags.into_iter().filter_map(|(set, name)| set.then_some(name))).next()
-        {
+        let is_strict =
+            attributes.function.strictfp && !self.frame.function.attributes.function.strictfp;
+        match attributes.unsupported().or(is_strict.then(|| "strictfp".to_owned())) {
             Some(name) => Err(self.unsupported(format!("the attribute `{name}`"))),
             None => Ok(()),
         }

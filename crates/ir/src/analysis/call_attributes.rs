@@ -39,6 +39,7 @@ impl ValueAttributes {
         self.dereferenceable = self.dereferenceable.max(with.dereferenceable);
         self.dereferenceable_or_null =
             self.dereferenceable_or_null.max(with.dereferenceable_or_null);
+        self.dead_bytes = self.dead_bytes.max(with.dead_bytes);
         self.nofpclass |= with.nofpclass;
         self.captures = Captures {
             result: self.captures.result.intersect(with.captures.result),

@@ -3,7 +3,9 @@
 mod aliasing;
 mod call_attributes;
 pub(crate) mod cfg;
+pub(crate) mod claims;
 pub(crate) mod dominators;
+pub(crate) mod exposure;
 pub(crate) mod float_environment;
 pub(crate) mod loops;
 pub(crate) mod sameness;

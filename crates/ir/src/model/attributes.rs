@@ -42,6 +42,8 @@ pub struct ValueAttributes {
     pub writable: bool,
     pub dead_on_unwind: bool,
     pub dead_on_return: bool,
+    /// The N of `dead_on_return(N)`; 0 if absent.
+    pub dead_bytes: u64,
     pub nofree: bool,
     pub allocalign: bool,
     pub allocptr: bool,

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use lockstep_model::Place;
+
 use super::harmless::{self, Meaning};
-use super::lexer::Kind;
+use super::lexer::{Kind, Token};
 use super::{Parsed, Parser};
 use crate::error::{Fault, ensure};
 use crate::model::flag_names::FLOAT_CLASSES;
@@ -78,6 +80,7 @@ impl Parser<'_> {
         }
         self.position += 1;
         match word {
+            "dead_on_return" if self.at(b'(') => to.dead_bytes = self.byte_count()?,
             _ if to.set(word) => {}
             _ if let Some(access) = access_of(word) => to.access = to.access.intersect(access),
             "align" if self.at(b'(') => to.align = Some(self.parenthesised(Self::alignment)?),
@@ -100,14 +103,56 @@ impl Parser<'_> {
             }
             _ => {
                 self.position = first;
-                match harmless::value_attribute(word) {
+                match harmless::attribute(Place::Value, word) {
                     Some(Meaning::Harmless) => to.harmless.push(self.word_with_arguments()?),
                     Some(Meaning::Unmodelled) => to.other.push(self.word_with_arguments()?),
+                    None if self.at_new_value_attribute()? => {
+                        to.other.push(self.word_with_arguments()?)
+                    }
                     None => return Ok(false),
                 }
             }
         }
         Ok(true)
+    }
+
+    /// The token after the next word and its arguments, unless that word is among `others`.
+    fn after_new_word(&mut self, others: &str) -> Parsed<Option<Token>> {
+        let (word, first) = (self.word(), self.position);
+        if word.is_empty() || self.at_type() || others.split(' ').any(|other| other == word) {
+            return Ok(None);
+        }
+        self.word_with_arguments()?;
+        let after = self.ahead(0);
+        self.position = first;
+        Ok(Some(after))
+    }
+
+    /// Whether the next word stands where only an attribute can, and so is one from a newer LLVM.
+    fn at_new_value_attribute(&mut self) -> Parsed<bool> {
+        const VALUES: &str = "addrspace asm true false null none undef poison zeroinitializer splat c \
+            blockaddress dso_local_equivalent no_cfi ptrauth";
+        if self.at_expression() {
+            return Ok(false);
+        }
+        Ok(self.after_new_word(VALUES)?.is_some_and(|after| {
+            matches!(after.kind, Kind::Word | Kind::Local | Kind::Integer | Kind::Float)
+        }))
+    }
+
+    fn at_new_function_attribute(&mut self) -> Parsed<bool> {
+        const TRAILERS: &str = "align section partition comdat gc prefix prologue personality to \
+            unreachable uselistorder";
+        let line = self.line(self.span());
+        let previous = self.since(self.span()).end.saturating_sub(1);
+        if self.line(Span { start: previous, end: previous }) != line {
+            return Ok(false);
+        }
+        Ok(self.after_new_word(TRAILERS)?.is_some_and(|after| {
+            matches!(after.kind, Kind::Punctuation(b'{') | Kind::Group | Kind::End)
+                || self.line(after.span) > line
+                || harmless::attribute(Place::Function, self.slice(after.span)).is_some()
+        }))
     }
 
     fn byte_count(&mut self) -> Parsed<u64> {
@@ -236,6 +281,7 @@ impl Parser<'_> {
             "inaccessiblemem_or_argmemonly" => {
                 restrict(only(ModRef::READ_WRITE, ModRef::READ_WRITE))
             }
+            "denormal_fpenv" => self.denormal_environment(to)?,
             "allockind" => {
                 for kind in self.parenthesised(Self::string)?.split(',') {
                     ensure!(
@@ -258,14 +304,38 @@ impl Parser<'_> {
             _ if to.set(word) => {}
             _ => {
                 self.position -= 1;
-                match harmless::function_attribute(word) {
+                match harmless::attribute(Place::Function, word) {
                     Some(Meaning::Harmless) => to.harmless.push(self.word_with_arguments()?),
                     Some(Meaning::Unmodelled) => to.other.push(self.word_with_arguments()?),
+                    None if self.at_new_function_attribute()? => {
+                        to.other.push(self.word_with_arguments()?)
+                    }
                     None => return Ok(false),
                 }
             }
         }
         Ok(true)
+    }
+
+    /// `"(" [modes] ["," "float:" modes] ")"`, where `modes` is `output ["|" input]`
+    fn denormal_environment(&mut self, to: &mut FunctionAttributes) -> Parsed<()> {
+        let known = |word| match word {
+            "preservesign" => Some(Denormal::PreserveSign),
+            "positivezero" => Some(Denormal::PositiveZero),
+            word => Denormal::from_keyword(word),
+        };
+        self.list(b"()", |parser| {
+            let is_float = parser.slice(parser.span()) == "float:";
+            parser.position += usize::from(is_float);
+            let expected = "`ieee`, `preservesign`, `positivezero` or `dynamic`";
+            let output = parser.expect_keyword(known, expected)?;
+            let input =
+                if parser.eat(b'|') { parser.expect_keyword(known, expected)? } else { output };
+            let mode = if is_float { &mut to.denormal_f32 } else { &mut to.denormal };
+            *mode = Some(DenormalMode { output, input });
+            Ok(())
+        })?;
+        Ok(())
     }
 
     /// `string ["=" string]`

@@ -23,6 +23,7 @@ pub(super) fn value_attributes(attributes: &ValueAttributes, ty: &Type) -> Strin
     words.extend(attributes.align.map(|align| format!("align {align}")));
     words.extend(counted("dereferenceable", attributes.dereferenceable));
     words.extend(counted("dereferenceable_or_null", attributes.dereferenceable_or_null));
+    words.extend(counted("dead_on_return", attributes.dead_bytes));
     words.extend(attributes.ranges.iter().map(|range| {
         let [start, end] = [&range.start, &range.end].map(|bound| super::values::signed(bound, ty));
         format!("range({} {start}, {end})", ty.scalar())

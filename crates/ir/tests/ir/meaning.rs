@@ -3,6 +3,28 @@ use lockstep_ir::{Captures, Constant, Intrinsic, LibraryFunction, ModRef, is_c_l
 use crate::{TOUR, function, module};
 
 #[test]
+fn attributes_of_newer_versions_are_read() {
+    let text = "define fresh i8 @f(ptr novel(2) dead_on_return(4) %p) denormal_fpenv(dynamic, float: preservesign|ieee) later {
+  call void @g(i1 true, i8 odd 1) newest
+  ret i8 0
+}
+declare void @g(i1, i8)";
+    let module = lockstep_ir::parse(text).unwrap();
+    let (own, call) = (&module.functions[0].attributes, &module.functions[0].instructions[0]);
+    assert_eq!(own.result.claims(), Err("fresh".into()));
+    assert_eq!(own.parameters[0].claims(), Err("novel(2)".into()));
+    assert_eq!(own.parameters[0].dead_bytes, 4);
+    assert_eq!(own.function.claims(), Err("later".into()));
+    let mode = own.function.denormal_mode(lockstep_ir::FloatKind::Float);
+    assert_eq!([mode.output.keyword(), mode.input.keyword()], ["preserve-sign", "ieee"]);
+    let at_call = module.call_attributes(call);
+    assert_eq!(
+        [&at_call.function.other[..], &at_call.parameters[1].other].concat(),
+        ["newest", "odd"]
+    );
+}
+
+#[test]
 fn literals_have_their_bits() {
     let cases: [(&str, u128); 10] = [
         ("i8 -1", 255),
@@ -53,7 +75,7 @@ fn nothing_unmodelled_is_dropped() {
     );
     let f = function(&module, "f");
     assert_eq!(f.attributes.function.other, ["naked", "novel(1)", r#""no-nans-fp-math"="true""#]);
-    assert_eq!(f.attributes.parameters[0].other, ["nest"]);
+    assert_eq!(f.attributes.parameters[0].other, ["nest", "inreg"]);
     assert_eq!(f.instructions[0].metadata.other, ["invariant.group", "novel"]);
 }
 

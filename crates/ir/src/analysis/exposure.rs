@@ -1,0 +1,89 @@
+//! Which of a module's functions and globals the module alone decides the use of.
+
+use rustc_hash::FxHashSet;
+
+use crate::{Constant, FunctionId, GlobalId, Module, Opcode, Operand, Symbol, Value};
+
+impl Constant {
+    /// The constants that it is made of.
+    pub fn parts(&self) -> &[Operand] {
+        match self {
+            Constant::Aggregate(operands) | Constant::Wrapped { operands, .. } => operands,
+            Constant::Splat(element) => std::slice::from_ref(element),
+            Constant::Expression(expression) => &expression.operands,
+            _ => &[],
+        }
+    }
+}
+
+impl Operand {
+    /// The globals, functions and aliases that it names, at any depth.
+    pub fn symbols(&self) -> Vec<Symbol> {
+        let (mut found, mut pending) = (Vec::new(), Vec::from_iter(self.as_constant()));
+        while let Some(constant) = pending.pop() {
+            pending.extend(constant.parts().iter().rev().filter_map(Operand::as_constant));
+            found.extend(match *constant {
+                Constant::Global(id) => Some(Symbol::Global(id)),
+                Constant::Function(id) | Constant::BlockAddress { function: id, .. } => {
+                    Some(Symbol::Function(id))
+                }
+                Constant::Alias(id) => Some(Symbol::Alias(id)),
+                _ => None,
+            });
+        }
+        found
+    }
+}
+
+/// The symbols whose address goes anywhere but into a direct call or a plain load.
+pub struct Exposure(FxHashSet<Symbol>);
+
+impl Exposure {
+    pub fn new(module: &Module) -> Exposure {
+        let initialisers = module.globals.iter().flat_map(|global| &global.initializer);
+        let aliased = module.aliases.iter().map(|alias| &alias.target);
+        let mut exposed: FxHashSet<Symbol> =
+            initialisers.chain(aliased).flat_map(Operand::symbols).collect();
+        for function in &module.functions {
+            let beside_code = [&function.prefix, &function.prologue, &function.personality];
+            exposed.extend(beside_code.into_iter().flatten().flat_map(Operand::symbols));
+            for instruction in &function.instructions {
+                for (position, operand) in instruction.operands.iter().enumerate() {
+                    let mut root = operand;
+                    // Unreachable code may have a `getelementptr` of itself.
+                    for _ in 0..function.instructions.len() {
+                        let Value::Instruction(id) = root.value else { break };
+                        let inner = function.instruction(id);
+                        let Opcode::GetElementPtr { .. } = inner.opcode else { break };
+                        root = &inner.operands[0];
+                    }
+                    let is_kept = match &instruction.opcode {
+                        Opcode::Load(access) => !access.volatile,
+                        Opcode::GetElementPtr { .. } => position == 0,
+                        opcode => {
+                            opcode.call().is_some_and(|call| call.argument_count == position)
+                                && instruction.called_function().is_some()
+                        }
+                    };
+                    if !is_kept {
+                        exposed.extend(root.symbols());
+                    }
+                }
+            }
+        }
+        Exposure(exposed)
+    }
+
+    /// Whether every call of the function is a direct one in this module.
+    pub fn is_only_called(&self, module: &Module, id: FunctionId) -> bool {
+        module.function(id).linkage.is_local() && !self.0.contains(&Symbol::Function(id))
+    }
+
+    /// Whether nothing can ever write the global.
+    pub fn is_only_read(&self, module: &Module, id: GlobalId) -> bool {
+        let global = module.global(id);
+        global.linkage.is_local()
+            && !global.externally_initialized
+            && !self.0.contains(&Symbol::Global(id))
+    }
+}

@@ -1,0 +1,154 @@
+//! The table of caveats: each point on which the model is less than exact, and what that does to a verdict.
+
+use crate::Side;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// A difference in this circumstance may be the model's fault. Another is sought, and without one the verdict is
+    /// `unknown`.
+    Doubt,
+    /// The encoding allows more than a replay does. A difference that does not replay is `unknown`.
+    Approximation,
+    /// A proof takes it for granted, and the report lists it.
+    Assumption,
+    /// LLVM's documents and its passes disagree. A proof holds on the strict reading, and a counterexample must hold on
+    /// the lenient one too.
+    Unsettled,
+    /// Like `Unsettled`, but a proof may take the lenient reading, and the report then lists that.
+    Practice,
+    /// The model cannot tell whether this is harmless, so the target may do it only where the source does.
+    Risk,
+    /// The model cannot tell what this changes, so the two sides must do it in the same places.
+    Mirrored,
+}
+
+macro_rules! caveats {
+    ($($effect:ident { $($id:ident $wording:literal;)* })*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Caveat { $($($id,)*)* }
+
+        impl Caveat {
+            pub const ALL: &[Caveat] = &[$($(Caveat::$id,)*)*];
+        }
+
+        const ROWS: &[(Effect, &str)] = &[$($((Effect::$effect, $wording),)*)*];
+    };
+}
+
+// An assumption is a sentence, as is a point of practice. The rest are noun phrases. `{}` stands for a remark's subject.
+caveats! {
+    Doubt {
+        SourcePromise "a run in which the source may break {}";
+        LibraryAttributes "the attributes of a function that has a C library name, which LLVM takes for granted";
+        LibraryCall "a call of `{}`, which LLVM may know more about";
+        UnknownIntrinsic "the intrinsic `{}`, which is not modelled";
+        InlineAssembly "inline assembly, which is treated as an unknown function";
+        ApproximateValue "the value of `{}`, which is only approximated";
+        ObjectSize "`llvm.objectsize`, of which LLVM may know more";
+        VariableArguments "the contents of a `va_list`, which are not modelled";
+        CaughtException "a caught exception, which cannot be replayed";
+        PureCallUnwinds "a call that has no side effects but unwinds";
+        AmbiguousCall "a call that several of the target's calls refine";
+        WeakerCall "a call that promises less than the source's call of the same function";
+        StrongerCall "a call that promises more than the source's call of the same function";
+        CallOrder "the order of calls whose effects are limited, and may be independent";
+        RepeatedCall "a repeated call that does not read what it writes";
+        VolatileOnStack "the place of a volatile access on the stack, which LLVM may rearrange";
+        OddSize "a load of bits that were stored as a type of another size";
+        LostProvenance "a pointer that is copied as an integer, and so may lose its provenance";
+        AddedLoad "a load that the target adds, and that breaks an aliasing rule";
+        NullInOtherSpace "an object at address 0, which only another address space may have";
+    }
+    Approximation {
+        LocalPairing "which of the two sides' local blocks correspond, and when they escape";
+        ExposedPointer "a pointer that is exposed as an integer";
+        IndirectCallee "which function an indirect call reaches";
+        SameMemory "which calls see the same memory";
+        FreeWithoutWrite "a call that may free memory which it cannot write";
+        ChoiceInCallee "a choice inside an inlined callee";
+        AttributeInPart "{}, which is modelled only in part";
+        NonNullAllocation "the failure of an allocation that is marked `nonnull`";
+        SpareBits "the spare bits of a type that does not fill its last byte";
+        DynamicDenormal "the `dynamic` denormal mode";
+        SecondLook "undef in an argument or in memory where the source has a frozen value, which one run cannot show";
+        SampledMemory "the source's choices together with a run of bytes whose length is not small and fixed";
+        DefinedCallees "what the functions that the module defines may do; it vanishes when they are run";
+    }
+    Assumption {
+        CalleesAgree "A function that both sides call behaves the same for both.";
+        NoAliasShield "A callee does not touch the object behind a `noalias` parameter unless it is given a pointer that is based on it.";
+        ResultSlot "A callee does not keep or compare the address of its `sret` argument.";
+        DeclaredSize "A global that is only declared has the size of its declared type.";
+        OneThread "The function stays on one thread.";
+        NoRace "No other thread writes the memory that is accessed atomically.";
+        KeptPromise "The target's {} holds wherever the source's does.";
+        LibraryContract "`{}` keeps the contract that the C library gives it.";
+        NewSucceeds "`operator new` does not throw.";
+        PowerErrno "`errno` is not read after a `pow` whose exponent or base is a simple constant.";
+        SteadyDenormal "The `dynamic` denormal mode does not change during the function.";
+        PackedPoison "A vector whose lanes share bytes is stored as poison if any lane is.";
+        OddSizePoison "Bits that were stored as a type such as `i20` are poison when loaded as another type.";
+        UndefInLoop "A value that is undef in part stays related across iterations if plain and wholly undef values do.";
+    }
+    Unsettled {
+        Uninitialised "whether uninitialised memory is undef or poison";
+        OrderedZeros "whether `minnum` and `maxnum` order the two zeros";
+        EqualNans "whether equal operations give equal NaNs";
+        EmptyCopy "whether a `memset` or `memcpy` of no bytes may take a poison pointer";
+        SmallCopy "whether a copy of 2, 4 or 8 bytes may spread poison";
+        VolatileLoad "whether a volatile load reads what memory holds";
+    }
+    Practice {
+        ShuffledUndef "Each lane of a shuffle is a separate use of undef.";
+        MixedProvenance "A pointer whose bytes differ in provenance has none.";
+    }
+    Risk {
+        Deallocator "freeing memory through the `{}` family";
+        SharedAddress "two objects that may share an address";
+        InvariantStart "`llvm.invariant.start`";
+        MissingArgument "`va_arg`, for which the caller may have passed nothing";
+        UninitialisedString "reading a string or comparing bytes that are not initialised";
+        UnknownString "appending to a string of unknown length";
+        UndefinedMask "a mask that is undef or poison";
+    }
+    Mirrored {
+        Errno "`{}` setting `errno`";
+        Handler "catching an exception, as opposed to cleaning up after it";
+    }
+}
+
+impl Caveat {
+    pub fn effect(self) -> Effect {
+        ROWS[self as usize].0
+    }
+
+    pub fn wording(self) -> &'static str {
+        ROWS[self as usize].1
+    }
+
+    pub fn at(self, side: Side, line: u32) -> Remark {
+        Remark { caveat: self, subject: String::new(), side, line }
+    }
+}
+
+/// A caveat that applies at one line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remark {
+    pub caveat: Caveat,
+    /// What the wording names, such as a function.
+    pub subject: String,
+    pub side: Side,
+    pub line: u32,
+}
+
+impl Remark {
+    pub fn about(self, subject: impl ToString) -> Remark {
+        Remark { subject: subject.to_string(), ..self }
+    }
+}
+
+impl std::fmt::Display for Remark {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.caveat.wording().replacen("{}", &self.subject, 1))
+    }
+}
