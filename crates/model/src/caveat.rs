@@ -58,6 +58,16 @@ caveats! {
         LostProvenance "a pointer that is copied as an integer, and so may lose its provenance";
         AddedLoad "a load that the target adds, and that breaks an aliasing rule";
         NullInOtherSpace "an object at address 0, which only another address space may have";
+        StandIn "a local copy that is passed in place of other memory";
+        DeadLocal "a pointer to a dead local";
+        GainedProvenance "a pointer made from an integer, which the target gives a provenance";
+        IntegerBasis "which parameter a pointer made from an integer is based on";
+        SplitVolatileCopy "a volatile copy that the target makes in other steps";
+        OpenAllocation "an allocation whose result the C library may define as it likes";
+        PrivateGlobal "the contents of `{}`, which only its own module can change";
+        RoundingChange "a call that may change the rounding mode";
+        OtherSignature "a call of `{}` with another signature than its own";
+        IndirectAttributes "the attributes of `{}` in an indirect call";
     }
     Approximation {
         LocalPairing "which of the two sides' local blocks correspond, and when they escape";
