@@ -196,7 +196,7 @@ pub struct Diagnostic {
     /// From 1, in characters.
     pub column: Option<u32>,
     pub message: String,
-    /// The text of that line.
+    /// The text of that line. With no line, the IR that a pasted text was read as.
     pub source_line: Option<String>,
     pub span: Option<Span>,
     /// Which of the request's texts `file` is.

@@ -61,7 +61,14 @@ impl Language {
     pub fn of_texts(texts: &[&str]) -> Self {
         let lines = || texts.iter().flat_map(|text| text.lines()).map(str::trim);
         let is_ir = |line: &str| {
-            let is_function = line.starts_with("define ") || line.starts_with("declare ");
+            // In a diff or a log, marks and colour codes stand before the IR.
+            let mut line = line.trim_start_matches(['+', '-', ' ', '\t']);
+            while let Some((_, rest)) =
+                line.strip_prefix('\x1b').and_then(|code| code.split_once('m'))
+            {
+                line = rest.trim_start_matches(['+', '-', ' ', '\t']);
+            }
+            let is_function = line.starts_with("define") || line.starts_with("declare");
             (is_function && line.contains('@'))
                 || line.strip_prefix('%').and_then(|rest| rest.split(' ').nth(1)) == Some("=")
         };
@@ -99,6 +106,9 @@ pub struct Options {
     pub src_fn: Option<String>,
     /// What stands for `tgt` in the names of a pair.
     pub tgt_fn: Option<String>,
+    /// The one text is a test, and its CHECK lines are the target even if it holds `@src` and `@tgt`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub checks: bool,
     /// The text of a patterns file: further candidates for invariants.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub patterns: Option<String>,
@@ -148,7 +158,17 @@ mod tests {
         let c = "/*@ pre (> x$1 0) @*/\nint f(int x) { return x\n % 3; }";
         let ir = "define i8 @f() { ; int f() { return 0; }\n  ret i8 0\n}";
         assert_eq!(Language::of_texts(&[c, ""]), Language::C);
-        for texts in [[ir, ""], [c, ir], ["", ""], ["%r = add i8 1, 2 ; f() {", ""], ["a; b", ""]] {
+        let added = "+define i8 @f() { ; new\n+  ret i8 0\n+}";
+        let coloured = "\x1b[32m+\x1b[m\x1b[32mdefine i8 @f() {\x1b[m\n\x1b[1;32m+}";
+        for texts in [
+            [ir, ""],
+            [added, ""],
+            [coloured, ""],
+            [c, ir],
+            ["", ""],
+            ["%r = add i8 1, 2 ; f() {", ""],
+            ["a; b", ""],
+        ] {
             assert_eq!(Language::of_texts(&texts), Language::Llvm, "{texts:?}");
         }
     }

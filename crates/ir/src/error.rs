@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::Span;
+use crate::{GapKind, Span};
 
 /// A fault in the input.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,7 +16,8 @@ pub struct Error {
 }
 
 impl Error {
-    pub(crate) fn new(text: &str, span: Span, message: impl Into<String>) -> Error {
+    /// Works out the line and column of a span.
+    pub fn new(text: &str, span: Span, message: impl Into<String>) -> Error {
         let before = text.get(..span.start as usize).unwrap_or_default();
         let line = before.bytes().filter(|byte| *byte == b'\n').count() + 1;
         let start_of_line = before.rsplit('\n').next().unwrap_or_default();
@@ -35,17 +36,31 @@ impl std::error::Error for Error {}
 
 /// An error whose line and column are not worked out yet.
 #[derive(Debug)]
-pub(crate) struct Fault(Box<(Span, String)>);
+pub(crate) struct Fault(Box<(Span, String, Option<GapKind>)>);
 
 impl Fault {
     pub(crate) fn new(span: Span, message: impl Into<String>) -> Fault {
-        Fault(Box::new((span, message.into())))
+        Fault(Box::new((span, message.into(), None)))
+    }
+
+    /// The same fault, which a tolerant reading may pass over at the cost of one item.
+    pub(crate) fn or_gap(mut self, gap: GapKind) -> Fault {
+        self.0.2 = Some(gap);
+        self
+    }
+
+    pub(crate) fn span(&self) -> Span {
+        self.0.0
+    }
+
+    pub(crate) fn gap(&self) -> Option<GapKind> {
+        self.0.2
     }
 
     pub(crate) fn locate(self, text: &str) -> Error {
         /// Messages quote the input, which may be one enormous token.
         const LONGEST_MESSAGE: usize = 400;
-        let (span, mut message) = *self.0;
+        let (span, mut message, _) = *self.0;
         if message.len() > LONGEST_MESSAGE {
             message.truncate(message.floor_char_boundary(LONGEST_MESSAGE));
             message.push('…');

@@ -262,6 +262,9 @@ impl DataLayout {
                     .or(self.integers.last_key_value());
                 wider.map_or(Alignment::natural(8), |entry| *entry.1)
             }
+            _ if let Some(bits) = ty.byte_type_bits() => {
+                return self.measure(&Type::Int(bits), known);
+            }
             Type::Float(kind) => listed(&self.floats, kind.bits().into()),
             Type::Ptr(space) => self.pointer(*space).alignment,
             Type::Vector { .. } => listed(&self.vectors, self.size_in_bits(ty).unwrap_or(8)),

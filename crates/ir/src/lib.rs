@@ -9,7 +9,9 @@ mod library;
 mod model;
 mod names;
 mod parse;
+mod pasted;
 mod print;
+mod references;
 mod verify;
 
 pub use analysis::cfg::Cfg;
@@ -25,11 +27,15 @@ pub use intrinsic::Intrinsic;
 pub use layout::DataLayout;
 pub use library::{LibraryFunction, StringFunction, is_c_library_name, only_reads_arguments};
 pub use model::{
-    attributes::*, ids::*, instruction::*, keywords::*, metadata::*, module::*, types::*, value::*,
+    attributes::*, gap::*, ids::*, instruction::*, keywords::*, metadata::*, module::*, types::*,
+    value::*,
 };
 pub use names::spell_name;
 pub use parse::harmless::is_harmless_metadata;
-pub use parse::parse;
+pub use parse::{parse, parse_tolerantly};
+pub use pasted::{
+    Comparison, Note, Reading, Scope, Wanted, is_pasted_form, read_pasted, span_in_pasted,
+};
 
 /// The longest text that `parse` accepts.
 pub const MAX_TEXT_BYTES: usize = 64 << 20;

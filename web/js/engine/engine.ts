@@ -72,8 +72,11 @@ export class Engine {
     const planning = new Work(async (signal) => {
       const onCompiling = (downloaded: number | null): void => onEvent({ kind: "compiling", downloaded });
       const { subject, refusals } = await this.prepare(request, signal, onCompiling);
-      const task = refusals.some((output) => output !== null) ? { refused: refusals } : "plan";
-      return { subject, plan: await performOn(this.builtin, subject, JSON.stringify(task), signal) };
+      const task = JSON.stringify(refusals.some((output) => output !== null) ? { refused: refusals } : "plan");
+      const plan = await performOn(this.builtin, subject, task, signal);
+      if (!(JSON.parse(plan) as { needsFullBuild: boolean }).needsFullBuild) return { subject, plan };
+      const full = await this.inFull(subject);
+      return { subject: full, plan: await performOn(this.builtin, full, task, signal) };
     });
     let race: Race | undefined;
     const result = planning.result.then((planned) => {

@@ -39,7 +39,9 @@ fn diagnostic(check: Check, class: &'static str, diagnostic: &Diagnostic) -> Any
         // The patterns and the headers have no editor.
         place.map_or_else(|| code(&label), |place| jump(check, label.clone(), place))
     });
-    let excerpt = diagnostic.source_line.as_ref().zip(diagnostic.column).map(|(line, column)| {
+    let excerpt = diagnostic.source_line.as_ref().map(|line| {
+        // With no position, it is the IR that a pasted text was read as.
+        let Some(column) = diagnostic.column else { return preformatted(line.clone()) };
         let before = line.chars().take((column as usize).saturating_sub(1));
         let margin: String = before.map(|c| if c == '\t' { c } else { ' ' }).collect();
         preformatted(format!("{line}\n{margin}^"))

@@ -19,7 +19,7 @@ pub(super) fn function_report(
         Some(reverse) => both_directions(forward, reverse, plan.relation),
         None => (forward, false),
     };
-    let finding = with_options_applied(finding, &plan.options);
+    let finding = with_options_applied(with_gaps_applied(finding, function), &plan.options);
     let solver = strategy.map(|strategy| solver_name(plan, strategy, &finding).to_owned());
     FunctionReport {
         function: function.source.function.clone(),
@@ -41,7 +41,7 @@ pub(super) fn function_report(
         side: finding.line.map(|(side, _)| side),
         bidirectional: plan.options.bidirectional,
         reversed,
-        pass: None,
+        pass: function.pass.clone(),
     }
 }
 
@@ -81,6 +81,19 @@ fn both_directions(mut forward: Outcome, reverse: Outcome, relation: Relation) -
         }
     }
     (forward, false)
+}
+
+fn with_gaps_applied(mut finding: Finding, function: &PlannedFunction) -> Finding {
+    match (finding.verdict, &function.doubt) {
+        (Verdict::Correct, _) => finding.assumptions.extend_from_slice(&function.assumptions),
+        (Verdict::Incorrect, Some(lacking)) => {
+            let detail =
+                format!("The answer may depend on {lacking}. Without it: {}", finding.detail);
+            return Finding::unknown(Reason::Approximation, detail);
+        }
+        _ => {}
+    }
+    finding
 }
 
 fn with_options_applied(mut finding: Finding, options: &Options) -> Finding {

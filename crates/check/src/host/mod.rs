@@ -9,6 +9,7 @@ mod job;
 mod plan;
 mod prepare;
 mod race;
+mod reading;
 mod run;
 mod scheduler;
 

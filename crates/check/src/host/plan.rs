@@ -14,6 +14,23 @@ pub struct Plan {
     pub functions: Vec<PlannedFunction>,
     pub errors: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
+    /// The request needs what the page's first download leaves out, so the host should plan it again with all of the checker.
+    #[serde(default)]
+    pub needs_full_build: bool,
+    /// The targets were rebuilt from CHECK lines. A host that can run `opt` may prefer the RUN lines.
+    #[serde(default)]
+    pub is_from_checks: bool,
+}
+
+impl Plan {
+    pub(super) fn require_full_build(&mut self) {
+        if !std::mem::replace(&mut self.needs_full_build, true) {
+            self.errors.push(Diagnostic::new(
+                "",
+                "this input needs a part of Lockstep that is not in this build",
+            ));
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -23,4 +40,10 @@ pub struct PlannedFunction {
     pub target: Option<Definition>,
     /// The result where pairing already decides it, as for signatures that differ.
     pub finding: Option<Finding>,
+    /// The pass that made the target, where the text holds several steps.
+    pub pass: Option<String>,
+    /// What `correct` takes for granted about the way that the text was read.
+    pub assumptions: Vec<String>,
+    /// What the text lacks and a counterexample may rest on.
+    pub doubt: Option<String>,
 }

@@ -2,6 +2,7 @@
 
 use super::guidance;
 use super::plan::{Plan, PlannedFunction};
+use super::reading::{self, Gaps, Texts, located};
 use crate::equivalence::{self, Guidance};
 use crate::explain::Side;
 use crate::finding::Finding;
@@ -9,21 +10,22 @@ use crate::pair::{self, Pair};
 use crate::pairing::{self, Pairing, Partner};
 use crate::report::{Definition, Diagnostic, Reason, Span, Verdict};
 use crate::request::{Input, Language, Options, Relation, Request};
-use lockstep_ir::{Function, FunctionId, Module};
+use lockstep_ir::{Comparison, Function, FunctionId, Module, Scope};
+use rustc_hash::FxHashSet;
 
 /// A diagnostic quotes no more of a line than this many characters.
 const LONGEST_QUOTE: usize = 1000;
 
 /// A parsed request, on which any number of jobs can run, on any thread.
 ///
-/// Without `EQUIVALENCE`, the code for C and that relation is not linked, which keeps the page's first download small.
+/// Without `EQUIVALENCE`, the code for C, that relation and pasted forms is not linked, which keeps the page's first download small.
 #[derive(Default)]
 pub struct Prepared<const EQUIVALENCE: bool = true> {
     plan: Plan,
-    /// One or two, or none where the request is malformed.
+    /// None where the request is malformed.
     modules: Vec<Module>,
-    /// For each of the plan's functions, the two to compare, unless pairing has decided it.
-    pairs: Vec<Option<(FunctionId, FunctionId)>>,
+    /// For each of the plan's functions, the two to compare with the positions of their modules, unless pairing has decided it.
+    pairs: Vec<Option<[(usize, FunctionId); 2]>>,
     pub(super) language: Language,
     pub(super) guidance: Guidance,
 }
@@ -33,97 +35,119 @@ pub fn prepare(request: &Request) -> Prepared {
     Prepared::new(request)
 }
 
-fn parse(language: Language, input: &Input, side: Side) -> Result<Module, Vec<Diagnostic>> {
-    let fault = |message: String| {
-        vec![Diagnostic { side: Some(side), ..Diagnostic::new(&input.name, message) }]
-    };
-    match (language, &input.ir) {
-        (Language::Llvm, _) => lockstep_ir::parse(&input.text).map_err(|errors| {
-            errors.into_iter().map(|error| parse_error(input, side, error)).collect()
-        }),
-        (Language::C, Some(ir)) => lockstep_ir::parse(ir).map_err(|errors| {
-            let first =
-                errors.first().map(|error| format!("line {}: {}", error.line, error.message));
-            fault(format!("the IR that clang made cannot be read; {}", first.unwrap_or_default()))
-        }),
-        (Language::C, None) => Err(fault("this is C, and it has not been compiled".into())),
-    }
-}
-
 impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
     pub fn new(request: &Request) -> Self {
         let options = &request.options;
         let mut plan =
             Plan { options: options.clone(), relation: request.relation(), ..Plan::default() };
         plan.errors.extend(fault_in(options).map(|message| Diagnostic::new("", message)));
-        let is_c = EQUIVALENCE && request.language == Language::C;
         if !EQUIVALENCE
             && (request.language == Language::C || plan.relation == Relation::Equivalence)
         {
-            let message = "C and the equivalence relation are not part of this build";
-            plan.errors.push(Diagnostic::new("", message));
+            plan.require_full_build();
             return Self { plan, ..Self::default() };
         }
-        let mut modules = Vec::new();
-        for (input, side) in
-            [(Some(&request.source), Side::Source), (request.target.as_ref(), Side::Target)]
-        {
-            let Some(input) = input else { continue };
-            match parse(request.language, input, side) {
-                Ok(module) => modules.push(module),
-                Err(errors) => plan.errors.extend(errors),
-            }
-        }
-        if is_c && plan.relation == Relation::Refinement {
+        let Texts { mut modules, comparisons } = reading::read::<EQUIVALENCE>(request, &mut plan);
+        if EQUIVALENCE && request.language == Language::C && plan.relation == Relation::Refinement {
             modules.iter_mut().for_each(equivalence::erase_marks);
         }
         let guidance =
             if EQUIVALENCE { guidance::read(request, &mut plan) } else { Guidance::default() };
-        let (Some(source), Some(target), true) =
-            (modules.first(), modules.last(), plan.errors.is_empty())
-        else {
-            return Self { plan, ..Self::default() };
-        };
-        let pairing = match request.target {
-            None => pairing::within(source, options),
-            Some(_)
-                if is_c
-                    && plan.relation == Relation::Equivalence
+        let mut prepared = Self { plan, language: request.language, guidance, ..Self::default() };
+        if !prepared.plan.errors.is_empty() {
+            return prepared;
+        }
+        let mut errors = Vec::new();
+        for comparison in &comparisons {
+            let mut pairing = prepared.pairing(request, &modules, comparison);
+            errors.push(std::mem::take(&mut pairing.errors));
+            prepared.add_pairs(request, &modules, comparison, pairing);
+        }
+        // Among several steps, a function that was asked for need be in only one.
+        if errors.len() == 1 || prepared.pairs.is_empty() {
+            let messages = errors.into_iter().find(|errors| !errors.is_empty()).unwrap_or_default();
+            let diagnostic = |message| Diagnostic::new(&request.source.name, message);
+            prepared.plan.errors.extend(messages.into_iter().map(diagnostic));
+        }
+        if prepared.pairs.is_empty() && prepared.plan.errors.is_empty() {
+            let message = "the text shows no second version of the functions that were asked for";
+            prepared.plan.errors.push(Diagnostic::new(&request.source.name, message));
+        }
+        Self { modules, ..prepared }
+    }
+
+    fn pairing(&self, request: &Request, modules: &[Module], comparison: &Comparison) -> Pairing {
+        let (source, target) = (&modules[comparison.source], &modules[comparison.target]);
+        let options = &request.options;
+        match &comparison.scope {
+            _ if comparison.source == comparison.target => pairing::within(source, options),
+            Scope::All
+                if EQUIVALENCE
+                    && request.language == Language::C
+                    && self.plan.relation == Relation::Equivalence
                     && options.src_fn.is_none()
                     && options.tgt_fn.is_none() =>
             {
                 let chosen = if options.functions.is_empty() {
-                    guidance.annotations.function.as_slice()
+                    self.guidance.annotations.function.as_slice()
                 } else {
                     &options.functions
                 };
                 equivalence::pairing(source, target, chosen)
             }
-            Some(_) => pairing::between(source, target, options),
-        };
-        plan.errors.extend(
-            pairing.errors.iter().map(|message| Diagnostic::new(&request.source.name, message)),
-        );
-        plan.warnings.extend(lone_functions(request, source, target, &pairing));
-        let mut pairs = Vec::new();
+            Scope::All => pairing::between(source, target, options),
+            Scope::Only(names) => only(names, source, pairing::between(source, target, options)),
+            Scope::Pair(first, second) => {
+                let (src_fn, tgt_fn) = (Some(first.clone()), Some(second.clone()));
+                let options = Options { src_fn, tgt_fn, ..options.clone() };
+                only(
+                    std::slice::from_ref(first),
+                    source,
+                    pairing::between(source, target, &options),
+                )
+            }
+        }
+    }
+
+    fn add_pairs(
+        &mut self,
+        request: &Request,
+        modules: &[Module],
+        comparison: &Comparison,
+        pairing: Pairing,
+    ) {
+        let (source, target) = (&modules[comparison.source], &modules[comparison.target]);
+        let (source_gaps, target_gaps) = (Gaps::of(source), Gaps::of(target));
+        self.plan.warnings.extend(lone_functions(request, source, target, &pairing));
         for (id, partner) in pairing.pairs {
             let found = if let Partner::Found(id) = partner { Some(id) } else { None };
             let defined = definition::<EQUIVALENCE>(&request.source, source, id);
-            let mut finding =
-                pairing_fault(source.function(id), defined.first_line, &partner, target);
-            if let Some(found) = found.filter(|_| is_c) {
+            let mut finding = (source_gaps.finding(id, Side::Source))
+                .or_else(|| target_gaps.finding(found?, Side::Target))
+                .or_else(|| {
+                    pairing_fault(source.function(id), defined.first_line, &partner, target)
+                });
+            if let Some(found) = found.filter(|_| EQUIVALENCE && request.language == Language::C) {
                 let pair = Pair {
                     source: pair::Side { module: source, function: id },
                     target: pair::Side { module: target, function: found },
                 };
-                finding = guidance::apply(request, &guidance, &pair, finding, &mut plan);
+                finding = guidance::apply(request, &self.guidance, &pair, finding, &mut self.plan);
             }
-            pairs.push(found.filter(|_| finding.is_none()).map(|found| (id, found)));
-            let target =
-                found.map(|found| definition::<EQUIVALENCE>(request.target_input(), target, found));
-            plan.functions.push(PlannedFunction { source: defined, target, finding });
+            let places = |found| [(comparison.source, id), (comparison.target, found)];
+            self.pairs.push(found.filter(|_| finding.is_none()).map(places));
+            let mut planned = PlannedFunction {
+                source: defined,
+                target: found
+                    .map(|id| definition::<EQUIVALENCE>(request.target_input(), target, id)),
+                finding,
+                pass: comparison.step.clone(),
+                ..PlannedFunction::default()
+            };
+            source_gaps.qualify(id, Side::Source, &mut planned);
+            found.into_iter().for_each(|id| target_gaps.qualify(id, Side::Target, &mut planned));
+            self.plan.functions.push(planned);
         }
-        Self { plan, modules, pairs, language: request.language, guidance }
     }
 
     pub fn plan(&self) -> &Plan {
@@ -141,11 +165,14 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
 
     /// The pair at this index, or the finding that leaves nothing to compare.
     pub(super) fn pair(&self, index: usize) -> Result<Pair<'_>, Finding> {
-        match (self.pairs.get(index), self.modules.first(), self.modules.last()) {
-            (Some(&Some((source, target))), Some(first), Some(last)) => Ok(Pair {
-                source: pair::Side { module: first, function: source },
-                target: pair::Side { module: last, function: target },
-            }),
+        match self.pairs.get(index) {
+            Some(Some(places)) => {
+                let [source, target] = places.map(|(module, function)| pair::Side {
+                    module: &self.modules[module],
+                    function,
+                });
+                Ok(Pair { source, target })
+            }
             _ => {
                 let decided =
                     self.plan.functions.get(index).and_then(|function| function.finding.clone());
@@ -166,13 +193,13 @@ fn fault_in(options: &Options) -> Option<&'static str> {
     }
 }
 
-fn parse_error(input: &Input, side: Side, error: lockstep_ir::Error) -> Diagnostic {
-    let span = Span { start: error.span.start, end: error.span.end };
-    Diagnostic {
-        line: Some(error.line),
-        column: Some(error.column),
-        ..at(input, side, span, error.message)
-    }
+/// The pairs of these functions alone. The others are only there for them to use.
+fn only(names: &[String], source: &Module, mut pairing: Pairing) -> Pairing {
+    let wanted: FxHashSet<_> = names.iter().filter_map(|name| source.find_function(name)).collect();
+    pairing.pairs.retain(|(id, _)| wanted.contains(id));
+    pairing.lone_sources.clear();
+    pairing.lone_targets.clear();
+    pairing
 }
 
 pub(super) fn at(input: &Input, side: Side, span: Span, message: String) -> Diagnostic {
@@ -200,26 +227,29 @@ fn lone_functions(
     target: &Module,
     pairing: &Pairing,
 ) -> Vec<Diagnostic> {
-    let warning = |input: &Input, side, function: &Function| {
+    let warning = |input: &Input, side, module: &Module, id| {
+        let function = module.function(id);
         if request.language == Language::C {
             let message =
                 format!("{} has no counterpart, so it was not compared by itself", function.name);
             return Diagnostic { side: Some(side), ..Diagnostic::new(&input.name, message) };
         }
         let span =
-            Span { start: function.span.start, end: function.span.start + "define".len() as u32 };
+            lockstep_ir::Span { end: function.span.start + "define".len() as u32, ..function.span };
         let message = format!("@{} has no counterpart, so it was not checked", function.name);
+        if module.source.len() != input.text.len() {
+            return located(input, side, module, span, message);
+        }
+        let span = Span { start: span.start, end: span.end };
         Diagnostic { line: Some(function.line), column: Some(1), ..at(input, side, span, message) }
     };
     let target_side = if request.target.is_some() { Side::Target } else { Side::Source };
-    let sources = pairing
-        .lone_sources
-        .iter()
-        .map(|&id| warning(&request.source, Side::Source, source.function(id)));
+    let sources =
+        pairing.lone_sources.iter().map(|&id| warning(&request.source, Side::Source, source, id));
     let targets = pairing
         .lone_targets
         .iter()
-        .map(|&id| warning(request.target_input(), target_side, target.function(id)));
+        .map(|&id| warning(request.target_input(), target_side, target, id));
     sources.chain(targets).collect()
 }
 

@@ -132,7 +132,7 @@ impl Subject {
             fail_src_ub: self.fail_src_ub,
             src_fn: self.src_fn.clone(),
             tgt_fn: self.tgt_fn.clone(),
-            patterns: None,
+            ..Options::default()
         }
     }
 

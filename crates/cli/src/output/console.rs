@@ -145,5 +145,7 @@ pub(super) fn diagnostic(request: &Request, diagnostic: &Diagnostic, level: Leve
         }
         None => Group::with_title(level.secondary_title(printable(&diagnostic.to_string()))),
     };
-    Renderer::styled().render(&[group]) + "\n"
+    let read_as = diagnostic.source_line.iter().filter(|_| diagnostic.line.is_none());
+    let read_as = read_as.flat_map(|ir| ir.lines()).map(|line| format!("  {}\n", printable(line)));
+    Renderer::styled().render(&[group]) + "\n" + &read_as.collect::<String>()
 }

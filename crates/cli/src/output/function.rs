@@ -92,10 +92,10 @@ fn alive_tv_error(function: &FunctionReport) -> &'static str {
 
 /// What a verdict must never be shown without.
 fn qualifications(function: &FunctionReport) -> Vec<String> {
-    let role = if function.verdict == Verdict::Incorrect {
-        "First pass that breaks it"
-    } else {
-        "First pass in doubt"
+    let role = match function.verdict {
+        Verdict::Correct => "Step",
+        Verdict::Incorrect => "First pass that breaks it",
+        _ => "First pass in doubt",
     };
     let pass = function.pass.iter().map(|pass| paint(HEADING, &format!("{role}: {pass}")));
     let assumptions = function.assumptions.iter().map(|text| plain(&format!("Assuming: {text}")));

@@ -12,6 +12,7 @@ mod links;
 mod mcp;
 mod mock;
 mod passes;
+mod pasted;
 #[cfg(target_os = "linux")]
 mod processes;
 mod support;

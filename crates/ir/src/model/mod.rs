@@ -2,6 +2,7 @@
 
 pub(crate) mod attributes;
 pub(crate) mod flag_names;
+pub(crate) mod gap;
 pub(crate) mod ids;
 pub(crate) mod instruction;
 pub(crate) mod keywords;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     AliasId, Attachment, BlockId, CallAttributes, DataLayout, DebugRecord, FunctionId,
-    FunctionType, GlobalId, Instruction, InstructionId, Linkage, Metadata, MetadataId,
+    FunctionType, Gap, GlobalId, Instruction, InstructionId, Linkage, Metadata, MetadataId,
     MetadataNode, Operand, Span, Type, UnnamedAddr,
 };
 
@@ -28,6 +28,8 @@ pub struct Module {
     pub named_types: Vec<(Arc<str>, Type)>,
     /// `source_filename`, `module asm` and comdat lines, as written.
     pub directives: Vec<String>,
+    /// What a tolerant reading passed over. `parse` leaves none.
+    pub gaps: Vec<Gap>,
     pub(crate) symbols: FxHashMap<Arc<str>, Symbol>,
 }
 

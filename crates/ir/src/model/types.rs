@@ -40,7 +40,7 @@ pub enum Type {
     Token,
     /// A named struct without a body.
     Opaque(Arc<str>),
-    /// `x86_amx` or `target("name", ...)`, as it is spelled.
+    /// `x86_amx`, `target("name", ...)` or a byte type such as `b8`, as it is spelled.
     Target(Arc<str>),
 }
 
@@ -183,6 +183,12 @@ impl Type {
     /// The width of an integer, or of the elements of an integer vector.
     pub fn int_width(&self) -> Option<u32> {
         if let Type::Int(bits) = self.scalar() { Some(*bits) } else { None }
+    }
+
+    /// The width of a byte type.
+    pub fn byte_type_bits(&self) -> Option<u32> {
+        let Type::Target(spelling) = self else { return None };
+        spelling.strip_prefix('b')?.parse().ok().filter(|bits| (1..=1 << 23).contains(bits))
     }
 
     /// The format of a float, or of the elements of a float vector.

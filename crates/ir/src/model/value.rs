@@ -92,6 +92,16 @@ impl Operand {
         if let Value::Constant(constant) = &self.value { Some(constant) } else { None }
     }
 
+    /// The operands that a constant is made of.
+    pub fn parts(&self) -> &[Operand] {
+        match self.as_constant() {
+            Some(Constant::Aggregate(parts) | Constant::Wrapped { operands: parts, .. }) => parts,
+            Some(Constant::Splat(lane)) => std::slice::from_ref(lane),
+            Some(Constant::Expression(expression)) => &expression.operands,
+            _ => &[],
+        }
+    }
+
     /// The bits of a scalar integer constant or of a vector that repeats one.
     pub fn as_int(&self) -> Option<&BigUint> {
         static ZERO: BigUint = BigUint::ZERO;

@@ -5,17 +5,18 @@ use std::sync::Arc;
 use super::instructions::Operation;
 use super::lexer::Kind;
 use super::upgrade::{Argument, upgrade_arguments};
-use super::{Parsed, Parser};
+use super::{Parsed, Parser, Tolerance};
 use crate::error::ensure;
 use crate::names::unquote;
 use crate::{
-    Bundle, Call, CallAttributes, Constant, Function, FunctionId, FunctionType, InlineAsm,
+    Bundle, Call, CallAttributes, Constant, Function, FunctionId, FunctionType, GapKind, InlineAsm,
     Intrinsic, Opcode, Operand, Span, Symbol, TailKind, Type, Value,
 };
 
-/// A callee. An intrinsic is resolved only once its arguments are known, since it may have no declaration.
+/// A callee. One that may have no declaration is resolved only once its arguments are known.
 enum Callee {
     Intrinsic(Intrinsic, Arc<str>, Span),
+    Undeclared(Arc<str>, Span),
     Other(Operand),
 }
 
@@ -65,6 +66,15 @@ impl Parser<'_> {
         let mut ty = call_signature(stated, &arguments, self.since(span))?;
         let (intrinsic, callee) = match callee {
             Callee::Other(operand) => (None, operand),
+            Callee::Undeclared(name, name_span) => {
+                let declaration = Function {
+                    convention: convention.clone(),
+                    address_space: space,
+                    ..Function::declaration(name, ty.clone())
+                };
+                let id = self.declare_callee(declaration, name_span);
+                (None, Operand::constant(Type::Ptr(space), Constant::Function(id)))
+            }
             Callee::Intrinsic(intrinsic, name, name_span) => {
                 upgrade_arguments(intrinsic, &mut ty, &mut arguments, &self.module.data_layout);
                 let id = self.intrinsic_declaration(name, &ty, name_span);
@@ -110,6 +120,10 @@ impl Parser<'_> {
                 self.advance();
                 return Ok(Callee::Intrinsic(intrinsic, name.into(), span));
             }
+            if self.tolerance > Tolerance::None && self.module.symbol(&name).is_none() {
+                self.advance();
+                return Ok(Callee::Undeclared(name.into(), span));
+            }
         }
         if !self.eat_word("asm") {
             return self.value(ty).map(Callee::Other);
@@ -126,7 +140,7 @@ impl Parser<'_> {
     }
 
     /// The declaration in the text, or else an implicit one for this name and signature.
-    fn intrinsic_declaration(
+    pub(super) fn intrinsic_declaration(
         &mut self,
         name: Arc<str>,
         ty: &Arc<FunctionType>,
@@ -146,6 +160,15 @@ impl Parser<'_> {
                 ..declaration
             });
         }
+        id
+    }
+
+    /// Adds the declaration that the first call of a function implies.
+    fn declare_callee(&mut self, declaration: Function, span: Span) -> FunctionId {
+        let id = FunctionId::new(self.function_names.len() + self.implicit.len());
+        self.module.symbols.insert(declaration.name.clone(), Symbol::Function(id));
+        self.implicit.push(Function { span, line: self.line(span), ..declaration });
+        self.note_gap(GapKind::UndeclaredCallee, Symbol::Function(id), span);
         id
     }
 

@@ -10,7 +10,7 @@ use super::{Parsed, Parser};
 use crate::error::{Fault, ensure};
 use crate::names::{canonical, unquote};
 use crate::verify::typing::result_type;
-use crate::{BinaryOp, Constant, Expression, Opcode, Operand, Span, Symbol, Type};
+use crate::{BinaryOp, Constant, Expression, GapKind, Opcode, Operand, Span, Symbol, Type};
 
 /// Converting decimal digits takes quadratic time.
 const MAX_DIGITS: usize = 20_000;
@@ -40,6 +40,9 @@ impl Parser<'_> {
         match (kind, ty) {
             (Kind::Integer, Type::Int(bits)) => return self.integer(*bits).map(Constant::Int),
             (Kind::Global, Type::Ptr(space)) => return self.symbol_address(*space),
+            (Kind::Integer, _) if ty.byte_type_bits().is_some() => {
+                return Err(Self::newer(span, "constants of a byte type are not supported"));
+            }
             (Kind::Local, _) => return Err(self.expected("a constant")),
             (Kind::Integer | Kind::Float | Kind::Global | Kind::Word, _) => {}
             _ => return Err(self.expected("a value")),
@@ -71,7 +74,7 @@ impl Parser<'_> {
             let hint = match (kind, ty) {
                 (Kind::Integer, Type::Float(_)) => "; write it with a decimal point",
                 (Kind::Float, Type::Float(_)) => {
-                    "; it must be exact, so write its bits in hexadecimal"
+                    "; it is out of range, or has bits that the type lacks"
                 }
                 (Kind::Integer | Kind::Float, Type::Vector { .. }) => {
                     "; write `splat (type value)`"
@@ -116,6 +119,7 @@ impl Parser<'_> {
         let symbol = self.module.symbol(&unquote(&spelling[1..]));
         symbol.ok_or_else(|| {
             Fault::new(span, format!("{spelling} is used but never defined or declared"))
+                .or_gap(GapKind::Undefined)
         })
     }
 

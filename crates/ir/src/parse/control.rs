@@ -78,7 +78,7 @@ impl Parser<'_> {
             }
             _ => {
                 self.position -= 1;
-                return Err(self.expected("an instruction"));
+                return Err(self.unknown_instruction());
             }
         };
         Ok(Operation::new(opcode, operands))

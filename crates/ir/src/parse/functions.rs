@@ -17,7 +17,7 @@ use crate::{
 
 impl Function {
     /// A declaration with nothing but a name and a signature.
-    pub(super) fn declaration(name: Arc<str>, ty: Arc<FunctionType>) -> Function {
+    pub(crate) fn declaration(name: Arc<str>, ty: Arc<FunctionType>) -> Function {
         let parameter = |(index, ty): (usize, &Type)| Parameter {
             name: format!("%{index}").into(),
             ty: ty.clone(),
@@ -220,6 +220,7 @@ impl Parser<'_> {
         let operation = self.operation()?;
         let mut attachments = Vec::new();
         while self.eat(b',') {
+            self.refuse_unknown_word("an attachment such as `!range`")?;
             attachments.push(self.attachment()?);
         }
         let span = self.since(first);

@@ -98,6 +98,10 @@ impl Parser<'_> {
     pub(super) fn opcode_with_flags(&mut self) -> Parsed<(Opcode, Flags)> {
         let mut opcode = self.expect_keyword(simple_opcode, "an instruction")?;
         let flags = self.flags();
+        let is_comparison = matches!(opcode, Opcode::ICmp(_) | Opcode::FCmp(_));
+        if is_comparison && self.ahead(1).kind == Kind::Word && !self.is_type_ahead(1) {
+            self.refuse_unknown_word("a flag or a condition")?;
+        }
         match &mut opcode {
             Opcode::ICmp(predicate) => {
                 *predicate =
@@ -298,7 +302,8 @@ impl Parser<'_> {
 
     fn atomicrmw(&mut self) -> Parsed<Operation> {
         let volatile = self.eat_word("volatile");
-        let op = self.expect_keyword(AtomicOp::from_keyword, "an operation such as `add`")?;
+        let op = self.keyword(AtomicOp::from_keyword);
+        let op = op.ok_or_else(|| self.expected_or_newer("an operation such as `add`"))?;
         let operands = vec![self.operand()?, self.next_operand()?];
         let (sync_scope, ordering) = (self.sync_scope()?, Some(self.ordering()?));
         let access = Access {

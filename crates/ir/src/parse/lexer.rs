@@ -2,8 +2,8 @@
 
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till, take_until, take_while, take_while1};
-use nom::character::complete::{char, digit0, digit1, hex_digit1, one_of};
-use nom::combinator::{opt, recognize, value};
+use nom::character::complete::{char, digit0, digit1, hex_digit0, hex_digit1, one_of, satisfy};
+use nom::combinator::{not, opt, recognize, value};
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
@@ -131,6 +131,10 @@ fn token(text: &str) -> Lexed<'_, Kind> {
             .parse(text),
         b'0'..=b'9' | b'-' | b'+' => alt((label, number)).parse(text),
         b'.' => alt((label, value(Kind::Ellipsis, tag("...")))).parse(text),
+        b'f' if after.starts_with("0x") => {
+            let bits = (tag("f0x"), hex_digit1, not(satisfy(is_name_char)));
+            alt((label, value(Kind::Float, bits), word)).parse(text)
+        }
         b'u' | b's' if after.starts_with("0x") => {
             alt((value(Kind::Integer, hex_digit1), word)).parse(&after[2..])
         }
@@ -158,11 +162,17 @@ fn word(text: &str) -> Lexed<'_, Kind> {
     (name, opt(char(':'))).map(|(_, colon)| colon.map_or(Kind::Word, |_| Kind::Label)).parse(text)
 }
 
+/// `[-+] "0x" hex+ "." hex* "p" [-+] digit+ | [-+] ("inf" | "qnan" | ("nan" | "snan") "(0x" hex+ ")")`,
 /// `"0x" [KLMHR] hex+ | [-+] digit+ ["." digit* [("e" | "E") [-+] digit+]]`
 fn number(text: &str) -> Lexed<'_, Kind> {
     let sign = || opt(one_of("+-"));
     let fraction = recognize((char('.'), digit0, opt((one_of("eE"), sign(), digit1))));
     let decimal = (sign(), digit1, opt(fraction))
         .map(|(_, _, fraction)| fraction.map_or(Kind::Integer, |_| Kind::Float));
-    alt((value(Kind::Float, (tag("0x"), opt(one_of("KLMHR")), hex_digit1)), decimal)).parse(text)
+    let exponent = (one_of("pP"), sign(), digit1);
+    let hexadecimal = recognize((sign(), tag("0x"), hex_digit1, char('.'), hex_digit0, exponent));
+    let payload = recognize((opt(char('s')), tag("nan(0x"), hex_digit1, char(')')));
+    let special = recognize((one_of("+-"), alt((tag("inf"), tag("qnan"), payload))));
+    let bits = recognize((tag("0x"), opt(one_of("KLMHR")), hex_digit1));
+    alt((value(Kind::Float, alt((hexadecimal, special, bits))), decimal)).parse(text)
 }

@@ -7,6 +7,7 @@ mod control;
 mod cursor;
 mod floats;
 mod functions;
+mod gaps;
 mod globals;
 pub(crate) mod harmless;
 mod instructions;
@@ -15,9 +16,10 @@ mod locals;
 mod meaning;
 mod metadata;
 mod outline;
-mod pasted;
+pub(crate) mod pasted;
 mod types;
 mod upgrade;
+pub(crate) mod vocabulary;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -39,9 +41,21 @@ const MAX_ERRORS: usize = 20;
 
 type Parsed<T> = Result<T, Fault>;
 
+/// What a reading passes over and lists in `Module::gaps`.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Tolerance {
+    #[default]
+    None,
+    /// Words of a newer LLVM, and calls without a declaration.
+    Snippet,
+    /// Also metadata, types and globals that the text does not define.
+    Excerpt,
+}
+
 #[derive(Default)]
 struct Parser<'a> {
     text: &'a str,
+    tolerance: Tolerance,
     tokens: &'a [Token],
     newlines: Vec<u32>,
     has_typed_pointers: bool,
@@ -58,7 +72,7 @@ struct Parser<'a> {
     node_numbers: FxHashMap<&'a str, MetadataId>,
     /// Of the functions in the text, by id.
     function_names: Vec<Arc<str>>,
-    /// Intrinsics without a declaration, whose ids follow those of the functions in the text.
+    /// Callees without a declaration, whose ids follow those of the functions in the text.
     implicit: Vec<Function>,
     implicit_ids: FxHashMap<(Arc<str>, Arc<FunctionType>), FunctionId>,
     locals: locals::Locals<'a>,
@@ -71,11 +85,21 @@ struct Parser<'a> {
 
 /// Parses and verifies a module. If it fails there is at least one error, and they are in the order of the text.
 pub fn parse(text: &str) -> Result<Module, Vec<Error>> {
+    parse_with(text, Tolerance::None)
+}
+
+/// As [`parse`], but a call needs no declaration, and a word that may be of a newer LLVM costs only the item that holds it.
+/// Whoever judges a function must first consult [`Module::gaps`].
+pub fn parse_tolerantly(text: &str) -> Result<Module, Vec<Error>> {
+    parse_with(text, Tolerance::Snippet)
+}
+
+pub(crate) fn parse_with(text: &str, tolerance: Tolerance) -> Result<Module, Vec<Error>> {
     if text.len() > MAX_TEXT_BYTES {
         return Err(vec![Error::new("", Span::default(), crate::decode::TOO_LARGE)]);
     }
-    let read = read_module(text).or_else(|faults| {
-        pasted::without_prose(text).map_or(Err(faults), |code| read_module(&code))
+    let read = read_module(text, tolerance).or_else(|faults| {
+        pasted::without_prose(text).map_or(Err(faults), |code| read_module(&code, tolerance))
     });
     match read {
         Ok(module) => Ok(Module { source: text.into(), ..module }),
@@ -90,8 +114,12 @@ pub fn parse(text: &str) -> Result<Module, Vec<Error>> {
     }
 }
 
-fn read_module(text: &str) -> Result<Module, Vec<Fault>> {
-    let tokens = lexer::tokenize(text).map_err(|fault| vec![fault])?;
+fn read_module(text: &str, tolerance: Tolerance) -> Result<Module, Vec<Fault>> {
+    let mut tokens = lexer::tokenize(text).map_err(|fault| vec![fault])?;
+    let dropped = match tolerance {
+        Tolerance::Excerpt => gaps::drop_undefined_metadata(text, &mut tokens),
+        _ => Vec::new(),
+    };
     if tokens.is_empty() {
         let cause = if text.contains(';') {
             "there is no IR here, only comments"
@@ -102,6 +130,7 @@ fn read_module(text: &str) -> Result<Module, Vec<Fault>> {
     }
     let mut parser = Parser {
         text,
+        tolerance,
         tokens: &tokens,
         newlines: text.match_indices('\n').map(|(offset, _)| offset as u32).collect(),
         has_typed_pointers: tokens.iter().any(|token| token.kind == Kind::Punctuation(b'*')),
@@ -113,12 +142,13 @@ fn read_module(text: &str) -> Result<Module, Vec<Fault>> {
     items.sort_by_key(|item| item.kind);
     for group in items.chunk_by(|a, b| a.kind == b.kind) {
         // Later kinds rely on these, and would only repeat their errors.
-        let faults: Vec<Fault> =
-            group.iter().filter_map(|item| parser.item(item).err()).take(MAX_ERRORS).collect();
+        let read = |item| parser.item(item).or_else(|fault| parser.pass_over(item, fault)).err();
+        let faults: Vec<Fault> = group.iter().filter_map(read).take(MAX_ERRORS).collect();
         if !faults.is_empty() {
             return Err(faults);
         }
     }
+    parser.note_dropped(&items, &dropped);
     let Parser { mut module, implicit, references, .. } = parser;
     for function in implicit {
         let symbol = crate::Symbol::Function(FunctionId::new(module.functions.len()));

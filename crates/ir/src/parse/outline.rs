@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use super::lexer::Kind;
 use super::types::NamedType;
+use super::vocabulary::is_instruction;
 use super::{Parsed, Parser};
 use crate::error::ensure;
 use crate::names::{canonical, unquote};
-use crate::{AliasId, FunctionId, GlobalId, MetadataId, MetadataNode, Symbol};
+use crate::{AliasId, FunctionId, GlobalId, MetadataId, MetadataNode, Span, Symbol};
 
 /// Kinds of items, in the order in which they are read: each needs only those before it, and the names.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,16 +70,24 @@ impl Parser<'_> {
         }
     }
 
+    /// Where the name that an item defines stands. That of a function precedes all that may mention another.
+    pub(super) fn name_of(&self, item: &Item) -> Option<Span> {
+        let mut tokens = self.tokens[item.tokens.clone()].iter();
+        if item.kind != ItemKind::Function {
+            return tokens.next().map(|token| token.span);
+        }
+        let follows_name = |word| is_instruction(word) || word == "personality";
+        let mut header = tokens.take_while(|token| !follows_name(self.slice(token.span)));
+        header.find(|token| token.kind == Kind::Global).map(|token| token.span)
+    }
+
     /// Gives an id to each name, so that it can be used before its definition is read.
     pub(super) fn declare_names(&mut self, items: &[Item]) -> Parsed<()> {
         let (mut globals, mut aliases) = (0.., 0..);
         for item in items {
             let tokens = &self.tokens[item.tokens.clone()];
-            let named = tokens
-                .iter()
-                .find(|token| item.kind != ItemKind::Function || token.kind == Kind::Global);
             // A function without a name fails when it is read.
-            let Some(span) = named.map(|token| token.span) else { continue };
+            let Some(span) = self.name_of(item) else { continue };
             let spelling = self.slice(span);
             let is_new = match item.kind {
                 ItemKind::Type => {

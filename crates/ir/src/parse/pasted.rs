@@ -50,11 +50,11 @@ pub(super) fn other_format(text: &str) -> Option<Fault> {
     }
     let has_ir =
         lines(text).any(|(line, _)| line.starts_with("define ") || line.starts_with("declare "));
-    find(&is_diff, "this is a diff, not LLVM IR; give the text before and after the change instead")
+    find(&is_diff, "this is a diff, not LLVM IR; a diff is read only where it is the one input")
         .or_else(|| {
             find(
                 &is_alive,
-                "this is Alive2's printed form, not LLVM IR; give the IR that Alive2 was run on",
+                "this is Alive2's printed form, not LLVM IR; it is read only where it is the one input and has `define` lines",
             )
         })
         .or_else(|| {
@@ -70,7 +70,7 @@ pub(super) fn other_format(text: &str) -> Option<Fault> {
         })
 }
 
-fn is_diff(line: &str) -> bool {
+pub(crate) fn is_diff(line: &str) -> bool {
     let changed = line.strip_prefix(['+', '-']).map(str::trim_start);
     starts_with_any(line, &["diff --git ", "@@ -", "+++ "])
         || changed.is_some_and(|rest| looks_like_ir(rest) || rest.starts_with("ret "))
@@ -78,8 +78,7 @@ fn is_diff(line: &str) -> bool {
 
 fn is_alive(line: &str) -> bool {
     matches!(line, "=>" | "Transformation seems to be correct!" | "Transformation doesn't verify!")
-        || starts_with_any(line, &["Name: ", "Pre: ", "#0:", "#1:", "#2:"])
-        || line.starts_with('%') && line.ends_with(':') && !line.contains(' ')
+        || starts_with_any(line, &["Name: ", "Pre: "])
 }
 
 fn is_c(line: &str) -> bool {

@@ -6,7 +6,7 @@ use super::lexer::Kind;
 use super::{Parsed, Parser};
 use crate::error::{Fault, ensure};
 use crate::names::canonical;
-use crate::{FloatKind, FunctionType, StructType, Type};
+use crate::{FloatKind, FunctionType, GapKind, StructType, Type};
 
 #[derive(Clone)]
 pub(super) enum NamedType {
@@ -25,6 +25,9 @@ fn primitive(word: &str) -> Option<Type> {
         "token" => Type::Token,
         "x86_amx" => Type::Target(word.into()),
         "x86_mmx" => Type::vector(1, Type::Int(64)),
+        _ if word.starts_with('b') && word != "bfloat" => {
+            Some(Type::Target(word.into())).filter(|ty| ty.byte_type_bits().is_some())?
+        }
         _ => match word.strip_prefix('i') {
             Some(bits) => Type::Int(bits.parse().ok().filter(|bits| (1..=1 << 23).contains(bits))?),
             None => Type::Float(FloatKind::from_keyword(word)?),
@@ -37,6 +40,11 @@ impl Parser<'_> {
         matches!(self.kind(), Kind::Local | Kind::Punctuation(b'[' | b'{' | b'<'))
             || self.word() == "target"
             || primitive(self.word()).is_some()
+    }
+
+    /// Whether the token this far ahead is a word that names a type.
+    pub(super) fn is_type_ahead(&self, distance: usize) -> bool {
+        primitive(self.slice(self.ahead(distance).span)).is_some()
     }
 
     /// Any type, `void` and signatures included.
@@ -101,7 +109,7 @@ impl Parser<'_> {
                 Ok(ty)
             }
             _ if self.word() == "target" => Ok(Type::Target(self.word_with_arguments()?.into())),
-            _ => match self.expect_keyword(primitive, "a type")? {
+            _ => match self.keyword(primitive).ok_or_else(|| self.expected_or_newer("a type"))? {
                 Type::Ptr(_) => Ok(Type::Ptr(self.address_space()?.unwrap_or(0))),
                 ty => Ok(ty),
             },
@@ -134,6 +142,9 @@ impl Parser<'_> {
         self.expect_word("x")?;
         let element = Arc::new(self.member_type(depth)?);
         self.expect(b'>')?;
+        if element.byte_type_bits().is_some() {
+            return Err(Self::newer(self.since(span), "vectors of bytes are not supported"));
+        }
         let valid = len > 0 && matches!(*element, Type::Int(_) | Type::Float(_) | Type::Ptr(_));
         ensure!(valid, self.since(span), "a vector holds one or more integers, floats or pointers");
         Ok(if scalable {
@@ -193,10 +204,8 @@ impl Parser<'_> {
         let name = canonical(&spelling[1..]);
         let (ty, own) = match self.named_types.get(&name).cloned() {
             None => {
-                return Err(Fault::new(
-                    span,
-                    format!("expected a type, but no type is named {spelling}"),
-                ));
+                let message = format!("expected a type, but no type is named {spelling}");
+                return Err(Fault::new(span, message).or_gap(GapKind::Undefined));
             }
             Some(NamedType::Reading) => {
                 return Err(Fault::new(span, format!("the type {spelling} contains itself")));

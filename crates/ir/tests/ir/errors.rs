@@ -25,7 +25,7 @@ fn what_llvm_refuses_is_refused_with_its_cause() {
         ("%r = select fast i1 true, i8 1, i8 2", "fast-math"),
         ("%r = zext i8 %x to i8", "a wider integer"),
         ("%r = bitcast ptr %p to i64", "both or neither pointers"),
-        ("%r = fadd float 0.1, 1.0", "must be exact"),
+        ("%r = fadd float 1.0e39, 1.0", "out of range"),
         ("%r = extractvalue { i8 } poison, 1", "indices within it"),
         ("%r = getelementptr { i8 }, ptr %p, i32 0, i8 %x", "i32 constants for struct fields"),
         ("%r = shufflevector <1 x i8> poison, <1 x i8> poison, <1 x i32> <i32 2>", "stays within"),

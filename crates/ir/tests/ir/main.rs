@@ -3,7 +3,9 @@
 mod analyses;
 mod damage;
 mod errors;
+mod forms;
 mod meaning;
+mod newer;
 mod pasted;
 mod printing;
 mod sameness;

@@ -1,0 +1,197 @@
+//! Each form in which people paste a pair gives the verdict of the clean pair.
+
+use serde_json::Value;
+
+use crate::support::*;
+
+const SOURCE: &str = "mul i8 %x, 2";
+const TARGETS: [(&str, &str); 2] = [("shl i8 %x, 1", "correct"), ("shl nsw i8 %x, 1", "incorrect")];
+
+fn verify(text: &str) -> Value {
+    Dir::with(&[("a.ll", text)]).json("verify a.ll")
+}
+
+fn warnings(report: &Value) -> String {
+    report["warnings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|warning| warning.to_string() + "\n")
+        .collect()
+}
+
+fn marked(mark: &str, text: &str) -> String {
+    text.lines().map(|line| format!("{mark}{line}\n")).collect()
+}
+
+fn diff(target: &str) -> String {
+    format!(" define i8 @f(i8 %x) {{\n-  %r = {SOURCE}\n+  %r = {target}\n   ret i8 %r\n }}\n")
+}
+
+fn alive(name: &str, body: &str) -> String {
+    let body = body.replace("%x", "%#0");
+    format!(
+        "define i8 @{name}(i8 %#0) {{\n#1:\n  %#2 = {body}\n  %#3 = umax i8 %#2, 0\n  ret i8 %#3\n}}\n"
+    )
+}
+
+fn checks(prefix: &str, target: &str) -> String {
+    let target = target.replace("%x", "[[X:%.*]]");
+    format!(
+        "; {prefix}-LABEL: @f(\n; {prefix}-NEXT:    [[R:%.*]] = {target}\n; {prefix}-NEXT:    ret i8 [[R]]\n;\n"
+    )
+}
+
+fn test_with(checks: &str) -> String {
+    function("f", SOURCE).replacen("{\n", &format!("{{\n{checks}"), 1)
+}
+
+#[test]
+fn each_form_gives_the_verdict_of_the_clean_pair() {
+    for (target, verdict) in TARGETS {
+        let clean = pair("", SOURCE, target);
+        let (before, after) = (function("f", SOURCE), function("f", target));
+        let forms = [
+            (diff(target), "read as a diff"),
+            (
+                format!(
+                    "diff --git a/x.ll b/x.ll\nindex 1..2 100644\n--- a/x.ll\n+++ b/x.ll\n@@ -1,4 +1,4 @@\n{}",
+                    diff(target)
+                ),
+                "read as a diff",
+            ),
+            (marked("+", &clean), "only the text after"),
+            (marked("\x1b[32m+\x1b[m", &clean), "colour codes"),
+            (clean.replace("i8", "\x1b[1;34mi8\x1b[0m"), "colour codes"),
+            (format!("Before:\n{before}After:\n{after}"), "defined twice"),
+            (format!("{before}=>\n{after}Transformation seems to be correct!\n"), "Alive2"),
+            (
+                format!(
+                    "{}\n{}=>\n{}ERROR: Value mismatch\n\nExample:\ni8 %#0 = #x40 (64)\n",
+                    "-".repeat(40),
+                    alive("a", SOURCE),
+                    alive("b", target)
+                ),
+                "llvm.umax",
+            ),
+            (clean.replace("  ret", "  call void @use(i8 %r)\n  ret"), "@use is not declared"),
+            (
+                format!(
+                    "*** IR Dump At Start ***\n{before}*** IR Dump After Fold on f ***\n{after}"
+                ),
+                "dumps",
+            ),
+            (test_with(&checks("CHECK", target)), "CHECK lines"),
+            (marked("+", &test_with(&checks("CHECK", target))), "CHECK lines"),
+        ];
+        assert_eq!(verify(&clean)["verdict"], verdict);
+        for (text, said) in forms {
+            for text in [text.replace('\n', "\r\n"), text] {
+                let report = verify(&text);
+                assert_eq!(
+                    (&report["verdict"], verdicts(&report).len()),
+                    (&verdict.into(), 1),
+                    "{text}\n{report}"
+                );
+                assert_has(&warnings(&report), &[said]);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_ir_is_shown_and_lines_are_the_users() {
+    let text = format!("\n\n{}=>\n{}", alive("src", SOURCE), alive("tgt", TARGETS[1].0));
+    let dir = Dir::with(&[("a.ll", &text)]);
+    assert_has(
+        &dir.run("verify a.ll").stderr,
+        &["the target was read as this IR", "call i8 @llvm.umax("],
+    );
+    let function = &dir.json("verify a.ll")["functions"][0];
+    assert_eq!([&function["source"]["firstLine"], &function["target"]["firstLine"]], [3, 10]);
+}
+
+#[test]
+fn opts_own_dumps_are_a_chain_of_steps() {
+    let input = "@g = global i8 0
+        declare i8 @pure(i8) memory(none) nounwind willreturn
+        define i8 @f(i8 %x) nounwind {
+          %slot = alloca i8
+          store i8 %x, ptr %slot
+          %y = load i8, ptr %slot
+          %unused = call i8 @pure(i8 %y)
+          %r = mul i8 %y, 2
+          store i8 %r, ptr @g
+          ret i8 %r
+        }
+        define void @untouched() { ret void }";
+    let dir = Dir::with(&[("in.ll", input)]);
+    for flags in [
+        "-print-changed",
+        "-print-changed -print-module-scope",
+        "-print-after-all -print-before-all",
+    ] {
+        dir.script(
+            "dump",
+            &format!(
+                "opt-22 -S -passes='verify,function(sroa,instcombine,dce)' {flags} in.ll 2>&1"
+            ),
+        );
+        let mut dumps = dir.tool("sh", "dump");
+        if flags.contains("all") {
+            dumps.insert_str(0, input.replace("        ", "").split("define").next().unwrap());
+        }
+        for (text, last) in
+            [(dumps.clone(), "correct"), (dumps.replace("shl i8", "shl nuw i8"), "incorrect")]
+        {
+            let report = verify(&text);
+            assert_eq!(
+                verdicts(&report),
+                ["f correct".to_owned(), format!("f {last}")],
+                "{text}\n{report}"
+            );
+            assert_eq!(
+                [0, 1].map(|step| &report["functions"][step]["pass"]),
+                ["SROAPass", "InstCombinePass"]
+            );
+        }
+    }
+}
+
+#[test]
+fn what_a_text_lacks_is_never_guessed() {
+    let dump = |pass: &str, load: &str, result: &str| {
+        format!(
+            "*** IR Dump After {pass} on f ***\ndefine i1 @f(ptr %p) {{\n  %v = load i8, ptr {load}\n  %c = icmp ult i8 %v, 2\n  ret i1 {result}\n}}\n"
+        )
+    };
+    for (load, cause) in
+        [("%p, !range !3", "`!range` metadata on line 3"), ("@g", "does not define @g")]
+    {
+        let report = verify(&(dump("A", load, "%c") + &dump("B", load, "true")));
+        assert_eq!(verdicts(&report), ["f unknown"]);
+        assert_has(text(&report["functions"][0]["detail"]), &[cause]);
+    }
+    let by_hand = verify(&test_with("; CHECK-LABEL: @f(\n; CHECK: shl\n; CHECK-NEXT: ret\n"));
+    assert_eq!(
+        (verdicts(&by_hand), &by_hand["functions"][0]["line"]),
+        (vec!["f unknown".into()], &3.into())
+    );
+}
+
+#[test]
+fn each_prefix_of_a_test_is_checked() {
+    let report =
+        verify(&test_with(&(checks("FAST", TARGETS[1].0) + &checks("SAFE", TARGETS[0].0))));
+    assert_eq!(verdicts(&report), ["f incorrect", "f correct"]);
+    assert_eq!(report["functions"][0]["pass"], "FAST");
+}
+
+#[test]
+fn a_word_of_a_newer_llvm_costs_one_pair() {
+    let report =
+        verify(&(pair("1", SOURCE, "shl lossless i8 %x, 1") + &correct("2") + &incorrect("3")));
+    assert_eq!(verdicts(&report), ["src1 unknown", "src2 correct", "src3 incorrect"]);
+    assert_has(text(&report["functions"][0]["detail"]), &["`lossless`", "newer"]);
+    assert_eq!(report["functions"][0]["line"], 6);
+}
