@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { assertAccessible } from "./support/axe.js";
-import { assertVerdict, chooseExample, editor, linkTo, open, openMenu, openTab, pastePair, textOf } from "./support/browser.js";
-import { INCORRECT, MALFORMED } from "./support/pairs.js";
+import {
+  assertVerdict, button, chooseExample, editor, linkTo, open, openMenu, openTab, paste, pastePair, textOf,
+} from "./support/browser.js";
+import { INCORRECT, MALFORMED, asModule } from "./support/pairs.js";
 
 const SCREENS = [
   ["light, on a desktop", { colorScheme: "light" }],
@@ -40,6 +42,30 @@ for (const [name, options] of SCREENS) {
     assert.equal(await textOf(page, "Target"), MALFORMED.target);
   });
 }
+
+test("on a small phone the verdict is in view, and no menu or button runs off the edge", async (t) => {
+  const page = await open(t, "#example=strength-reduction", { viewport: { width: 320, height: 640 } });
+  await assertVerdict(page, "correct");
+  const { y, height } = await page.locator("[data-verdict]").boundingBox();
+  assert.ok(y + height <= 640, `the verdict is at ${y}`);
+  const outside = () =>
+    page.locator(":is(button, .button, .popup, textarea):not([role=tab]):visible").evaluateAll((all) => {
+      const isOutside = ({ left, right }) => left < 0 || right > innerWidth;
+      const overflows = (it) => isOutside(it.getBoundingClientRect()) || it.scrollWidth > it.clientWidth + 1;
+      return all.filter(overflows).map((it) => it.textContent);
+    });
+  for (const menu of ["Patterns", "Options", "Export", "From the source", "Settings", "Which should"]) {
+    await openMenu(page, menu);
+    assert.deepEqual(await outside(), [], menu);
+    await page.keyboard.press("Escape");
+  }
+  await paste(page, "Source", asModule(INCORRECT));
+  await assertVerdict(page, "incorrect");
+  await openTab(page, "Counterexample");
+  await button(page, "Run both sides").click();
+  await button(page, "Back to the counterexample").waitFor();
+  assert.deepEqual(await outside(), []);
+});
 
 test("the keyboard reaches everything, and no editor traps it", async (t) => {
   const page = await open(t, linkTo(INCORRECT));

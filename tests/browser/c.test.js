@@ -73,11 +73,23 @@ test("a C example needs no clang", async (t) => {
   assert.deepEqual(site.served.filter(({ name }) => name.includes("clang")), []);
 });
 
-test("clang's optimiser makes a target from IR", async (t) => {
-  const page = await open(t, linkTo({ source: CORRECT.source.replace("@src", "@sum") }));
-  await openMenu(page, "From the source");
-  await button(page, "Optimise with -O2").click();
-  await until(async () => (await textOf(page, "Target")).includes("@sum"));
-  assert.doesNotMatch(await textOf(page, "Target"), /= and /);
-  await assertVerdict(page, "correct");
+test("clang's optimiser makes a target", async (t) => {
+  const sum = CORRECT.source.replace("@src", "@sum");
+  const page = await open(t, linkTo(CORRECT, SLOW_MACHINE));
+  for (const [name, source] of [
+    ["from IR", sum],
+    ["from IR that is marked optnone", `${sum.replace(" {", " #0 {")}\nattributes #0 = { noinline nounwind optnone "note"="is optnone here" }\n`],
+    ["from C", "unsigned sum(unsigned x, unsigned y) { return (x & y) + (x | y); }\n"],
+  ]) {
+    await t.test(name, async () => {
+      await pastePair(page, { source, target: " " });
+      await openMenu(page, "From the source");
+      await button(page, "Optimise with -O2").click();
+      await until(async () => (await textOf(page, "Target")).includes("@sum"));
+      assert.match(await textOf(page, "Source"), /= and /);
+      assert.doesNotMatch(await textOf(page, "Target"), /= and /);
+      assert.equal((await textOf(page, "Target")).includes("is optnone here"), source.includes("optnone"));
+      await assertVerdict(page, "correct");
+    });
+  }
 });

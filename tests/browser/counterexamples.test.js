@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { assertVerdict, button, editor, linkTo, open, openTab, panelText } from "./support/browser.js";
-import { INCORRECT } from "./support/pairs.js";
+import { assertVerdict, button, editor, linkTo, open, openTab, panelText, until } from "./support/browser.js";
+import { INCORRECT, pair } from "./support/pairs.js";
 
 async function explain(t, fragment) {
   const page = await open(t, fragment);
@@ -46,6 +46,23 @@ test("both sides run again on edited inputs", async (t) => {
   await button(page, "Back to the counterexample").click();
   assert.equal(await page.getByLabel("Value of %x").inputValue(), "2147483647");
   assert.match(await panelText(page), /Poison is born/);
+});
+
+test("after a run on the user's inputs, the Verdict tab has those inputs, and no hint about needing them", async (t) => {
+  const frozen = pair("i8(i8 %x)", ["ret i8 0"], ["%r = add nsw i8 %x, 0", "ret i8 %r"]);
+  const page = await explain(t, linkTo(frozen));
+  await page.getByLabel("Value of %x").fill("poison");
+  await page.keyboard.press("Enter");
+  await button(page, "Back to the counterexample").waitFor();
+  assert.doesNotMatch(await panelText(page), /needs %x to be poison/);
+  await page.getByLabel("Value of %x").fill("77");
+  await page.keyboard.press("Enter");
+  await until(async () => (await remarks(page, "Source"))[0] === "%x = 77");
+  await openTab(page, "Verdict");
+  assert.match(await panelText(page), /With your inputs[^]*%x = 77/i);
+  await button(page, "Show the counterexample again").click();
+  await until(async () => (await remarks(page, "Source"))[0] !== "%x = 77");
+  assert.ok((await panelText(page)).includes((await remarks(page, "Source"))[0]));
 });
 
 test("undefined behaviour: its line, and the path that the source took", async (t) => {

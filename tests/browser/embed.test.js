@@ -66,6 +66,15 @@ test("an element becomes an editable checker across origins, under a strict CSP"
   assert.equal(await textOf(full, "Target"), INCORRECT.target.trimEnd());
 });
 
+test("embed.js also works as a module", async (t) => {
+  for (const script of [`<script type="module" src="embed.js"></script>`, `<script type="module">import "./embed.js";</script>`]) {
+    site.replaced.set("module.html", `<!doctype html>${script}${widget(INCORRECT)}`);
+    const page = await newPage(t);
+    await page.goto(`${site.url}module.html`);
+    await assertVerdict(frameOf(page), "incorrect");
+  }
+});
+
 test("classes mark existing blocks, as Sphinx writes them, and a wrong expectation shows", async (t) => {
   const numbered = asModule(INCORRECT).replaceAll(/^/gm, `<span class="linenos">1</span>`);
   const sphinx = `<div class="lockstep expect-correct highlight-llvm"><div class="highlight"><pre>${numbered}</pre></div></div>`;
@@ -155,7 +164,8 @@ test("the ES module verifies, reports progress, rejects a bad request and aborts
       ]);
       const reasonOf = (promise) => promise.catch((error) => `${error.name}: ${error.message}`);
       const aborted = await reasonOf(verify({ ...endless, options: { timeout: 600 } }, { signal: AbortSignal.timeout(300) }));
-      return { reports, heard, aborted, refused: await reasonOf(verify({ ...correct, options: { solver: "oracle" } })) };
+      const malformed = [{}, { source: {} }, { ...correct, options: { solver: "oracle" } }, { ...correct, options: { timeOut: 1 } }, { source: incorrect, taget: "" }];
+      return { reports, heard, aborted, refused: await Promise.all(malformed.map((request) => reasonOf(verify(request)))) };
     },
     { correct: CORRECT, incorrect: asModule(INCORRECT), endless: ENDLESS },
   );
@@ -164,7 +174,9 @@ test("the ES module verifies, reports progress, rejects a bad request and aborts
   assert.equal(results.reports[2].errors[0].file, "mine.ll");
   assert.deepEqual(results.heard, ["src"]);
   assert.match(results.aborted, /^TimeoutError/);
-  assert.match(results.refused, /malformed request.*oracle/);
+  for (const [index, word] of ["source", "source", "oracle", "options.timeOut", "taget"].entries()) {
+    assert.match(results.refused[index], new RegExp(`malformed request.*${word}`));
+  }
 
   // The published types must describe what really comes back.
   const types = readFileSync(join(DIST, "lockstep.d.ts"), "utf8");

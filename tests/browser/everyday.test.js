@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import {
-  assertVerdict, button, chooseExample, clipboard, downloadOf, editor, linkTo, open, openMenu, openTab, panelText,
-  paste, pastePair, site, textOf, until, verdictOf,
+  assertVerdict, button, chooseExample, chooseFiles, clipboard, copiedMarkdown, downloadOf, editor, linkTo, open, openMenu,
+  openTab, panelText, paste, pastePair, site, textOf, until, verdictOf,
 } from "./support/browser.js";
-import { CORRECT, INCORRECT, asModule, pair } from "./support/pairs.js";
+import { CORRECT, ENDLESS, INCORRECT, asModule, pair } from "./support/pairs.js";
 
 const headline = (page) => page.locator("[data-verdict]").innerText();
 
@@ -50,18 +50,33 @@ test("the options change the check, and show as flags", async (t) => {
   await assertVerdict(page, "unknown");
 });
 
+test("pasted flags leave the solver as it is, unless they name one", async (t) => {
+  const page = await open(t, linkTo(CORRECT, { solver: "builtin" }));
+  await openMenu(page, "Options");
+  for (const [flags, solver] of [["-disable-undef-input", "builtin"], ["-disable-undef-input --solver=race", "race"]]) {
+    await page.getByLabel("alive-tv flags").fill(flags);
+    await page.keyboard.press("Enter");
+    await assertVerdict(page, "correct");
+    assert.equal(await page.getByLabel("Solver").inputValue(), solver);
+    assert.equal(await page.locator(".flags").innerText(), "--disable-undef-input");
+  }
+});
+
+test("a double click on Check does not cancel", async (t) => {
+  const page = await open(t, linkTo(ENDLESS, { solver: "builtin", timeout: 1 }));
+  await assertVerdict(page, "unknown");
+  await button(page, "Check").dblclick({ delay: 20 });
+  assert.equal(await headline(page), "Unknown: time ran out");
+});
+
 test("files are opened or dropped, as Windows saves them too, and bitcode is refused", async (t) => {
   const page = await open(t);
-  const choose = async (...files) => {
-    const [chooser] = await Promise.all([page.waitForEvent("filechooser"), button(page, "Open source file").click()]);
-    await chooser.setFiles(files.map(([name, buffer]) => ({ name, buffer, mimeType: "application/octet-stream" })));
-  };
   const windows = (text, encoding) => Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`, encoding);
-  await choose(["after.ll", windows(INCORRECT.target, "utf16le")], ["before.ll", windows(INCORRECT.source, "utf8")]);
+  await chooseFiles(page, ["after.ll", windows(INCORRECT.target, "utf16le")], ["before.ll", windows(INCORRECT.source, "utf8")]);
   await until(async () => (await textOf(page, "Source")) === INCORRECT.source);
   await assertVerdict(page, "incorrect");
 
-  await choose(["a.bc", Buffer.from([0x42, 0x43, 0xc0, 0xde, 0x35, 0x14, 0, 0])]);
+  await chooseFiles(page, ["a.bc", Buffer.from([0x42, 0x43, 0xc0, 0xde, 0x35, 0x14, 0, 0])]);
   assert.match(await page.getByRole("alert").innerText(), /a\.bc was not opened.*llvm-dis/);
   assert.equal(await textOf(page, "Source"), INCORRECT.source);
 
@@ -82,11 +97,9 @@ test("the report downloads as JSON and copies as Markdown", async (t) => {
   assert.equal(report.functions[0].reason, "target-more-poisonous");
   assert.equal(report.functions[0].counterexample.arguments[0].value, "2147483647");
 
-  await openMenu(page, "Export");
-  await button(page, "Copy as Markdown").click();
-  await page.getByText("Markdown copied.").waitFor();
-  const markdown = await clipboard(page);
-  assert.ok(markdown.startsWith(`**Incorrect: the target is more poisonous**\n\n\`\`\`llvm\n${INCORRECT.source}\`\`\``));
+  const markdown = await copiedMarkdown(page);
+  assert.ok(markdown.startsWith("**Incorrect: the target is more poisonous**\n\n"));
+  assert.ok(markdown.includes(`\`\`\`llvm\n${INCORRECT.source}\`\`\``));
   assert.match(markdown, /- Input: `i32 %x = 2147483647`/);
   assert.ok(markdown.includes(`[Lockstep](<${site.url}#s1=`));
 });
@@ -182,10 +195,7 @@ test("markup in names stays text everywhere", async (t) => {
   await editor(page, "SMT2 script").waitFor();
   await assertText(page.locator("main"));
 
-  await openMenu(page, "Export");
-  await button(page, "Copy as Markdown").click();
-  await page.getByText("Markdown copied.").waitFor();
-  const outsideCode = (await clipboard(page)).replaceAll(/\\.|(?<!`)(`+)(?!`)[^]*?(?<!`)\1(?!`)/g, "");
+  const outsideCode = (await copiedMarkdown(page)).replaceAll(/\\.|(?<!`)(`+)(?!`)[^]*?(?<!`)\1(?!`)/g, "");
   assert.doesNotMatch(outsideCode, /<img|<b>|<i>|`/);
 
   await openTab(page, "Verdict");

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
+import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import {
-  assertVerdict, button, linkTo, newPage, open, panelText, pastePair, site, textOf, until,
+  assertVerdict, button, linkTo, newPage, open, panelText, paste, pastePair, site, textOf, until,
 } from "./support/browser.js";
 import { C_LOOPS, CORRECT, INCORRECT, pair } from "./support/pairs.js";
 import { DIST, serve } from "./support/server.js";
@@ -33,6 +33,33 @@ test("a worker that crashes is named, and the next check gets a new one", async 
   await page.locator("[data-verdict=incorrect]").waitFor();
 });
 
+test("a trap that WebKit calls Unreachable means that memory ran out", async (t) => {
+  const page = await open(t, linkTo(CORRECT, { solver: "builtin" }));
+  await assertVerdict(page, "correct");
+  for (const worker of page.workers()) {
+    await worker.evaluate(() => {
+      performance.now = () => {
+        throw new WebAssembly.RuntimeError("Unreachable code should not be executed");
+      };
+    });
+  }
+  await paste(page, "Target", `${CORRECT.target}; changed`);
+  await assertVerdict(page, "unknown");
+  assert.equal(await page.locator("[data-verdict]").innerText(), "Unknown: memory ran out");
+});
+
+test("a checker that comes damaged is named, and fetched again when the network is back", async (t) => {
+  const own = await ownSite(t);
+  const page = await newPage(t);
+  own.replaced.set(asset(/^checker-/), readFileSync(join(DIST, asset(/^checker-/))).subarray(0, 9999));
+  await page.goto(own.url);
+  await assertVerdict(page, "error");
+  assert.match(await panelText(page), /checker-.* came damaged/);
+  own.replaced.clear();
+  await page.evaluate(() => dispatchEvent(new Event("online")));
+  await page.locator("[data-verdict=correct]").waitFor();
+});
+
 test("a clang that does not load, or comes damaged, is named and tried again", async (t) => {
   const own = await ownSite(t);
   const page = await newPage(t);
@@ -40,6 +67,7 @@ test("a clang that does not load, or comes damaged, is named and tried again", a
   await page.goto(own.url + linkTo(C_LOOPS, { timeout: 600 }));
   await assertVerdict(page, "error");
   assert.match(await panelText(page), /clang could not be loaded: .* could not be downloaded/);
+  assert.equal(await page.locator("[data-verdict]").innerText(), "The checker could not run");
 
   own.missing = /^$/;
   own.replaced.set(asset(/^clang-.*tar/), Buffer.from([0x1f, 0x8b, 1, 2, 3]));

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { assertVerdict, button, chooseExample, newPage, openMenu, until } from "./support/browser.js";
+import { assertVerdict, button, chooseExample, clipboard, newPage, open, openMenu, paste, textOf, until } from "./support/browser.js";
 import { DIST, serve } from "./support/server.js";
 
 async function visit(t) {
@@ -32,6 +32,8 @@ test("after one visit the page works with its server gone", async (t) => {
   await page.reload();
   await chooseExample(page, "signed-division");
   await assertVerdict(page, "incorrect");
+  await chooseExample(page, "strength-reduction");
+  await assertVerdict(page, "correct");
 });
 
 test("a button keeps Z3 too", async (t) => {
@@ -71,4 +73,13 @@ test("lockstep-offline.html works alone, from file://, with both solvers and the
   await chooseExample(page, "strength-reduction");
   await assertVerdict(page, "correct");
   assert.deepEqual(requests.filter((url) => !/^(blob|data):/.test(url)), [file]);
+
+  // Nobody else can open a path on this machine.
+  await button(page, "Share").click();
+  await page.locator(".toast").waitFor();
+  const shared = await clipboard(page);
+  assert.match(shared, /^#s1=/);
+  const other = await open(t);
+  await paste(other, "Source", shared);
+  await until(async () => (await textOf(other, "Source")) === (await textOf(page, "Source")));
 });

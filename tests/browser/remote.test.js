@@ -3,7 +3,9 @@ import { test } from "node:test";
 import { deflateSync } from "node:zlib";
 import { SAYS_CORRECT, SAYS_INCORRECT, TIMES_OUT, mockAlive2 } from "./support/alive2.js";
 import { assertAccessible } from "./support/axe.js";
-import { assertVerdict, button, linkTo, open, openMenu, openTab, panelText, paste, site, textOf, until } from "./support/browser.js";
+import {
+  assertVerdict, button, linkTo, newPage, open, openMenu, openTab, panelText, paste, site, textOf, until,
+} from "./support/browser.js";
 import { CORRECT, ENDLESS, GIVE_UP, INCORRECT, asModule } from "./support/pairs.js";
 
 /** Longer than the page waits before it asks by itself. A test that nothing happens has to wait for something. */
@@ -64,7 +66,7 @@ for (const generation of ["old", "new"]) {
     assert.equal(await page.locator(".flags").innerText(), "--disable-undef-input");
 
     await paste(page, "Source", "https://alive2.llvm.org/ce/z/nothing");
-    assert.match(await page.getByRole("alert").innerText(), /There is no link/);
+    await page.getByRole("alert").filter({ hasText: "There is no link" }).waitFor();
     assert.equal(await textOf(page, "Source"), asModule(INCORRECT));
 
     await paste(page, "Target", "alive2.llvm.org/ce/z/passes");
@@ -90,17 +92,79 @@ test("a refusal with no CORS headers is retried, and a server that stays down ge
   assert.equal(mock.requests.length, 5);
 });
 
+test("a question to a server that hangs can be cancelled, ends with its text, and is sent once", async (t) => {
+  const mock = await mockAlive2(t, "new", SAYS_CORRECT);
+  mock.gate = new Promise(() => {});
+  const page = await newPage(t);
+  await page.clock.install();
+  await page.goto(site.url + linkTo(ENDLESS, GIVE_UP));
+  await setServer(page, mock.url);
+  const endings = [
+    () => button(page, "Cancel").click(),
+    () => paste(page, "Target", `${ENDLESS.target}; changed`),
+    () => page.clock.fastForward(151_000),
+  ];
+  for (const [index, end] of endings.entries()) {
+    await button(page, "Ask Alive2").click();
+    await until(() => mock.requests.length > index);
+    await end();
+    await until(() => mock.requests[index].isClosed);
+  }
+  assert.match(await page.getByRole("alert").innerText(), /did not answer in 150 s/);
+  mock.gate = null;
+  await button(page, "Ask Alive2").click();
+  await answered(page);
+  assert.equal(mock.requests.length, 4);
+});
+
+test("a rejected address does not stay in Settings, and ends 'always'", async (t) => {
+  const mock = await mockAlive2(t, "new", SAYS_CORRECT);
+  const page = await open(t);
+  await setServer(page, mock.url);
+  await openMenu(page, "Settings");
+  await page.getByLabel("Always ask it").check();
+  await page.getByLabel("Alive2 server").fill("my-own-server/ce");
+  await page.keyboard.press("Enter");
+  assert.ok((await page.getByRole("alert").innerText()).includes(`The server is still ${mock.url}`));
+  assert.equal(await page.getByLabel("Alive2 server").inputValue(), mock.url);
+  assert.equal(await page.getByLabel("Always ask it").isChecked(), false);
+});
+
+test("a pasted link shows that it is on its way, and does not replace what is typed meanwhile", async (t) => {
+  const mock = await mockAlive2(t, "new", SAYS_CORRECT);
+  mock.links.slow = [{ id: 1, language: "llvm", source: asModule(INCORRECT), compilers: [{ id: "alive", options: "" }] }];
+  let release;
+  mock.gate = new Promise((resolve) => (release = resolve));
+  const page = await open(t);
+  await setServer(page, mock.url);
+  await paste(page, "Source", "https://alive2.llvm.org/ce/z/slow");
+  await page.getByText(`Fetching ${mock.url}/z/slow`).waitFor();
+  await page.keyboard.type("; mine");
+  release();
+  await button(page, "Open it").waitFor();
+  assert.equal(await textOf(page, "Source"), "; mine");
+  await button(page, "Open it").click();
+  await until(async () => (await textOf(page, "Source")) === asModule(INCORRECT));
+});
+
 test("with 'always' it asks by itself, one pair a request, until the server is changed", async (t) => {
   const mock = await mockAlive2(t, "new", SAYS_CORRECT);
   const page = await undecided(t, mock);
   await button(page, "Always ask").click();
   await answered(page);
 
+  await page.addInitScript(() => {
+    const send = fetch;
+    window.starts = [];
+    window.fetch = (request) => (request.method === "POST" && window.starts.push(Date.now()), send(request));
+  });
   const twice = asModule(ENDLESS) + asModule(ENDLESS).replaceAll("_endless", "_again");
   await page.goto("about:blank");
   await page.goto(site.url + linkTo({ source: twice }, GIVE_UP));
   await page.locator("[data-verdict=correct]").waitFor();
   assert.deepEqual(mock.requests.map(({ body }) => body.match(/define/g).length), [2, 2, 2]);
+  const [first, second] = await page.evaluate(() => window.starts);
+  assert.ok(second - first >= 450, "the site takes two requests a second");
 
   await setServer(page, `${mock.origin}/another`);
   assert.equal(await page.getByLabel("Always ask it").isChecked(), false);

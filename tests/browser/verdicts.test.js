@@ -10,7 +10,7 @@ import {
 import { CORRECT, ENDLESS, INCORRECT, MALFORMED, asModule, pair } from "./support/pairs.js";
 import { serve } from "./support/server.js";
 
-test("the first example is checked on load, with under 1.5 MB of gzip and no Z3", async (t) => {
+test("the first example is checked on load, with under 1.3 MB of gzip and no Z3", async (t) => {
   site.served.length = 0;
   const page = await open(t);
   await assertVerdict(page, "correct");
@@ -19,7 +19,7 @@ test("the first example is checked on load, with under 1.5 MB of gzip and no Z3"
   const total = sizes.reduce((sum, [, size]) => sum + size, 0);
   t.diagnostic(`${total} bytes of gzip: ${sizes.map((entry) => entry.join(" ")).join(", ")}`);
   assert.deepEqual(sizes.filter(([name]) => name.includes("z3")), []);
-  assert.ok(total < 1_500_000, `${total} bytes`);
+  assert.ok(total < 1_300_000, `${total} bytes`);
 });
 
 for (const [solver, credit] of [["builtin", /built-in/], ["z3", /Z3/], ["race", /built-in|Z3/]]) {
@@ -107,7 +107,7 @@ test("many pairs are listed as they finish, while one is still being solved", as
   assert.match(await panelText(page), /refines/);
   await button(page, "Cancel").click();
   await assertVerdict(page, "incorrect");
-  assert.equal(await shown(), "Unknown,Correct,Incorrect");
+  assert.equal(await shown(), "Incorrect,Unknown,Correct");
 });
 
 test("native z3 answers the SMT2 scripts the same way, and the IR tab shows both sides", async (t) => {

@@ -1,5 +1,6 @@
 // Trunk's last step: turns the three WebAssembly binaries in its staging folder into the whole site.
 
+import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
@@ -58,6 +59,13 @@ const html = (links, scripts) =>
 /** @type {(name: string) => Buffer} */
 const staged = (name) => readFileSync(join(SITE, name));
 
+/** @type {(name: string) => Buffer} The browser's decoder allocates the whole dictionary, and knows only CRC32. */
+const packedModule = (name) =>
+  execFileSync("xz", ["--check=crc32", "--lzma2=preset=9e,dict=8MiB,lc=4,pb=0"], {
+    input: staged(`${name}_bg.wasm`),
+    maxBuffer: Infinity,
+  });
+
 // The checker says how it wants C compiled.
 const full = await import(pathToFileURL(join(SITE, "full.js")).href);
 full.initSync({ module: staged("full_bg.wasm") });
@@ -65,27 +73,29 @@ full.initSync({ module: staged("full_bg.wasm") });
 const CLANG_ARGUMENTS = JSON.parse(full.clang_arguments());
 const examples = readExamples();
 
-// What is loaded on demand is stored compressed, because many static hosts would send all of its 110 MB.
-const onDemand = {
+// These are stored compressed, because many static hosts would send all of their 110 MB.
+const packed = {
+  page: packedModule("page"),
+  checker: packedModule("checker"),
+  full: packedModule("full"),
   z3Script: gzipSync(readFileSync("node_modules/z3-solver/build/z3-built.js")),
   z3: gzipSync(readFileSync("node_modules/z3-solver/build/z3-built.wasm")),
-  full: gzipSync(staged("full_bg.wasm")),
   compiledExamples: gzipSync(JSON.stringify(await compileExamples(examples, CLANG_ARGUMENTS))),
 };
 const clang = gzipSync(clangArchive());
 const ASSET_PATHS = {
-  page: writeHashed("page.wasm", staged("page_bg.wasm")),
-  checker: writeHashed("checker.wasm", staged("checker_bg.wasm")),
-  z3Script: writeHashed("z3.js.bin", onDemand.z3Script),
-  z3: writeHashed("z3.wasm.bin", onDemand.z3),
-  full: writeHashed("full.wasm.bin", onDemand.full),
-  compiledExamples: writeHashed("examples.json.bin", onDemand.compiledExamples),
+  page: writeHashed("page.wasm.bin", packed.page),
+  checker: writeHashed("checker.wasm.bin", packed.checker),
+  z3Script: writeHashed("z3.js.bin", packed.z3Script),
+  z3: writeHashed("z3.wasm.bin", packed.z3),
+  full: writeHashed("full.wasm.bin", packed.full),
+  compiledExamples: writeHashed("examples.json.bin", packed.compiledExamples),
   clangScript: writeHashed("clang.js.bin", gzipSync(bundle("web/js/clang/worker.ts", { CLANG_ARGUMENTS }))),
   clang: writeHashed("clang.tar.bin", clang),
 };
 const OPTIONAL_PARTS = {
   z3: [ASSET_PATHS.z3Script, ASSET_PATHS.z3],
-  c: [ASSET_PATHS.compiledExamples, ASSET_PATHS.clangScript, ASSET_PATHS.clang],
+  c: [ASSET_PATHS.clangScript, ASSET_PATHS.clang],
 };
 
 const engine = { ASSET_PATHS, CLANG_BYTES: clang.length, WORKER_SCRIPT: bundle("web/js/engine/worker.ts") };
@@ -104,7 +114,9 @@ const index = html(
 write("index.html", index);
 cpSync("web/static", SITE, { recursive: true });
 
-const core = [appPath, stylePath, ASSET_PATHS.page, ASSET_PATHS.checker, ASSET_PATHS.full, "icon.svg", "manifest.webmanifest"];
+const optional = Object.values(OPTIONAL_PARTS).flat();
+const needed = Object.values(ASSET_PATHS).filter((path) => !optional.includes(path));
+const core = [appPath, stylePath, ...needed, "icon.svg", "manifest.webmanifest"];
 write("sw.js", bundle("web/service-worker/sw.ts", { OPTIONAL_PARTS, SITE: { version: hash(index), core } }));
 write("embed.js", bundle("web/js/embed/embed.ts"));
 write("lockstep.js", bundle("web/js/lockstep.ts", engine, "esm"));
@@ -114,7 +126,6 @@ write("licences.txt", notices);
 
 /** @type {(id: string, text: string) => string} */
 const data = (id, text) => `<script type="text/plain" id="lockstep-${id}">${text}</script>`;
-const inlined = { ...onDemand, page: gzipSync(staged("page_bg.wasm")), checker: gzipSync(staged("checker_bg.wasm")) };
 const icon = readFileSync("web/static/icon.svg", "base64");
 write(
   "lockstep-offline.html",
@@ -122,7 +133,7 @@ write(
     [`<link rel="icon" href="data:image/svg+xml;base64,${icon}">`, `<style>${style}</style>`],
     [
       data("licences", notices.replaceAll("<", "&lt;")),
-      ...Object.entries(inlined).map(([name, bytes]) => data(`asset-${name}`, bytes.toString("base64"))),
+      ...Object.entries(packed).map(([name, bytes]) => data(`asset-${name}`, bytes.toString("base64"))),
       `<script>${app}</script>`,
     ],
   ),

@@ -50,8 +50,16 @@ pub struct Session {
 impl Session {
     #[wasm_bindgen(constructor)]
     pub fn new(request: &str) -> Result<Self, JsError> {
-        let request = serde_json::from_str(request)
-            .map_err(|error| JsError::new(&format!("malformed request: {error}")))?;
+        let malformed = |why: String| JsError::new(&format!("malformed request: {why}"));
+        // A misspelt option would otherwise be dropped, and the verdict be about another question.
+        let mut unknown = None;
+        let mut reader = serde_json::Deserializer::from_str(request);
+        let request =
+            serde_ignored::deserialize(&mut reader, |path| unknown = Some(path.to_string()))
+                .map_err(|error| malformed(error.to_string()))?;
+        if let Some(path) = unknown {
+            return Err(malformed(format!("there is no `{path}`")));
+        }
         Ok(Self { prepared: Prepared::new(&request), request })
     }
 

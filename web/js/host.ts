@@ -1,5 +1,6 @@
 // All that web/page/host.rs imports. Structured values cross as JSON.
 
+import type { Output } from "./clang/run.js";
 import { Frame } from "./embed/frame";
 import { Assets } from "./engine/assets";
 import { type Check, Engine, type Request } from "./engine/engine";
@@ -32,12 +33,20 @@ export function perform(request: string, task: string): Work<string> {
   return engine.perform(JSON.parse(request) as Request, task);
 }
 
-/** Rejects with clang's first line if it refuses the IR. */
-export function optimise(ir: string, level: string, onProgress: (downloaded: number | null) => void): Work<string> {
-  return new Work(async (signal) => {
-    const output = await engine.compiler.optimise(ir, level, signal, onProgress);
+/** Gives JSON for the IR before and after. Rejects with clang's first line if it refuses the text. */
+export function optimise(
+  text: string,
+  language: "llvm" | "c",
+  level: string,
+  onProgress: (downloaded: number | null) => void,
+): Work<string> {
+  const irOf = (output: Output): string => {
     if (output.ir === undefined) throw new Error(output.refusal.split("\n")[0]?.replace("<stdin>", "source"));
     return output.ir;
+  };
+  return new Work(async (signal) => {
+    const before = language === "c" ? irOf(await engine.compiler.lower(text, signal, onProgress)) : text;
+    return JSON.stringify([before, irOf(await engine.compiler.optimise(before, level, signal, onProgress))]);
   });
 }
 

@@ -21,5 +21,7 @@ export const verify: typeof api.verify = async (request, { signal, onFunction } 
 };
 
 function named(name: string, input: string | api.Input): Required<api.Input> {
-  return typeof input === "string" ? { name, text: input } : { name, ...input };
+  if (typeof input === "string") return { name, text: input };
+  if (typeof input?.text !== "string") throw new TypeError(`malformed request: \`${name}\` must be a string, or have a \`text\``);
+  return { name, ...input };
 }

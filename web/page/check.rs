@@ -1,8 +1,9 @@
 //! Checks the document whenever it changes, and holds what has been found.
 
-use crate::document::Document;
+use crate::document::{Document, Edit};
 use crate::host::{self, Work};
 use crate::remote::Asking;
+use js_sys::Date;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use lockstep_check::host::{Plan, Progress, Stage, Strategy};
@@ -20,6 +21,8 @@ const TYPING_PAUSE_MILLIS: u32 = 300;
 #[derive(Clone, Copy)]
 pub struct Check {
     pub document: RwSignal<Document>,
+    /// Counts the documents that have been opened. Undo must not reach from one into another.
+    pub opened: RwSignal<u64>,
     pub request: Memo<Arc<Request>>,
     pub language: Memo<Language>,
     pub relation: Memo<Relation>,
@@ -31,6 +34,8 @@ pub struct Check {
     pub is_current: Memo<bool>,
     /// Present only while the results are complete and current.
     pub report: Memo<Option<Arc<Report>>>,
+    /// How long the last check took, from when its input was parsed.
+    pub elapsed_millis: RwSignal<u64>,
     /// The name of the function that the user picked from the list.
     pub picked: RwSignal<Option<String>>,
     /// The picked function, or else the worst.
@@ -63,6 +68,9 @@ pub struct Results {
     pub rows: Vec<Row>,
     pub errors: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
+    /// The errors are the checker's own, such as a failed download, and say nothing about the input.
+    pub could_not_run: bool,
+    planned_at: f64,
 }
 
 #[derive(Clone)]
@@ -124,6 +132,8 @@ impl Check {
         let picked = RwSignal::new(None);
         let check = Self {
             document,
+            opened: RwSignal::new(0),
+            elapsed_millis: RwSignal::new(0),
             request,
             language: Memo::new(move |_| request.read().language),
             relation: Memo::new(move |_| request.read().relation()),
@@ -144,7 +154,22 @@ impl Check {
         };
         Effect::watch(move || request.get(), move |_, _, _| check.start(), true);
         Effect::watch(move || check.selection.track(), move |_, _, _| check.rerun.set(None), false);
+        window_event_listener_untyped("online", move |_| {
+            if untrack(|| check.could_not_run()) {
+                check.start();
+            }
+        });
         check
+    }
+
+    pub fn open(self, document: Document) {
+        self.picked.set(None);
+        *self.opened.write() += 1;
+        self.document.set(document);
+    }
+
+    pub fn could_not_run(self) -> bool {
+        self.results.read().as_ref().is_some_and(|results| results.could_not_run)
     }
 
     pub fn is_busy(self) -> bool {
@@ -160,9 +185,9 @@ impl Check {
         self.pause_millis.set_value(TYPING_PAUSE_MILLIS);
     }
 
-    pub fn type_text(self, editor: Side, text: String) {
+    pub fn type_text(self, edit: Edit) {
         self.pause_for_typing();
-        self.document.update(|document| document.set_text(editor, text));
+        self.document.update(|document| document.edit(edit));
     }
 
     /// Each function keeps what has been shown so far.
@@ -188,7 +213,10 @@ impl Check {
     pub fn start(self) {
         let millis = std::mem::take(&mut *self.pause_millis.write_value());
         let generation = self.abandon();
-        if self.document.with_untracked(Document::is_blank) {
+        let request = self.request.get_untracked();
+        if request.target.is_none() && request.source.text.trim().is_empty()
+            || self.document.with_untracked(Document::is_blank)
+        {
             self.results.set(None);
             return self.activity.set(Activity::Idle);
         }
@@ -225,7 +253,12 @@ impl Check {
                 rows: Vec::new(),
                 errors,
                 warnings: Vec::new(),
+                could_not_run: true,
+                planned_at: Date::now(),
             })));
+        }
+        if let Some(results) = self.results.get_untracked() {
+            self.elapsed_millis.set((Date::now() - results.planned_at) as u64);
         }
         self.activity.set(if was_cancelled { Activity::Cancelled } else { Activity::Idle });
     }
@@ -253,6 +286,8 @@ impl Listener {
                     rows: rows.collect(),
                     errors,
                     warnings,
+                    could_not_run: false,
+                    planned_at: Date::now(),
                 };
                 self.results = Some(Arc::new(results));
                 // A single function replaces the stale one only when it is done, so that the panel does not flicker.

@@ -1,5 +1,5 @@
 //! What the user has typed, kept in the browser's storage. Each draft has a key of its own, so that starting one
-//! never overwrites another.
+//! never overwrites another, and only the user deletes one.
 
 use crate::document::Document;
 use crate::host::storage;
@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 
 /// With the format's version. The draft's id follows.
 const KEY_PREFIX: &str = "lockstep.draft.1.";
-const MOST_DRAFTS: usize = 20;
 const LABEL_CHARACTERS: usize = 32;
 
 /// One version of one draft. Both numbers are milliseconds since 1970.
@@ -26,13 +25,14 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// When it was last changed, and its first instruction.
+    /// When it was last changed, and its file or its first instruction.
     pub fn label(&self) -> String {
         let date = Date::new(&(self.revision.saved as f64).into());
         let lines = self.document.source.lines().chain(self.document.target.lines());
         let mut code = lines.map(str::trim).filter(|line| !line.is_empty());
         let line =
             code.clone().find(|line| line.starts_with('%')).or(code.next()).unwrap_or_default();
+        let line = self.document.source_file.as_deref().unwrap_or(line);
         format!(
             "{}-{:02}-{:02} {:02}:{:02} · {}",
             date.get_full_year(),
@@ -75,17 +75,16 @@ pub fn save(previous: Option<Revision>, document: &Document) -> Option<Revision>
         storage.remove_item(&key(id)).ok()?;
         return Some(revision);
     }
-    storage.set_item(&key(id), &json(&Draft { revision, document: document.clone() })).ok()?;
-    if continued.is_none() {
-        for oldest in all().iter().skip(MOST_DRAFTS) {
-            delete(oldest.revision.id);
-        }
-    }
-    Some(revision)
+    store(&Draft { revision, document: document.clone() }).then_some(revision)
 }
 
-pub fn delete(id: u64) {
+/// Says whether the browser had room.
+pub fn store(draft: &Draft) -> bool {
+    storage().is_some_and(|storage| storage.set_item(&key(draft.revision.id), &json(draft)).is_ok())
+}
+
+pub fn delete(draft: &Draft) {
     if let Some(storage) = storage() {
-        let _ = storage.remove_item(&key(id));
+        let _ = storage.remove_item(&key(draft.revision.id));
     }
 }

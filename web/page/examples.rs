@@ -37,7 +37,7 @@ impl Example {
             source: self.source.clone(),
             target: self.target.clone(),
             options,
-            language: None,
+            ..Document::default()
         }
     }
 }

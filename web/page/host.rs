@@ -22,8 +22,8 @@ extern "C" {
     #[wasm_bindgen(js_name = perform)]
     fn perform_json(request: &str, task: &str) -> Work;
 
-    /// Gives the IR after clang's optimiser at `level`, such as "-O2".
-    pub fn optimise(ir: &str, level: &str, on_progress: JsValue) -> Work;
+    /// Gives JSON for the IR before and after clang's optimiser at `level`, such as "-O2".
+    pub fn optimise(text: &str, language: &str, level: &str, on_progress: JsValue) -> Work;
 
     pub fn examples() -> String;
     /// What the embedding page gave, if this document is a widget.
@@ -56,6 +56,8 @@ extern "C" {
     pub fn set_language(this: &Editor, language: &str);
     #[wasm_bindgen(method, js_name = setText)]
     pub fn set_text(this: &Editor, text: &str);
+    #[wasm_bindgen(method, js_name = forgetHistory)]
+    pub fn forget_history(this: &Editor);
     #[wasm_bindgen(method, js_name = setNotes)]
     pub fn set_notes(this: &Editor, notes: &str);
     #[wasm_bindgen(method)]

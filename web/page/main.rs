@@ -1,15 +1,20 @@
 //! The Lockstep page, and the widget that docs embed.
 
+mod address;
 mod check;
 mod document;
 mod drafts;
 mod examples;
+mod files;
 mod host;
 mod invariants;
 mod markdown;
 mod notes;
+mod notices;
 mod remote;
+mod sameness;
 mod settings;
+mod site;
 mod view;
 mod workbench;
 

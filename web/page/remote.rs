@@ -1,51 +1,51 @@
-//! Talks to Alive2's site. This is the only code that contacts another origin, and it does so only on the user's click,
-//! on their paste of a link, or under their own "always".
+//! Asks Alive2's site, and does so only on the user's click, on their paste of a link, or under their own "always".
 
 use crate::check::{Results, Row};
 use crate::document::Document;
-use crate::host;
+use crate::notices::{Action, Kind};
+use crate::site::Site;
 use crate::workbench::Workbench;
-use gloo_net::http::{Method, RequestBuilder};
+use crate::{address, host};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use lockstep_check::{FunctionReport, Language, Reason, Relation, RemoteAnswer, Request, Verdict};
+use lockstep_remote::Server;
+use lockstep_remote::flags::Flags;
 use lockstep_remote::links::LinkId;
-use lockstep_remote::{MOST_REQUESTS_AT_ONCE, Server, retry_delay_millis};
-use lockstep_web::{Answer, Http, Question, Task};
+use lockstep_web::{Answer, Question, Task};
 use serde::de::DeserializeOwned;
 use std::sync::Arc;
-use web_sys::{AbortSignal, ReferrerPolicy, RequestCredentials};
 
 /// Under "always", text that is still being typed is not sent.
 const SETTLE_MILLIS: u32 = 1500;
 /// Under "always", a large module must not flood a public server.
 const MOST_AUTOMATIC_QUESTIONS: usize = 10;
-/// The site may queue a request for 100 s and then work on it for 30.
-const TIMEOUT_MILLIS: u32 = 150_000;
-const POLL_MILLIS: u32 = 100;
 
 #[derive(Clone, Copy)]
 pub struct Remote {
     pub workbench: Workbench,
     /// The passes of the last link that was pasted.
     pub passes: RwSignal<Option<Passes>>,
-    in_flight: StoredValue<usize>,
+    site: Site,
+    questions_asked: StoredValue<u64>,
 }
 
 #[derive(Clone, Default, PartialEq)]
 pub enum Asking {
     #[default]
     No,
-    Yes,
+    /// With the question's number. Any other state ends that question.
+    Yes(u64),
+    Cancelled,
     Failed(String),
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct Passes {
     pub request: Arc<Request>,
     pub function: String,
     pub passes: String,
-    pub asking: Asking,
+    pub asking: ArcRwSignal<Asking>,
     pub answer: Option<RemoteAnswer>,
 }
 
@@ -64,8 +64,12 @@ pub fn may_help(request: &Request, report: &FunctionReport) -> bool {
 
 impl Remote {
     pub fn new(workbench: Workbench) -> Self {
-        let remote =
-            Self { workbench, passes: RwSignal::new(None), in_flight: StoredValue::new(0) };
+        let remote = Self {
+            workbench,
+            passes: RwSignal::new(None),
+            site: Site::default(),
+            questions_asked: StoredValue::new(0),
+        };
         let is_due = Memo::new(move |_| {
             workbench.check.report.read().is_some() && workbench.settings.read().always_ask
         });
@@ -81,75 +85,82 @@ impl Remote {
         self.workbench.settings.read_untracked().server()
     }
 
+    fn shows(self, results: &Arc<Results>) -> bool {
+        let check = self.workbench.check;
+        check.results.get_untracked().is_some_and(|shown| Arc::ptr_eq(&shown, results))
+            && check.is_current.get_untracked()
+    }
+
     async fn ask_unprompted(self, results: Arc<Results>) {
         host::sleep(SETTLE_MILLIS).await;
-        let Workbench { check, settings, .. } = self.workbench;
         let is_open = |row: &&Row| {
             row.report.get_untracked().is_some_and(|report| may_help(&results.request, &report))
         };
         for row in results.rows.iter().filter(is_open).take(MOST_AUTOMATIC_QUESTIONS) {
-            let is_shown =
-                check.results.get_untracked().is_some_and(|shown| Arc::ptr_eq(&shown, &results));
-            if !(is_shown
-                && check.is_current.get_untracked()
-                && settings.read_untracked().always_ask)
-            {
+            if !(self.shows(&results) && self.workbench.settings.read_untracked().always_ask) {
                 return;
             }
             if row.asking.get_untracked() == Asking::No {
-                self.ask_about(results.request.clone(), row.clone()).await;
+                self.ask_about(results.clone(), row.clone()).await;
             }
-            if matches!(row.asking.get_untracked(), Asking::Failed(_)) {
+            if matches!(row.asking.get_untracked(), Asking::Cancelled | Asking::Failed(_)) {
                 return;
             }
         }
     }
 
-    pub async fn ask_about(self, request: Arc<Request>, row: Row) {
+    pub async fn ask_about(self, results: Arc<Results>, row: Row) {
         let Some(report) = row.report.get_untracked() else { return };
-        row.asking.set(Asking::Yes);
-        match self.ask(&request, Question::Pair(Box::new((*report).clone()))).await {
-            Ok(merged) => {
-                // The user is looking at this function, which may no longer be the worst.
-                let check = self.workbench.check;
-                if check
-                    .selection
-                    .get_untracked()
-                    .is_some_and(|selection| selection.report == report)
-                {
-                    check.picked.set(Some(row.name));
-                }
-                row.report.set(Some(Arc::new(merged)));
-                row.asking.set(Asking::No);
-            }
-            Err(why) => row.asking.set(Asking::Failed(why)),
+        let question = Question::Pair(Box::new((*report).clone()));
+        let is_shown = || self.shows(&results);
+        let Some(merged) = self.ask(&results.request, question, &row.asking, &is_shown).await
+        else {
+            return;
+        };
+        // The user is looking at this function, which may no longer be the worst.
+        let check = self.workbench.check;
+        if check.selection.get_untracked().is_some_and(|selection| selection.report == report) {
+            check.picked.set(Some(row.name));
         }
+        row.report.set(Some(Arc::new(merged)));
     }
 
     pub async fn run_passes(self, offer: Passes) {
-        self.passes.set(Some(Passes { asking: Asking::Yes, ..offer.clone() }));
         let question =
             Question::Passes { function: offer.function.clone(), passes: offer.passes.clone() };
-        let (asking, answer) = match self.ask(&offer.request, question).await {
-            Ok(report) => (Asking::No, report.remote),
-            Err(why) => (Asking::Failed(why), None),
-        };
-        if self.passes.read_untracked().as_ref().is_some_and(|shown| shown.request == offer.request)
-        {
-            self.passes.set(Some(Passes { asking, answer, ..offer }));
+        let is_shown = || self.workbench.check.request.get_untracked() == offer.request;
+        if let Some(report) = self.ask(&offer.request, question, &offer.asking, &is_shown).await {
+            self.passes.set(Some(Passes { answer: report.remote, ..offer }));
         }
     }
 
-    async fn ask(self, request: &Request, question: Question) -> Answer<FunctionReport> {
-        let server = self.server();
-        let http = on_worker(
-            request,
-            Task::Submit { question: question.clone(), server: server.to_string() },
-        )
-        .await?;
-        let (status, body) = self.send(&server, &http).await?;
-        on_worker(request, Task::ReadReply { question, server: server.to_string(), status, body })
-            .await
+    /// Keeps `asking` true to what happens. The question ends if its text goes away, or the server is changed.
+    async fn ask(
+        self,
+        request: &Request,
+        question: Question,
+        asking: &ArcRwSignal<Asking>,
+        is_shown: &dyn Fn() -> bool,
+    ) -> Option<FunctionReport> {
+        *self.questions_asked.write_value() += 1;
+        let (server, this) = (self.server(), Asking::Yes(self.questions_asked.get_value()));
+        asking.set(this.clone());
+        let is_wanted = || asking.get_untracked() == this && is_shown() && self.server() == server;
+        let exchange = async {
+            let submit = Task::Submit { question: question.clone(), server: server.to_string() };
+            let http = on_worker(request, submit).await?;
+            let Some(reply) = self.site.send(&server, &http, &is_wanted).await else {
+                return Ok(None);
+            };
+            let ((status, body), server) = (reply?, server.to_string());
+            on_worker(request, Task::ReadReply { question, server, status, body }).await.map(Some)
+        };
+        let answer: Answer<Option<FunctionReport>> = exchange.await;
+        if asking.get_untracked() != this {
+            return None;
+        }
+        asking.set(answer.as_ref().map_or_else(|why| Asking::Failed(why.clone()), |_| Asking::No));
+        answer.ok()?
     }
 
     /// Loads the text if it is one of the site's short links, and says whether it is.
@@ -158,75 +169,52 @@ impl Remote {
         let Some(id) = LinkId::from_url(text, &self.server()).filter(|_| is_one_word) else {
             return false;
         };
-        spawn_local(async move {
-            if let Err(why) = self.load(id).await {
-                self.workbench.complain(why);
-            }
-        });
+        spawn_local(self.load(id));
         true
     }
 
-    async fn load(self, id: LinkId) -> Answer<()> {
-        let server = self.server();
-        let (status, body) = self.send(&server, &id.read_request(&server).into()).await?;
-        let link = id.read_reply(&server, status, &body).map_err(|error| error.to_string())?;
-        let (request, flags) = link.to_request("source");
-        let document = Document::of_request(request);
-        let offer = document.only_function().map(|function| Passes {
+    async fn load(self, id: LinkId) {
+        let (Workbench { check, notices, .. }, server) = (self.workbench, self.server());
+        let (before, url) = (check.document.get_untracked(), id.url(&server));
+        let progress = notices.show(Kind::Progress, format!("Fetching {url}…"), None);
+        let http = id.read_request(&server).into();
+        let Some(reply) = self.site.send(&server, &http, &|| notices.shows(&progress)).await else {
+            return;
+        };
+        let link = reply.and_then(|(status, body)| {
+            id.read_reply(&server, status, &body).map_err(|error| error.to_string())
+        });
+        let (request, flags) = match link {
+            Ok(link) => link.to_request("source"),
+            Err(why) => return notices.complain(why),
+        };
+        let open = move || self.show_link(Document::of_request(request.clone()), &flags);
+        if *check.document.read_untracked() == before {
+            open();
+        } else {
+            let text = format!("{url} came while you were typing.");
+            notices.show(Kind::Offer, text, Some(Action::new("Open it", open)));
+        }
+    }
+
+    fn show_link(self, document: Document, flags: &Flags) {
+        self.passes.set(document.only_function().map(|function| Passes {
             request: Arc::new(document.request()),
             function,
             // What alive-tv runs on a lone function.
-            passes: flags.passes.unwrap_or_else(|| "O2".to_owned()),
-            asking: Asking::No,
+            passes: flags.passes.clone().unwrap_or_else(|| "O2".to_owned()),
+            asking: ArcRwSignal::default(),
             answer: None,
-        });
-        self.passes.set(offer);
+        }));
+        address::advance();
         self.workbench.start_draft(document);
-        match flags.unknown.as_slice() {
-            [] => Ok(()),
-            unknown => Err(format!("These flags of the link were left out: {}", unknown.join(" "))),
+        if !flags.unknown.is_empty() {
+            let unknown = flags.unknown.join(" ");
+            self.workbench
+                .notices
+                .complain(format!("These flags of the link were left out: {unknown}"));
         }
     }
-
-    /// Gives the status and the body of the last attempt.
-    async fn send(self, server: &Server, http: &Http) -> Answer<(u16, String)> {
-        while self.in_flight.get_value() >= MOST_REQUESTS_AT_ONCE {
-            host::sleep(POLL_MILLIS).await;
-        }
-        self.in_flight.update_value(|count| *count += 1);
-        let mut retries = 0;
-        let reply = loop {
-            let reply = send_once(http).await.ok();
-            let Some(delay) =
-                retry_delay_millis(retries, reply.as_ref().map(|(status, _)| *status))
-            else {
-                break reply;
-            };
-            host::sleep(delay).await;
-            retries += 1;
-        };
-        self.in_flight.update_value(|count| *count -= 1);
-        // The site's own refusals lack CORS headers, so a browser cannot tell them from a dead network.
-        reply.ok_or_else(|| {
-            format!("{server} could not be reached. It may be down, or limiting requests.")
-        })
-    }
-}
-
-async fn send_once(http: &Http) -> Result<(u16, String), gloo_net::Error> {
-    let builder = RequestBuilder::new(&http.url)
-        .header("Accept", "application/json")
-        .credentials(RequestCredentials::Omit)
-        .referrer_policy(ReferrerPolicy::NoReferrer)
-        .abort_signal(Some(&AbortSignal::timeout_with_u32(TIMEOUT_MILLIS)));
-    let request = match &http.body {
-        Some((content_type, body)) => {
-            builder.method(Method::POST).header("Content-Type", content_type).body(body)?
-        }
-        None => builder.build()?,
-    };
-    let response = request.send().await?;
-    Ok((response.status(), response.text().await?))
 }
 
 async fn on_worker<T: DeserializeOwned>(request: &Request, task: Task) -> Answer<T> {

@@ -1,28 +1,30 @@
 //! The full page's state: where the document came from, and the ways to open and to pass on one.
 
+use crate::address::{self, Entry};
 use crate::check::Check;
-use crate::document::Document;
-use crate::drafts::{self, Revision};
+use crate::document::{Checked, Document, Edit};
+use crate::drafts::{self, Draft, Revision};
 use crate::examples::{self, EXAMPLES, Example};
+use crate::notices::{Action, Kind, Notices};
 use crate::settings::Settings;
-use crate::{host, markdown};
+use crate::{files, host, markdown};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use lockstep_check::{Options, Request, Side};
+use lockstep_check::{Options, Side};
 use lockstep_remote::share;
-use wasm_bindgen::JsValue;
-use wasm_bindgen_futures::JsFuture;
 use web_sys::{File, FileList};
-
-const LARGEST_FILE_MIB: f64 = 64.0;
 
 #[derive(Clone, Copy)]
 pub struct Workbench {
     pub check: Check,
     pub settings: RwSignal<Settings>,
     pub origin: RwSignal<Origin>,
-    pub notice: RwSignal<Option<Notice>>,
+    pub notices: Notices,
     pub shows_usage: RwSignal<bool>,
+    /// Fires when drafts are deleted or come back, here or in another tab.
+    pub drafts_changed: Trigger,
+    /// How the tab's history names what is shown.
+    entry: StoredValue<Option<Entry>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,55 +37,88 @@ pub enum Origin {
     Unsaved,
 }
 
-#[derive(Clone, PartialEq)]
-pub enum Notice {
-    /// It goes away by itself.
-    Done(&'static str),
-    Problem(String),
-}
-
 impl Workbench {
     pub fn new() -> Self {
-        let (origin, document) = match drafts::all().into_iter().next() {
-            Some(draft) => (Origin::Draft(draft.revision), draft.document),
-            None => (Origin::Example(&EXAMPLES[0].id), EXAMPLES[0].document()),
-        };
         let workbench = Self {
-            check: Check::new(document),
+            check: Check::new(Document::default()),
             settings: Settings::signal(),
-            origin: RwSignal::new(origin),
-            notice: RwSignal::new(None),
+            origin: RwSignal::new(Origin::Link),
+            notices: Notices::default(),
             shows_usage: RwSignal::new(false),
+            drafts_changed: Trigger::new(),
+            entry: StoredValue::new(None),
         };
-        workbench.follow_address();
-        window_event_listener_untyped("hashchange", move |_| workbench.follow_address());
+        let stored = match address::current() {
+            Some(Entry::Draft(id)) => drafts::load(id),
+            _ => None,
+        };
+        let first = stored.or_else(|| drafts::all().into_iter().next());
+        let first = first.map_or(Entry::Start, |draft| Entry::Draft(draft.revision.id));
+        let named = address::current().filter(|it| !matches!(it, Entry::Start | Entry::Draft(_)));
+        workbench.open(first);
+        workbench.arrive_at(named);
+        window_event_listener_untyped("popstate", move |_| workbench.arrive_at(address::current()));
+        window_event_listener_untyped("storage", move |_| workbench.drafts_changed.notify());
         workbench
     }
 
-    pub fn complain(self, problem: impl ToString) {
-        self.notice.set(Some(Notice::Problem(problem.to_string())));
+    fn arrive_at(self, entry: Option<Entry>) {
+        self.shows_usage.set(address::shows_usage());
+        let shown = self.entry.get_value();
+        if entry.filter(|entry| Some(entry) != shown.as_ref()).is_none_or(|entry| self.open(entry))
+        {
+            address::record(self.entry.read_value().as_ref());
+        }
     }
 
-    fn follow_address(self) {
-        let fragment = location().hash().unwrap_or_default();
-        self.shows_usage.set(fragment == "#usage");
-        if let Some(id) = fragment.strip_prefix("#example=") {
-            match examples::find(id) {
-                Some(example) => self.open_example(example),
-                None => self.complain("This link names an example that does not exist."),
+    /// Leaves the history as it is. Says whether there is such a document.
+    fn open(self, entry: Entry) -> bool {
+        let of_example = |it: &'static Example| (Origin::Example(&it.id), it.document());
+        let opened = match &entry {
+            Entry::Start => Ok(of_example(&EXAMPLES[0])),
+            Entry::Example(id, changed) => (examples::find(id).map(of_example))
+                .map(|(origin, document)| (origin, changed.clone().map_or(document, |it| *it)))
+                .ok_or("This link names an example that does not exist.".to_owned()),
+            Entry::Link(fragment) => share::decode(fragment)
+                .map(|request| (Origin::Link, Document::of_request(request)))
+                .map_err(|error| error.to_string()),
+            // An empty draft is not stored.
+            Entry::Draft(id) => Ok(match drafts::load(*id) {
+                Some(draft) => (Origin::Draft(draft.revision), draft.document),
+                None => (Origin::Unsaved, Document::default()),
+            }),
+        };
+        match opened {
+            Ok((origin, document)) => {
+                self.show(origin, document);
+                self.entry.set_value(Some(entry));
+                true
             }
-        } else if !matches!(fragment.as_str(), "" | "#usage") {
-            self.open_share_link(&fragment);
+            Err(why) => {
+                self.notices.complain(why);
+                false
+            }
+        }
+    }
+
+    fn show(self, origin: Origin, document: Document) {
+        self.origin.set(origin);
+        self.notices.dismiss();
+        self.check.open(document);
+    }
+
+    fn record(self, entry: Option<Entry>) {
+        // Safari allows only so many changes to the history, and typing makes none.
+        if *self.entry.read_value() != entry || address::current() != entry {
+            address::record(entry.as_ref());
+            self.entry.set_value(entry);
         }
     }
 
     pub fn open_share_link(self, link: &str) {
-        match share::decode(link) {
-            Ok(request) => {
-                self.show(Origin::Link, Document::of_request(request));
-                set_fragment(link.trim().rsplit('#').next().unwrap_or_default());
-            }
-            Err(error) => self.complain(error),
+        if self.open(Entry::Link(address::fragment_of(link))) {
+            address::advance();
+            address::record(self.entry.read_value().as_ref());
         }
     }
 
@@ -93,19 +128,14 @@ impl Workbench {
         if previous.relation() == document.request().relation() {
             document.options.solver = previous.options.solver;
         }
-        self.show(Origin::Example(&example.id), document);
-        set_fragment(&format!("example={}", example.id));
+        self.show(Origin::Example(&example.id), document.clone());
+        self.record(Some(Entry::Example(example.id.clone(), Some(document.into()))));
     }
 
     pub fn open_draft(self, id: u64) {
-        match drafts::load(id) {
-            Some(draft) => {
-                self.show(Origin::Draft(draft.revision), draft.document);
-                // Saving makes it the latest, which is the one that a reload shows.
-                self.save();
-            }
-            None => self.complain("That draft is no longer stored."),
-        }
+        self.open(Entry::Draft(id));
+        // Saving makes it the latest, which is the one that a new tab shows.
+        self.save();
     }
 
     /// Shows the document as a draft of its own, which leaves the earlier ones as they are.
@@ -114,20 +144,59 @@ impl Workbench {
         self.save();
     }
 
-    pub fn delete_draft(self, id: u64) {
-        drafts::delete(id);
-        self.start_draft(Document::default());
+    pub fn delete_drafts(self, deleted: Vec<Draft>) {
+        deleted.iter().for_each(drafts::delete);
+        let is_shown =
+            |id: &u64| matches!(self.origin.get_untracked(), Origin::Draft(it) if it.id == *id);
+        let shown = deleted.iter().map(|draft| draft.revision.id).find(is_shown);
+        if shown.is_some() {
+            self.start_draft(Document::default());
+        } else if self.origin.get_untracked() == Origin::Unsaved {
+            self.save();
+        }
+        self.drafts_changed.notify();
+        let text = match deleted.len() {
+            0 => return,
+            1 => "The draft was deleted.".to_owned(),
+            count => format!("{count} drafts were deleted."),
+        };
+        let undo = Action::new("Undo", move || {
+            let lost: Vec<_> = deleted.iter().filter(|draft| !drafts::store(draft)).collect();
+            self.drafts_changed.notify();
+            match (lost.first(), shown) {
+                // With no room in the storage, the editors are the only place for it.
+                (Some(draft), Some(_)) => self.start_draft(draft.document.clone()),
+                (Some(_), None) => self.notices.complain("The browser has no room for them all."),
+                (None, Some(id)) => self.open_draft(id),
+                (None, None) => {}
+            }
+        });
+        self.notices.show(Kind::Offer, text, Some(undo));
     }
 
-    fn show(self, origin: Origin, document: Document) {
-        self.origin.set(origin);
-        self.notice.set(None);
-        self.check.picked.set(None);
-        self.check.document.set(document);
+    pub fn edit(self, edit: Edit) {
+        self.check.pause_for_typing();
+        self.check.document.update(|document| self.apply(edit, document));
+        self.save();
     }
 
-    pub fn edit(self, editor: Side, text: String) {
-        self.check.type_text(editor, text);
+    fn apply(self, edit: Edit, document: &mut Document) {
+        let (editor, replaces_all) = (edit.editor, edit.replaces_all);
+        document.edit(edit);
+        // A module of the user's own has nothing to do with the other half of an example.
+        if replaces_all && self.shows_example() && document.definitions(editor).nth(1).is_some() {
+            document.checked = Checked::Only(editor);
+        }
+    }
+
+    fn shows_example(self) -> bool {
+        matches!(self.origin.get_untracked(), Origin::Example(_))
+    }
+
+    pub fn swap_sides(self) {
+        let mut document = self.check.document.get_untracked();
+        document.swap_sides();
+        self.check.open(document);
         self.save();
     }
 
@@ -138,9 +207,13 @@ impl Workbench {
     /// An example stays one, unless the user has written patterns for it.
     pub fn change(self, change: impl FnOnce(&mut Document)) {
         self.check.document.update(change);
-        let has_patterns = self.check.document.read_untracked().options.patterns.is_some();
-        if has_patterns || !matches!(self.origin.get_untracked(), Origin::Example(_)) {
-            self.save();
+        let document = self.check.document.get_untracked();
+        match self.origin.get_untracked() {
+            Origin::Example(id) if document.options.patterns.is_none() => {
+                self.notices.document_changed();
+                self.record(Some(Entry::Example(id.to_owned(), Some(document.into()))));
+            }
+            _ => self.save(),
         }
     }
 
@@ -149,102 +222,81 @@ impl Workbench {
         let previous = if let Origin::Draft(revision) = origin { Some(revision) } else { None };
         let revision =
             self.check.document.with_untracked(|document| drafts::save(previous, document));
-        if revision.is_none() && origin != Origin::Unsaved {
-            self.complain("The browser has no room to store this text, so a reload will lose it.");
-        }
         self.origin.set(revision.map_or(Origin::Unsaved, Origin::Draft));
-        set_fragment("");
+        self.notices.document_changed();
+        self.record(revision.map(|revision| Entry::Draft(revision.id)));
     }
 
     /// One file goes into `editor`. Two are the source and the target.
     pub fn open_files(self, editor: Side, list: &FileList) {
-        let mut files: Vec<File> = (0..list.length()).filter_map(|index| list.get(index)).collect();
-        let sounds_like_target = |file: &File| {
-            ["tgt", "target", "after", "new", "opt"]
-                .iter()
-                .any(|word| file.name().to_lowercase().contains(word))
-        };
-        files.sort_by_key(sounds_like_target);
-        let editors = match files.len() {
-            0 => return,
-            1 => vec![editor],
-            2 => vec![Side::Source, Side::Target],
-            _ => return self.complain("Open one file, or two: the source and the target."),
+        let files: Vec<File> = (0..list.length()).filter_map(|index| list.get(index)).collect();
+        let (editors, doubt) = match files.as_slice() {
+            [] => return,
+            [_] => (vec![editor], None),
+            [first, second] => match files::side_of_first(&first.name(), &second.name()) {
+                Some(Side::Source) => (vec![Side::Source, Side::Target], None),
+                Some(Side::Target) => (vec![Side::Target, Side::Source], None),
+                None => (vec![Side::Source, Side::Target], Some(first.name())),
+            },
+            _ => return self.notices.complain("Open one file, or two: the source and the target."),
         };
         spawn_local(async move {
-            let mut document = self.check.document.get_untracked();
-            for (editor, file) in editors.into_iter().zip(files) {
-                match read(&file).await {
-                    Ok(text) => document.set_text(editor, text),
+            let mut texts = Vec::new();
+            for file in &files {
+                match files::read(file).await {
+                    Ok(text) => texts.push(text),
                     Err(why) => {
-                        return self.complain(format!("{} was not opened: {why}.", file.name()));
+                        let name = file.name();
+                        return self.notices.complain(format!("{name} was not opened: {why}."));
                     }
                 }
             }
+            let mut document = self.check.document.get_untracked();
+            for ((editor, text), file) in editors.into_iter().zip(texts).zip(&files) {
+                self.apply(Edit { editor, text, replaces_all: true }, &mut document);
+                *document.parts_mut(editor).1 = Some(file.name());
+            }
+            if files.len() == 2 {
+                document.checked = Checked::Both;
+            }
             self.start_draft(document);
+            if let Some(name) = doubt {
+                let text =
+                    format!("The names do not say which file is the source, so {name} was taken.");
+                let swap = Action::new("Swap them", move || self.swap_sides());
+                self.notices.show(Kind::Remark, text, Some(swap));
+            }
         });
     }
 
     pub fn share(self) {
-        match link_to(&self.check.request.get_untracked()) {
-            Ok(link) => spawn_local(async move {
-                set_fragment(link.rsplit('#').next().unwrap_or_default());
-                let copied = host::copy(&link).await.is_ok();
-                self.notice.set(Some(Notice::Done(if copied {
-                    "Link copied."
-                } else {
-                    "The link is in the address bar."
-                })));
-            }),
-            Err(error) => self.complain(error),
-        }
+        let link = match address::link_to(&self.check.request.get_untracked()) {
+            Ok(link) => link,
+            Err(error) => return self.notices.complain(error),
+        };
+        self.record(Some(Entry::Link(address::fragment_of(&link))));
+        spawn_local(async move {
+            let toast = match host::copy(&link).await {
+                Ok(_) if link.starts_with('#') => {
+                    "Copied. A file has no public address, so paste this into any Lockstep's editor."
+                }
+                Ok(_) => "Link copied.",
+                Err(_) => "The link is in the address bar.",
+            };
+            self.notices.toast.set(Some(toast));
+        });
     }
 
     pub fn copy_markdown(self) {
         let Some(report) = self.check.report.get_untracked() else { return };
         let request = self.check.request.get_untracked();
-        let link = link_to(&request).ok().filter(|link| link.starts_with("http"));
+        let link = address::link_to(&request).ok().filter(|link| link.starts_with("http"));
         let text = markdown::of_report(&request, &report, link.as_deref());
         spawn_local(async move {
             match host::copy(&text).await {
-                Ok(_) => self.notice.set(Some(Notice::Done("Markdown copied."))),
+                Ok(_) => self.notices.toast.set(Some("Markdown copied.")),
                 Err(_) => host::download("lockstep-report.md", &text),
             }
         });
-    }
-}
-
-async fn read(file: &File) -> Result<String, String> {
-    if file.size() > LARGEST_FILE_MIB * 1024.0 * 1024.0 {
-        return Err(format!("it is larger than the limit of {LARGEST_FILE_MIB} MiB"));
-    }
-    let buffer =
-        JsFuture::from(file.array_buffer()).await.map_err(|error| host::message_of(&error))?;
-    let text =
-        lockstep_ir::decode(&js_sys::Uint8Array::new(&buffer).to_vec()).map_err(|error| {
-            if error.span.start == 0 { error.message } else { error.to_string() }
-        })?;
-    Ok(text.replace("\r\n", "\n"))
-}
-
-/// The share link that opens the full page on this request.
-pub fn link_to(request: &Request) -> Result<String, lockstep_remote::Error> {
-    let address = location().href().unwrap_or_default();
-    Ok(format!(
-        "{}#{}",
-        address.split(['?', '#']).next().unwrap_or_default(),
-        share::encode(request)?
-    ))
-}
-
-/// Changes the address without adding to the history or firing `hashchange`.
-fn set_fragment(fragment: &str) {
-    let address = location().href().unwrap_or_default();
-    let (page, current) = address.split_once('#').unwrap_or((&address, ""));
-    if let Ok(history) = window().history()
-        && current != fragment
-    {
-        let url = if fragment.is_empty() { page.to_owned() } else { format!("{page}#{fragment}") };
-        let _ = history.replace_state_with_url(&JsValue::NULL, "", Some(&url));
     }
 }

@@ -22,15 +22,18 @@ export const TIMES_OUT = {
 
 /**
  * `replies` are given in turn, and the last one for ever. A number is the front proxy's refusal, which has no CORS
- * headers. `links` maps ids to sessions, and `requests` lists all that came.
+ * headers. `links` maps ids to sessions, and `requests` lists all that came. No answer leaves before `gate` resolves.
  */
 export async function mockAlive2(t, generation, ...replies) {
-  const mock = { requests: [], links: {} };
+  const mock = { requests: [], links: {}, gate: null };
   const { origin, close } = await listen(async (request, response) => {
     const url = new URL(request.url, "http://mock");
     if (url.pathname === "/favicon.ico") return response.writeHead(404).end();
     const body = Buffer.concat(await request.toArray()).toString();
-    mock.requests.push({ method: request.method, path: url.pathname, flags: url.searchParams.get("options"), body, headers: request.headers });
+    const seen = { method: request.method, path: url.pathname, flags: url.searchParams.get("options"), body, headers: request.headers };
+    mock.requests.push(seen);
+    response.on("close", () => (seen.isClosed = true));
+    await mock.gate;
     const cors = {
       "access-control-allow-origin": "*",
       "access-control-allow-headers": "Origin, X-Requested-With, Content-Type, Accept",

@@ -88,6 +88,19 @@ export async function pastePair(page, { source, target }) {
   await paste(page, "Target", target);
 }
 
+/** Each file is a name, and a text or a buffer. */
+export async function chooseFiles(page, ...files) {
+  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), button(page, "Open source file").click()]);
+  await chooser.setFiles(files.map(([name, content]) => ({ name, buffer: Buffer.from(content), mimeType: "application/octet-stream" })));
+}
+
+export async function copiedMarkdown(page) {
+  await openMenu(page, "Export");
+  await button(page, "Copy as Markdown").click();
+  await page.getByText("Markdown copied.").waitFor();
+  return clipboard(page);
+}
+
 export async function downloadOf(page, name) {
   const [download] = await Promise.all([page.waitForEvent("download"), button(page, name).click()]);
   return Buffer.concat(await (await download.createReadStream()).toArray()).toString();

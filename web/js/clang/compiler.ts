@@ -8,6 +8,7 @@ import type { Output } from "./run.js";
 export type ToClang =
   | { kind: "start"; archive: Blob }
   | { kind: "compile"; text: string }
+  | { kind: "lower"; text: string }
   | { kind: "optimise"; text: string; level: string };
 
 /** Hears the share of clang that has been downloaded, and null when it starts to work. */
@@ -48,6 +49,11 @@ export class Compiler {
     this.remembered.set(text, output);
     for (const oldest of [...this.remembered.keys()].slice(0, -MOST_REMEMBERED)) this.remembered.delete(oldest);
     return output;
+  }
+
+  /** C as IR for people and the optimiser, where `compile` gives IR for the checker. */
+  lower(text: string, signal: AbortSignal, onProgress?: OnProgress): Promise<Output> {
+    return this.run({ kind: "lower", text }, signal, onProgress);
   }
 
   optimise(text: string, level: string, signal: AbortSignal, onProgress?: OnProgress): Promise<Output> {

@@ -17,14 +17,27 @@ export function compile(text, checkerFlags, include) {
   return run([...checkerFlags, `--target=${TRIPLE}`, "-nostdinc", "-isystem", "include", "-x", "c"], text, include);
 }
 
+/** @type {typeof compile} */
+export async function lower(text, checkerFlags, include) {
+  return without(/^(; ModuleID|source_filename) .*\n/gm, await compile(text, [...checkerFlags, "-g0"], include));
+}
+
 /** @type {(ir: string, level: string) => Promise<Output>} */
 export async function optimise(ir, level) {
   const triple = /^\s*target triple\s*=\s*"([\w.-]+)"/m.exec(ir)?.[1];
   const flags = ["-S", "-emit-llvm", level, "-fno-discard-value-names", `--target=${triple ?? TRIPLE}`, "-x", "ir"];
-  const output = await run(flags, ir, {});
-  if (output.ir === undefined) return output;
   const added = triple ? /^(; ModuleID|source_filename) .*\n/gm : /^(; ModuleID|source_filename|target triple) .*\n/gm;
-  return { ir: `${output.ir.replace(added, "").trim()}\n` };
+  return without(added, await run(flags, withoutOptnone(ir), {}));
+}
+
+/** @type {(ir: string) => string} Plain `clang -S -emit-llvm` marks every function `optnone`, and no pass touches those. */
+function withoutOptnone(ir) {
+  return ir.replace(/^\s*(define|attributes)\b.*/gm, (line) => line.replace(/("[^"]*")|(?<=[\s{)])optnone(?=[\s{}]|$)/g, "$1"));
+}
+
+/** @type {(lines: RegExp, output: Output) => Output} */
+function without(lines, output) {
+  return output.ir === undefined ? output : { ir: `${output.ir.replace(lines, "").trim()}\n` };
 }
 
 /** @type {(flags: string[], text: string, include: Headers) => Promise<Output>} */

@@ -8,6 +8,9 @@ import { EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { type Language, highlighting } from "./languages";
 import { type Note, diagnostics, notesField, offset, setNotes } from "./notes";
 
+/** Removing this part of an editor and adding it again empties its history. */
+const undoHistory = new Compartment();
+
 export class Editor {
   private readonly view: EditorView;
   private readonly colours = new Compartment();
@@ -23,11 +26,11 @@ export class Editor {
     parent: HTMLElement,
     label: string,
     hint: string,
-    onEdit: (text: string) => void,
+    onEdit: (text: string, replacesAll: boolean) => void,
     onPaste: (text: string) => boolean,
   ): Editor {
     return new Editor(parent, label, "llvm", [
-      history(),
+      undoHistory.of(history()),
       bracketMatching(),
       notesField,
       placeholder(hint),
@@ -38,9 +41,11 @@ export class Editor {
         // The page opens dropped files, where CodeMirror would insert them.
         drop: (event) => Boolean(event.dataTransfer?.files.length),
       }),
-      EditorView.updateListener.of(({ transactions, state }) => {
+      EditorView.updateListener.of(({ transactions, changes, state }) => {
         if (transactions.some((it) => it.docChanged && !it.annotation(Transaction.remote))) {
-          onEdit(state.doc.toString());
+          let keepsText = false;
+          changes.iterGaps(() => (keepsText = true));
+          onEdit(state.doc.toString(), !keepsText);
         }
       }),
     ]);
@@ -67,6 +72,11 @@ export class Editor {
       annotations: [Transaction.remote.of(true), isolateHistory.of("full")],
     });
     this.view.scrollDOM.scrollTo(0, 0);
+  }
+
+  forgetHistory(): void {
+    this.view.dispatch({ effects: undoHistory.reconfigure([]) });
+    this.view.dispatch({ effects: undoHistory.reconfigure(history()) });
   }
 
   setNotes(json: string): void {

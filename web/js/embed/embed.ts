@@ -1,4 +1,4 @@
-// embed.js: the classic script that a docs page includes. It needs nothing of the page's CSP but its own origin in
+// embed.js: the script that a docs page includes, as a module or not. It needs nothing of the page's CSP but its own origin in
 // script-src and frame-src, so it fetches nothing and sets styles only through the DOM.
 
 import type { Report } from "../lockstep-types";
@@ -6,7 +6,9 @@ import type { Greeting, ToFrame, ToHost } from "./messages";
 import { TAG, snippetOf, wrapMarkedBlocks } from "./snippets";
 import { onPossibleThemeChange, themeOf } from "./theme";
 
-const FRAME = new URL("./?widget", (document.currentScript as HTMLScriptElement).src);
+/** A module has no `currentScript`, and a classic script may not mention `import.meta`. A stack trace names either. */
+const SCRIPT = (document.currentScript as HTMLScriptElement | null)?.src || /https?:\/\/\S+(?=:\d+:\d+)/.exec(new Error().stack ?? "")?.[0];
+const FRAME = new URL("./?widget", SCRIPT);
 
 const parsed = new Promise<void>((resolve) => {
   if (document.readyState !== "loading") resolve();

@@ -1,13 +1,20 @@
 // Loads the large files, from beside the site or from inside lockstep-offline.html.
 
+import { XzReadableStream } from "xz-decompress";
+import { unpacked } from "./gzip";
+
 export type AssetName = keyof typeof ASSET_PATHS;
 
 export class Assets {
   constructor(private readonly base: string) {}
 
-  async module(name: AssetName): Promise<WebAssembly.Module> {
-    // Streaming compilation insists on a content type that not every static host sends.
-    return WebAssembly.compile(await this.bytes(name));
+  /** Our own modules are stored with xz, which makes a first visit a quarter smaller than gzip does. */
+  async module(name: "page" | "checker" | "full"): Promise<WebAssembly.Module> {
+    const stream = new XzReadableStream((await this.packed(name)).stream());
+    const bytes = await new Response(stream).arrayBuffer().catch(() => {
+      throw new Error(`${ASSET_PATHS[name]} came damaged`);
+    });
+    return WebAssembly.compile(bytes);
   }
 
   async bytes(name: AssetName): Promise<ArrayBuffer> {
@@ -39,13 +46,6 @@ async function download(url: URL, onProgress?: (bytes: number) => void): Promise
     onProgress?.(bytes);
   }
   return new Blob(chunks);
-}
-
-/** The optional files are stored compressed, and some hosts have the browser undo that on the way. */
-export async function unpacked(file: Blob): Promise<ArrayBuffer> {
-  const [first, second] = new Uint8Array(await file.slice(0, 2).arrayBuffer());
-  if (first !== 0x1f || second !== 0x8b) return file.arrayBuffer();
-  return new Response(file.stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
 }
 
 function elementOf(name: AssetName): HTMLElement | null {

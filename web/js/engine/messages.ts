@@ -50,6 +50,6 @@ export function answerWith<Message, Reply>(handle: (message: Message) => Promise
 
 /** A Rust panic throws its message, so a bare trap is the allocator giving up. */
 function classify(error: unknown): FailureKind {
-  const isOutOfMemory = error instanceof WebAssembly.RuntimeError && /unreachable|OOM|enlarge/.test(error.message);
+  const isOutOfMemory = error instanceof WebAssembly.RuntimeError && /unreachable|OOM|enlarge/i.test(error.message);
   return isOutOfMemory ? "out-of-memory" : "internal-error";
 }

@@ -88,8 +88,8 @@ export class Z3Pool implements Pool {
 
   private filesOnDemand(): () => Promise<Z3Files> {
     return once(async () => {
-      const [script, module] = await Promise.all([this.assets.bytes("z3Script"), this.assets.module("z3")]);
-      return { script, module };
+      const [script, code] = await Promise.all([this.assets.bytes("z3Script"), this.assets.bytes("z3")]);
+      return { script, module: await WebAssembly.compile(code) };
     });
   }
 }

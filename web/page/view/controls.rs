@@ -89,6 +89,15 @@ pub fn paragraph(class: &'static str, text: impl Into<String>) -> AnyView {
     view! { <p class=class>{text}</p> }.into_any()
 }
 
+/// Why a field's value was not taken. Nothing while the text is empty.
+pub fn problem(why: RwSignal<String>) -> AnyView {
+    let alert = move || {
+        let why = Some(why.get()).filter(|why| !why.is_empty())?;
+        Some(view! { <p class="why" role="alert">{why}</p> })
+    };
+    alert.into_any()
+}
+
 pub fn code(text: impl Into<String>) -> AnyView {
     let text: String = text.into();
     view! { <code>{text}</code> }.into_any()

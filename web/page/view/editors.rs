@@ -2,11 +2,11 @@
 
 use super::{controls, optimise};
 use crate::check::Check;
-use crate::document::{language_name, name_of, title_of};
+use crate::document::{Checked, Document, Edit, language_name, name_of, title_of};
 use crate::host::Editor;
-use crate::notes;
 use crate::remote::Remote;
 use crate::workbench::Workbench;
+use crate::{address, notes};
 use leptos::ev::DragEvent;
 use leptos::html;
 use leptos::prelude::*;
@@ -19,39 +19,34 @@ use web_sys::{FileList, HtmlInputElement};
 pub fn of_page(workbench: Workbench, remote: Remote) -> AnyView {
     let check = workbench.check;
     let on_paste = Callback::new(move |text: String| {
-        let is_link = text.starts_with("http") && !text.trim().contains(char::is_whitespace);
-        if is_link && text.contains('#') && share::is_share_link(&text) {
+        if is_share_link(&text) {
             workbench.open_share_link(&text);
             return true;
         }
         remote.open_link(&text)
     });
     let pane = |editor: Side| {
-        let is_unused = move || {
-            check.sole_editor.get().is_some_and(|sole| sole != editor && holds_pair(check, sole))
-        };
-        let remark =
-            move || match (holds_pair(check, Side::Source), holds_pair(check, Side::Target)) {
-                (true, true) => "Both editors hold a pair, so functions are matched by name",
-                _ if is_unused() => "Not used",
-                _ if holds_pair(check, editor) => "Holds both sides",
-                _ => "",
-            };
+        let role = Memo::new(move |_| Role::of(&check.document.read(), editor));
+        let file = Memo::new(move |_| check.document.read().file(editor).map(str::to_owned));
         let on_drop = move |event: DragEvent| {
             if let Some(files) = dropped_files(&event) {
                 workbench.open_files(editor, &files);
             }
         };
-        let on_edit = Callback::new(move |text| workbench.edit(editor, text));
+        let tool = match editor {
+            Side::Source => controls::button("quiet", "Swap", move || workbench.swap_sides()),
+            Side::Target => optimise::optimise(workbench),
+        };
+        let is_unused = move || matches!(role.get(), Role::Unused | Role::Copy);
         view! {
             <div class="pane" class:unused=is_unused on:drop=on_drop>
                 <div class="pane-head">
                     <h2>{title_of(editor)}</h2>
-                    <span>{remark}</span>
-                    {(editor == Side::Target).then(|| optimise::optimise(workbench))}
-                    {file_picker(workbench, editor)}
+                    <code class="file">{file}</code>
+                    <span class="role">{move || role.get().describe(workbench, editor)}</span>
+                    <div class="tools">{tool}{file_picker(workbench, editor)}</div>
                 </div>
-                {code_editor(check, editor, on_edit, on_paste)}
+                {code_editor(check, editor, Callback::new(move |edit| workbench.edit(edit)), on_paste)}
             </div>
         }
         .into_any()
@@ -59,8 +54,55 @@ pub fn of_page(workbench: Workbench, remote: Remote) -> AnyView {
     view! { <div class="editors">{pane(Side::Source)}{pane(Side::Target)}</div> }.into_any()
 }
 
-fn holds_pair(check: Check, editor: Side) -> bool {
-    check.document.read().holds_pair(editor)
+/// A whole link, or the fragment that the single file copies. It may have been wrapped over several lines.
+fn is_share_link(text: &str) -> bool {
+    let Some((page, _)) = text.trim().split_once('#') else { return false };
+    let is_url = page.starts_with("http") || page.starts_with("file:");
+    (page.is_empty() || is_url && !page.contains(' '))
+        && share::is_share_link(&address::fragment_of(text))
+}
+
+/// The part that an editor's text plays in the check.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    OneSide,
+    BothSides,
+    /// It holds a pair, but is compared with the other editor.
+    PairAsOneSide,
+    Unused,
+    /// It is unused, and the same as the other editor.
+    Copy,
+}
+
+impl Role {
+    fn of(document: &Document, editor: Side) -> Self {
+        match (document.sole_editor(), document.holds_pair(editor)) {
+            (None, true) => Self::PairAsOneSide,
+            (Some(sole), true) if sole == editor => Self::BothSides,
+            (Some(sole), _) if sole != editor && document.holds_one_pair_twice() => Self::Copy,
+            (Some(sole), _) if sole != editor && !document.text(editor).trim().is_empty() => {
+                Self::Unused
+            }
+            _ => Self::OneSide,
+        }
+    }
+
+    fn describe(self, workbench: Workbench, editor: Side) -> AnyView {
+        let choose = |label, checked| {
+            controls::button("link", label, move || workbench.change(|it| it.checked = checked))
+        };
+        let (words, choice) = match self {
+            Self::OneSide => ("", None),
+            Self::BothSides => ("Holds both sides", None),
+            Self::PairAsOneSide => (
+                "Its own pair is not checked",
+                Some(choose("Check that pair", Checked::Only(editor))),
+            ),
+            Self::Unused => ("Not used", Some(choose("Use it", Checked::Both))),
+            Self::Copy => ("Not used", None),
+        };
+        view! { <span>{words}</span>{choice} }.into_any()
+    }
 }
 
 fn file_picker(workbench: Workbench, editor: Side) -> AnyView {
@@ -97,7 +139,7 @@ pub fn dropped_files(event: &DragEvent) -> Option<FileList> {
 pub fn code_editor(
     check: Check,
     side: Side,
-    on_edit: Callback<String>,
+    on_edit: Callback<Edit>,
     on_paste: Callback<String, bool>,
 ) -> AnyView {
     let parent = NodeRef::<html::Div>::new();
@@ -107,7 +149,10 @@ pub fn code_editor(
             Side::Source => "Paste LLVM IR or C: the original, or one module with @src and @tgt",
             Side::Target => "The transformed code",
         };
-        let on_edit = Closure::<dyn Fn(String)>::new(move |text| on_edit.run(text)).into_js_value();
+        let on_edit = Closure::<dyn Fn(String, bool)>::new(move |text, replaces_all| {
+            on_edit.run(Edit { editor: side, text, replaces_all })
+        })
+        .into_js_value();
         let on_paste =
             Closure::<dyn Fn(String) -> bool>::new(move |text| on_paste.run(text)).into_js_value();
         editor.set(Some(Editor::editable(&parent, title_of(side), hint, on_edit, on_paste)));
@@ -118,11 +163,14 @@ pub fn code_editor(
         }
     });
     // One effect, because new text clears the notes.
-    Effect::new(move || {
-        if let Some(editor) = editor.get() {
-            editor.set_text(check.document.read().text(side));
-            editor.set_notes(&json(&notes::for_editor(check, side)));
+    Effect::new(move |shown: Option<Option<u64>>| {
+        let (editor, opened) = (editor.get()?, check.opened.get());
+        editor.set_text(check.document.read().text(side));
+        if shown.flatten() != Some(opened) {
+            editor.forget_history();
         }
+        editor.set_notes(&json(&notes::for_editor(check, side)));
+        Some(opened)
     });
     Effect::new(move || {
         let place = check.jump.get().filter(|&place| untrack(|| check.editor_of(place)) == side);

@@ -1,6 +1,6 @@
 //! A counterexample's inputs, which the user can change to run both sides again.
 
-use super::controls::{TableRow, button, code, nothing, table, text};
+use super::controls::{self, TableRow, button, code, nothing, table, text};
 use crate::check::{Check, Selection};
 use crate::host;
 use leptos::ev::SubmitEvent;
@@ -43,17 +43,22 @@ pub fn form(check: Check, selection: Selection, original: Counterexample) -> Any
                 answer.filter(|_| check.selection.get_untracked() == Some(selection))
             {
                 problem.try_set(answer.as_ref().err().cloned().unwrap_or_default());
-                if let Ok(rerun) = answer {
+                if let Ok(mut rerun) = answer {
+                    // They say what a counterexample needs, and these inputs were the user's choice.
+                    rerun.counterexample.hints.clear();
                     check.rerun.set(Some(rerun));
                 }
             }
         });
     };
-    let reset = move || {
-        check.rerun.set(None);
-        problem.set(String::new());
-        typed.set(values());
-    };
+    let has_rerun = Memo::new(move |_| check.rerun.read().is_some());
+    Effect::new(move || {
+        if !has_rerun.get() {
+            problem.set(String::new());
+            typed.set(values());
+        }
+    });
+    let reset = move || check.rerun.set(None);
 
     let row = |(index, Argument { name, ty, .. }): (usize, Argument)| {
         let field = view! {
@@ -88,8 +93,8 @@ pub fn form(check: Check, selection: Selection, original: Counterexample) -> Any
             <div class="scrolls">{table(&["Input", "Value", "Hex", "Signed", "Unsigned"], rows)}</div>
             <div class="group" hidden=is_fixed>
                 <button type="submit">"Run both sides"</button>
-                {move || check.rerun.read().is_some().then(|| button("quiet", "Back to the counterexample", reset))}
-                <p class="why" role="alert">{problem}</p>
+                {move || has_rerun.get().then(|| button("quiet", "Back to the counterexample", reset))}
+                {controls::problem(problem)}
             </div>
         </form>
     }

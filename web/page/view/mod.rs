@@ -6,9 +6,11 @@
 mod controls;
 mod counterexample;
 mod editors;
+mod functions;
 mod inputs;
 mod invariants;
 mod listings;
+mod notices;
 mod optimise;
 mod options;
 mod remote;
@@ -22,15 +24,11 @@ mod widget;
 
 pub use widget::widget;
 
-use crate::host;
 use crate::remote::Remote;
-use crate::workbench::{Notice, Workbench};
+use crate::workbench::Workbench;
 use leptos::ev;
 use leptos::prelude::*;
-use leptos::task::spawn_local;
 use lockstep_check::Side;
-
-const NOTICE_MILLIS: u32 = 4000;
 
 pub fn page() -> AnyView {
     let workbench = Workbench::new();
@@ -68,7 +66,7 @@ pub fn page() -> AnyView {
         <main>
             <div class="workbench" hidden=shows_usage>
                 {toolbar::toolbar(workbench)}
-                {notices(workbench)}
+                {notices::notices(workbench)}
                 {editors::of_page(workbench, remote)}
                 {results::results(workbench, remote)}
             </div>
@@ -76,32 +74,4 @@ pub fn page() -> AnyView {
         </main>
     }
     .into_any()
-}
-
-fn notices(workbench: Workbench) -> AnyView {
-    let notice = workbench.notice;
-    Effect::new(move || {
-        if let shown @ Some(Notice::Done(_)) = notice.get() {
-            spawn_local(async move {
-                host::sleep(NOTICE_MILLIS).await;
-                if notice.get_untracked() == shown {
-                    notice.set(None);
-                }
-            });
-        }
-    });
-    let done = move || match notice.get()? {
-        Notice::Done(text) => Some(view! { <p class="toast">{text}</p> }),
-        Notice::Problem(_) => None,
-    };
-    let problem = move || match notice.get()? {
-        Notice::Problem(text) => Some(view! {
-            <div class="problem">
-                <p role="alert">{text}</p>
-                {controls::button("quiet", "Dismiss", move || notice.set(None))}
-            </div>
-        }),
-        Notice::Done(_) => None,
-    };
-    view! { <div role="status">{done}</div> {problem} }.into_any()
 }

@@ -1,12 +1,12 @@
-//! Makes a target by running clang's optimiser on the source's IR.
+//! Makes a target by running clang's optimiser on the source.
 
 use super::controls::{button, download_progress, menu, nothing, paragraph, text};
-use crate::document::Document;
+use crate::document::{Checked, Document, language_name};
 use crate::host::{self, Work};
 use crate::workbench::Workbench;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use lockstep_check::Language;
+use lockstep_check::{Language, Options};
 use wasm_bindgen::closure::Closure;
 
 #[derive(Clone, Copy)]
@@ -26,8 +26,14 @@ pub fn optimise(workbench: Workbench) -> AnyView {
         })
     };
     let mut content = Vec::from(["-O1", "-O2", "-O3"].map(action));
-    let remark = "Replaces the target, in a new draft. clang is a 22 MB download, once.";
-    content.push(paragraph("aside", remark));
+    let remark = move || match workbench.check.language.get() {
+        Language::Llvm => {
+            "Replaces the target, in a new draft, and optimises optnone functions too."
+        }
+        Language::C => "Compares the source's IR before and after, in a new draft.",
+    };
+    content.push((move || paragraph("aside", remark())).into_any());
+    content.push(paragraph("aside", "clang is a 22 MB download, once."));
     let is_running = Memo::new(move |_| running.read().is_some());
     let progress = move || match downloaded.get() {
         _ if !is_running.get() => nothing(),
@@ -36,7 +42,7 @@ pub fn optimise(workbench: Workbench) -> AnyView {
     };
     let cancel = move || drop(running.get_untracked().inspect(Work::cancel));
     view! {
-        <div class="optimise" hidden=move || workbench.check.language.get() != Language::Llvm>
+        <div class="optimise">
             {progress}
             {move || is_running.get().then(|| button("quiet", "Stop", cancel))}
             <div hidden=is_running>{menu("From the source", "right actions quiet", content.into_any())}</div>
@@ -50,22 +56,51 @@ impl Optimiser {
         let Self { workbench, running, downloaded } = self;
         let source = workbench.check.document.read_untracked().source.clone();
         if source.trim().is_empty() {
-            return workbench.complain("There is no source to optimise.");
+            return workbench.notices.complain("There is no source to optimise.");
         }
         let on_progress = Closure::<dyn Fn(Option<f64>)>::new(move |share| downloaded.set(share));
-        let work = host::optimise(&source, level, on_progress.into_js_value());
+        let language = workbench
+            .check
+            .document
+            .read_untracked()
+            .language
+            .unwrap_or_else(|| Language::of_texts(&[&source]));
+        let work =
+            host::optimise(&source, language_name(language), level, on_progress.into_js_value());
         downloaded.set(None);
         running.set(Some(work.clone()));
         let outcome = work.finished().await;
         running.set(None);
         let document = workbench.check.document.get_untracked();
-        match outcome.map(|ir| ir.as_string()) {
-            Ok(None) => {}
+        let sides =
+            outcome.map(|json| serde_json::from_str::<Vec<String>>(&json.as_string()?).ok());
+        match sides.as_ref().map(Option::as_deref) {
             Ok(Some(_)) if document.source != source => {
-                workbench.complain("The source changed while it was being optimised.");
+                workbench.notices.complain("The source changed while it was being optimised.");
             }
-            Ok(Some(target)) => workbench.start_draft(Document { target, ..document }),
-            Err(why) => workbench.complain(format!("The source was not optimised: {why}")),
+            Ok(Some([before, after])) => {
+                let (source, target, checked) = (before.clone(), after.clone(), Checked::Both);
+                let kept = match language {
+                    Language::Llvm => document,
+                    // The other options are about comparing C.
+                    Language::C => Document {
+                        options: Options {
+                            timeout: document.options.timeout,
+                            ..Options::default()
+                        },
+                        ..Document::default()
+                    },
+                };
+                workbench.start_draft(Document {
+                    source,
+                    target,
+                    target_file: None,
+                    checked,
+                    ..kept
+                });
+            }
+            Ok(_) => {}
+            Err(why) => workbench.notices.complain(format!("The source was not optimised: {why}")),
         }
     }
 }

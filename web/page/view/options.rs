@@ -37,14 +37,13 @@ pub fn language(workbench: Workbench) -> AnyView {
     .into_any()
 }
 
-/// The flags in force, but for the solver, so that no option is ever hidden in the menu.
+fn flags_but_solver(workbench: Workbench) -> String {
+    read(workbench, |it| flags::print(&Options { solver: SolverChoice::default(), ..it.clone() }))
+}
+
+/// The flags in force, so that no option is ever hidden in the menu.
 pub fn summary(workbench: Workbench) -> AnyView {
-    let flags = move || {
-        read(workbench, |it| {
-            flags::print(&Options { solver: SolverChoice::default(), ..it.clone() })
-        })
-    };
-    view! { <code class="flags">{flags}</code> }.into_any()
+    view! { <code class="flags">{move || flags_but_solver(workbench)}</code> }.into_any()
 }
 
 pub fn menu(workbench: Workbench) -> AnyView {
@@ -126,27 +125,41 @@ fn number(
 }
 
 fn flags_field(workbench: Workbench) -> AnyView {
-    let value = Memo::new(move |_| read(workbench, flags::print));
+    let value = Memo::new(move |_| flags_but_solver(workbench));
+    let problem = RwSignal::new(String::new());
+    Effect::new(move || {
+        value.track();
+        workbench.check.opened.track();
+        problem.set(String::new());
+    });
     let on_change = move |event| {
-        let mut flags = flags::parse(&event_target_value(&event));
+        // The solver has its own control, so it stays unless the flags name another.
+        let solver = workbench.check.request.read_untracked().options.solver;
+        let current = flags::print(&Options { solver, ..Options::default() });
+        let mut flags = flags::parse(&format!("{current} {}", event_target_value(&event)));
         flags.unknown.extend(flags.passes.map(|passes| format!("--passes={passes}")));
         if flags.unknown.is_empty() {
-            workbench.notice.set(None);
+            problem.set(String::new());
             workbench.change_options(|options| {
                 *options = Options { patterns: options.patterns.take(), ..flags.options }
             });
         } else {
-            workbench.complain(format!(
-                "The flags were not changed, as the page has no {}",
-                flags.unknown.join(" ")
-            ));
+            let unknown = flags.unknown.join(" ");
+            problem.set(format!("The flags were not changed, as the page has no {unknown}"));
         }
     };
     view! {
         <label class="field wide">
             "The same as alive-tv flags"
-            <input type="text" spellcheck="false" placeholder="none" prop:value=value on:change=on_change/>
+            <input
+                type="text"
+                spellcheck="false"
+                placeholder="none"
+                prop:value=move || workbench.check.opened.with(|_| value.get())
+                on:change=on_change
+            />
         </label>
+        {controls::problem(problem)}
     }
     .into_any()
 }

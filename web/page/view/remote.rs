@@ -10,9 +10,10 @@ pub fn offer(remote: Remote) -> AnyView {
     let check = remote.workbench.check;
     let content = move || {
         let selection = check.selection.get().filter(|it| may_help(&it.request, &it.report))?;
-        let row = check.results.get()?.rows.get(selection.index)?.clone();
-        let asking = row.asking.get();
-        let ask = move || spawn_local(remote.ask_about(selection.request.clone(), row.clone()));
+        let results = check.results.get()?;
+        let row = results.rows.get(selection.index)?.clone();
+        let asking = row.asking.clone();
+        let ask = move || spawn_local(remote.ask_about(results.clone(), row.clone()));
         let ask_once = button("primary", "Ask Alive2", ask.clone());
         let always = button("", "Always ask", move || {
             remote.workbench.settings.write().always_ask = true;
@@ -46,15 +47,22 @@ pub fn passes_offer(remote: Remote) -> AnyView {
     content.into_any()
 }
 
-fn frame(remote: Remote, lead: AnyView, asking: Asking, buttons: Vec<AnyView>) -> AnyView {
+fn frame(
+    remote: Remote,
+    lead: AnyView,
+    asking: ArcRwSignal<Asking>,
+    buttons: Vec<AnyView>,
+) -> AnyView {
     let server = remote.workbench.settings.read().server().to_string();
-    let failure = match asking {
-        Asking::Yes => {
-            return view! { <div class="offer">{paragraph("", format!("Asking {server}…"))}</div> }
+    let failure = match asking.get() {
+        Asking::Yes(_) => {
+            let cancel = button("", "Cancel", move || asking.set(Asking::Cancelled));
+            let text = paragraph("", format!("Asking {server}…"));
+            return view! { <div class="offer"><div class="group">{text}{cancel}</div></div> }
                 .into_any();
         }
         Asking::Failed(why) => Some(view! { <p class="why" role="alert">{why}</p> }),
-        Asking::No => None,
+        Asking::No | Asking::Cancelled => None,
     };
     view! {
         <div class="offer">

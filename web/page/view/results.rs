@@ -1,8 +1,8 @@
 //! The panel under the editors: the list of functions, and the tabs about the selected one.
 
-use super::controls::{focus, nothing};
-use super::{counterexample, invariants, listings, remote, status, verdict};
-use crate::check::{Check, Row};
+use super::controls::focus;
+use super::{counterexample, functions, invariants, listings, remote, status, verdict};
+use crate::check::Check;
 use crate::remote::Remote;
 use crate::workbench::Workbench;
 use leptos::ev::KeyboardEvent;
@@ -43,7 +43,7 @@ pub fn results(workbench: Workbench, remote: Remote) -> AnyView {
             <h2 id="results-title" class="unseen">"Result"</h2>
             {status::status(check)}
             <div class="details" class:stale=move || is_stale(check)>
-                {functions(check)}
+                {functions::functions(check)}
                 <div class="tabbed">
                     {tab_list(open)}
                     <div
@@ -97,46 +97,4 @@ fn tab_list(open: RwSignal<usize>) -> AnyView {
     let tabs = TABS.into_iter().enumerate().map(tab).collect_view();
     view! { <div class="tabs" role="tablist" aria-label="Result" on:keydown=on_key>{tabs}</div> }
         .into_any()
-}
-
-/// Each function's verdict as it comes, where there is more than one.
-pub fn functions(check: Check) -> AnyView {
-    let selected =
-        Selector::new(move || check.selection.read().as_ref().map(|selection| selection.index));
-    let list = move || {
-        let Some(results) = check.results.get().filter(|results| results.rows.len() > 1) else {
-            return nothing();
-        };
-        let item = |(index, Row { name, report, .. }): (usize, Row)| {
-            let (selected, label) = (selected.clone(), format!("@{name}"));
-            let verdict = move || match report.get() {
-                Some(report) => {
-                    let headline = report.headline();
-                    (
-                        status::tone(report.verdict, report.bound.is_some()),
-                        headline.split(':').next().map(str::to_owned),
-                    )
-                }
-                None => ("busy", Some("Checking…".to_owned())),
-            };
-            let badge = move || {
-                let (tone, text) = verdict();
-                view! { <span class=format!("badge {tone}")>{text}</span> }
-            };
-            view! {
-                <li>
-                    <button
-                        aria-pressed=move || selected.selected(&Some(index)).to_string()
-                        on:click=move |_| check.picked.set(Some(name.clone()))
-                    >
-                        <code>{label}</code>
-                        {badge}
-                    </button>
-                </li>
-            }
-        };
-        let items = results.rows.iter().cloned().enumerate().map(item).collect_view();
-        view! { <ul class="functions" aria-label="Functions" inert=move || is_stale(check)>{items}</ul> }.into_any()
-    };
-    list.into_any()
 }

@@ -6,6 +6,7 @@ use crate::workbench::Workbench;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use lockstep_remote::{DEFAULT_SERVER, Server};
+use web_sys::HtmlInputElement;
 
 pub fn menu(workbench: Workbench) -> AnyView {
     controls::menu(
@@ -36,11 +37,21 @@ fn theme(workbench: Workbench) -> AnyView {
 
 fn server(workbench: Workbench) -> AnyView {
     let settings = workbench.settings;
+    let problem = RwSignal::new(String::new());
     let on_change = move |event| {
-        let typed = event_target_value(&event);
+        let (typed, mut settings) = (event_target_value(&event), settings.write());
         match Server::parse(if typed.trim().is_empty() { DEFAULT_SERVER } else { &typed }) {
-            Ok(server) => settings.write().set_server(&server),
-            Err(error) => workbench.complain(error),
+            Ok(server) => {
+                settings.set_server(&server);
+                problem.set(String::new());
+            }
+            Err(error) => {
+                // The user meant to stop sending to the old server.
+                settings.always_ask = false;
+                let server = settings.server();
+                event_target::<HtmlInputElement>(&event).set_value(server.as_str());
+                problem.set(format!("{error} The server is still {server}."));
+            }
         }
     };
     let always = Signal::derive(move || settings.read().always_ask);
@@ -50,6 +61,7 @@ fn server(workbench: Workbench) -> AnyView {
             "Alive2 server"
             <input type="url" prop:value=move || settings.read().server().to_string() on:change=on_change/>
         </label>
+        {controls::problem(problem)}
         {checkbox("Always ask it when a check ends unknown", always, Callback::new(move |on| settings.write().always_ask = on))}
         {paragraph("aside", "That sends your code to a public server, without asking each time.")}
         <hr/>
@@ -74,7 +86,9 @@ fn offline(workbench: Workbench) -> AnyView {
     let keep = move |key, name| async move {
         storing.write().push(key);
         if let Err(error) = host::keep_offline(key).await {
-            workbench.complain(format!("{name} could not be stored: {}", host::message_of(&error)));
+            workbench
+                .notices
+                .complain(format!("{name} could not be stored: {}", host::message_of(&error)));
         }
         refresh().await;
         storing.write().retain(|&other| other != key);

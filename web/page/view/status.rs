@@ -2,9 +2,11 @@
 
 use super::controls::{download_progress, nothing};
 use crate::check::{Activity, Check};
+use crate::sameness::Lines;
+use leptos::ev::MouseEvent;
 use leptos::prelude::*;
 use lockstep_check::host::Stage;
-use lockstep_check::{FunctionReport, Report, Verdict};
+use lockstep_check::{FunctionReport, Verdict};
 
 const STAGES: [&str; 4] = ["Parse", "Encode", "Solve", "Explain"];
 
@@ -23,6 +25,7 @@ pub fn status(check: Check) -> AnyView {
         None => "status".to_owned(),
     };
     let headline = Memo::new(move |_| match (check.report.get(), check.activity.get()) {
+        (Some(_), _) if check.could_not_run() => "The checker could not run".to_owned(),
         (Some(report), _) => report.headline(),
         (None, Activity::Cancelled) => "Cancelled".to_owned(),
         (None, Activity::Idle) if check.results.read().is_none() => {
@@ -31,11 +34,24 @@ pub fn status(check: Check) -> AnyView {
         (None, _) => "Checking…".to_owned(),
     });
     let progress = move || match check.report.get() {
-        Some(report) => view! { <span class="effort">{effort(&report)}</span> }.into_any(),
+        Some(report) => {
+            let sameness = Lines::of(&check.request.read_untracked()).remark(&report.functions);
+            let effort = match report.functions.as_slice() {
+                [] => String::new(),
+                [only] => solver_and_time(only),
+                _ => duration(check.elapsed_millis.get()),
+            };
+            view! { <span class="sameness">{sameness}</span><span class="effort">{effort}</span> }
+                .into_any()
+        }
         None => stages(check.activity.get()),
     };
-    let on_click =
-        move |_| if untrack(|| check.is_busy()) { check.cancel() } else { check.start() };
+    let on_click = move |event: MouseEvent| match untrack(|| check.is_busy()) {
+        // The second half of a double click would undo the first.
+        _ if event.detail() > 1 => {}
+        true => check.cancel(),
+        false => check.start(),
+    };
     view! {
         <div class=class>
             <p
@@ -74,14 +90,6 @@ fn stages(activity: Activity) -> AnyView {
         <span class="effort">{remark}</span>
     }
     .into_any()
-}
-
-fn effort(report: &Report) -> String {
-    match report.functions.as_slice() {
-        [] => String::new(),
-        [only] => solver_and_time(only),
-        many => duration(many.iter().map(|function| function.millis).sum()),
-    }
 }
 
 pub fn solver_and_time(function: &FunctionReport) -> String {

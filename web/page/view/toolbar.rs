@@ -12,6 +12,8 @@ use leptos::task::spawn_local;
 use lockstep_web::{Task, json};
 
 const DRAFT_PREFIX: &str = "draft:";
+/// Any further drafts are listed below the examples.
+const RECENT_DRAFTS: usize = 20;
 
 pub fn toolbar(workbench: Workbench) -> AnyView {
     // Unlike the origin, this stays the same from one keystroke to the next.
@@ -20,22 +22,39 @@ pub fn toolbar(workbench: Workbench) -> AnyView {
         Origin::Draft(revision) => format!("{DRAFT_PREFIX}{}", revision.id),
         Origin::Link | Origin::Unsaved => String::new(),
     });
-    let caption = move || match (examples::find(&chosen.get()), workbench.origin.get_untracked()) {
+    let caption = move || {
+        match (examples::find(&chosen.get()), workbench.origin.get_untracked()) {
         (Some(example), _) => controls::text(&example.teaches),
         (None, Origin::Draft(draft)) => view! {
             "Your draft is stored in this browser. "
-            {button("link", "Delete it", move || workbench.delete_draft(draft.id))}
+            {button("link", "Delete it", move || workbench.delete_drafts(Vec::from_iter(drafts::load(draft.id))))}
         }
         .into_any(),
         (None, Origin::Link) => {
             controls::text("Opened from a link. Editing it starts a new draft.")
         }
         (None, _) => controls::text("This text is not stored."),
+    }
+    };
+    let stored = Memo::new(move |_| {
+        chosen.track();
+        workbench.drafts_changed.track();
+        drafts::all()
+            .iter()
+            .map(|it| (format!("{DRAFT_PREFIX}{}", it.revision.id), it.label()))
+            .collect::<Vec<_>>()
+    });
+    let tidy = move || {
+        let count = stored.read().len().checked_sub(RECENT_DRAFTS).filter(|&count| count > 0)?;
+        let delete = move || {
+            workbench.delete_drafts(drafts::all().into_iter().skip(RECENT_DRAFTS).collect())
+        };
+        Some(button("link tidy", format!("Delete older drafts ({count})"), delete))
     };
     view! {
         <div class="toolbar">
             <div class="group">
-                {document_list(workbench, chosen)}
+                {document_list(workbench, chosen, stored)}
                 {button("", "New", move || workbench.start_draft(Document::default()))}
             </div>
             <div class="group">{options::language(workbench)}</div>
@@ -43,18 +62,27 @@ pub fn toolbar(workbench: Workbench) -> AnyView {
             <div class="group">{solvers::patterns(workbench)} {options::menu(workbench)}</div>
             <div class="group end">{button("", "Share", move || workbench.share())} {export(workbench)}</div>
         </div>
-        <p class="caption">{caption} {options::summary(workbench)}</p>
+        <p class="caption">{caption} {options::summary(workbench)} {tidy}</p>
     }
     .into_any()
 }
 
-fn document_list(workbench: Workbench, chosen: Memo<String>) -> AnyView {
+/// `stored` has the value and the label of each draft.
+fn document_list(
+    workbench: Workbench,
+    chosen: Memo<String>,
+    stored: Memo<Vec<(String, String)>>,
+) -> AnyView {
     let option = move |value: String, label: String| {
         let own_value = value.clone();
         view! { <option value=value prop:selected=move || chosen.get() == own_value>{label}</option> }.into_any()
     };
     let group = |label: String, options: Vec<AnyView>| {
-        view! { <optgroup label=label>{options}</optgroup> }.into_any()
+        if options.is_empty() {
+            nothing()
+        } else {
+            view! { <optgroup label=label>{options}</optgroup> }.into_any()
+        }
     };
     let examples: Vec<AnyView> = EXAMPLES
         .chunk_by(|a, b| a.group == b.group)
@@ -65,10 +93,8 @@ fn document_list(workbench: Workbench, chosen: Memo<String>) -> AnyView {
         .collect();
     let drafts = move || {
         let value = chosen.get();
-        let stored = drafts::all()
-            .into_iter()
-            .map(|draft| (format!("{DRAFT_PREFIX}{}", draft.revision.id), draft.label()));
-        let mut entries: Vec<_> = stored.filter(|(id, _)| *id != value).collect();
+        let recent = stored.get().into_iter().take(RECENT_DRAFTS);
+        let mut entries: Vec<_> = recent.filter(|(id, _)| *id != value).collect();
         if examples::find(&value).is_none() {
             let is_link = workbench.origin.get_untracked() == Origin::Link;
             entries
@@ -76,7 +102,11 @@ fn document_list(workbench: Workbench, chosen: Memo<String>) -> AnyView {
         }
         let options: Vec<_> =
             entries.into_iter().map(|(value, label)| option(value, label)).collect();
-        if options.is_empty() { nothing() } else { group("Yours".to_owned(), options) }
+        group("Yours".to_owned(), options)
+    };
+    let older = move || {
+        let older = stored.get().into_iter().skip(RECENT_DRAFTS).filter(|it| it.0 != chosen.get());
+        group("Older drafts".to_owned(), older.map(|(value, label)| option(value, label)).collect())
     };
     let on_change = move |event| {
         let value = event_target_value(&event);
@@ -88,7 +118,7 @@ fn document_list(workbench: Workbench, chosen: Memo<String>) -> AnyView {
     };
     view! {
         <label for="example">"Example"</label>
-        <select id="example" on:change=on_change>{drafts}{examples}</select>
+        <select id="example" on:change=on_change>{drafts}{examples}{older}</select>
     }
     .into_any()
 }
@@ -100,7 +130,7 @@ fn export(workbench: Workbench) -> AnyView {
             host::download("lockstep-report.json", &host::indented(&json(&*report)));
         }
     };
-    let has_no_report = move || check.report.read().is_none();
+    let has_no_report = move || check.report.read().is_none() || check.could_not_run();
     let cannot_open = move || has_no_report() || !is_for_alive2(&check.request.read());
     let server = move || workbench.settings.read().server().to_string();
     let content = view! {
@@ -125,7 +155,7 @@ fn open_in_alive2(workbench: Workbench) {
             Some(Ok(url)) => {
                 drop(window().open_with_url_and_target_and_features(&url, "_blank", "noopener"))
             }
-            Some(Err(why)) => workbench.complain(why),
+            Some(Err(why)) => workbench.notices.complain(why),
             None => {}
         }
     });

@@ -1,9 +1,10 @@
 //! The Verdict tab: errors in the input, and what was found about the selected function.
 
-use super::controls::{self, code, jump, nothing, paragraph, preformatted, section};
+use super::controls::{self, button, code, jump, nothing, paragraph, preformatted, section};
 use super::{counterexample, status};
 use crate::check::{Check, Place};
 use crate::document::name_of;
+use crate::sameness::Lines;
 use leptos::prelude::*;
 use lockstep_check::{Diagnostic, FunctionReport, RemoteAnswer};
 
@@ -52,10 +53,13 @@ fn diagnostic(check: Check, class: &'static str, diagnostic: &Diagnostic) -> Any
 
 fn function(check: Check, report: &FunctionReport) -> AnyView {
     let mut parts = Vec::new();
-    if check.results.get_untracked().is_some_and(|results| results.rows.len() > 1) {
+    if let Some(results) = check.results.get_untracked().filter(|results| results.rows.len() > 1) {
         let name = code(format!("@{}", report.function));
         let effort = status::solver_and_time(report);
         parts.push(view! { <h3 class="subject">{name}" "{report.headline()}" "<span class="effort">{effort}</span></h3> }.into_any());
+        if Lines::of(&results.request).is_unchanged(report) {
+            parts.push(paragraph("sameness", "This function is the same on both sides."));
+        }
     }
     let place =
         report.side.zip(report.line).map(|(side, line)| Place::in_report(report, side, line));
@@ -68,9 +72,18 @@ fn function(check: Check, report: &FunctionReport) -> AnyView {
             "This is about the reverse direction, so source and target have changed places.",
         ));
     }
-    parts.extend(
-        report.counterexample.as_ref().map(|it| counterexample::summary(check, report, it)),
-    );
+    parts.extend(match check.rerun.get() {
+        // The editors show the values of this run, so the inputs here must be its own.
+        Some(rerun) => Some(section(
+            "With your inputs",
+            vec![
+                paragraph("", rerun.detail),
+                counterexample::summary(check, report, &rerun.counterexample),
+                button("link", "Show the counterexample again", move || check.rerun.set(None)),
+            ],
+        )),
+        None => report.counterexample.as_ref().map(|it| counterexample::summary(check, report, it)),
+    });
     parts.extend(report.warnings.iter().map(|warning| paragraph("diagnostic warning", warning)));
     if !report.assumptions.is_empty() {
         let items =

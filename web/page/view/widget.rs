@@ -2,11 +2,11 @@
 //! around it could lay anything over a button that asks for consent.
 
 use super::controls::{button, paragraph};
-use super::{counterexample, editors, invariants, results, status, verdict};
+use super::{counterexample, editors, functions, invariants, results, status, verdict};
+use crate::address::link_to;
 use crate::check::Check;
 use crate::document::{Document, title_of};
 use crate::host;
-use crate::workbench::link_to;
 use leptos::prelude::*;
 use lockstep_check::Side;
 use lockstep_remote::flags;
@@ -27,14 +27,21 @@ pub fn widget(snippet: &str) -> AnyView {
     let flags = flags::parse(&flags);
     let sides = if target.is_empty() { &[Side::Source][..] } else { &[Side::Source, Side::Target] };
     let printed_flags = flags::print(&flags.options);
-    let original =
-        StoredValue::new(Document { source, target, options: flags.options, language: None });
+    let original = StoredValue::new(Document {
+        source,
+        target,
+        options: flags.options,
+        ..Document::default()
+    });
     let check = Check::new(original.get_value());
     Effect::new(move || host::announce(&json(&check.report.get().as_deref())));
 
-    let is_edited = Memo::new(move |_| *check.document.read() != *original.read_value());
+    let is_edited = Memo::new(move |_| {
+        let (now, original) = (check.document.read(), original.read_value());
+        now.source != original.source || now.target != original.target
+    });
     let pane = |&side: &Side| {
-        let on_edit = Callback::new(move |text| check.type_text(side, text));
+        let on_edit = Callback::new(move |edit| check.type_text(edit));
         let heading = (sides.len() > 1)
             .then(|| view! { <div class="pane-head"><h2>{title_of(side)}</h2></div> });
         view! { <div class="pane">{heading}{editors::code_editor(check, side, on_edit, Callback::new(|_| false))}</div> }
@@ -73,7 +80,7 @@ pub fn widget(snippet: &str) -> AnyView {
             <h2 class="unseen">"Result"</h2>
             {status::status(check)}
             <div class="details" class:stale=move || results::is_stale(check)>
-                {results::functions(check)}
+                {functions::functions(check)}
                 <div class="panel" inert=move || results::is_stale(check)>{ignored}{surprise}{verdict::verdict(check)}{runs}{proof}</div>
             </div>
             <p class="widget-foot">
