@@ -22,6 +22,7 @@ pub fn serve(shell: &Shell, flags: &[&str]) -> Result<()> {
 pub fn prepare(shell: &Shell) -> Result<Shell> {
     let shell = tools::npm_packages(shell)?;
     let shell = tools::TRUNK.ensure(&shell)?;
+    let shell = tools::XZ.ensure(&shell)?;
     let shell = tools::wasm_bindgen(&shell)?;
     tools::wasm_compiler(&shell)
 }

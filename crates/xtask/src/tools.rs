@@ -40,6 +40,14 @@ pub const TRUNK: Tool = Tool {
     otherwise: Source::Crate { name: "trunk", flags: &["--locked"] },
 };
 
+pub const XZ: Tool = Tool {
+    program: "xz",
+    version: "5",
+    accepts: Accepts::AtLeast("5"),
+    conda_package: Some("xz"),
+    otherwise: Source::Website("https://tukaani.org/xz/"),
+};
+
 pub const MDBOOK: Tool = Tool {
     program: "mdbook",
     version: "0.5.2",
