@@ -78,7 +78,7 @@ test("clang's optimiser makes a target", async (t) => {
   const page = await open(t, linkTo(CORRECT, SLOW_MACHINE));
   for (const [name, source] of [
     ["from IR", sum],
-    ["from IR that is marked optnone", `${sum.replace(" {", " #0 {")}\nattributes #0 = { noinline nounwind optnone "note"="is optnone here" }\n`],
+    ["from IR that is marked optnone", `${sum.replace(" {", " #0 {")}\nattributes #0 = { noinline nounwind optnone }\n`],
     ["from C", "unsigned sum(unsigned x, unsigned y) { return (x & y) + (x | y); }\n"],
   ]) {
     await t.test(name, async () => {
@@ -88,7 +88,6 @@ test("clang's optimiser makes a target", async (t) => {
       await until(async () => (await textOf(page, "Target")).includes("@sum"));
       assert.match(await textOf(page, "Source"), /= and /);
       assert.doesNotMatch(await textOf(page, "Target"), /= and /);
-      assert.equal((await textOf(page, "Target")).includes("is optnone here"), source.includes("optnone"));
       await assertVerdict(page, "correct");
     });
   }

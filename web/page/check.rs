@@ -36,8 +36,8 @@ pub struct Check {
     pub report: Memo<Option<Arc<Report>>>,
     /// How long the last check took, from when its input was parsed.
     pub elapsed_millis: RwSignal<u64>,
-    /// The name of the function that the user picked from the list.
-    pub picked: RwSignal<Option<String>>,
+    /// The function that the user picked from the list: its name, and its index, as the steps of a dump share a name.
+    pub picked: RwSignal<Option<(String, usize)>>,
     /// The picked function, or else the worst.
     pub selection: Memo<Option<Selection>>,
     /// The selection's counterexample, run again on the user's own inputs.
@@ -76,6 +76,7 @@ pub struct Results {
 #[derive(Clone)]
 pub struct Row {
     pub name: String,
+    pub pass: Option<String>,
     pub report: ArcRwSignal<Option<Arc<FunctionReport>>>,
     pub asking: ArcRwSignal<Asking>,
 }
@@ -278,6 +279,7 @@ impl Listener {
                 let Plan { functions, errors, warnings, .. } = *plan;
                 let rows = functions.into_iter().map(|it| Row {
                     name: it.source.function,
+                    pass: it.pass,
                     report: ArcRwSignal::default(),
                     asking: ArcRwSignal::default(),
                 });
@@ -324,15 +326,21 @@ impl Results {
         Some(Arc::new(Report::new(functions, self.errors.clone(), self.warnings.clone())))
     }
 
-    fn select(&self, picked: Option<String>) -> Option<Selection> {
+    fn select(&self, picked: Option<(String, usize)>) -> Option<Selection> {
         let finished = self
             .rows
             .iter()
             .enumerate()
             .filter_map(|(index, row)| Some((index, row.report.get()?)));
-        let (index, report) = finished.rev().max_by_key(|(_, report)| {
-            (Some(&report.function) == picked.as_ref(), report.verdict)
+        let (index, report) = finished.rev().max_by_key(|(index, report)| {
+            let namesake = picked.as_ref().filter(|(name, _)| *name == report.function);
+            (namesake.map(|(_, picked)| picked == index), report.verdict)
         })?;
         Some(Selection { request: self.request.clone(), index, report })
     }
+}
+
+/// The IR that a pasted text was read as, if this is a warning that shows it.
+pub fn reading_in(warning: &Diagnostic) -> Option<&str> {
+    warning.source_line.as_deref().filter(|_| warning.line.is_none())
 }

@@ -1,6 +1,7 @@
 //! What is in the editors, and the request that it stands for.
 
 use lockstep_check::{Input, Language, Options, Request, Side};
+use lockstep_ir::is_pasted_form;
 use serde::{Deserialize, Serialize};
 use std::mem::swap;
 
@@ -87,15 +88,24 @@ impl Document {
 
     pub fn edit(&mut self, Edit { editor, text, replaces_all }: Edit) {
         let (sole, held_pair) = (self.sole_editor(), self.holds_pair(editor));
+        // A diff, a log or a test is whole by itself, unless the other side came in such a form too.
+        let has_arrow = |text: &str| text.lines().any(|line| line.trim() == "=>");
+        let brings_form = has_arrow(&text) && (replaces_all || !has_arrow(self.text(editor)))
+            || replaces_all && is_pasted_form(&text) && !is_pasted_form(self.text(other(editor)));
         let (own_text, file) = self.parts_mut(editor);
         *own_text = text;
         file.take_if(|_| replaces_all);
         let brings_pair = self.holds_pair(editor) && (replaces_all || !held_pair || sole.is_some());
-        if brings_pair || sole == Some(editor) {
+        if brings_form || brings_pair || sole == Some(editor) {
             self.checked = Checked::Only(editor);
         } else if sole.is_some() {
             self.checked = Checked::AsTheTextsSay;
         }
+    }
+
+    /// Whether the form of the one text that is checked says which side is which, as that of a diff does.
+    pub fn is_one_form(&self) -> bool {
+        self.sole_editor().is_some_and(|editor| is_pasted_form(self.text(editor)))
     }
 
     /// Makes the source the target, and the target the source.

@@ -1,5 +1,6 @@
 //! A report as Markdown for a pull request: what failed comes first, and the whole fits into a comment on GitHub.
 
+use crate::check::reading_in;
 use crate::document::{language_name, name_of, other};
 use crate::sameness::Lines;
 use lockstep_check::{
@@ -47,7 +48,12 @@ impl Comment {
 pub fn of_report(request: &Request, report: &Report, link: Option<&str>) -> String {
     let (mut comment, lines) = (Comment::default(), Lines::of(request));
     comment.push(&format!("**{}**", plain(&report.headline())));
-    let diagnostics = report.errors.iter().chain(&report.warnings).map(ToString::to_string);
+    let diagnostics = report
+        .errors
+        .iter()
+        .chain(&report.warnings)
+        .filter(|it| reading_in(it).is_none())
+        .map(ToString::to_string);
     let remarks = lines.remark(&report.functions).into_iter().chain(diagnostics);
     comment.push_what_fits(remarks.map(|it| plain(&it)).collect(), ROOM_AFTER_ERRORS, "messages");
 
@@ -86,7 +92,8 @@ pub fn of_report(request: &Request, report: &Report, link: Option<&str>) -> Stri
 }
 
 fn name(function: &FunctionReport) -> String {
-    code(&format!("@{}", function.function))
+    let step = function.pass.as_ref().map(|pass| format!(" ({})", plain(pass)));
+    code(&format!("@{}", function.function)) + &step.unwrap_or_default()
 }
 
 fn footer(request: &Request, link: Option<&str>) -> String {
@@ -119,7 +126,11 @@ fn excerpt(lines: &Lines, function: &FunctionReport, language: &str) -> String {
         let (file, text) = (code(&at.file), fenced(language, &text.join("\n")));
         format!("{file}, lines {} to {}:\n\n{text}", at.first_line, at.last_line)
     };
-    quoted.map(quote).collect::<Vec<_>>().join("\n\n")
+    quoted
+        .take(if lines.are_interleaved(function) { 1 } else { 2 })
+        .map(quote)
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }
 
 fn list(points: Vec<String>) -> String {

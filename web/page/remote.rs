@@ -119,8 +119,8 @@ impl Remote {
         };
         // The user is looking at this function, which may no longer be the worst.
         let check = self.workbench.check;
-        if check.selection.get_untracked().is_some_and(|selection| selection.report == report) {
-            check.picked.set(Some(row.name));
+        if let Some(selection) = check.selection.get_untracked().filter(|it| it.report == report) {
+            check.picked.set(Some((row.name, selection.index)));
         }
         row.report.set(Some(Arc::new(merged)));
     }

@@ -195,6 +195,11 @@ impl Workbench {
 
     pub fn swap_sides(self) {
         let mut document = self.check.document.get_untracked();
+        if document.is_one_form() {
+            let why =
+                "The sides of this text cannot be swapped. Options can check both directions.";
+            return self.notices.complain(why);
+        }
         document.swap_sides();
         self.check.open(document);
         self.save();

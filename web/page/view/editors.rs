@@ -78,7 +78,11 @@ impl Role {
     fn of(document: &Document, editor: Side) -> Self {
         match (document.sole_editor(), document.holds_pair(editor)) {
             (None, true) => Self::PairAsOneSide,
-            (Some(sole), true) if sole == editor => Self::BothSides,
+            (Some(sole), holds_pair)
+                if sole == editor && (holds_pair || document.is_one_form()) =>
+            {
+                Self::BothSides
+            }
             (Some(sole), _) if sole != editor && document.holds_one_pair_twice() => Self::Copy,
             (Some(sole), _) if sole != editor && !document.text(editor).trim().is_empty() => {
                 Self::Unused

@@ -49,7 +49,7 @@ pub fn functions(check: Check) -> AnyView {
 }
 
 fn item(check: Check, row: Row, index: usize, is_selected: Selector<Option<usize>>) -> AnyView {
-    let Row { name, report, .. } = row;
+    let Row { name, pass, report, .. } = row;
     let label = format!("@{name}");
     let badge = move || {
         let (tone, text) = match report.get() {
@@ -65,9 +65,9 @@ fn item(check: Check, row: Row, index: usize, is_selected: Selector<Option<usize
         <li>
             <button
                 aria-pressed=move || is_selected.selected(&Some(index)).to_string()
-                on:click=move |_| check.picked.set(Some(name.clone()))
+                on:click=move |_| check.picked.set(Some((name.clone(), index)))
             >
-                <code>{label}</code>
+                <span><code>{label}</code>" "<span class="aside">{pass}</span></span>
                 {badge}
             </button>
         </li>

@@ -2,7 +2,7 @@
 
 use super::controls::{self, button, code, jump, nothing, paragraph, preformatted, section};
 use super::{counterexample, status};
-use crate::check::{Check, Place};
+use crate::check::{Check, Place, reading_in};
 use crate::document::name_of;
 use crate::sameness::Lines;
 use leptos::prelude::*;
@@ -20,7 +20,8 @@ pub fn verdict(check: Check) -> AnyView {
             );
         };
         let errors = results.errors.iter().map(|error| ("error", error));
-        let all = errors.chain(results.warnings.iter().map(|warning| ("warning", warning)));
+        let warnings = results.warnings.iter().filter(|warning| reading_in(warning).is_none());
+        let all = errors.chain(warnings.map(|warning| ("warning", warning)));
         let more = all.clone().count().saturating_sub(MOST_DIAGNOSTICS);
         let shown = all.take(MOST_DIAGNOSTICS).map(|(class, it)| diagnostic(check, class, it));
         shown
@@ -30,7 +31,16 @@ pub fn verdict(check: Check) -> AnyView {
     };
     let function =
         move || check.selection.get().map(|selection| function(check, &selection.report));
-    view! { {diagnostics} {function} }.into_any()
+    let readings = move || {
+        let results = check.results.get()?;
+        let show = |it: &Diagnostic| {
+            Some(section(&it.message, vec![preformatted(reading_in(it)?.to_owned())]))
+        };
+        let shown: Vec<_> =
+            results.warnings.iter().filter_map(show).take(MOST_DIAGNOSTICS).collect();
+        (!shown.is_empty()).then(|| view! { <div class="runs">{shown}</div> })
+    };
+    view! { {diagnostics} {function} {readings} }.into_any()
 }
 
 fn diagnostic(check: Check, class: &'static str, diagnostic: &Diagnostic) -> AnyView {
@@ -40,9 +50,7 @@ fn diagnostic(check: Check, class: &'static str, diagnostic: &Diagnostic) -> Any
         // The patterns and the headers have no editor.
         place.map_or_else(|| code(&label), |place| jump(check, label.clone(), place))
     });
-    let excerpt = diagnostic.source_line.as_ref().map(|line| {
-        // With no position, it is the IR that a pasted text was read as.
-        let Some(column) = diagnostic.column else { return preformatted(line.clone()) };
+    let excerpt = diagnostic.source_line.as_ref().zip(diagnostic.column).map(|(line, column)| {
         let before = line.chars().take((column as usize).saturating_sub(1));
         let margin: String = before.map(|c| if c == '\t' { c } else { ' ' }).collect();
         preformatted(format!("{line}\n{margin}^"))
@@ -55,6 +63,10 @@ fn function(check: Check, report: &FunctionReport) -> AnyView {
     let mut parts = Vec::new();
     if let Some(results) = check.results.get_untracked().filter(|results| results.rows.len() > 1) {
         let name = code(format!("@{}", report.function));
+        let name = vec![
+            name,
+            report.pass.as_ref().map_or_else(nothing, |pass| controls::text(format!(" ({pass})"))),
+        ];
         let effort = status::solver_and_time(report);
         parts.push(view! { <h3 class="subject">{name}" "{report.headline()}" "<span class="effort">{effort}</span></h3> }.into_any());
         if Lines::of(&results.request).is_unchanged(report) {
