@@ -14,27 +14,7 @@ export interface Request {
 }
 
 /** The command line's flags of the same names. */
-export interface Options {
-  /** Seconds for each function. The default is 10. */
-  timeout?: number;
-  /** The functions to check, without their `@`. The default is all. */
-  functions?: string[];
-  /** "dynamic" and "spacer" are for equivalence. */
-  solver?: "race" | "builtin" | "z3" | "dynamic" | "spacer";
-  /** The default is refinement for IR and equivalence for C. */
-  relation?: "refinement" | "equivalence";
-  bidirectional?: boolean;
-  requireProof?: boolean;
-  srcUnroll?: number;
-  tgtUnroll?: number;
-  disableUndefInput?: boolean;
-  disablePoisonInput?: boolean;
-  failSrcUb?: boolean;
-  srcFn?: string;
-  tgtFn?: string;
-  /** Further candidates for invariants, each ending in `;`. */
-  patterns?: string;
-}
+export type Options = Partial<AllOptions>;
 
 export interface Controls {
   /** Aborting stops the solvers and rejects the promise with the signal's reason. */
@@ -43,48 +23,7 @@ export interface Controls {
   onFunction?: (report: FunctionReport) => void;
 }
 
-export type Verdict = "correct" | "incorrect" | "unknown" | "error";
 export type Side = "source" | "target";
-
-/** What `lockstep verify --json` prints. Later versions may add fields. */
-export interface Report {
-  verdict: Verdict;
-  functions: FunctionReport[];
-  errors: Diagnostic[];
-  warnings: Diagnostic[];
-}
-
-export interface FunctionReport {
-  function: string;
-  verdict: Verdict;
-  /** Such as "target-more-poisonous" or "timeout". */
-  reason: string | null;
-  /** One sentence for a person. */
-  detail: string;
-  /** With "correct": it holds for runs of up to this many iterations, and is not a proof. */
-  bound: number | null;
-  solver: string | null;
-  millis: number;
-  relation: "refinement" | "equivalence";
-  assumptions: string[];
-  warnings: string[];
-  invariants: string[];
-  counterexample: Counterexample | null;
-  /** Where the construct that `detail` names is. */
-  line: number | null;
-  side: Side | null;
-  /** The verdict is about the reverse direction, so "source" and "target" have changed places. */
-  reversed: boolean;
-}
-
-export interface Diagnostic {
-  file: string;
-  line: number | null;
-  column: number | null;
-  message: string;
-  sourceLine: string | null;
-  side: Side | null;
-}
 
 export interface Counterexample {
   arguments: (Value & { irrelevant: boolean })[];
@@ -130,3 +69,132 @@ export interface MemoryBlock {
 
 /** Checks a transformation in workers. Malformed code gives a report whose verdict is "error". */
 export function verify(request: Request, controls?: Controls): Promise<Report>;
+
+// From here on this file is made from the Rust types by `LOCKSTEP_UPDATE=1 cargo test -p lockstep typescript`.
+
+/** Where a function is defined. Lines count from 1. */
+export type Definition = {
+  file: string;
+  /** Without its `@`. */
+  function: string;
+  firstLine: number;
+  lastLine: number;
+};
+
+/** An error or a warning about the input. */
+export type Diagnostic = {
+  /** Empty where no one file is at fault. */
+  file: string;
+  /** From 1. None where the message is about no one place. */
+  line: number | null;
+  /** From 1, in characters. */
+  column: number | null;
+  message: string;
+  /** The text of that line. With no line, the IR that a pasted text was read as. */
+  sourceLine: string | null;
+  span: Span | null;
+  /** Which of the request's texts `file` is. */
+  side: Side | null;
+};
+
+export type FunctionReport = {
+  /** The source function's name, without its `@`. */
+  function: string;
+  verdict: Verdict;
+  reason: Reason | null;
+  /** One sentence for a person. */
+  detail: string;
+  /** With `correct`: it holds for runs of up to this many iterations, and longer ones are possible. */
+  bound: number | null;
+  /** `builtin`, `z3`, `dynamic`, `spacer`, `eldarica` or `alive2`; none where no solver was asked. */
+  solver: string | null;
+  millis: number;
+  relation: Relation;
+  assumptions: Array<string>;
+  warnings: Array<string>;
+  invariants: Array<string>;
+  counterexample: Counterexample | null;
+  remote: RemoteAnswer | null;
+  source: Definition;
+  /** None where the target lacks the function. */
+  target: Definition | null;
+  /** The construct that `detail` is about, such as one that is unsupported. */
+  line: number | null;
+  /** The side that `line` is on. */
+  side: Side | null;
+  /** Both directions were asked for. */
+  bidirectional: boolean;
+  /** The verdict is about the reverse direction: "source" in `detail`, `side` and `counterexample` then means the request's target. `FunctionReport::definition` takes that into account. */
+  reversed: boolean;
+  /** In a check of each pass of a pipeline, the pass that the verdict is about. */
+  pass: string | null;
+};
+
+/** The command line's flags of the same names. Build one with `..Options::default()`, as fields will be added. */
+export type AllOptions = {
+  /** Seconds for each function. See `Options::time_limit_millis` for the default. */
+  timeout: number | null;
+  /** Milliseconds for each query, within `timeout`. */
+  smtTo: number | null;
+  /** The functions to check, without their `@`. Empty means all. */
+  functions: Array<string>;
+  solver: SolverChoice;
+  /** The default depends on the language. */
+  relation: Relation | null;
+  bidirectional: boolean;
+  /** A result that holds only up to some number of iterations is `unknown`. */
+  requireProof: boolean;
+  srcUnroll: number | null;
+  tgtUnroll: number | null;
+  disableUndefInput: boolean;
+  disablePoisonInput: boolean;
+  /** A source that is always undefined gives `unknown` instead of a warning. */
+  failSrcUb: boolean;
+  /** What stands for `src` in the names of a pair. */
+  srcFn: string | null;
+  /** What stands for `tgt` in the names of a pair. */
+  tgtFn: string | null;
+  /** The one text is a test, and its CHECK lines are the target even if it holds `@src` and `@tgt`. */
+  checks: boolean;
+  /** The text of a patterns file: further candidates for invariants. */
+  patterns: string | null;
+};
+
+/** Why a verdict is not a plain `correct`. */
+export type Reason = "source-more-defined" | "return-domain" | "target-does-not-terminate" | "call-mismatch" | "target-more-poisonous" | "target-more-undefined" | "value-mismatch" | "memory-mismatch" | "attributes-not-refined" | "postcondition-fails" | "timeout" | "out-of-memory" | "cancelled" | "solver-gave-up" | "solver-unavailable" | "unsupported" | "too-large" | "approximation" | "bound-too-small" | "proof-required" | "source-always-undefined" | "global-mismatch" | "no-proof" | "vacuous" | "assumption-broken" | "internal-error" | "missing-target" | "signature-mismatch" | "malformed-annotation";
+
+export type Relation = "refinement" | "equivalence";
+
+/** What Alive2 said about a pair. */
+export type RemoteAnswer = {
+  verdict: Verdict;
+  reason: Reason | null;
+  /** Alive2's own line, such as "Value mismatch". */
+  detail: string;
+  /** Alive2's counterexample as it printed it. */
+  counterexample: string | null;
+  /** All that it printed. */
+  output: string;
+  /** The server's address, or the program that ran. */
+  server: string;
+};
+
+export type Report = {
+  /** The worst of the functions' verdicts, with any entry of `errors` counting as `error`. */
+  verdict: Verdict;
+  functions: Array<FunctionReport>;
+  errors: Array<Diagnostic>;
+  /** About the input as a whole, such as a function that only one file has. */
+  warnings: Array<Diagnostic>;
+};
+
+export type SolverChoice = "race" | "builtin" | "z3" | "dynamic" | "spacer" | "eldarica";
+
+/** Offsets into a text, in bytes of UTF-8. */
+export type Span = {
+  start: number;
+  end: number;
+};
+
+/** Ordered from best to worst. */
+export type Verdict = "correct" | "unknown" | "error" | "incorrect";

@@ -5,6 +5,7 @@ use crate::request::Relation;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     /// The worst of the functions' verdicts, with any entry of `errors` counting as `error`.
@@ -36,6 +37,7 @@ impl Report {
 
 /// Ordered from best to worst.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
     Correct,
@@ -58,6 +60,7 @@ impl Verdict {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "camelCase", default)]
 pub struct FunctionReport {
     /// The source function's name, without its `@`.
@@ -75,6 +78,11 @@ pub struct FunctionReport {
     pub assumptions: Vec<String>,
     pub warnings: Vec<String>,
     pub invariants: Vec<String>,
+    #[cfg_attr(
+        feature = "schema",
+        schemars(with = "Option<serde_json::Map<String, serde_json::Value>>"),
+        ts(type = "Counterexample | null")
+    )]
     pub counterexample: Option<Counterexample>,
     pub remote: Option<RemoteAnswer>,
     pub source: Definition,
@@ -83,6 +91,7 @@ pub struct FunctionReport {
     /// The construct that `detail` is about, such as one that is unsupported.
     pub line: Option<u32>,
     /// The side that `line` is on.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<String>"), ts(type = "Side | null"))]
     pub side: Option<Side>,
     /// Both directions were asked for.
     pub bidirectional: bool,
@@ -106,6 +115,7 @@ impl FunctionReport {
 
 /// Where a function is defined. Lines count from 1.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "camelCase", default)]
 pub struct Definition {
     pub file: String,
@@ -117,6 +127,7 @@ pub struct Definition {
 
 /// Why a verdict is not a plain `correct`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Reason {
@@ -171,6 +182,7 @@ pub enum Reason {
 
 /// What Alive2 said about a pair.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "camelCase", default)]
 pub struct RemoteAnswer {
     pub verdict: Verdict,
@@ -187,6 +199,7 @@ pub struct RemoteAnswer {
 
 /// An error or a warning about the input.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "camelCase", default)]
 pub struct Diagnostic {
     /// Empty where no one file is at fault.
@@ -200,6 +213,7 @@ pub struct Diagnostic {
     pub source_line: Option<String>,
     pub span: Option<Span>,
     /// Which of the request's texts `file` is.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<String>"), ts(type = "Side | null"))]
     pub side: Option<Side>,
 }
 
@@ -224,6 +238,7 @@ impl std::fmt::Display for Diagnostic {
 
 /// Offsets into a text, in bytes of UTF-8.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 pub struct Span {
     pub start: u32,
     pub end: u32,

@@ -8,6 +8,7 @@ const QUERIES_PER_FUNCTION: f64 = 6.0;
 
 /// One module that holds `@src` and `@tgt`, or two whose functions pair by name.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "camelCase", default)]
 pub struct Request {
     pub language: Language,
@@ -33,6 +34,7 @@ impl Request {
 
 /// A text, and the name by which messages call it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "camelCase", default)]
 pub struct Input {
     pub name: String,
@@ -49,6 +51,7 @@ impl Input {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Language {
     #[default]
@@ -82,6 +85,7 @@ impl Language {
 
 /// The command line's flags of the same names. Build one with `..Options::default()`, as fields will be added.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "camelCase", default)]
 pub struct Options {
     /// Seconds for each function. See [`Options::time_limit_millis`] for the default.
@@ -124,6 +128,7 @@ impl Options {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum SolverChoice {
     /// The built-in solver, joined by Z3 on whatever it does not settle at once.
@@ -140,6 +145,7 @@ pub enum SolverChoice {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Relation {
     /// Wherever the source is defined, every behaviour of the target is one that the source allows.

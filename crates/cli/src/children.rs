@@ -1,15 +1,20 @@
-//! Child processes, none of which outlives Lockstep, and where their programs are found.
+//! Child processes, none of which outlives Lockstep, and threads that need not be waited for.
 
 use crate::{Result, failure};
 use std::io::{Read, Write};
-use std::path::{Path, PathBuf};
 use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 use std::time::{Duration, Instant};
 
 /// How often a wait looks at whether it should give up. An answer ends the wait at once.
 pub const PATIENCE: Duration = Duration::from_millis(20);
+/// Only the pages that are touched cost anything.
+pub const STACK_BYTES: usize = 64 << 20;
+/// Of a program's standard output. The parser would take no more.
+const MOST_OUTPUT_BYTES: u64 = lockstep_ir::MAX_TEXT_BYTES as u64;
+/// What a program says on standard error beyond this is dropped.
+const MOST_MESSAGE_BYTES: u64 = 1 << 20;
 const INTERRUPTED: i32 = 130;
 
 static RUNNING: Mutex<Vec<std::process::Child>> = Mutex::new(Vec::new());
@@ -101,31 +106,25 @@ pub fn run(
     give_up: &dyn Fn(Duration) -> bool,
 ) -> Result<Option<Output>> {
     let start = Instant::now();
-    let (child, Pipes { mut stdin, stdout, stderr }) = Child::spawn(command).map_err(|error| {
-        failure(format!("cannot run {}: {error}", command.get_program().display()))
-    })?;
+    let (child, Pipes { mut stdin, stdout, mut stderr }) =
+        Child::spawn(command).map_err(|error| {
+            failure(format!("cannot run {}: {error}", command.get_program().display()))
+        })?;
     let input: Arc<[u8]> = input.into();
     // A program that stops reading early says why on its standard error.
     std::thread::spawn(move || drop(stdin.write_all(&input)));
-    let readers = [Box::new(stdout) as Box<dyn Read + Send>, Box::new(stderr)].map(|mut pipe| {
-        let (sender, receiver) = mpsc::channel();
-        std::thread::spawn(move || {
-            let mut bytes = Vec::new();
-            let _ = pipe.read_to_end(&mut bytes);
-            let _ = sender.send(bytes);
-        });
-        receiver
+    let stdout = start_thread(move || read_up_to(stdout, MOST_OUTPUT_BYTES + 1));
+    let stderr = start_thread(move || {
+        let said = read_up_to(&mut stderr, MOST_MESSAGE_BYTES);
+        let _ = std::io::copy(&mut stderr, &mut std::io::sink());
+        said
     });
-    let [Some(stdout), Some(stderr)] = readers.map(|reader| {
-        loop {
-            match reader.recv_timeout(PATIENCE) {
-                Err(RecvTimeoutError::Timeout) if !give_up(start.elapsed()) => {}
-                result => return result.ok(),
-            }
-        }
-    }) else {
-        return Ok(None);
-    };
+    let Some(stdout) = wait(&stdout, &|| give_up(start.elapsed())) else { return Ok(None) };
+    if stdout.len() as u64 > MOST_OUTPUT_BYTES {
+        let (program, limit) = (command.get_program().display(), MOST_OUTPUT_BYTES >> 20);
+        return Err(failure(format!("{program} was stopped, as it printed more than {limit} MiB")));
+    }
+    let Some(stderr) = wait(&stderr, &|| give_up(start.elapsed())) else { return Ok(None) };
     while !give_up(start.elapsed()) {
         if let Some(status) = child.status() {
             return Ok(Some(Output {
@@ -139,26 +138,32 @@ pub fn run(
     Ok(None)
 }
 
-/// The LLVM tool `name` on PATH, or else its newest versioned form, as Debian names them: `opt-22`.
-pub fn find_llvm_tool(name: &str) -> Option<PathBuf> {
-    let path = std::env::var_os("PATH")?;
-    let directories: Vec<PathBuf> = std::env::split_paths(&path).collect();
-    let plain = format!("{name}{}", std::env::consts::EXE_SUFFIX);
-    let version = |path: &Path| {
-        path.file_name()?.to_str()?.strip_prefix(name)?.strip_prefix('-')?.parse::<u32>().ok()
-    };
-    directories.iter().map(|directory| directory.join(&plain)).find(|path| path.is_file()).or_else(
-        || {
-            let files = directories
-                .iter()
-                .rev()
-                .filter_map(|directory| directory.read_dir().ok())
-                .flatten()
-                .flatten();
-            files
-                .filter_map(|file| Some((version(&file.path())?, file.path())))
-                .max_by_key(|found| found.0)
-                .map(|found| found.1)
-        },
-    )
+fn read_up_to(pipe: impl Read, limit: u64) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let _ = pipe.take(limit).read_to_end(&mut bytes);
+    bytes
+}
+
+/// The result of `work`. None if `give_up` said so first, and the thread is then left to end by itself.
+pub fn on_thread<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+    give_up: &dyn Fn() -> bool,
+) -> Option<T> {
+    wait(&start_thread(work), give_up)
+}
+
+/// If the thread cannot start, nothing is ever received.
+fn start_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Receiver<T> {
+    let (sender, receiver) = mpsc::channel();
+    let _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || sender.send(work()));
+    receiver
+}
+
+fn wait<T>(result: &Receiver<T>, give_up: &dyn Fn() -> bool) -> Option<T> {
+    loop {
+        match result.recv_timeout(PATIENCE) {
+            Err(RecvTimeoutError::Timeout) if !give_up() => {}
+            result => return result.ok(),
+        }
+    }
 }

@@ -1,18 +1,25 @@
 //! From paths to texts.
 
 use crate::check::Checker;
-use crate::{Result, children};
-use lockstep_check::{Diagnostic, Input};
+use crate::llvm::{self, Tool};
+use crate::{Result, failure};
+use lockstep_check::{Diagnostic, Input, Options};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 /// UTF-16 takes two bytes for each of the parser's, and one more shows that the limit is passed.
 const MOST_BYTES: u64 = 2 * lockstep_ir::MAX_TEXT_BYTES as u64 + 3;
-const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
+
+/// With `~/` expanded, for paths that no shell has seen: those of an MCP client and its configuration.
+pub fn from_home(path: PathBuf) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path,
+    }
+}
 
 /// Reads textual IR or bitcode. `-` is standard input.
-pub fn read(path: &Path, checker: &Checker) -> Result<Input> {
+pub fn read(path: &Path, checker: &Checker, options: &Options) -> Result<Input> {
     let from_stdin = path == Path::new("-");
     let name = if from_stdin { "<stdin>".into() } else { path.display().to_string() };
     let mut bytes = Vec::new();
@@ -23,41 +30,23 @@ pub fn read(path: &Path, checker: &Checker) -> Result<Input> {
         }
     };
     read.map_err(|error| Diagnostic::new(&name, format!("cannot read it: {error}")))?;
-    if BITCODE_MAGIC.iter().any(|magic| bytes.starts_with(magic)) {
-        bytes = disassemble(&bytes, checker)
-            .map_err(|failure| Diagnostic::new(&name, failure.message))?;
-    }
-    decode(name, &bytes)
-}
-
-pub fn decode(name: String, bytes: &[u8]) -> Result<Input> {
-    match lockstep_ir::decode(bytes) {
-        Ok(text) => Ok(Input::new(name, text)),
-        Err(error) => Err(Diagnostic {
-            line: Some(error.line),
-            column: Some(error.column),
-            ..Diagnostic::new(name, error.message)
-        }),
-    }
-}
-
-fn disassemble(bitcode: &[u8], checker: &Checker) -> Result<Vec<u8>> {
-    let beside_opt = || {
-        let opt = checker.opt.as_ref()?;
-        let version = opt.file_name()?.to_str()?.strip_prefix("opt")?;
-        Some(opt.with_file_name(format!("llvm-dis{version}"))).filter(|path| path.is_file())
+    let text = match lockstep_ir::is_bitcode(&bytes) {
+        true => disassemble(&name, &bytes, checker, options)?,
+        false => {
+            lockstep_ir::decode(&bytes).map_err(|error| Diagnostic::new(&name, error.message))?
+        }
     };
-    let program = checker
-        .llvm_dis
-        .clone()
-        .or_else(beside_opt)
-        .or_else(|| children::find_llvm_tool("llvm-dis"));
-    let program = program.ok_or_else(|| {
-        crate::failure(
-            "this is bitcode, and there is no llvm-dis on PATH; name one with --llvm-dis",
-        )
+    Ok(Input::new(name, text))
+}
+
+fn disassemble(file: &str, bitcode: &[u8], checker: &Checker, options: &Options) -> Result<String> {
+    let of_opt = || llvm::companion(checker.opt.as_ref()?, "llvm-dis");
+    let chosen = checker.llvm_dis.clone().or_else(of_opt);
+    let tool = Tool::find("llvm-dis", chosen.as_deref(), checker, options).ok_or_else(|| {
+        let advice = "name one with --llvm-dis";
+        failure(format!("{file} is bitcode, and there is no llvm-dis on PATH; {advice}"))
     })?;
-    checker.run_llvm_tool(Command::new(program).args(["-o", "-", "-"]), bitcode)
+    tool.print(&|command| _ = command.args(["-o", "-", "-"]), file, bitcode)
 }
 
 /// The files under `directory` that have one of these extensions, relative to it and sorted. Hidden ones are left out.

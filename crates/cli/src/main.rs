@@ -6,9 +6,11 @@ mod children;
 mod clang;
 mod commands;
 mod input;
+mod llvm;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod output;
+mod slots;
 mod web;
 
 use args::{Arguments, Command};
@@ -29,6 +31,7 @@ fn main() {
         output::print_failure(failure, json);
         Verdict::Error
     });
+    let verdict = if output::was_written() { verdict } else { Verdict::Error };
     // This does not wait for solvers that lost their race.
     children::kill_all_and_exit(match verdict {
         Verdict::Correct => 0,

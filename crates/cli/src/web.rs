@@ -1,14 +1,20 @@
 //! HTTP to the Compiler Explorer that runs Alive2.
 
+use crate::children::{self, PATIENCE};
+use crate::slots::Slots;
 use crate::{Result, failure};
-use lockstep_remote::{HttpRequest, MOST_REQUESTS_AT_ONCE, Server, retry_delay_millis};
-use std::sync::{Condvar, Mutex, PoisonError};
-use std::time::Duration;
+use lockstep_remote::{
+    HttpRequest, MILLIS_BETWEEN_REQUESTS, MOST_REQUESTS_AT_ONCE, Server, retry_delay_millis,
+};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
+/// It keeps all threads together within the site's limits.
 pub struct Web {
     pub server: Server,
-    in_flight: Mutex<usize>,
-    landed: Condvar,
+    in_flight: Slots,
+    /// When the next request may start.
+    next_start: Mutex<Instant>,
 }
 
 /// A status and a body.
@@ -25,16 +31,16 @@ impl Web {
     pub fn new(url: &str) -> Result<Self> {
         Ok(Self {
             server: Server::parse(url).map_err(failure)?,
-            in_flight: Mutex::new(0),
-            landed: Condvar::new(),
+            in_flight: Slots::new(MOST_REQUESTS_AT_ONCE),
+            next_start: Mutex::new(Instant::now()),
         })
     }
 
     /// Sends a request, and again if the fault is one that may pass.
-    pub fn send(&self, request: &HttpRequest) -> Result<Reply> {
+    pub fn send(&self, request: &HttpRequest, cancelled: &dyn Fn() -> bool) -> Result<Reply> {
         let mut retries = 0;
         loop {
-            let outcome = self.in_turn(|| exchange(request));
+            let outcome = self.in_turn(request, cancelled).ok_or_else(|| failure("cancelled"))?;
             let delay = match &outcome {
                 Ok((status, _)) => retry_delay_millis(retries, Some(*status)),
                 Err(Fault::Dropped(_)) => retry_delay_millis(retries, None),
@@ -45,30 +51,42 @@ impl Web {
                     failure(format!("Cannot reach {}: {why}.", self.server))
                 });
             };
-            std::thread::sleep(Duration::from_millis(delay.into()));
+            sleep_until(Instant::now() + Duration::from_millis(delay.into()), cancelled);
             retries += 1;
         }
     }
 
-    /// Keeps all threads together within the site's limit on requests at once.
-    fn in_turn<T>(&self, work: impl FnOnce() -> T) -> T {
-        let count = || self.in_flight.lock().unwrap_or_else(PoisonError::into_inner);
-        let full = |count: &mut usize| *count >= MOST_REQUESTS_AT_ONCE;
-        *self.landed.wait_while(count(), full).unwrap_or_else(PoisonError::into_inner) += 1;
-        let result = work();
-        *count() -= 1;
-        self.landed.notify_one();
-        result
+    fn in_turn(
+        &self,
+        request: &HttpRequest,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Option<std::result::Result<Reply, Fault>> {
+        let _slot = self.in_flight.take(1, cancelled)?;
+        {
+            let mut next_start = self.next_start.lock().unwrap_or_else(PoisonError::into_inner);
+            sleep_until(*next_start, cancelled);
+            *next_start = Instant::now() + Duration::from_millis(MILLIS_BETWEEN_REQUESTS.into());
+        }
+        let request = (!cancelled()).then(|| request.clone())?;
+        children::on_thread(move || exchange(&request), cancelled)
+    }
+}
+
+fn sleep_until(moment: Instant, cancelled: &dyn Fn() -> bool) {
+    while let Some(left) = moment.checked_duration_since(Instant::now()).filter(|_| !cancelled()) {
+        std::thread::sleep(left.min(PATIENCE));
     }
 }
 
 #[cfg(feature = "web")]
 fn exchange(request: &HttpRequest) -> std::result::Result<Reply, Fault> {
+    use ureq::tls::{RootCerts, TlsConfig};
     // The site queues a request for up to 100 s and then runs it for up to 30 s.
     let config = ureq::Agent::config_builder()
         .timeout_connect(Some(Duration::from_secs(15)))
         .timeout_global(Some(Duration::from_secs(180)))
         .user_agent(concat!("lockstep/", env!("CARGO_PKG_VERSION")))
+        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
         .accept("application/json")
         // Code goes to the server that the user named and to no other.
         .max_redirects(0)
@@ -84,7 +102,10 @@ fn exchange(request: &HttpRequest) -> std::result::Result<Reply, Fault> {
         Ok((response.status().as_u16(), response.body_mut().read_to_string()?))
     });
     reply.map_err(|error| match error {
-        ureq::Error::Io(error) => Fault::Dropped(error.to_string()),
+        // A certificate that is not trusted shows as invalid data.
+        ureq::Error::Io(error) if error.kind() != std::io::ErrorKind::InvalidData => {
+            Fault::Dropped(error.to_string())
+        }
         ureq::Error::ConnectionFailed | ureq::Error::Timeout(ureq::Timeout::Connect) => {
             Fault::Dropped(error.to_string())
         }

@@ -11,7 +11,7 @@ pub fn decode(bytes: &[u8]) -> Result<String, Error> {
         return Err(at_start(TOO_LARGE));
     }
     match bytes {
-        [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => Err(at_start(BITCODE)),
+        _ if is_bitcode(bytes) => Err(at_start(BITCODE)),
         [0x7f, b'E', b'L', b'F', ..] | [0, b'a', b's', b'm', ..] | [0xcf, 0xfa, 0xed, 0xfe, ..] => {
             Err(at_start(
                 "this is a compiled binary, not text; make textual IR with `clang -S -emit-llvm`",
@@ -24,6 +24,10 @@ pub fn decode(bytes: &[u8]) -> Result<String, Error> {
         [0xef, 0xbb, 0xbf, rest @ ..] => utf8(rest),
         _ => utf8(bytes),
     }
+}
+
+pub fn is_bitcode(bytes: &[u8]) -> bool {
+    matches!(bytes, [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..])
 }
 
 pub(crate) const TOO_LARGE: &str = "the text is larger than the limit of 64 MiB";

@@ -21,7 +21,7 @@ pub use analysis::exposure::Exposure;
 pub use analysis::float_environment::{Constrained, RoundingMode};
 pub use analysis::loops::{Loop, LoopForest};
 pub use analysis::sameness::same_function;
-pub use decode::decode;
+pub use decode::{decode, is_bitcode};
 pub use error::Error;
 pub use intrinsic::Intrinsic;
 pub use layout::DataLayout;
@@ -32,6 +32,7 @@ pub use model::{
 };
 pub use names::spell_name;
 pub use parse::harmless::is_harmless_metadata;
+pub use parse::words::{Word, items};
 pub use parse::{parse, parse_tolerantly};
 pub use pasted::{
     Comparison, Note, Reading, Scope, Wanted, is_pasted_form, read_pasted, span_in_pasted,

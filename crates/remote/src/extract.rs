@@ -3,8 +3,9 @@
 //! The site drops every verdict of a request if one pair fails, and has one editor, so this is what it is sent.
 
 use crate::Error;
-use crate::outline::{Key, Token, outline, tokens};
+use crate::outline::{Key, nesting, outline};
 use lockstep_check::Request;
+use lockstep_ir::Word;
 use std::collections::{HashMap, HashSet, VecDeque};
 
 /// Words of a definition that a declaration may not have.
@@ -85,14 +86,15 @@ pub(crate) fn pair(request: &Request, source: &str, target: &str) -> Result<Extr
 
 /// The whole module with each `@tgt` renamed, since Alive2 would check a pair instead of running passes.
 pub(crate) fn without_pairs(text: &str) -> String {
-    let renamed = |token: &Token| match token.key() {
+    let renamed = |token: &Word| match Key::of(token) {
         Some(Key::Global(name)) if name.starts_with("tgt") => {
             token.text.replacen("tgt", "not.tgt", 1)
         }
         _ => token.text.into(),
     };
-    tokens(text)
+    lockstep_ir::items(text)
         .iter()
+        .flatten()
         .map(|token| token.gap.to_owned() + &renamed(token))
         .chain(["\n".into()])
         .collect()
@@ -116,7 +118,7 @@ fn conflict(key: &Key) -> Error {
 
 /// A side is 0 for the source and 1 for the target.
 struct Writer<'a> {
-    items: [&'a HashMap<Key, Vec<Token<'a>>>; 2],
+    items: [&'a HashMap<Key, Vec<Word<'a>>>; 2],
     own_names: [&'a str; 2],
     one_module: bool,
     /// The new number of each attribute group and metadata node.
@@ -133,9 +135,8 @@ impl<'a> Writer<'a> {
     }
 
     /// Equal text can still name things that differ.
-    fn need_types_and_globals(&mut self, side: usize, item: &[Token]) {
-        for key in item.iter().filter_map(Token::key).filter(|key| !matches!(key, Key::Numbered(_)))
-        {
+    fn need_types_and_globals(&mut self, side: usize, item: &[Word]) {
+        for key in item.iter().filter_map(Key::of).filter(|key| !matches!(key, Key::Numbered(_))) {
             self.need(side, key);
         }
     }
@@ -161,12 +162,12 @@ impl<'a> Writer<'a> {
         Ok(format!("{} {new_name}{tail}\n", head.trim_start()))
     }
 
-    fn print(&mut self, side: usize, item: &[Token]) -> String {
+    fn print(&mut self, side: usize, item: &[Word]) -> String {
         format!("{}\n", self.tokens(side, item).trim_start())
     }
 
     /// The tokens under their new names, without comments. Whatever they use becomes pending.
-    fn tokens(&mut self, side: usize, tokens: &[Token]) -> String {
+    fn tokens(&mut self, side: usize, tokens: &[Word]) -> String {
         let mut text = String::new();
         for token in tokens {
             match token.gap.rsplit_once('\n') {
@@ -179,8 +180,8 @@ impl<'a> Writer<'a> {
         text
     }
 
-    fn renamed(&mut self, side: usize, token: &Token) -> Option<String> {
-        let key = token.key()?;
+    fn renamed(&mut self, side: usize, token: &Word) -> Option<String> {
+        let key = Key::of(token)?;
         let side = if self.one_module && matches!(key, Key::Numbered(_)) { 0 } else { side };
         self.need(side, key.clone());
         match self.shared_key(side, &key) {
@@ -208,10 +209,10 @@ impl<'a> Writer<'a> {
     }
 
     /// What two items of one name must agree on: their tokens, with attribute groups written out and no local names.
-    fn meaning(&self, side: usize, item: &[Token<'a>]) -> Vec<&'a str> {
+    fn meaning(&self, side: usize, item: &[Word<'a>]) -> Vec<&'a str> {
         let items = self.items[side];
         let declaration = item[0].text == "declare";
-        let words = item.iter().flat_map(|token| match token.key() {
+        let words = item.iter().flat_map(|token| match Key::of(token) {
             Some(key @ Key::Numbered(_)) if token.text.starts_with('#') => {
                 items.get(&key).into_iter().flatten().skip(2).map(|token| token.text).collect()
             }
@@ -230,12 +231,12 @@ impl<'a> Writer<'a> {
 }
 
 /// An item that the pair uses. Alive2 does not look into callees, so a definition becomes a declaration.
-fn as_dependency<'a>(item: &[Token<'a>]) -> Vec<Token<'a>> {
+fn as_dependency<'a>(item: &[Word<'a>]) -> Vec<Word<'a>> {
     // Loop metadata and calls of `llvm.dbg.*` still name debug nodes, and an empty node does for those.
     if item.iter().skip(2).take(2).any(|token| token.text.starts_with("!DI"))
         && item[0].text.starts_with('!')
     {
-        return item[..2].iter().copied().chain(tokens(" !{}")).collect();
+        return item[..2].iter().copied().chain(lockstep_ir::items(" !{}").concat()).collect();
     }
     let mut item = without_debug_info_and_comdat(item);
     if item[0].text != "define" {
@@ -248,7 +249,7 @@ fn as_dependency<'a>(item: &[Token<'a>]) -> Vec<Token<'a>> {
     let end = item[name..].iter().position(|token| {
         let ends =
             depth == 0 && (DEFINITION_TAILS.contains(&token.text) || token.text.starts_with('!'));
-        depth += token.nesting();
+        depth += nesting(token);
         ends
     });
     item.truncate(end.map_or(item.len(), |end| name + end));
@@ -256,8 +257,8 @@ fn as_dependency<'a>(item: &[Token<'a>]) -> Vec<Token<'a>> {
 }
 
 /// Neither bears on a verdict, and debug information would carry the user's paths to a public server.
-fn without_debug_info_and_comdat<'a>(item: &[Token<'a>]) -> Vec<Token<'a>> {
-    let mut kept: Vec<Token> = Vec::new();
+fn without_debug_info_and_comdat<'a>(item: &[Word<'a>]) -> Vec<Word<'a>> {
+    let mut kept: Vec<Word> = Vec::new();
     let mut tokens = item.iter().copied().peekable();
     while let Some(token) = tokens.next() {
         if token.text == "!dbg"
@@ -267,7 +268,7 @@ fn without_debug_info_and_comdat<'a>(item: &[Token<'a>]) -> Vec<Token<'a>> {
         } else if token.text == "comdat" || token.text.starts_with("#dbg_") {
             let mut depth = 0;
             while let Some(inner) = tokens.next_if(|next| depth > 0 || next.text == "(") {
-                depth += inner.nesting();
+                depth += nesting(&inner);
             }
         } else {
             kept.push(token);

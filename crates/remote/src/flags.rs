@@ -84,7 +84,7 @@ impl Flags {
                 options.timeout =
                     Some(value?.parse().ok().filter(|&s: &f64| s > 0.0 && s.is_finite())?)
             }
-            "smt-to" => options.smt_to = Some(value?.parse().ok()?),
+            "smt-to" => options.smt_to = Some(value?.parse().ok()?).filter(|&millis| millis != 0),
             "func" => options.functions.extend(value?.split(',').map(str::to_owned)),
             "solver" => options.solver = from_name(value?)?,
             "relation" => options.relation = Some(from_name(value?)?),
@@ -97,6 +97,7 @@ impl Flags {
             "fail-src-ub" => options.fail_src_ub = switch()?,
             "src-fn" => options.src_fn = Some(value?.to_owned()),
             "tgt-fn" => options.tgt_fn = Some(value?.to_owned()),
+            "checks" => options.checks = switch()?,
             "passes" => self.passes = Some(value?.to_owned()),
             "quiet" | "exit-on-error" => {}
             _ if IGNORED_SWITCHES.contains(&name) || IGNORED_SETTINGS.contains(&name) => {}
@@ -126,6 +127,7 @@ pub fn print(options: &Options) -> String {
             .map(|relation: Relation| format!("--relation={}", name(serde_json::json!(relation)))),
     );
     words.extend(options.require_proof.then(|| "--require-proof".to_owned()));
+    words.extend(options.checks.then(|| "--checks".to_owned()));
     join(&words)
 }
 
@@ -221,6 +223,7 @@ mod tests {
             src_fn: Some("old".into()),
             tgt_fn: Some("new".into()),
             patterns: None,
+            checks: true,
         };
         assert_eq!(parse(&print(&options)), Flags { options, ..Flags::default() });
         assert_eq!(print(&Options::default()), "");

@@ -14,7 +14,10 @@ mod server;
 pub mod share;
 mod submission;
 
-pub use server::{DEFAULT_SERVER, HttpRequest, MOST_REQUESTS_AT_ONCE, Server, retry_delay_millis};
+pub use server::{
+    DEFAULT_SERVER, HttpRequest, MILLIS_BETWEEN_REQUESTS, MOST_REQUESTS_AT_ONCE, Server,
+    retry_delay_millis,
+};
 pub use submission::Submission;
 
 /// Why something could not be sent or read, as a sentence for the user.

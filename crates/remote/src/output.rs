@@ -82,6 +82,12 @@ pub(crate) fn read(output: &str, bidirectional: bool) -> RemoteAnswer {
     }
 }
 
+/// Whether alive-tv ran to its summary and had no pair to compare.
+pub(crate) fn compares_nothing(output: &str) -> bool {
+    let mut lines = output.lines().map(str::trim).filter(|line| !line.is_empty());
+    lines.next() == Some("Summary:") && lines.all(|count| count.starts_with("0 "))
+}
+
 /// Whether the answer is about the reverse direction.
 pub(crate) fn is_reversed(answer: &RemoteAnswer) -> bool {
     answer.output.lines().any(|line| line.trim_end() == REVERSE_INCORRECT)

@@ -5,6 +5,8 @@ use crate::Error;
 pub const DEFAULT_SERVER: &str = "https://alive2.llvm.org/ce";
 /// The site allows an address three compilations at once, and a browser's other requests count too.
 pub const MOST_REQUESTS_AT_ONCE: usize = 2;
+/// The site allows an address two requests a second.
+pub const MILLIS_BETWEEN_REQUESTS: u32 = 500;
 const RETRY_DELAYS_MILLIS: [u32; 2] = [500, 2000];
 
 /// An `http` or `https` URL with no query and no final slash.

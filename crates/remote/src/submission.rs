@@ -2,6 +2,7 @@
 
 use crate::{Error, HttpRequest, Server, blind_spots, extract, flags, output};
 use lockstep_check::{FunctionReport, Options, Reason, Relation, RemoteAnswer, Request, Verdict};
+use lockstep_ir::Linkage;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 
@@ -16,6 +17,10 @@ pub struct Submission {
     blind_spot: Option<&'static str>,
     /// What keeps any answer from becoming the verdict.
     changed_callee: Option<String>,
+    /// Alive2 makes the target itself.
+    runs_passes: bool,
+    /// Passes may remove the function once nothing uses it.
+    is_discardable: bool,
 }
 
 impl Submission {
@@ -36,7 +41,7 @@ impl Submission {
         let module = extract::without_pairs(&request.source.text);
         let mut submission = Self::of_module(module, &[&function], &request.options)?;
         submission.arguments.extend([format!("--passes={passes}"), format!("--func={function}")]);
-        Ok(submission)
+        Ok(Self { runs_passes: true, ..submission })
     }
 
     fn of_module(module: String, functions: &[&str], options: &Options) -> Result<Self, Error> {
@@ -56,10 +61,12 @@ impl Submission {
         Ok(Self {
             has_loop: functions().any(blind_spots::has_loop),
             blind_spot: functions().find_map(|function| blind_spots::find(&parsed, function)),
+            is_discardable: functions().all(|function| is_discardable(function.linkage)),
             module,
             arguments: flags::alive_tv_words(options),
             options: options.clone(),
             changed_callee: None,
+            runs_passes: false,
         })
     }
 
@@ -130,7 +137,20 @@ impl Submission {
 
     /// Reads what the alive-tv at `origin` printed.
     pub fn read_output(&self, origin: &str, output: &str) -> RemoteAnswer {
-        RemoteAnswer { server: origin.into(), ..output::read(output, self.options.bidirectional) }
+        let answer = RemoteAnswer {
+            server: origin.into(),
+            ..output::read(output, self.options.bidirectional)
+        };
+        if self.runs_passes && output::compares_nothing(output) {
+            let (reason, detail) = (Some(Reason::MissingTarget), "The passes removed it".into());
+            return RemoteAnswer { verdict: Verdict::Unknown, reason, detail, ..answer };
+        }
+        answer
+    }
+
+    /// Whether the answer says that the passes removed a function which no other module can miss.
+    pub fn was_discarded(&self, answer: &RemoteAnswer) -> bool {
+        self.is_discardable && answer.reason == Some(Reason::MissingTarget)
     }
 
     /// Adds the answer to the report. It becomes the verdict only where ours is `unknown` and Alive2's can be trusted.
@@ -186,6 +206,11 @@ impl Submission {
                 .push("Alive2 warns that the source always has undefined behaviour.".into());
         }
     }
+}
+
+fn is_discardable(linkage: Linkage) -> bool {
+    use Linkage::{AvailableExternally, LinkOnce, LinkOnceOdr};
+    linkage.is_local() || matches!(linkage, AvailableExternally | LinkOnce | LinkOnceOdr)
 }
 
 #[derive(Deserialize)]

@@ -70,6 +70,18 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
         Ok(all)
     }
 
+    /// Whether the target's function is the source's, but for local names.
+    pub fn is_unchanged(&self, function: usize) -> bool {
+        self.pair(function).is_ok_and(|Pair { source, target }| {
+            lockstep_ir::same_function(
+                source.module,
+                source.function,
+                target.module,
+                target.function,
+            )
+        })
+    }
+
     /// The source's and the target's function, printed as they were parsed. In C, callees are part of the program.
     pub fn printed(&self, function: usize) -> Result<[String; 2], Finding> {
         let Pair { source, target } = self.pair(function)?;

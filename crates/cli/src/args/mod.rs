@@ -70,6 +70,12 @@ pub struct Verify {
     /// Stop at the first function that is not correct
     #[arg(long)]
     pub exit_on_error: bool,
+    /// Ask no solver, so that what needs one is unknown; for use with --smt2
+    #[arg(long)]
+    pub skip_smt: bool,
+    /// Write the report to this file instead of standard output
+    #[arg(long, short, alias = "o", value_name = "FILE", help_heading = "Output")]
+    pub output: Option<PathBuf>,
     /// Print verdicts only
     #[arg(long, short, help_heading = "Output")]
     pub quiet: bool,
@@ -121,7 +127,8 @@ pub struct Server {
 
 /// Ends the process where the arguments ask for help or are wrong.
 pub fn parse() -> Arguments {
-    let mut command = Arguments::command().mut_subcommand("verify", spelling::with_ignored_flags);
+    let command = Arguments::command().mut_subcommand("verify", spelling::with_ignored_flags);
+    let mut command = spelling::with_environment(command);
     let words = spelling::with_double_dashes(&command, std::env::args_os());
     let json = words.iter().any(|word| word == "--json");
     if words.len() == 1 && std::io::stdin().is_terminal() {

@@ -1,6 +1,7 @@
 //! The flags that several commands share.
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use crate::input::from_home;
+use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use lockstep_check::{Options, Relation, SolverChoice};
 use lockstep_remote::{DEFAULT_SERVER, flags::from_name};
@@ -11,33 +12,37 @@ use std::path::PathBuf;
 
 #[derive(Args)]
 pub struct Tools {
-    /// Who checks
-    #[arg(long, global = true, env = "LOCKSTEP_BACKEND", default_value = "local")]
-    pub backend: Backend,
+    /// Who checks [default: local]
+    #[arg(long, global = true, env = "LOCKSTEP_BACKEND")]
+    pub backend: Option<Backend>,
     /// The Compiler Explorer that runs Alive2
     #[arg(long, global = true, value_name = "URL", env = "LOCKSTEP_WEB", default_value = DEFAULT_SERVER)]
     pub web: String,
     /// A local alive-tv, which is asked about whatever is unknown here
-    #[arg(long, global = true, value_name = "PATH", env = "LOCKSTEP_ALIVE_TV")]
+    #[arg(long, global = true, value_name = "PATH", value_parser = path(), env = "LOCKSTEP_ALIVE_TV")]
     pub alive_tv: Option<PathBuf>,
     /// The opt that runs --passes, or `upstream` to run them on Alive2's public site [default: opt, or the newest opt-N]
-    #[arg(long, global = true, value_name = "PATH", env = "LOCKSTEP_OPT")]
+    #[arg(long, global = true, value_name = "PATH", value_parser = path(), env = "LOCKSTEP_OPT")]
     pub opt: Option<PathBuf>,
-    /// The llvm-dis that reads bitcode [default: the one beside --opt, llvm-dis, or the newest llvm-dis-N]
-    #[arg(long, global = true, value_name = "PATH", env = "LOCKSTEP_LLVM_DIS")]
+    /// A flag for opt, such as -force-vector-width=4 (repeatable)
+    #[arg(long = "opt-arg", global = true, value_name = "FLAG", allow_hyphen_values = true)]
+    pub opt_arguments: Vec<String>,
+    /// The llvm-dis that reads bitcode [default: the one that belongs to --opt, llvm-dis, or the newest llvm-dis-N]
+    #[arg(long, global = true, value_name = "PATH", value_parser = path(), env = "LOCKSTEP_LLVM_DIS")]
     pub llvm_dis: Option<PathBuf>,
     /// The clang that compiles C [default: clang, or the newest clang-N]
-    #[arg(long, global = true, value_name = "PATH", env = "LOCKSTEP_CLANG")]
+    #[arg(long, global = true, value_name = "PATH", value_parser = path(), env = "LOCKSTEP_CLANG")]
     pub clang: Option<PathBuf>,
     /// The Z3 that races the built-in solver, if it is installed
-    #[arg(long, global = true, value_name = "PATH", env = "LOCKSTEP_Z3", default_value = "z3")]
+    #[arg(long, global = true, value_name = "PATH", value_parser = path(), env = "LOCKSTEP_Z3", default_value = "z3")]
     pub z3: PathBuf,
-    /// How many functions to check at once [default: the number of cores]
+    /// How many functions to check at once, in all [default: the number of cores]
     #[arg(long, short, global = true, value_name = "N", env = "LOCKSTEP_JOBS")]
     pub jobs: Option<NonZeroUsize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(feature = "mcp", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Backend {
     /// Lockstep; nothing leaves this machine
@@ -53,15 +58,21 @@ pub enum Backend {
 // What to check, and how.
 #[derive(Args)]
 pub struct Subject {
-    /// A module with @src and @tgt, or the program before the change; `-` is standard input
-    #[arg(value_name = "FILE")]
+    /// A module with @src and @tgt, an LLVM test with RUN lines, or the program before the change; `-` is standard input
+    #[arg(value_name = "FILE", value_parser = path())]
     pub source: PathBuf,
     /// The program after the change; functions pair by name
-    #[arg(value_name = "AFTER", conflicts_with = "passes")]
-    pub target: Option<PathBuf>,
+    #[arg(value_name = "AFTER", value_parser = path(), conflicts_with = "passes")]
+    after: Option<PathBuf>,
+    /// AFTER, as alive2-mcp spells it
+    #[arg(long, value_name = "AFTER", value_parser = path(), conflicts_with_all = ["after", "passes"])]
+    tgt: Option<PathBuf>,
     /// Make the target by running this pipeline on FILE with opt
     #[arg(long, value_name = "PIPELINE")]
     pub passes: Option<String>,
+    /// Take the target from the CHECK lines that update_test_checks.py wrote in FILE, and run nothing
+    #[arg(long, conflicts_with_all = ["after", "tgt", "passes"])]
+    checks: bool,
     /// Check only this function (repeatable)
     #[arg(long = "func", alias = "function", value_name = "NAME", value_delimiter = ',')]
     functions: Vec<String>,
@@ -72,9 +83,12 @@ pub struct Subject {
     #[arg(long, value_name = "NAME")]
     tgt_fn: Option<String>,
     /// The time for each function [default: 10]
-    #[arg(long, alias = "smt-timeout", value_name = "SECONDS")]
+    #[arg(long, value_name = "SECONDS")]
     timeout: Option<f64>,
-    /// The time for each query; without --timeout it raises that to fit
+    /// --timeout as alive2-mcp spells it, with 0 for the default
+    #[arg(long, value_name = "SECONDS", hide = true, overrides_with = "timeout")]
+    smt_timeout: Option<f64>,
+    /// The time for each query, or 0 for no such limit; without --timeout it raises that to fit
     #[arg(long, value_name = "MS")]
     smt_to: Option<u32>,
     /// The solver [default: race]
@@ -116,10 +130,14 @@ pub struct Subject {
 }
 
 impl Subject {
+    pub fn target(&self) -> Option<&PathBuf> {
+        self.after.as_ref().or(self.tgt.as_ref())
+    }
+
     pub fn options(&self) -> Options {
         Options {
-            timeout: self.timeout,
-            smt_to: self.smt_to,
+            timeout: self.timeout.or(self.smt_timeout.filter(|&seconds| seconds != 0.0)),
+            smt_to: self.smt_to.filter(|&millis| millis != 0),
             functions: self.functions.clone(),
             solver: self.solver.unwrap_or_default(),
             relation: self.relation,
@@ -132,6 +150,7 @@ impl Subject {
             fail_src_ub: self.fail_src_ub,
             src_fn: self.src_fn.clone(),
             tgt_fn: self.tgt_fn.clone(),
+            checks: self.checks,
             ..Options::default()
         }
     }
@@ -143,6 +162,10 @@ impl Subject {
             .flatten()
             .collect()
     }
+}
+
+fn path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().map(from_home)
 }
 
 fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>

@@ -3,7 +3,7 @@
 use super::{Checker, Listener, in_parallel};
 use crate::args::Backend;
 use crate::{Result, children, failure};
-use lockstep_check::{Diagnostic, FunctionReport, Reason, RemoteAnswer, Request, Verdict};
+use lockstep_check::{Diagnostic, FunctionReport, Reason, RemoteAnswer, Report, Request, Verdict};
 use lockstep_remote::{MOST_REQUESTS_AT_ONCE, Submission};
 use std::io::Write;
 use std::path::Path;
@@ -30,6 +30,14 @@ struct Place<'a> {
     program: Option<&'a Path>,
     /// Why it cannot be reached, so that later functions do not wait for it again.
     out_of_reach: OnceLock<Diagnostic>,
+}
+
+/// What came of asking about one function, beside its report.
+#[derive(Default)]
+struct Consultation {
+    failure: Option<Diagnostic>,
+    /// The site's passes removed the function, as they were free to.
+    discarded: bool,
 }
 
 impl<'a> Alive2<'a> {
@@ -63,11 +71,7 @@ impl<'a> Alive2<'a> {
     }
 
     /// The reports with Alive2's answers merged in, and the first failure if nothing else has checked them.
-    pub fn complete(
-        &self,
-        mut functions: Vec<FunctionReport>,
-        listener: &dyn Listener,
-    ) -> (Vec<FunctionReport>, Option<Diagnostic>) {
+    pub fn complete(&self, mut functions: Vec<FunctionReport>, listener: &dyn Listener) -> Report {
         let wanted: Vec<usize> =
             (0..functions.len()).filter(|&index| self.wants(&functions[index])).collect();
         let threads = if self.places.iter().any(|place| place.program.is_some()) {
@@ -77,27 +81,42 @@ impl<'a> Alive2<'a> {
         };
         let answered = in_parallel(&wanted, threads, |&index| {
             let (start, mut function) = (Instant::now(), functions[index].clone());
-            let failure = self.consult(&mut function);
+            let consultation = self.consult(&mut function);
             function.millis += start.elapsed().as_millis() as u64;
-            listener.finished(self.request, &function);
-            (function, failure)
+            if !consultation.discarded {
+                listener.finished(self.request, &function);
+            }
+            (function, consultation)
         });
-        let mut first_failure = None;
-        for (index, (function, failure)) in wanted.into_iter().zip(answered) {
+        // If nothing at all is left, the functions stay, as unknown: that is no success.
+        let any_left = answered.iter().filter(|(_, it)| it.discarded).count() < functions.len();
+        let (mut errors, mut warnings) = (Vec::new(), Vec::new());
+        for (index, (function, consultation)) in wanted.into_iter().zip(answered).rev() {
+            errors = consultation.failure.filter(|_| self.alone).map_or(errors, |it| vec![it]);
+            if consultation.discarded && any_left {
+                let message =
+                    format!("the passes removed @{}, so it was not checked", function.function);
+                warnings.insert(0, Diagnostic::new(&function.source.file, message));
+                functions.remove(index);
+                continue;
+            } else if consultation.discarded {
+                listener.finished(self.request, &function);
+            }
             functions[index] = function;
-            first_failure = first_failure.or(failure);
         }
-        (functions, first_failure.filter(|_| self.alone))
+        Report::new(functions, errors, warnings)
     }
 
-    fn consult(&self, function: &mut FunctionReport) -> Option<Diagnostic> {
+    fn consult(&self, function: &mut FunctionReport) -> Consultation {
         let submission = match self.upstream {
             Some(passes) => Submission::with_passes(self.request, &function.function, passes),
             None => Submission::new(self.request, function),
         };
-        let submission =
-            submission.map_err(|error| function.warnings.push(error.to_string())).ok()?;
-        let mut last_failure = None;
+        let mut consultation = Consultation::default();
+        let Ok(submission) = submission.map_err(|error| function.warnings.push(error.to_string()))
+        else {
+            return consultation;
+        };
         for place in &self.places {
             if function.verdict != Verdict::Unknown || self.checker.is_cancelled() {
                 break;
@@ -109,20 +128,21 @@ impl<'a> Alive2<'a> {
                             answer.reason.filter(|_| answer.verdict == Verdict::Unknown);
                     }
                     if self.alone && answer.verdict == Verdict::Error {
-                        last_failure = Some(failure(format!(
+                        consultation.failure = Some(failure(format!(
                             "Alive2 refused @{}: {}",
                             function.function, answer.detail
                         )));
                     }
+                    consultation.discarded = submission.was_discarded(&answer);
                     submission.merge(function, answer);
                 }
                 Err(failure) => {
                     function.warnings.push(format!("Alive2 gave no answer. {failure}"));
-                    last_failure = Some(failure);
+                    consultation.failure = Some(failure);
                 }
             }
         }
-        last_failure
+        consultation
     }
 
     fn ask(&self, place: &Place, submission: &Submission) -> Result<RemoteAnswer> {
@@ -132,7 +152,8 @@ impl<'a> Alive2<'a> {
         let remember = |failure: Diagnostic| place.out_of_reach.get_or_init(|| failure).clone();
         let Some(program) = place.program else {
             let web = &self.checker.web;
-            let (status, body) = web.send(&submission.request(&web.server)).map_err(remember)?;
+            let (status, body) =
+                self.checker.send(&submission.request(&web.server)).map_err(remember)?;
             return submission.read_reply(&web.server, status, &body).map_err(failure);
         };
         self.run_alive_tv(program, submission).map_err(remember)
@@ -154,6 +175,7 @@ impl<'a> Alive2<'a> {
         let limit = Duration::from_secs_f64(
             options.time_limit_millis() / 1000.0 * TIME_LIMITS_FOR_ALIVE_TV,
         );
+        let _core = self.checker.cores.take(1, &|| self.checker.is_cancelled());
         let output = children::run(command.arg(file.path()), &[], &|elapsed| {
             elapsed > limit || self.checker.is_cancelled()
         })?;

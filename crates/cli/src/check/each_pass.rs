@@ -1,119 +1,135 @@
 //! `--each-pass`: checks every step of a pipeline against the step before.
 
-use super::{Checker, Deaf, Listener, Task, passes, pipeline, report};
+use super::opt::{Link, Opt, Recipe};
+use super::{Checker, Deaf, Listener, Origin, Outcome, Task, chain, passes};
 use crate::{Result, failure};
-use lockstep_check::host::prepare;
+use lockstep_check::host::{Prepared, prepare};
 use lockstep_check::{Diagnostic, FunctionReport, Options, Report, Request, Verdict};
-use std::collections::HashMap;
-use std::process::Command;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 /// The worst that any step so far has done to a function, and that step's texts.
 type Worst = Option<(FunctionReport, Arc<Request>)>;
 
+/// The functions that are followed through the pipeline.
+struct Followed<'a> {
+    task: &'a Task,
+    /// In the order of their appearance, whichever shard has them.
+    seen: Vec<String>,
+    worst: HashMap<String, Worst>,
+}
+
+impl Followed<'_> {
+    /// Takes on those of the plan's functions that are new, and says how many.
+    fn admit(&mut self, prepared: &Prepared) -> usize {
+        let before = self.worst.len();
+        for name in prepared.plan().functions.iter().map(|pair| &pair.source.function) {
+            if !self.seen.contains(name) {
+                if self.task.shard.is_none_or(|shard| shard.holds(self.seen.len())) {
+                    self.worst.insert(name.clone(), None);
+                }
+                self.seen.push(name.clone());
+            }
+        }
+        self.worst.len() - before
+    }
+
+    fn is_open(&self, name: &str) -> bool {
+        let is_broken =
+            |(function, _): &(FunctionReport, _)| function.verdict == Verdict::Incorrect;
+        self.worst.get(name).is_some_and(|worst| !worst.as_ref().is_some_and(is_broken))
+    }
+}
+
 impl Checker {
     pub(super) fn check_each_pass(
         &self,
         task: &Task,
-        passes: &str,
+        opt: &Opt,
+        recipe: &Recipe,
         listener: &dyn Listener,
-    ) -> Result<Report> {
-        if self.runs_passes_upstream() {
-            return Err(failure(
-                "--each-pass needs an opt on this machine, as the site does not return a pass's output",
-            ));
-        }
-        let opt = self.find_opt()?;
-        let mut pipeline = pipeline::for_opt(passes);
-        if pipeline::has_alias(&pipeline) {
-            let arguments =
-                ["-disable-output", "-print-pipeline-passes", &format!("-passes={pipeline}")];
-            pipeline = String::from_utf8_lossy(
-                &self.run_llvm_tool(Command::new(&opt).args(arguments), &[])?,
-            )
-            .into_owned();
-        }
-        let steps = pipeline::steps(&pipeline);
+    ) -> Result<Outcome> {
+        let steps = opt.steps(recipe)?;
         if steps.is_empty() {
-            return Err(failure(format!("the pipeline `{passes}` has no pass to check")));
+            return Err(failure(format!("the pipeline `{}` has no pass to check", recipe.name)));
         }
-        let plan = passes::unchanged(task).plan().clone();
-        let mut errors = plan.errors;
+        let source = &task.request.source;
+        let start = prepare(&passes::against_itself(&task.request));
+        let mut errors = start.plan().errors.clone();
         listener.diagnosed(&task.request, &errors, &[]);
-        listener.planned(plan.functions.len());
-        let mut worst: HashMap<&str, Worst> =
-            plan.functions.iter().map(|pair| (pair.source.function.as_str(), None)).collect();
-        let is_broken = |worst: &Worst| {
-            worst.as_ref().is_some_and(|(function, _)| function.verdict == Verdict::Incorrect)
-        };
-        let mut current = task.request.source.clone();
-        for (index, step) in steps.iter().enumerate() {
-            if self.is_cancelled() || worst.values().all(is_broken) {
-                break;
-            }
-            let name =
-                format!("{} after {} (pass {})", task.request.source.name, step.name, index + 1);
-            let (source, target) = match self.run_passes(&opt, &current, &step.pipeline, name) {
-                Ok((source, target)) if source.text != target.text || index == 0 => {
-                    (source, target)
-                }
-                Ok(_) => continue,
-                Err(mut failure) => {
-                    failure.message = format!("in {}: {}", step.name, failure.message);
-                    listener.diagnosed(&task.request, std::slice::from_ref(&failure), &[]);
+        let mut followed = Followed { task, seen: Vec::new(), worst: HashMap::new() };
+        listener.planned(followed.admit(&start));
+        let follows_new = task.request.options.functions.is_empty();
+        let mut untouched: Option<HashSet<String>> = None;
+        let mut links = opt.links(source, recipe, &steps);
+        while errors.is_empty()
+            && !self.is_cancelled()
+            && (follows_new || followed.seen.iter().any(|name| followed.is_open(name)))
+        {
+            let Link { pass, request } = match links.next() {
+                Some(Ok(link)) => link,
+                Some(Err(failure)) => {
                     errors.push(failure);
+                    listener.diagnosed(&task.request, &errors, &[]);
                     break;
                 }
+                None => break,
             };
-            current = target.clone();
             // A pass may delete a function that the user chose, so the choice is applied to the plan.
-            let options = Options { functions: Vec::new(), ..task.request.options.clone() };
-            let request =
-                Arc::new(Request { source, target: Some(target), options, ..Request::default() });
+            let options = Options { functions: Vec::new(), ..request.options.clone() };
+            let request = Arc::new(Request { options, ..request });
             let mut prepared = prepare(&request);
-            prepared.retain_functions(|_, pair| {
-                worst.get(pair.source.function.as_str()).is_some_and(|worst| !is_broken(worst))
-            });
-            let mut faults = prepared.plan().errors.clone();
-            let (functions, failure) =
-                self.check_prepared(&Arc::new(prepared), &request, None, &Deaf)?;
-            for function in functions {
-                let Some(worst) = worst.get_mut(function.function.as_str()) else { continue };
-                let (function, _) =
-                    worst.insert(combine(worst.clone(), function, &step.name, &request));
+            if follows_new && let new @ 1.. = followed.admit(&prepared) {
+                listener.planned(new);
+            }
+            prepared.retain_functions(|_, pair| followed.is_open(&pair.source.function));
+            match &mut untouched {
+                None => untouched = Some(opt.untouched(source, request.target_input(), recipe)),
+                Some(untouched) => {
+                    let pairs = prepared.plan().functions.iter().enumerate();
+                    for (_, pair) in pairs.filter(|&(index, _)| !prepared.is_unchanged(index)) {
+                        untouched.remove(&pair.source.function);
+                    }
+                }
+            }
+            errors = prepared.plan().errors.clone();
+            let found = self.decide(&Arc::new(prepared), &request, &Origin::Given, &Deaf)?;
+            for function in found.functions {
+                let Some(worst) = followed.worst.get_mut(&function.function) else { continue };
+                let earlier = worst.take();
+                let (function, _) = worst.insert(combine(earlier, function, &pass, &request));
                 if function.verdict == Verdict::Incorrect {
                     listener.finished(&request, function);
                 }
             }
-            faults.extend(failure);
-            if !faults.is_empty() {
-                listener.diagnosed(&request, &faults, &[]);
-                errors.extend(faults);
-                break;
-            }
+            errors.extend(found.errors);
+            listener.diagnosed(&request, &errors, &[]);
         }
         // What was correct for the passes that ran is not thereby correct for the pipeline.
         let complete = errors.is_empty() && !self.is_cancelled();
-        let unchecked = plan
-            .functions
-            .iter()
-            .filter(|pair| complete && matches!(worst.get(&*pair.source.function), Some(None)));
-        let message = |name| format!("the first pass removed @{name}, so it was not checked");
-        let warnings: Vec<_> = unchecked
-            .map(|pair| Diagnostic::new(&pair.source.file, message(&pair.source.function)))
-            .collect();
-        listener.diagnosed(&task.request, &[], &warnings);
-        let results =
-            plan.functions.iter().filter_map(|pair| worst.remove(pair.source.function.as_str())?);
-        let results: Vec<_> = results
-            .filter(|(function, _)| complete || function.verdict != Verdict::Correct)
-            .collect();
-        for (function, request) in
-            results.iter().filter(|(function, _)| function.verdict != Verdict::Incorrect)
-        {
-            listener.finished(request, function);
+        let (mut functions, mut warnings) = (Vec::new(), Vec::new());
+        for name in &followed.seen {
+            match followed.worst.remove(name) {
+                Some(None) if complete => {
+                    let message = format!("the first pass removed @{name}, so it was not checked");
+                    warnings.push(Diagnostic::new(&source.name, message));
+                }
+                Some(Some((function, request)))
+                    if complete || function.verdict != Verdict::Correct =>
+                {
+                    if function.verdict != Verdict::Incorrect {
+                        listener.finished(&request, &function);
+                    }
+                    functions.push(function);
+                }
+                _ => {}
+            }
         }
-        Ok(report(results.into_iter().map(|(function, _)| function).collect(), errors, warnings))
+        listener.diagnosed(&task.request, &[], &warnings);
+        let untouched = untouched.unwrap_or_default();
+        let report = Report::new(functions, errors, warnings);
+        let outcome = Outcome::new(report, |function| untouched.contains(&function.function));
+        Ok(passes::warn_if_idle(outcome, task, recipe, listener))
     }
 }
 
@@ -138,11 +154,8 @@ fn combine(
     };
     worst.millis += other.millis;
     if worst.verdict == Verdict::Correct {
-        for (kept, more) in
-            [(&mut worst.assumptions, other.assumptions), (&mut worst.warnings, other.warnings)]
-        {
-            kept.extend(more.into_iter().filter(|line| !kept.contains(line)).collect::<Vec<_>>());
-        }
+        chain::add_new(&mut worst.assumptions, &other.assumptions);
+        chain::add_new(&mut worst.warnings, &other.warnings);
     }
     (worst, request)
 }

@@ -1,9 +1,9 @@
 //! Eldarica, a Horn solver that runs as the program `eld`.
 
-use crate::children;
+use crate::{children, llvm};
 use lockstep_term::{Answer, Budget, Query, Solver, Terms, Unknown};
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub struct Eldarica {
@@ -12,9 +12,7 @@ pub struct Eldarica {
 
 impl Eldarica {
     pub fn on_path() -> Option<Self> {
-        let path = std::env::var_os("PATH")?;
-        let mut candidates = std::env::split_paths(&path).map(|directory| directory.join("eld"));
-        candidates.find(|program| program.is_file()).map(|program| Self { program })
+        llvm::locate(Path::new("eld")).map(|program| Self { program })
     }
 }
 

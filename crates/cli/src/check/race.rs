@@ -3,6 +3,7 @@
 use super::Checker;
 use super::eldarica::Eldarica;
 use super::z3::Z3Process;
+use crate::children::STACK_BYTES;
 use lockstep_blast::BuiltinSolver;
 use lockstep_check::host::{
     Capacity, Command, Finding, Job, JobId, Prepared, Progress, Scheduler, Strategy,
@@ -16,8 +17,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-/// Only the pages that are touched cost anything.
-pub const STACK_BYTES: usize = 64 << 20;
 /// Z3 takes about as long to start and read a query.
 const HEAD_START_MILLIS: f64 = 100.0;
 /// How long a cancellation can go unnoticed.
@@ -34,8 +33,11 @@ pub fn run(
     prepared: &Arc<Prepared>,
     announce: &dyn Fn(&FunctionReport),
 ) -> Vec<FunctionReport> {
-    let capacity =
-        Capacity { cores: checker.jobs, z3: checker.jobs, head_start_millis: HEAD_START_MILLIS };
+    // Other checks of this process share the cores. No clock runs while this one waits for its turn.
+    let open = prepared.plan().functions.iter().filter(|function| function.finding.is_none());
+    let turn = checker.cores.take(open.count().min(checker.jobs), &|| checker.is_cancelled());
+    let cores = turn.as_ref().map_or(0, |turn| turn.count + turn.spare).clamp(1, checker.jobs);
+    let capacity = Capacity { cores, z3: cores, head_start_millis: HEAD_START_MILLIS };
     let mut scheduler = Scheduler::new(prepared.plan().clone(), capacity);
     if prepared.plan().relation == Relation::Equivalence && Eldarica::on_path().is_some() {
         scheduler.add_eldarica();
@@ -86,8 +88,12 @@ pub fn run(
     }
 }
 
-/// Every function's report as it stands when no solver of ours is asked.
-pub fn skip(prepared: &Prepared, announce: &dyn Fn(&FunctionReport)) -> Vec<FunctionReport> {
+/// Every function's report as it stands when no solver of ours is asked, and `why` not.
+pub fn skip(
+    prepared: &Prepared,
+    why: &str,
+    announce: &dyn Fn(&FunctionReport),
+) -> Vec<FunctionReport> {
     let mut scheduler = Scheduler::new(
         prepared.plan().clone(),
         Capacity { cores: 1, z3: 0, head_start_millis: 0.0 },
@@ -96,8 +102,7 @@ pub fn skip(prepared: &Prepared, announce: &dyn Fn(&FunctionReport)) -> Vec<Func
     let mut functions = scheduler.report().map(|report| report.functions).unwrap_or_default();
     for function in &mut functions {
         if function.reason == Some(Reason::Cancelled) {
-            (function.reason, function.detail) =
-                (None, "Only Alive2 was asked, and it gave no answer that counts.".into());
+            (function.reason, function.detail) = (None, why.into());
         }
         announce(function);
     }

@@ -72,9 +72,8 @@ fn snippets_in(file: &Path) -> Result<Vec<Snippet>> {
     let name = file.display().to_string();
     let bytes = std::fs::read(file)
         .map_err(|error| Diagnostic::new(&name, format!("cannot read it: {error}")))?;
-    // Prose in another 8-bit encoding does not matter to the code.
-    let text = lockstep_ir::decode(&bytes)
-        .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned());
+    let text =
+        lockstep_ir::decode(&bytes).map_err(|error| Diagnostic::new(&name, error.message))?;
     Ok(match file.extension().and_then(|extension| extension.to_str()) {
         Some("html" | "htm") => snippets::in_html(&text),
         Some("rst") => snippets::in_restructured_text(&text),
@@ -93,7 +92,7 @@ fn check(checker: &Checker, file: &str, snippet: &Snippet) -> (Outcome, Request)
     match read(snippet) {
         Ok((request, expected)) => {
             let mut task = Task { request, ..Task::default() };
-            (outcome(Some(expected), checker.check(&mut task, &Deaf)), task.request)
+            (outcome(Some(expected), checker.check(&mut task, &Deaf).report), task.request)
         }
         Err(failure) => (outcome(None, Report::from_error(failure)), Request::default()),
     }

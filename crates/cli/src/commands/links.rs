@@ -2,25 +2,27 @@
 
 use super::verify::task_of;
 use crate::args::{GetLink, Share, Subject};
-use crate::check::{Checker, Listener, Task, refuse_untrusted};
+use crate::check::{Checker, Listener, Outcome, Task, refuse_untrusted};
 use crate::output::{self, Console, printable};
 use crate::{Result, failure};
 use lockstep_check::host::prepare;
-use lockstep_check::{Report, Request, Verdict};
+use lockstep_check::{Request, Verdict};
 use lockstep_remote::links::{Link, LinkId};
 use lockstep_remote::{flags, share};
 use serde::Serialize;
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "mcp", derive(schemars::JsonSchema))]
 pub struct Published {
     /// None where the input is in error, as nothing is published then.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
     #[serde(flatten)]
-    pub report: Report,
+    pub outcome: Outcome,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "mcp", derive(schemars::JsonSchema))]
 pub struct Fetched {
     pub source: String,
     /// The second text of a share link.
@@ -30,19 +32,19 @@ pub struct Fetched {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub passes: Option<String>,
     #[serde(flatten)]
-    pub report: Option<Report>,
+    pub outcome: Option<Outcome>,
 }
 
 pub fn link(checker: &Checker, subject: &Subject, json: bool) -> Result<Verdict> {
     let console = Console::new(json, false);
     let published = publish(checker, task_of(subject, checker)?, &console)?;
-    console.finish(&published.report, false);
+    console.finish(&published.outcome, false);
     match &published.url {
         _ if json => output::print_json(&published),
         Some(url) => output::print(&format!("{url}\n")),
         None => {}
     }
-    Ok(published.report.verdict)
+    Ok(published.outcome.report.verdict)
 }
 
 /// Checks, stores the link, and reads it back.
@@ -54,27 +56,27 @@ pub fn publish(checker: &Checker, mut task: Task, listener: &dyn Listener) -> Re
         None => Link::of_request(&task.request, None),
     };
     let link = link.map_err(failure)?;
-    let report = checker.check(&mut task, listener);
-    if report.verdict == Verdict::Error || checker.is_cancelled() {
-        return Ok(Published { url: None, report });
+    let outcome = checker.check(&mut task, listener);
+    if outcome.report.verdict == Verdict::Error || checker.is_cancelled() {
+        return Ok(Published { url: None, outcome });
     }
-    let (web, server) = (&checker.web, &checker.web.server);
+    let server = &checker.web.server;
     let [newer, older] = link.create_requests(server);
-    let (status, body) = match web.send(&newer)? {
-        (404, _) => web.send(&older)?,
+    let (status, body) = match checker.send(&newer)? {
+        (404, _) => checker.send(&older)?,
         reply => reply,
     };
     let id = LinkId::from_reply(server, status, &body).map_err(failure)?;
     let url = id.url(server);
     match read_short_link(checker, &id) {
-        Ok(stored) if stored == link => Ok(Published { url: Some(url), report }),
+        Ok(stored) if stored == link => Ok(Published { url: Some(url), outcome }),
         Ok(_) => Err(failure(format!("{url} was made, but it does not hold what was sent."))),
         Err(error) => Err(failure(format!("{url} was made, but cannot be read back. {error}"))),
     }
 }
 
 fn read_short_link(checker: &Checker, id: &LinkId) -> Result<Link> {
-    let (status, body) = checker.web.send(&id.read_request(&checker.web.server))?;
+    let (status, body) = checker.send(&id.read_request(&checker.web.server))?;
     id.read_reply(&checker.web.server, status, &body).map_err(failure)
 }
 
@@ -96,14 +98,14 @@ pub fn get_link(checker: &Checker, arguments: &GetLink, json: bool) -> Result<Ve
     }
     if arguments.verify {
         let console = Console::new(json, false);
-        let report = checker.check(&mut task?, &console);
-        console.finish(&report, report.functions.len() > 1);
-        fetched.report = Some(report);
+        let outcome = checker.check(&mut task?, &console);
+        console.finish(&outcome, outcome.report.functions.len() > 1);
+        fetched.outcome = Some(outcome);
     }
     if json {
         output::print_json(&fetched);
     }
-    Ok(fetched.report.map_or(Verdict::Correct, |report| report.verdict))
+    Ok(fetched.outcome.map_or(Verdict::Correct, |outcome| outcome.report.verdict))
 }
 
 /// What a link holds, and the task that checks it or the reason why none would do so faithfully.
@@ -113,7 +115,7 @@ pub fn fetch(checker: &Checker, url: &str) -> Result<(Fetched, Result<Task>)> {
         target: request.target.as_ref().map(|input| input.text.clone()),
         options,
         passes,
-        report: None,
+        outcome: None,
     };
     if share::is_share_link(url) {
         let request = share::decode(url).map_err(failure)?;

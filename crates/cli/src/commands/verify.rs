@@ -1,10 +1,10 @@
 //! `lockstep verify`.
 
 use crate::args::{Subject, Verify};
-use crate::check::{self, Checker, Listener, Task, in_parallel};
+use crate::check::{Checker, Listener, Outcome, Task, in_parallel};
 use crate::output::{self, Console, FileReport, junit, sarif};
 use crate::{Result, clang, failure, input};
-use lockstep_check::{Diagnostic, FunctionReport, Language, Options, Report, Request, Verdict};
+use lockstep_check::{Diagnostic, FunctionReport, Language, Options, Request, Verdict};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
@@ -20,51 +20,72 @@ struct Case {
 }
 
 pub fn run(mut checker: Checker, arguments: &Verify, json: bool) -> Result<Verdict> {
-    let (cases, warnings) = cases(arguments)?;
+    let subject = &arguments.subject;
+    if let Some(path) = arguments.output.as_ref().filter(|&path| path != Path::new("-")) {
+        let is_input = |input: &PathBuf| {
+            input.canonicalize().is_ok_and(|it| path.canonicalize().is_ok_and(|path| path == it))
+        };
+        if is_input(&subject.source) || subject.target().is_some_and(is_input) {
+            return Err(failure("the report would overwrite an input; name another file with -o"));
+        }
+        output::redirect(path)?;
+    }
+    checker.skips_solvers = arguments.skip_smt;
     let console = Console::new(json, arguments.quiet);
-    console.diagnosed(&Request::default(), &[], &warnings);
+    let (files, warnings) = match cases(arguments) {
+        Ok((cases, warnings)) => {
+            console.diagnosed(&Request::default(), &[], &warnings);
+            (check_cases(checker, arguments, &cases, &console), warnings)
+        }
+        // CI looks for the report files after this too.
+        Err(failure) => {
+            let case = Case { source: subject.source.clone(), target: None, relative: None };
+            (vec![case.failed(failure, &console)], Vec::new())
+        }
+    };
+    let junit =
+        arguments.junit.iter().map(|path| (path, junit::document(&files, console.elapsed())));
+    let sarif = arguments.sarif.iter().map(|path| (path, Ok(sarif::document(&files))));
+    let unwritten = junit.chain(sarif).filter_map(|(path, document)| {
+        let error = document.and_then(|text| std::fs::write(path, text)).err()?;
+        Some(output::cannot_write(path, &error))
+    });
+    let unwritten: Vec<_> = unwritten.collect();
+    console.diagnosed(&Request::default(), &unwritten, &[]);
+    let parts = files.into_iter().map(|file| file.outcome);
+    let outcome =
+        Outcome::join([Outcome::of_diagnostics(unwritten, warnings)].into_iter().chain(parts));
+    // alive-tv leaves the summary out for a single pair of @src and @tgt.
+    let lone_pair = subject.target().is_none()
+        && subject.passes.is_none()
+        && outcome.opt.is_none()
+        && outcome.report.functions.len() == 1;
+    console.finish(&outcome, !lone_pair);
+    if json {
+        output::print_json(&outcome);
+    }
+    Ok(outcome.report.verdict)
+}
+
+fn check_cases(
+    mut checker: Checker,
+    arguments: &Verify,
+    cases: &[Case],
+    console: &Console,
+) -> Vec<FileReport> {
     let files_at_once = checker.jobs.min(cases.len()).max(1);
     checker.jobs = checker.jobs.div_ceil(files_at_once);
     console.expect_files(cases.len());
-    let listener =
-        &StopAtFailure { console: &console, checker: arguments.exit_on_error.then_some(&checker) };
-    let files = in_parallel(&cases, files_at_once, |case| {
-        (!checker.is_cancelled()).then(|| check_case(&checker, arguments, case, listener))
+    let listener = &StopAtFailure { console, checker: arguments.exit_on_error.then_some(&checker) };
+    let files = in_parallel(cases, files_at_once, |case| {
+        (!checker.is_cancelled()).then(|| case.check(&checker, arguments, listener))
     });
-    let files: Vec<FileReport> = files.into_iter().flatten().collect();
-
-    let documents = [
-        (&arguments.junit, junit::document as fn(&[FileReport]) -> String),
-        (&arguments.sarif, sarif::document),
-    ];
-    let unwritten = documents.into_iter().filter_map(|(path, document)| {
-        let path = path.as_ref()?;
-        let error = std::fs::write(path, document(&files)).err()?;
-        Some(Diagnostic::new(path.display().to_string(), format!("cannot write it: {error}")))
-    });
-    let (mut functions, mut errors, mut warnings) =
-        (Vec::new(), unwritten.collect::<Vec<_>>(), warnings);
-    console.diagnosed(&Request::default(), &errors, &[]);
-    for FileReport { report, .. } in files {
-        functions.extend(report.functions);
-        errors.extend(report.errors);
-        warnings.extend(report.warnings);
-    }
-    let report = check::report(functions, errors, warnings);
-    let subject = &arguments.subject;
-    // alive-tv leaves the summary out for a single pair of @src and @tgt.
-    let lone_pair =
-        subject.target.is_none() && subject.passes.is_none() && report.functions.len() == 1;
-    console.finish(&report, !lone_pair);
-    if json {
-        output::print_json(&report);
-    }
-    Ok(report.verdict)
+    files.into_iter().flatten().collect()
 }
 
 /// The task that `link` and `share` work on.
 pub fn task_of(subject: &Subject, checker: &Checker) -> Result<Task> {
-    read_task(subject, &subject.source, subject.target.as_deref(), checker)
+    read_task(subject, &subject.source, subject.target().map(PathBuf::as_path), checker)
 }
 
 fn read_task(
@@ -88,11 +109,11 @@ fn read_task(
         [true, ..] => Language::C,
         _ => Language::Llvm,
     };
-    let source = input::read(source, checker)?;
-    let target = target.map(|path| input::read(path, checker)).transpose()?;
-    let patterns =
-        subject.patterns.as_deref().map(|path| input::read(path, checker)).transpose()?;
-    let options = Options { patterns: patterns.map(|input| input.text), ..subject.options() };
+    let options = subject.options();
+    let read = |path| input::read(path, checker, &options);
+    let (source, target) = (read(source)?, target.map(read).transpose()?);
+    let patterns = subject.patterns.as_deref().map(read).transpose()?;
+    let options = Options { patterns: patterns.map(|input| input.text), ..options };
     let request = Request { language, source, target, options };
     Ok(Task {
         request,
@@ -102,35 +123,40 @@ fn read_task(
     })
 }
 
-fn check_case(
-    checker: &Checker,
-    arguments: &Verify,
-    case: &Case,
-    listener: &dyn Listener,
-) -> FileReport {
-    let report = match read_task(&arguments.subject, &case.source, case.target.as_deref(), checker)
-    {
-        Ok(task) => {
-            let smt2 = arguments
-                .smt2
-                .as_ref()
-                .map(|directory| directory.join(case.relative.as_deref().unwrap_or(Path::new(""))));
-            let shard = arguments.shard.filter(|_| case.relative.is_none());
-            checker
-                .check(&mut Task { each_pass: arguments.each_pass, shard, smt2, ..task }, listener)
-        }
-        Err(failure) => {
-            listener.diagnosed(&Request::default(), std::slice::from_ref(&failure), &[]);
-            Report::from_error(failure)
-        }
-    };
-    let name = |path: &PathBuf| path.display().to_string();
-    FileReport { source: name(&case.source), target: case.target.as_ref().map(name), report }
+impl Case {
+    fn check(&self, checker: &Checker, arguments: &Verify, listener: &dyn Listener) -> FileReport {
+        let task =
+            match read_task(&arguments.subject, &self.source, self.target.as_deref(), checker) {
+                Ok(task) => task,
+                Err(failure) => return self.failed(failure, listener),
+            };
+        let inputs = [Some(&task.request.source), task.request.target.as_ref()];
+        let inputs = inputs.into_iter().flatten().filter(|_| arguments.sarif.is_some());
+        let inputs = inputs.cloned().collect();
+        let within = self.relative.as_deref().unwrap_or(Path::new(""));
+        let mut task = Task {
+            obeys_run_lines: true,
+            each_pass: arguments.each_pass,
+            shard: arguments.shard.filter(|_| self.relative.is_none()),
+            smt2: arguments.smt2.as_ref().map(|directory| directory.join(within)),
+            ..task
+        };
+        FileReport { inputs, ..self.report(checker.check(&mut task, listener)) }
+    }
+
+    fn failed(&self, failure: Diagnostic, listener: &dyn Listener) -> FileReport {
+        listener.diagnosed(&Request::default(), std::slice::from_ref(&failure), &[]);
+        self.report(failure.into())
+    }
+
+    fn report(&self, outcome: Outcome) -> FileReport {
+        FileReport { source: self.source.display().to_string(), inputs: Vec::new(), outcome }
+    }
 }
 
 /// The checks that the arguments stand for, and a warning for each file that only the second directory has.
 fn cases(arguments: &Verify) -> Result<(Vec<Case>, Vec<Diagnostic>)> {
-    let Subject { source, target, .. } = &arguments.subject;
+    let (source, target) = (&arguments.subject.source, arguments.subject.target());
     if target.as_ref().is_some_and(|target| {
         target.is_dir() != source.is_dir() && source.exists() && target.exists()
     }) {
@@ -138,7 +164,7 @@ fn cases(arguments: &Verify) -> Result<(Vec<Case>, Vec<Diagnostic>)> {
     }
     if !source.is_dir() {
         return Ok((
-            vec![Case { source: source.clone(), target: target.clone(), relative: None }],
+            vec![Case { source: source.clone(), target: target.cloned(), relative: None }],
             Vec::new(),
         ));
     }

@@ -1,12 +1,18 @@
 //! The MCP server, over standard input and output or over HTTP.
 
+mod cancellation;
 mod http;
+mod inputs;
+mod progress;
 mod schema;
+mod stdio;
 mod tools;
 
 use crate::args;
 use crate::check::Checker;
 use crate::{Result, failure};
+use axum::http::request::Parts;
+use cancellation::Cancelled;
 use lockstep_check::Verdict;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -30,7 +36,7 @@ pub fn serve(checker: Checker, arguments: &args::Server) -> Result<Verdict> {
             Some(address) => http::serve(Tools { checker, client: Client::Http }, address, &arguments.allow_origin).await,
             None => {
                 eprintln!("lockstep: serving MCP on standard input and output; see `lockstep --help` for the other commands");
-                let service = Tools { checker, client: Client::Stdio }.serve(rmcp::transport::stdio()).await;
+                let service = Tools { checker, client: Client::Stdio }.serve(stdio::Stdio::open()).await;
                 service.map_err(failure)?.waiting().await.map(drop).map_err(failure)
             }
         }
@@ -68,11 +74,20 @@ impl ServerHandler for Tools {
             ));
         };
         let mut tools = self.clone();
-        tools.checker.cancelled = Arc::default();
-        let _cancel = CancelOnDrop(tools.checker.cancelled.clone());
+        let from_http = context.extensions.get().and_then(|http: &Parts| http.extensions.get());
+        let Cancelled(cancelled) = from_http.cloned().unwrap_or_default();
+        tools.checker.cancelled = cancelled.clone();
+        let _cancel = CancelOnDrop(cancelled);
+        let (sender, events) = tokio::sync::mpsc::unbounded_channel();
         let work = tokio::task::spawn_blocking(move || {
-            tools.call(&tool, request.arguments.unwrap_or_default())
+            tools.call(&tool, request.arguments.unwrap_or_default(), sender)
         });
+        let work = async {
+            if let Some(token) = context.meta.get_progress_token() {
+                progress::report(events, &context.peer, token).await;
+            }
+            work.await
+        };
         let result = match context.ct.run_until_cancelled(work).await {
             Some(Ok(Ok(value))) => CallToolResult::structured(value),
             Some(Ok(Err(failure))) => {

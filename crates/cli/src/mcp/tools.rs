@@ -1,23 +1,21 @@
 //! What the tools do.
 
-use super::schema::FILES;
+use super::inputs::{Detail, GetLink, Local, Subject, Verify};
+use super::progress::Event;
 use crate::args::Backend;
-use crate::check::{Checker, Listener, Task, refuse_untrusted};
+use crate::check::{Checker, Listener, Outcome, Task, refuse_untrusted};
 use crate::commands::links::{fetch, publish};
 use crate::output::explanation;
 use crate::{Result, clang, failure, input};
-use lockstep_check::{
-    Counterexample, FunctionReport, Input, Language, Options, Relation, Report, Request,
-    SolverChoice,
-};
+use lockstep_check::{Counterexample, FunctionReport, Input, Language, Options, Request};
 use rmcp::model::{JsonObject, Tool};
-use serde::Deserialize;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
-
-const DEFAULT_DETAIL_LINES: usize = 40;
+use tokio::sync::mpsc::UnboundedSender;
 
 #[derive(Clone)]
 pub struct Tools {
@@ -32,179 +30,185 @@ pub enum Client {
     Http,
 }
 
-/// The inputs of all three tools. Each tool's schema says which of them it takes.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Inputs {
-    language: Option<Language>,
-    src: Option<String>,
-    src_file: Option<String>,
+#[derive(Serialize, schemars::JsonSchema)]
+pub struct Verified {
+    #[serde(flatten)]
+    outcome: Outcome,
+    backend: Backend,
+    tgt_source: TargetSource,
+    /// With `include_tgt`.
+    #[serde(skip_serializing_if = "Option::is_none")]
     tgt: Option<String>,
-    tgt_file: Option<String>,
-    passes: Option<String>,
-    opt: Option<String>,
-    function: Option<String>,
-    src_fn: Option<String>,
-    tgt_fn: Option<String>,
-    src_unroll: Option<u32>,
-    tgt_unroll: Option<u32>,
-    disable_undef_input: bool,
-    disable_poison_input: bool,
-    bidirectional: bool,
-    require_proof: bool,
-    relation: Option<Relation>,
-    solver: SolverChoice,
-    smt_timeout: Option<f64>,
-    backend: Option<Backend>,
-    max_detail_lines: Option<usize>,
-    each_pass: bool,
-    include_tgt: bool,
-    link: Option<String>,
-    verify: bool,
+}
+
+#[derive(Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum TargetSource {
+    Given,
+    Opt,
+    Upstream,
 }
 
 impl Tools {
-    pub fn call(mut self, tool: &Tool, mut arguments: JsonObject) -> Result<Value> {
-        // Clients of alive2-mcp may send an empty string for an input that they leave out.
-        arguments.retain(|_, value| !value.is_null() && value != "");
-        self.refuse_forbidden(tool, &arguments)?;
-        let inputs: Inputs = serde_json::from_value(arguments.into())
-            .map_err(|error| failure(format!("bad input: {error}")))?;
-        self.checker.backend = inputs.backend.unwrap_or(self.checker.backend);
-        self.checker.opt = inputs.opt.as_ref().map(Into::into).or(self.checker.opt);
-        let details = Details {
-            most_lines: inputs.max_detail_lines.unwrap_or(DEFAULT_DETAIL_LINES),
+    pub fn call(
+        mut self,
+        tool: &Tool,
+        arguments: JsonObject,
+        progress: UnboundedSender<Event>,
+    ) -> Result<Value> {
+        let details = |detail: &Detail| Details {
+            most_lines: detail.most_lines(),
             texts: Mutex::default(),
+            progress: progress.clone(),
         };
         match &*tool.name {
-            "verify" => self.verify(&inputs, &details),
+            "verify" => {
+                let inputs: Verify = read(tool, arguments)?;
+                Ok(json!(self.verify(&inputs, &details(&inputs.subject.detail))?))
+            }
             "create_link" => {
-                let mut published = publish(&self.checker, self.task(&inputs)?, &details)?;
-                details.put_into(&mut published.report);
+                let subject: Subject = read(tool, arguments)?;
+                let (task, details) = (self.set_up(&subject, None)?, details(&subject.detail));
+                let mut published = publish(&self.checker, task, &details)?;
+                details.put_into(&mut published.outcome);
                 Ok(json!(published))
             }
             _ => {
-                let (mut fetched, task) = fetch(
-                    &self.checker,
-                    inputs.link.as_deref().ok_or_else(|| failure("give `link`"))?,
-                )?;
+                let inputs: GetLink = read(tool, arguments)?;
+                let (mut fetched, task) = fetch(&self.checker, &inputs.link)?;
                 if inputs.verify {
-                    details
-                        .put_into(fetched.report.insert(self.checker.check(&mut task?, &details)));
+                    let details = details(&inputs.detail);
+                    let outcome = self.checker.check(&mut task?, &details);
+                    details.put_into(fetched.outcome.insert(outcome));
                 }
                 Ok(json!(fetched))
             }
         }
     }
 
-    fn refuse_forbidden(&self, tool: &Tool, arguments: &JsonObject) -> Result<()> {
-        if let Some(name) =
-            arguments.keys().find(|name| tool.input_schema["properties"].get(name).is_none())
-        {
-            return Err(failure(format!("{} has no input named `{name}`", tool.name)));
-        }
-        if self.client == Client::Stdio {
-            Ok(())
-        } else if FILES.iter().any(|(name, ..)| arguments.contains_key(*name)) {
-            Err(failure(
-                "this server reads no files for HTTP clients; send the text in `src` and `tgt`",
-            ))
-        } else if arguments.get("language").is_some_and(|language| language != "llvm") {
-            Err(failure(
-                "HTTP clients can send only LLVM IR, since `#include` would read the server's files",
-            ))
-        } else if arguments.get("opt").is_some_and(|opt| opt != "upstream") {
-            Err(failure("HTTP clients cannot choose programs; leave `opt` out to use the server's"))
-        } else {
-            arguments.get("passes").and_then(Value::as_str).map_or(Ok(()), refuse_untrusted)
-        }
-    }
-
-    fn verify(&self, inputs: &Inputs, details: &Details) -> Result<Value> {
-        let mut task = self.task(inputs)?;
-        let mut report = self.checker.check(&mut task, details);
-        details.put_into(&mut report);
-        let upstream = task.passes.is_some() && self.checker.runs_passes_upstream();
-        let mut result = json!(report);
-        result["backend"] = json!(if upstream { Backend::Web } else { self.checker.backend });
-        result["tgt_source"] = json!(match task.passes {
-            None => "given",
-            Some(_) if upstream => "upstream",
-            Some(_) => "opt",
-        });
-        if let Some(target) = task.request.target.filter(|_| inputs.include_tgt) {
-            result["tgt"] = target.text.into();
-        }
-        Ok(result)
-    }
-
-    fn task(&self, inputs: &Inputs) -> Result<Task> {
-        let source = self
-            .text("src", &inputs.src, &inputs.src_file)?
-            .ok_or_else(|| failure("give `src` or `src_file`"))?;
-        let target = self.text("tgt", &inputs.tgt, &inputs.tgt_file)?;
-        if target.is_some() && inputs.passes.is_some() {
-            return Err(failure("give a target or `passes`, not both"));
-        } else if inputs.each_pass && inputs.passes.is_none() {
+    fn verify(&mut self, inputs: &Verify, details: &Details) -> Result<Verified> {
+        if inputs.each_pass && inputs.subject.passes.is_none() {
             return Err(failure("`each_pass` needs `passes`"));
         }
-        let options = Options {
-            timeout: inputs.smt_timeout,
-            functions: inputs.function.iter().cloned().collect(),
-            solver: inputs.solver,
-            relation: inputs.relation,
-            bidirectional: inputs.bidirectional,
-            require_proof: inputs.require_proof,
-            src_unroll: inputs.src_unroll,
-            tgt_unroll: inputs.tgt_unroll,
-            disable_undef_input: inputs.disable_undef_input,
-            disable_poison_input: inputs.disable_poison_input,
-            src_fn: inputs.src_fn.clone(),
-            tgt_fn: inputs.tgt_fn.clone(),
-            ..Options::default()
-        };
-        let is_c = inputs.src_file.as_ref().is_some_and(|path| clang::is_c(Path::new(path)));
-        let language = inputs.language.unwrap_or(if is_c { Language::C } else { Language::Llvm });
-        let request = Request { language, source, target, options };
-        Ok(Task {
-            request,
-            passes: inputs.passes.clone(),
+        let mut task = Task {
             each_pass: inputs.each_pass,
-            ..Task::default()
-        })
+            obeys_run_lines: inputs.subject.local.src_file.is_some(),
+            ..self.set_up(&inputs.subject, inputs.language)?
+        };
+        let mut outcome = self.checker.check(&mut task, details);
+        details.put_into(&mut outcome);
+        let (backend, tgt_source) = match task.passes {
+            Some(_) if self.checker.runs_passes_upstream() => {
+                (Backend::Web, TargetSource::Upstream)
+            }
+            None if outcome.opt.is_none() => (self.checker.backend(), TargetSource::Given),
+            _ => (self.checker.backend(), TargetSource::Opt),
+        };
+        let tgt = task.request.target.filter(|_| inputs.include_tgt).map(|target| target.text);
+        Ok(Verified { outcome, backend, tgt_source, tgt })
+    }
+
+    /// Gives the checker the call's choice of backend and opt, and reads its texts.
+    fn set_up(&mut self, subject: &Subject, language: Option<Language>) -> Result<Task> {
+        if self.client == Client::Http {
+            refuse_over_http(subject, language)?;
+        }
+        let (checker, Local { src_file, tgt_file, opt_args }) = (&mut self.checker, &subject.local);
+        checker.chosen_backend = subject.backend.or(checker.chosen_backend);
+        checker.opt = subject.opt.clone().map(input::from_home).or(checker.opt.take());
+        checker.opt_arguments.extend_from_slice(opt_args);
+        let options = subject.options();
+        let source = self.text("src", &subject.src, src_file, &options)?;
+        let source = source.ok_or_else(|| failure("give `src` or `src_file`"))?;
+        let target = self.text("tgt", &subject.tgt, tgt_file, &options)?;
+        if target.is_some() && subject.passes.is_some() {
+            return Err(failure("give a target or `passes`, not both"));
+        }
+        if subject.checks && (target.is_some() || subject.passes.is_some()) {
+            return Err(failure("`checks` makes the target, so give no other"));
+        }
+        let is_c = src_file.as_deref().is_some_and(clang::is_c);
+        let language = language.unwrap_or(if is_c { Language::C } else { Language::Llvm });
+        let request = Request { language, source, target, options };
+        Ok(Task { request, passes: subject.passes.clone(), ..Task::default() })
     }
 
     fn text(
         &self,
         name: &str,
         text: &Option<String>,
-        path: &Option<String>,
+        path: &Option<PathBuf>,
+        options: &Options,
     ) -> Result<Option<Input>> {
-        match (text, path.as_deref()) {
+        match (text, path.clone().map(input::from_home)) {
             (Some(_), Some(_)) => Err(failure(format!("give `{name}` or `{name}_file`, not both"))),
             (Some(text), None) => Ok(Some(Input::new(name, text))),
             // Reading a pipe or a device could swallow the protocol's own stream.
-            (None, Some(path)) if path == "-" || !Path::new(path).is_file() => {
-                Err(failure(format!("there is no file {path}")))
+            (None, Some(path)) if path == Path::new("-") || !path.is_file() => {
+                Err(failure(format!("there is no file {}", path.display())))
             }
-            (None, Some(path)) => input::read(Path::new(path), &self.checker).map(Some),
+            (None, Some(path)) => input::read(&path, &self.checker, options).map(Some),
             (None, None) => Ok(None),
         }
+    }
+}
+
+fn read<T: DeserializeOwned>(tool: &Tool, mut arguments: JsonObject) -> Result<T> {
+    // Clients of alive2-mcp may send an empty string for an input that they leave out.
+    arguments.retain(|_, value| !value.is_null() && value != "");
+    let known = &tool.input_schema["properties"];
+    if let Some(name) = arguments.keys().find(|name| known.get(name).is_none()) {
+        return Err(failure(format!("{} has no input named `{name}`", tool.name)));
+    }
+    serde_json::from_value(arguments.into()).map_err(|error| failure(format!("bad input: {error}")))
+}
+
+fn refuse_over_http(subject: &Subject, language: Option<Language>) -> Result<()> {
+    if subject.local != Local::default() {
+        Err(failure(
+            "for HTTP clients this server reads no files and takes no flags for opt; send the text in `src` and `tgt`",
+        ))
+    } else if language == Some(Language::C) {
+        Err(failure(
+            "HTTP clients can send only LLVM IR, since `#include` would read the server's files",
+        ))
+    } else if subject.opt.as_ref().is_some_and(|opt| opt.as_os_str() != "upstream") {
+        Err(failure("HTTP clients cannot choose programs; leave `opt` out to use the server's"))
+    } else {
+        subject.passes.as_deref().map_or(Ok(()), refuse_untrusted)
     }
 }
 
 /// Collects each function's explanation while the texts that it quotes are at hand.
 struct Details {
     most_lines: usize,
-    texts: Mutex<HashMap<String, String>>,
+    texts: Mutex<HashMap<Key, String>>,
+    /// Nobody listens unless the client asked for progress.
+    progress: UnboundedSender<Event>,
+}
+
+/// A function comes once for each RUN line, with another target, or for each step of a dump.
+type Key = (String, Option<(String, u32)>, Option<String>);
+
+fn key(function: &FunctionReport) -> Key {
+    (
+        function.function.clone(),
+        function.target.as_ref().map(|it| (it.file.clone(), it.first_line)),
+        function.pass.clone(),
+    )
 }
 
 impl Listener for Details {
+    fn planned(&self, functions: usize) {
+        let _ = self.progress.send(Event::Planned(functions));
+    }
+
     fn finished(&self, request: &Request, function: &FunctionReport) {
+        let news = format!("@{}: {}", function.function, function.headline());
+        let _ = self.progress.send(Event::Finished(news));
         let text = format!("{}\n{}", function.headline(), explanation(request, function));
         let mut lines = text.lines();
-        let mut shown: Vec<String> =
-            lines.by_ref().take(self.most_lines.max(1)).map(Into::into).collect();
+        let mut shown: Vec<String> = lines.by_ref().take(self.most_lines).map(Into::into).collect();
         shown.extend(
             Some(lines.count())
                 .filter(|&more| more > 0)
@@ -213,17 +217,17 @@ impl Listener for Details {
         self.texts
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
-            .insert(function.function.clone(), shown.join("\n"));
+            .insert(key(function), shown.join("\n"));
     }
 }
 
 impl Details {
     /// The runs are in `detail` as text, so their much longer data is left out of an agent's context.
-    fn put_into(&self, report: &mut Report) {
+    fn put_into(&self, outcome: &mut Outcome) {
         let mut texts = self.texts.lock().unwrap_or_else(PoisonError::into_inner);
-        for function in &mut report.functions {
+        for function in &mut outcome.report.functions {
             function.detail =
-                texts.remove(&function.function).unwrap_or_else(|| function.detail.clone());
+                texts.remove(&key(function)).unwrap_or_else(|| function.detail.clone());
             function.counterexample = function.counterexample.take().map(
                 |Counterexample { arguments, difference, cause, hints, .. }| Counterexample {
                     arguments,

@@ -1,14 +1,14 @@
 //! Prints results as they finish, under a progress bar once a run has gone on for a while.
 
-use super::style::{FAINT, of_verdict, paint, printable};
+use super::style::{FAINT, of_verdict, paint, plain, printable};
 use super::{function, print, print_to_stderr};
-use crate::check::Listener;
+use crate::check::{Listener, Outcome};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
-use lockstep_check::{Diagnostic, FunctionReport, Reason, Report, Request, Side, Verdict};
+use lockstep_check::{Diagnostic, FunctionReport, Reason, Request, Side, Verdict};
 use std::io::IsTerminal;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const BEFORE_THE_BAR: Duration = Duration::from_millis(500);
 
@@ -18,12 +18,13 @@ pub struct Console {
     quiet: bool,
     bar: Option<ProgressBar>,
     files_to_plan: AtomicUsize,
+    start: Instant,
 }
 
 impl Console {
     pub fn new(json: bool, quiet: bool) -> Self {
         let bar = (!quiet && std::io::stderr().is_terminal()).then(delayed_bar);
-        Self { silent: json, quiet, bar, files_to_plan: AtomicUsize::new(0) }
+        Self { silent: json, quiet, bar, files_to_plan: AtomicUsize::new(0), start: Instant::now() }
     }
 
     /// The bar counts functions, and says how many files have yet to add theirs.
@@ -31,7 +32,12 @@ impl Console {
         self.files_to_plan.store(count, Ordering::Relaxed);
     }
 
-    pub fn finish(&self, report: &Report, with_summary: bool) {
+    pub fn elapsed(&self) -> Duration {
+        self.start.elapsed()
+    }
+
+    pub fn finish(&self, outcome: &Outcome, with_summary: bool) {
+        let report = &outcome.report;
         self.bar.iter().for_each(ProgressBar::finish_and_clear);
         if self.silent
             || !with_summary
@@ -51,19 +57,25 @@ impl Console {
             count(Verdict::Unknown),
             count(Verdict::Error) + report.errors.len(),
         ));
-        let bounded = counted().filter(|function| function.bound.is_some()).count();
-        match report.functions.len() {
-            0 => print("This shard has nothing to check.\n"),
-            _ => print(&(paint(of_verdict(report.verdict), &report.headline()) + "\n")),
+        if report.functions.is_empty() {
+            return print("This shard has nothing to check.\n");
         }
-        if bounded > 0 && report.functions.len() > 1 {
-            print(
-                &(paint(
-                    FAINT,
-                    &format!("Bounded, so not checked for every number of iterations: {bounded}"),
-                ) + "\n"),
-            );
+        let mut lines = vec![paint(of_verdict(report.verdict), &report.headline())];
+        // The failures of a long run have scrolled away by now.
+        let mut failed: Vec<_> = counted().filter(|it| it.verdict != Verdict::Correct).collect();
+        failed.sort_by_key(|function| std::cmp::Reverse(function.verdict));
+        let failed = failed.iter().filter(|_| report.functions.len() > 1 && !self.quiet);
+        lines.extend(failed.map(|it| format!("  {}", function::title(it))));
+        let seconds = self.elapsed().as_secs_f64();
+        lines.push(plain(&format!("Functions: {}, in {seconds:.1} s", outcome.counts)));
+        if let Some(opt) = &outcome.opt {
+            for group in outcome.unchanged.chunk_by(|a, b| a.file == b.file) {
+                let names: Vec<_> = group.iter().map(|it| format!("@{}", it.function)).collect();
+                lines.push(plain(&format!("Unchanged in {}: {}", group[0].file, names.join(", "))));
+            }
+            lines.push(paint(FAINT, &format!("The passes ran in {opt}")));
         }
+        print(&(lines.join("\n") + "\n"));
     }
 
     fn above_the_bar(&self, write: impl FnOnce()) {

@@ -9,16 +9,19 @@ pub fn render(request: &Request, function: &FunctionReport, quiet: bool) -> Stri
     if !quiet {
         lines.push(paint(FAINT, &"-".repeat(40)));
     }
-    let (source, headline) =
-        (&function.source, paint(of_verdict(function.verdict), &function.headline()));
-    let name = paint(HEADING, &format!("@{}", function.function));
-    lines.push(format!(
-        "{name} {}: {headline}",
-        paint(FAINT, &format!("({}:{})", source.file, source.first_line))
-    ));
+    lines.push(title(function));
     lines.extend(alive_tv_lines(function).iter().map(|line| plain(line)));
     lines.extend(if quiet { qualifications(function) } else { account(request, function) });
     lines.join("\n") + "\n\n"
+}
+
+/// "@f (a.ll:3 against b.ll): Correct". The target's name tells apart the results of several RUN lines.
+pub fn title(function: &FunctionReport) -> String {
+    let (source, name) = (&function.source, paint(HEADING, &format!("@{}", function.function)));
+    let target = function.target.as_ref().filter(|target| target.file != source.file);
+    let target = target.map(|target| format!(" against {}", target.file)).unwrap_or_default();
+    let place = paint(FAINT, &format!("({}:{}{target})", source.file, source.first_line));
+    format!("{name} {place}: {}", paint(of_verdict(function.verdict), &function.headline()))
 }
 
 /// Our account of the result without colour. With an empty request it quotes no source line.

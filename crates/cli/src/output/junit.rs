@@ -3,73 +3,56 @@
 use super::function::explanation;
 use super::{FileReport, printable};
 use lockstep_check::{FunctionReport, Reason, Request, Verdict};
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use std::collections::HashMap;
+use std::time::Duration;
 
-pub fn document(files: &[FileReport]) -> String {
-    let suites: String = files.iter().map(suite).collect();
-    format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"lockstep\" {}>\n{suites}</testsuites>\n",
-        totals(files)
-    )
+pub fn document(files: &[FileReport], elapsed: Duration) -> std::io::Result<String> {
+    let mut report = Report::new("lockstep");
+    report.set_time(elapsed).add_test_suites(files.iter().map(suite));
+    report.to_string().map_err(std::io::Error::other)
 }
 
-/// The element that marks a case. `unknown` fails the run, so it must not pass for a skipped test.
-fn outcome(function: &FunctionReport) -> Option<&'static str> {
-    match function.verdict {
-        Verdict::Correct => None,
-        Verdict::Incorrect => Some("failure"),
-        _ if function.reason == Some(Reason::Cancelled) => Some("skipped"),
-        Verdict::Unknown | Verdict::Error => Some("error"),
+fn suite(file: &FileReport) -> TestSuite {
+    let (report, name) = (&file.outcome.report, printable(&file.source));
+    let mut uses = HashMap::<_, usize>::new();
+    report.functions.iter().for_each(|it| *uses.entry(&it.function).or_default() += 1);
+    let functions = report.functions.iter().map(|it| case(it, uses[&it.function] > 1));
+    let errors = report.errors.iter().zip(1..).map(|(error, number)| {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+        status.set_type("error").set_message(printable(&error.to_string()));
+        TestCase::new(format!("error {number}"), status)
+    });
+    let mut suite = TestSuite::new(name.as_str());
+    suite.set_time(Duration::from_millis(report.functions.iter().map(|it| it.millis).sum()));
+    for mut case in functions.chain(errors) {
+        case.set_classname(name.as_str());
+        suite.add_test_case(case);
     }
+    suite
 }
 
-fn totals(files: &[FileReport]) -> String {
-    let functions = || files.iter().flat_map(|file| &file.report.functions);
-    let count = |element| functions().filter(|function| outcome(function) == Some(element)).count();
-    let errors: usize = files.iter().map(|file| file.report.errors.len()).sum();
-    let seconds = functions().map(|function| function.millis).sum::<u64>() as f64 / 1000.0;
-    let (tests, failures, skipped) =
-        (functions().count() + errors, count("failure"), count("skipped"));
-    let errors = errors + count("error");
-    format!(
-        "tests=\"{tests}\" failures=\"{failures}\" errors=\"{errors}\" skipped=\"{skipped}\" time=\"{seconds}\""
-    )
-}
-
-fn suite(file: &FileReport) -> String {
-    let name = escaped(&file.source);
-    let mut xml = format!("  <testsuite name=\"{name}\" {}>\n", totals(std::slice::from_ref(file)));
-    let mut case = |case: &str, millis: u64, body: String| {
-        let (case, seconds) = (escaped(case), millis as f64 / 1000.0);
-        xml += &format!(
-            "    <testcase classname=\"{name}\" name=\"{case}\" time=\"{seconds}\">\n      {body}\n    </testcase>\n"
-        );
+/// A function that `recurs`, once for each RUN line or step, is named with that.
+fn case(function: &FunctionReport, recurs: bool) -> TestCase {
+    let mut status = match function.verdict {
+        Verdict::Correct => TestCaseStatus::success(),
+        Verdict::Incorrect => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        _ if function.reason == Some(Reason::Cancelled) => TestCaseStatus::skipped(),
+        // `unknown` fails the run, so it must not pass for a skipped test.
+        Verdict::Unknown | Verdict::Error => TestCaseStatus::non_success(NonSuccessKind::Error),
     };
-    for function in &file.report.functions {
-        let (headline, text) =
-            (escaped(&function.headline()), escaped(&explanation(&Request::default(), function)));
-        let body = match outcome(function) {
-            Some(element) => format!(
-                "<{element} type=\"{}\" message=\"{headline}\">{text}</{element}>",
-                function.verdict.name()
-            ),
-            None => format!("<system-out>{headline}\n{text}</system-out>"),
-        };
-        case(&function.function, function.millis, body);
+    let headline = printable(&function.headline());
+    let text = printable(&explanation(&Request::default(), function));
+    status.set_type(function.verdict.name()).set_message(&*headline).set_description(&*text);
+    let step = function.pass.as_ref().or(function.target.as_ref().map(|target| &target.file));
+    let name = match step.filter(|_| recurs) {
+        Some(step) => format!("{} in {step}", function.function),
+        None => function.function.clone(),
+    };
+    let mut case = TestCase::new(printable(&name), status);
+    case.set_time(Duration::from_millis(function.millis));
+    if function.verdict == Verdict::Correct {
+        case.set_system_out(format!("{headline}\n{text}"));
     }
-    for (index, error) in file.report.errors.iter().enumerate() {
-        case(
-            &format!("error {}", index + 1),
-            0,
-            format!("<error type=\"error\" message=\"{}\"/>", escaped(&error.to_string())),
-        );
-    }
-    xml + "  </testsuite>\n"
-}
-
-fn escaped(text: &str) -> String {
-    printable(text)
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
+    case
 }

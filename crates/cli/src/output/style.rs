@@ -33,11 +33,30 @@ pub fn printable(text: &str) -> String {
     for c in text.replace("\r\n", "\n").chars() {
         match c {
             '\n' | '\t' => printable.push(c),
-            _ if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') => {
-                printable += &format!("\\{:02X}", u32::from(c))
+            _ if is_unsafe(c) => {
+                printable.extend(c.to_string().bytes().map(|byte| format!("\\{byte:02X}")))
             }
             _ => printable.push(c),
         }
     }
     printable
+}
+
+/// The same JSON, with escapes for the characters that a terminal would obey.
+pub fn printable_json(json: &str) -> String {
+    let mut printable = String::with_capacity(json.len());
+    for c in json.chars() {
+        match is_unsafe(c) {
+            true => printable += &format!("\\u{:04x}", u32::from(c)),
+            false => printable.push(c),
+        }
+    }
+    printable
+}
+
+/// Controls, what breaks or reorders a line, and the two characters that XML forbids.
+fn is_unsafe(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        || matches!(c, '\u{fffe}' | '\u{ffff}')
 }

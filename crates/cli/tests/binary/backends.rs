@@ -34,16 +34,20 @@ fn auto_sends_only_what_is_unknown() {
 }
 
 #[test]
-fn web_sends_one_pair_a_request_and_two_at_once() {
+fn web_sends_one_pair_a_request_and_two_a_second() {
     for generation in GENERATIONS {
         let mock = Mock::start(generation, SAYS_CORRECT);
         let module: String = (1..=4).map(|number| correct(&number.to_string())).collect();
         let dir = Dir::with(&[("tree/a.ll", &module), ("tree/b.ll", &module)]);
+        let start = std::time::Instant::now();
         let run = dir.run(&format!("verify tree --jobs 8 --backend web --web {}", mock.url));
         assert_eq!(run.status, 0);
         assert_has(&run.stdout, &["Correct, says Alive2", "8 correct transformations"]);
         let state = mock.state();
         assert!(state.requests.len() == 8 && state.most_at_once <= 2);
+        let mut waits =
+            state.arrivals.iter().map(|arrival| (*arrival - start).as_millis()).zip(0..);
+        assert!(waits.all(|(millis, earlier)| millis >= 500 * earlier));
         assert!(state.requests.iter().all(|(_, module)| module.matches("define").count() == 2));
     }
 }
@@ -171,4 +175,58 @@ fn a_local_alive_tv_is_asked_about_what_is_unknown() {
         "timeout"
     );
     assert_has(first_error(&dir.json("verify a.ll --backend alive-tv")), &["--alive-tv"]);
+}
+
+#[test]
+fn a_backend_that_was_chosen_to_stay_here_refuses_upstream_passes() {
+    let mock = Mock::start(Generation::New, SAYS_CORRECT);
+    let dir = Dir::with(&[("a.ll", &function("f", "mul i8 %x, 2"))]);
+    for command in ["verify", "link"] {
+        let arguments =
+            format!("{command} a.ll --json --passes gvn --opt upstream --web {}", mock.url);
+        let by_flag = dir.run(&format!("{arguments} --backend local"));
+        let by_variable = finish(dir.command(&arguments).env("LOCKSTEP_BACKEND", "local"), "");
+        for run in [by_flag, by_variable] {
+            assert_has(first_error(&run.json()), &["keeps everything on this machine"]);
+        }
+    }
+    assert!(mock.state().requests.is_empty());
+}
+
+#[test]
+fn a_function_that_upstream_passes_remove_is_no_error() {
+    let helper = function("helper", "add i8 %x, 1");
+    let caller = function("f", "call i8 @helper(i8 %x)");
+    let check = |module: &str, flags: &str| {
+        let mock = Mock::start(Generation::New, SAYS_CORRECT);
+        mock.state().removed = Some("helper");
+        let arguments =
+            format!("verify a.ll --passes O2 --opt upstream --web {} {flags}", mock.url);
+        Dir::with(&[("a.ll", module)]).json(&arguments)
+    };
+    let internal = helper.replace("define", "define internal") + &caller;
+    let report = check(&internal, "");
+    assert_eq!(
+        (verdicts(&report), text(&report["verdict"])),
+        (vec!["f correct".into()], "correct")
+    );
+    assert_has(text(&report["warnings"][0]["message"]), &["removed @helper"]);
+    assert_eq!(verdicts(&check(&internal, "--func helper")), ["helper unknown"]);
+    let external = check(&(helper + &caller), "");
+    assert_eq!(
+        [&external["verdict"], &external["functions"][0]["reason"]],
+        ["unknown", "missing-target"]
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn tls_trusts_the_systems_certificates_and_no_others() {
+    let (mock, certificate) = Mock::start_secure(SAYS_CORRECT);
+    let dir = Dir::with(&[("a.ll", &correct("")), ("roots.pem", &certificate)]);
+    let arguments = format!("verify a.ll --json --backend web --web {}", mock.url);
+    assert_eq!(dir.run(&arguments).json()["verdict"], "error");
+    assert!(mock.state().requests.is_empty());
+    let trusting = finish(dir.command(&arguments).env("SSL_CERT_FILE", "roots.pem"), "");
+    assert_eq!(trusting.json()["verdict"], "correct");
 }

@@ -117,3 +117,42 @@ fn exit_on_error_leaves_the_rest() {
     let report = dir.json("verify a.ll --exit-on-error --jobs 1 --timeout 600");
     assert_eq!([&report["verdict"], &report["functions"][1]["reason"]], ["incorrect", "cancelled"]);
 }
+
+#[test]
+fn sarif_has_what_github_requires() {
+    let name = "\"{0}\"";
+    let dir = Dir::with(&[
+        ("old/a.ll", &function(name, "add i8 %x, 1")),
+        ("new/a.ll", &function(name, "add nsw i8 %x, 1")),
+        ("old/b.ll", &function("f", "add i8 %größe, 1")),
+        ("new/b.ll", &function("f", "add i8 %x, 1")),
+        ("empty/.keep", ""),
+    ]);
+    let run = |arguments: &str| {
+        dir.run(&format!("verify {arguments} --sarif report.sarif"));
+        serde_json::from_str::<Value>(&dir.read("report.sarif")).unwrap()["runs"][0].take()
+    };
+    let region = |result: &Value| {
+        let region = &result["locations"][0]["physicalLocation"]["region"];
+        ["startLine", "startColumn", "endLine", "endColumn"]
+            .map(|name| region[name].as_u64().unwrap())
+    };
+    let sarif = run("old new");
+    for rule in sarif["tool"]["driver"]["rules"].as_array().unwrap() {
+        assert!(rule["fullDescription"]["text"].is_string() && rule["help"]["text"].is_string());
+    }
+    assert!(text(&sarif["results"][0]["message"]["text"]).starts_with("@{{0}}: Incorrect"));
+    assert_eq!(
+        [region(&sarif["results"][0]), region(&sarif["results"][1])],
+        [[2, 3, 2, 24], [2, 15, 2, 21]]
+    );
+    let nothing = &run("empty")["results"][0];
+    assert_has(text(&nothing["message"]["text"]), &["no .ll or .bc file"]);
+    assert_eq!(region(nothing), [1; 4]);
+}
+
+#[test]
+fn the_documented_workflow_may_upload_from_a_private_repository() {
+    let permissions = ["actions: read", "contents: read", "security-events: write"];
+    assert_has(include_str!("../../../../docs/ci.md"), &permissions);
+}

@@ -58,3 +58,12 @@ fn the_time_limit_ends_encoding_too() {
     let report = capped(LOOP, "--src-unroll 4000000000 --timeout 0.2");
     assert_eq!(report["functions"][0]["reason"], "timeout");
 }
+
+#[test]
+fn the_time_limit_ends_the_writing_of_scripts_too() {
+    let report = capped(LOOP, "--src-unroll 4000000000 --timeout 0.2 --smt2 out");
+    assert_has(
+        text(&report["warnings"][0]["message"]),
+        &["time ran out before the scripts for @src"],
+    );
+}

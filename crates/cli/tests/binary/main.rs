@@ -4,16 +4,20 @@
 mod backends;
 mod c;
 mod c_examples;
+mod chains;
 mod ci;
 mod docs;
 #[cfg(target_os = "linux")]
 mod limits;
 mod links;
+mod llvm_tests;
 mod mcp;
 mod mock;
 mod passes;
 mod pasted;
 #[cfg(target_os = "linux")]
 mod processes;
+mod spellings;
 mod support;
+mod typescript;
 mod verify;

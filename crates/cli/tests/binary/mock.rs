@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 use std::collections::VecDeque;
 use std::io::{Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpListener;
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub const SAYS_CORRECT: &str = "Transformation seems to be correct!";
 pub const SAYS_INCORRECT: &str =
@@ -35,9 +35,12 @@ pub struct State {
     pub faults: VecDeque<Fault>,
     /// The path and body of each request.
     pub requests: Vec<(String, String)>,
+    pub arrivals: Vec<Instant>,
     pub links: Vec<Value>,
     /// Stores something other than it is sent.
     pub corrupts_links: bool,
+    /// The passes remove this function, so Alive2 prints only its summary.
+    pub removed: Option<&'static str>,
     at_once: usize,
     pub most_at_once: usize,
 }
@@ -49,16 +52,39 @@ pub struct Mock {
 
 impl Mock {
     pub fn start(generation: Generation, says: &str) -> Self {
+        Self::listen(generation, says, None)
+    }
+
+    /// With TLS, and the certificate that a client must trust.
+    pub fn start_secure(says: &str) -> (Self, String) {
+        let own = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+        let key = rustls::pki_types::PrivatePkcs8KeyDer::from(own.signing_key.serialize_der());
+        let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+        let config = rustls::ServerConfig::builder_with_provider(provider);
+        let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
+        let config = config.with_single_cert(vec![own.cert.der().clone()], key.into()).unwrap();
+        (Self::listen(Generation::New, says, Some(Arc::new(config))), own.cert.pem())
+    }
+
+    fn listen(generation: Generation, says: &str, tls: Option<Arc<rustls::ServerConfig>>) -> Self {
+        let scheme = if tls.is_some() { "https" } else { "http" };
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let state = Arc::new(Mutex::new(State { says: says.into(), ..State::default() }));
         let mock = Self {
-            url: format!("http://{}/ce", listener.local_addr().unwrap()),
+            url: format!("{scheme}://{}/ce", listener.local_addr().unwrap()),
             state: state.clone(),
         };
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
-                let state = state.clone();
-                std::thread::spawn(move || serve(stream, generation, &state));
+                let (state, tls) = (state.clone(), tls.clone());
+                std::thread::spawn(move || {
+                    match tls.map(|tls| rustls::ServerConnection::new(tls).unwrap()) {
+                        Some(tls) => {
+                            serve(rustls::StreamOwned::new(tls, stream), generation, &state)
+                        }
+                        None => serve(stream, generation, &state),
+                    }
+                });
             }
         });
         mock
@@ -77,11 +103,12 @@ impl Mock {
     }
 }
 
-fn serve(mut stream: TcpStream, generation: Generation, state: &Mutex<State>) {
-    let (path, wants_json, body) = read_request(&mut stream);
+fn serve(mut stream: impl Read + Write, generation: Generation, state: &Mutex<State>) {
+    let Some((path, wants_json, body)) = read_request(&mut stream) else { return };
     {
         let mut state = state.lock().unwrap();
         state.requests.push((path.clone(), body.clone()));
+        state.arrivals.push(Instant::now());
         state.at_once += 1;
         state.most_at_once = state.most_at_once.max(state.at_once);
     }
@@ -93,6 +120,10 @@ fn serve(mut stream: TcpStream, generation: Generation, state: &Mutex<State>) {
         Some(Fault::Drop) => return,
         Some(Fault::Status(status)) => (status, "<html>No</html>".into()),
         Some(Fault::Exit(code)) => (200, compiled(generation, code, "<Compilation failed>", "")),
+        None if state.removed.is_some_and(|name| path.ends_with(&format!("--func={name}"))) => (
+            200,
+            compiled(generation, 0, "Summary:\n  0 correct transformations\n  0 Alive2 errors", ""),
+        ),
         Some(Fault::TimeOut) => (
             200,
             compiled(
@@ -163,12 +194,12 @@ fn compiled(generation: Generation, code: i32, report: &str, stderr: &str) -> St
     reply.to_string()
 }
 
-/// The path with its escapes decoded, whether JSON is accepted, and the body.
-fn read_request(stream: &mut TcpStream) -> (String, bool, String) {
+/// The path with its escapes decoded, whether JSON is accepted, and the body. None if TLS fails.
+fn read_request(stream: &mut impl Read) -> Option<(String, bool, String)> {
     let mut bytes = Vec::new();
     loop {
         let mut chunk = [0; 4096];
-        let read = stream.read(&mut chunk).unwrap();
+        let read = stream.read(&mut chunk).ok()?;
         assert!(read > 0, "the client left in the middle of a request");
         bytes.extend(&chunk[..read]);
         let mut headers = [httparse::EMPTY_HEADER; 32];
@@ -187,11 +218,11 @@ fn read_request(stream: &mut TcpStream) -> (String, bool, String) {
             let path = percent_encoding::percent_decode_str(request.path.unwrap())
                 .decode_utf8_lossy()
                 .into_owned();
-            return (
+            return Some((
                 path,
                 header("accept") == Some(b"application/json"),
                 String::from_utf8(bytes[start..].to_vec()).unwrap(),
-            );
+            ));
         }
     }
 }

@@ -275,3 +275,54 @@ fn completions_know_the_flags() {
         );
     }
 }
+
+#[test]
+fn text_that_reorders_a_line_is_escaped() {
+    let name = "\"f\u{202e}g\u{2066}\"";
+    let dir = Dir::with(&[
+        ("a.ll", &function(name, "add i8 %x, 1 ; \u{202e}")),
+        ("b.ll", &function(name, "add i8 %x, 2")),
+        ("bad.ll", &function(name, "add i8 %y, 2 ; \u{202e}\u{2067}")),
+    ]);
+    for arguments in ["a.ll b.ll", "a.ll b.ll --json", "a.ll", "a.ll bad.ll"] {
+        let Run { stdout, stderr, .. } = dir.run(&format!("verify {arguments}"));
+        let all = stdout + &stderr;
+        assert!(!all.contains(['\u{202e}', '\u{2066}', '\u{2067}']), "{all}");
+    }
+    assert_has(&dir.run("verify a.ll b.ll").stdout, &["@f\\E2\\80\\AEg"]);
+    assert_eq!(verdicts(&dir.json("verify a.ll b.ll")), ["f\u{202e}g\u{2066} incorrect"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn output_that_cannot_be_written_is_an_error() {
+    let dir = Dir::with(&[("a.ll", &correct(""))]);
+    for arguments in ["verify a.ll --json", "verify a.ll"] {
+        let full = std::fs::File::create("/dev/full").unwrap();
+        let output = dir.command(arguments).stdout(full).output().unwrap();
+        assert_eq!(output.status.code(), Some(2));
+        assert_has(str::from_utf8(&output.stderr).unwrap(), &["cannot write the output"]);
+    }
+}
+
+#[test]
+fn a_modules_result_counts_each_kind_and_ends_with_the_failures() {
+    let long = "_with_a_name_so_long_that_a_column_of_fixed_width_would_have_to_cut_it_short";
+    let same = pair("_same", "add i8 %x, 1", "add i8 %x, 1");
+    let dir = Dir::with(&[(
+        "a.ll",
+        &(unsupported("1") + &correct("2") + &same + &incorrect(long) + LOOP),
+    )]);
+    let arguments = "verify a.ll --src-unroll 2 --tgt-unroll 2";
+    let counts = json!({"proved": 1, "bounded": 1, "unchanged": 1, "incorrect": 1, "unknown": 1, "error": 0});
+    assert_eq!(dir.json(arguments)["counts"], counts);
+    let stdout = dir.run(arguments).stdout;
+    let last: Vec<_> = stdout.lines().rev().take(3).collect();
+    assert!(last[2].starts_with(&format!("  @src{long} (a.ll:25): Incorrect")), "{stdout}");
+    assert!(last[1].starts_with("  @src1 (a.ll:1): Unknown"), "{stdout}");
+    assert!(
+        last[0].starts_with(
+            "Functions: 1 proved, 1 bounded, 1 unchanged, 1 incorrect, 1 unknown, in "
+        )
+    );
+}

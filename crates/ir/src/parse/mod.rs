@@ -20,6 +20,7 @@ pub(crate) mod pasted;
 mod types;
 mod upgrade;
 pub(crate) mod vocabulary;
+pub(crate) mod words;
 
 use std::borrow::Cow;
 use std::ops::Range;
