@@ -19,15 +19,6 @@ define void @tgt_assembly() {
   ret void
 }
 
-; expect: unknown unsupported scalable
-define <vscale x 2 x i8> @src_scalable(<vscale x 2 x i8> %x) {
-  %r = add <vscale x 2 x i8> %x, zeroinitializer
-  ret <vscale x 2 x i8> %r
-}
-define <vscale x 2 x i8> @tgt_scalable(<vscale x 2 x i8> %x) {
-  ret <vscale x 2 x i8> %x
-}
-
 ; expect: unknown too-large 4096
 define i5000 @src_huge(i5000 %x) {
   %r = add i5000 %x, 0

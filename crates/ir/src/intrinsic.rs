@@ -213,6 +213,13 @@ impl Intrinsic {
     }
 }
 
+pub(crate) fn without_type_suffixes(mut name: &str) -> &str {
+    while let Some((shorter, _)) = name.rsplit_once('.').filter(|(_, last)| is_type_suffix(last)) {
+        name = shorter;
+    }
+    name
+}
+
 fn is_type_suffix(suffix: &str) -> bool {
     let sized = |prefix: &str| {
         suffix

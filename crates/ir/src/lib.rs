@@ -12,6 +12,7 @@ mod parse;
 mod pasted;
 mod print;
 mod references;
+mod rewrite;
 mod verify;
 
 pub use analysis::cfg::Cfg;
@@ -37,6 +38,7 @@ pub use parse::{parse, parse_tolerantly};
 pub use pasted::{
     Comparison, Note, Reading, Scope, Wanted, is_pasted_form, read_pasted, span_in_pasted,
 };
+pub use rewrite::{Lowered, Lowering, Obstacle, ObstacleKind};
 
 /// The longest text that `parse` accepts.
 pub const MAX_TEXT_BYTES: usize = 64 << 20;

@@ -22,7 +22,7 @@ impl Module {
         reached
     }
 
-    fn users(&self) -> FxHashMap<Symbol, Vec<Symbol>> {
+    pub(crate) fn users(&self) -> FxHashMap<Symbol, Vec<Symbol>> {
         let mut pending: Vec<(Symbol, &Operand)> = Vec::new();
         for (index, function) in self.functions.iter().enumerate() {
             let header = [&function.prefix, &function.prologue, &function.personality];

@@ -5,8 +5,16 @@ use crate::tools;
 use anyhow::{Result, ensure};
 
 const FOLDER: &str = "crates/soak/fuzz";
-const TARGETS: [&str; 6] =
-    ["ir", "annotations", "patterns", "solver_output", "alive_output", "share_link"];
+const TARGETS: [&str; 8] = [
+    "ir",
+    "pasted",
+    "rewrites",
+    "annotations",
+    "patterns",
+    "solver_output",
+    "alive_output",
+    "share_link",
+];
 
 /// Each argument names a target, or is a flag for libFuzzer.
 pub fn run(shell: &Shell, arguments: &[&str]) -> Result<()> {
@@ -21,7 +29,7 @@ pub fn run(shell: &Shell, arguments: &[&str]) -> Result<()> {
         // Sanitizers need a nightly compiler, and would find nothing in safe Rust.
         let mut command = vec!["fuzz", "run", "--fuzz-dir", FOLDER, "--sanitizer=none"];
         command.extend(["--codegen-units=16", target, &corpus]);
-        command.extend(if target == "ir" {
+        command.extend(if matches!(target, "ir" | "rewrites") {
             vec!["crates/ir/tests/ir", "tests/ir"]
         } else {
             vec![&*seeds]

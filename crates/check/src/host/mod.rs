@@ -12,6 +12,7 @@ mod race;
 mod reading;
 mod run;
 mod scheduler;
+mod variants;
 
 pub use crate::finding::Finding;
 pub use clang::clang_errors;

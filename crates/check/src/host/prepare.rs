@@ -3,6 +3,7 @@
 use super::guidance;
 use super::plan::{Plan, PlannedFunction};
 use super::reading::{self, Gaps, Texts, located};
+use super::variants::Variants;
 use crate::equivalence::{self, Guidance};
 use crate::explain::Side;
 use crate::finding::Finding;
@@ -18,7 +19,7 @@ const LONGEST_QUOTE: usize = 1000;
 
 /// A parsed request, on which any number of jobs can run, on any thread.
 ///
-/// Without `EQUIVALENCE`, the code for C, that relation and pasted forms is not linked, which keeps the page's first download small.
+/// Without `EQUIVALENCE`, the code for C, that relation, pasted forms and rewrites is not linked, which keeps the page's first download small.
 #[derive(Default)]
 pub struct Prepared<const EQUIVALENCE: bool = true> {
     plan: Plan,
@@ -28,6 +29,7 @@ pub struct Prepared<const EQUIVALENCE: bool = true> {
     pairs: Vec<Option<[(usize, FunctionId); 2]>>,
     pub(super) language: Language,
     pub(super) guidance: Guidance,
+    pub(super) variants: Variants,
 }
 
 /// Faults in the request are in the plan's `errors`.
@@ -73,7 +75,14 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
             let message = "the text shows no second version of the functions that were asked for";
             prepared.plan.errors.push(Diagnostic::new(&request.source.name, message));
         }
-        Self { modules, ..prepared }
+        prepared = Self { variants: Variants::of(&modules), modules, ..prepared };
+        let is_rewritten =
+            |index| prepared.pair(index).is_ok_and(|pair| prepared.variants.concern(&pair));
+        if !EQUIVALENCE && (0..prepared.pairs.len()).any(is_rewritten) {
+            prepared.retain_functions(|_, _| false);
+            prepared.plan.require_full_build();
+        }
+        prepared
     }
 
     fn pairing(&self, request: &Request, modules: &[Module], comparison: &Comparison) -> Pairing {
@@ -144,6 +153,10 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
                 pass: comparison.step.clone(),
                 ..PlannedFunction::default()
             };
+            if comparison.sees_callers && source.function(id).linkage.is_local() {
+                planned.doubt =
+                    Some("what the pass knew of the calls of this internal function".into());
+            }
             source_gaps.qualify(id, Side::Source, &mut planned);
             found.into_iter().for_each(|id| target_gaps.qualify(id, Side::Target, &mut planned));
             self.plan.functions.push(planned);

@@ -31,7 +31,7 @@ pub(super) fn read<const FULL: bool>(request: &Request, plan: &mut Plan) -> Text
     }
     if texts.comparisons.is_empty() && plan.errors.is_empty() {
         let target = texts.modules.len() - 1;
-        texts.comparisons.push(Comparison { source: 0, target, scope: Scope::All, step: None });
+        texts.comparisons.push(Comparison::new(0, target, Scope::All));
     }
     texts
 }

@@ -2,6 +2,7 @@
 
 use super::job::{Direction, Job, Progress, Stage};
 use super::prepare::Prepared;
+use super::variants::{Means, Variant};
 use crate::equivalence::{self, Guidance};
 use crate::explain::{self, Rerun, RerunError};
 use crate::finding::Finding;
@@ -34,7 +35,12 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
                     progress,
                 );
             }
-            let finding = refine::check(pair, options, &job.settled, solver, &budget, progress);
+            let settled = &job.settled;
+            let finding = if self.is_rewritten(pair) {
+                self.variants.check(pair, Means { options, settled, solver, budget, progress })
+            } else {
+                refine::check(pair, options, settled, solver, &budget, progress)
+            };
             Ok(if EQUIVALENCE && self.language == Language::C {
                 equivalence::to_c_lines(pair, finding)
             } else {
@@ -56,6 +62,7 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
         let scripts = |direction| {
             self.with_pair(function, direction, |pair, options| match self.guidance(direction) {
                 Some(guidance) if EQUIVALENCE => equivalence::scripts(pair, &guidance, &budget),
+                _ if self.is_rewritten(pair) => self.variants.scripts(pair, options, &budget),
                 _ => refine::scripts(pair, options, &budget),
             })
         };
@@ -102,6 +109,11 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
         arguments: &[String],
     ) -> Result<Rerun, RerunError> {
         self.with_pair(function, direction, |pair, _| {
+            if self.is_rewritten(pair) {
+                let (variant, witness) = self.variants.of_witness(pair, witness);
+                let rerun = explain::rerun(&variant.pair().runnable(), witness, arguments);
+                return Ok(rerun.map(|rerun| variant.tagged(rerun)));
+            }
             Ok(explain::rerun(&pair.runnable(), witness, arguments))
         })
         .unwrap_or_else(|finding| Err(RerunError::new(finding.detail)))
@@ -109,7 +121,10 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
 
     /// Looks for a counterexample with the interpreter alone, on this many generated inputs. It serves to test proofs.
     pub fn search(&self, function: usize, runs: u32) -> Option<Finding> {
-        let (pair, options) = (self.pair(function).ok()?.runnable(), &self.plan().options);
+        let (pair, options) = (self.pair(function).ok()?, &self.plan().options);
+        let variant =
+            self.is_rewritten(&pair).then(|| self.variants.first(&pair, options)).flatten();
+        let pair = variant.as_ref().map_or(pair, Variant::pair).runnable();
         // A check runs the inputs of seed 1 by itself.
         let search = explain::Search {
             runs,
@@ -118,6 +133,10 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
             poison_inputs: !options.disable_poison_input,
         };
         explain::explain(&pair, &explain::search(&pair, &search, &|| false)?)
+    }
+
+    fn is_rewritten(&self, pair: &Pair) -> bool {
+        EQUIVALENCE && self.plan().relation == Relation::Refinement && self.variants.concern(pair)
     }
 
     /// The annotations and patterns for one direction, if the relation is equivalence.

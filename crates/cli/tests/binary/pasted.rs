@@ -180,6 +180,21 @@ fn what_a_text_lacks_is_never_guessed() {
 }
 
 #[test]
+fn an_internal_function_is_not_blamed_for_what_its_callers_justify() {
+    let dump = |banner: &str, body| {
+        format!(
+            "*** IR Dump {banner} ***\n{}",
+            function("f", body).replace("define", "define internal")
+        )
+    };
+    let steps = |unit: &str| {
+        verify(&(dump("At Start", SOURCE) + &dump(&format!("After P on {unit}"), TARGETS[1].0)))
+    };
+    assert_eq!(steps("f")["verdict"], "incorrect");
+    assert_eq!(steps("[module]")["verdict"], "unknown");
+}
+
+#[test]
 fn each_prefix_of_a_test_is_checked() {
     let report =
         verify(&test_with(&(checks("FAST", TARGETS[1].0) + &checks("SAFE", TARGETS[0].0))));

@@ -7,18 +7,24 @@ use crate::{
     AtomicOrdering, FastMath, Flags, FloatPredicate, GapKind, IntPredicate, Linkage, Span,
 };
 
-const INSTRUCTIONS: &str = "add sub mul udiv sdiv urem srem shl lshr ashr and or xor fadd fsub fmul fdiv frem fneg trunc zext sext
-    fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint ptrtoaddr inttoptr bitcast addrspacecast getelementptr icmp fcmp select
-    freeze phi extractelement insertelement shufflevector extractvalue insertvalue alloca load store fence cmpxchg atomicrmw
-    va_arg call invoke callbr ret br switch indirectbr unreachable resume landingpad catchpad cleanuppad catchswitch catchret
-    cleanupret";
+#[rustfmt::skip]
+const INSTRUCTIONS: &[&str] = &[
+    "add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor",
+    "fadd", "fsub", "fmul", "fdiv", "frem", "fneg", "trunc", "zext", "sext", "fptrunc", "fpext",
+    "fptoui", "fptosi", "uitofp", "sitofp", "ptrtoint", "ptrtoaddr", "inttoptr", "bitcast",
+    "addrspacecast", "getelementptr", "icmp", "fcmp", "select", "freeze", "phi", "extractelement",
+    "insertelement", "shufflevector", "extractvalue", "insertvalue", "alloca", "load", "store",
+    "fence", "cmpxchg", "atomicrmw", "va_arg", "call", "invoke", "callbr", "ret", "br", "switch",
+    "indirectbr", "unreachable", "resume", "landingpad", "catchpad", "cleanuppad", "catchswitch",
+    "catchret", "cleanupret",
+];
 
 /// Words of the grammar that no table holds, and words that people bring from C.
 const OTHER_WORDS: &str = "to x label align addrspace atomic volatile fast tail musttail notail undef poison null zeroinitializer
     splat none noundef int unsigned long short char bool return";
 
 pub(crate) fn is_instruction(word: &str) -> bool {
-    INSTRUCTIONS.split_whitespace().any(|known| known == word)
+    INSTRUCTIONS.contains(&word)
 }
 
 fn is_known(word: &str) -> bool {
@@ -58,7 +64,7 @@ impl Parser<'_> {
     pub(super) fn unknown_instruction(&self) -> Fault {
         let word = self.word();
         let is_near = |known: &&str| word.len() < 20 && strsim::osa_distance(word, known) == 1;
-        match INSTRUCTIONS.split_whitespace().find(is_near) {
+        match INSTRUCTIONS.iter().copied().find(is_near) {
             Some(known) if !self.is_type_ahead(0) => Fault::new(
                 self.span(),
                 format!("expected an instruction, found `{word}`; did you mean `{known}`?"),

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::items::{Item, code, items, laid_out, names, replace_names};
 use super::{Comparison, Outcome, Reading, Scope, refuse};
 use crate::parse::Tolerance;
+use crate::{Symbol, same_function};
 
 /// What follows `*** IR ` in a line such as `; *** IR Dump After SROAPass on f ***`.
 fn banner(line: &str) -> Option<&str> {
@@ -22,22 +23,39 @@ fn is_module_start(line: &str) -> bool {
     line.starts_with("; ModuleID")
 }
 
-/// The pass whose result a banner announces.
-fn finished_pass(banner: &str) -> Option<&str> {
-    let rest = banner.strip_prefix("Dump After ")?;
-    Some(rest.split_once(" on ").map_or(rest, |(pass, _)| pass).trim_end_matches(['*', ' ']))
+/// What a banner says of the pass whose result follows.
+#[derive(Clone, Copy, PartialEq)]
+struct Pass<'a> {
+    name: &'a str,
+    /// It ran on a module or a group of functions, and so may have used what it knows of their calls.
+    sees_callers: bool,
+    /// The function of the loop that it ran on.
+    function: Option<&'a str>,
+}
+
+fn finished_pass(banner: &str) -> Option<Pass<'_>> {
+    let rest = banner.strip_prefix("Dump After ")?.trim_end_matches(['*', ' ']);
+    let (name, unit) = rest.split_once(" on ").unwrap_or((rest, "[module]"));
+    let function = unit.split_once(" in function ").map(|(_, function)| function);
+    Some(Pass { name, sees_callers: unit.starts_with(['[', '(']), function })
 }
 
 /// The latest state of each item that a dump has shown.
 type State<'a> = BTreeMap<&'a str, Item<'a>>;
 
+/// Its lines, and its place in the reading once it is parsed.
+type Dump = (Range<usize>, Option<usize>);
+
+/// Two modules of the reading, and the functions to compare.
+type Step = (usize, usize, Vec<String>);
+
 struct Chain<'a, 'r> {
     lines: &'a [&'a str],
     state: State<'a>,
-    /// The lines of the last dump if that was of the whole module, and its place in the reading once it is parsed.
-    whole: Option<(Range<usize>, Option<usize>)>,
-    /// Passes that printed only a loop, and whose work shows in the next dump.
-    unseen_passes: Vec<&'a str>,
+    /// The last dump, if that was of the whole module.
+    whole: Option<Dump>,
+    /// Passes that printed only a loop, and whose work shows in the next dump of its function.
+    unseen_passes: Vec<Pass<'a>>,
     reading: &'r mut Reading,
 }
 
@@ -70,7 +88,7 @@ pub(super) fn read<'a>(lines: &'a [&'a str], reading: &mut Reading) -> Outcome {
 }
 
 impl<'a> Chain<'a, '_> {
-    fn dump(&mut self, pass: Option<&'a str>, range: Range<usize>) -> Outcome {
+    fn dump(&mut self, pass: Option<Pass<'a>>, range: Range<usize>) -> Outcome {
         let text = &self.lines[range.clone()];
         let mut shown = items(text);
         for item in &mut shown {
@@ -81,44 +99,88 @@ impl<'a> Chain<'a, '_> {
         }
         if shown.is_empty() {
             let shows_blocks = text.iter().any(|line| !code(line).is_empty());
-            let is_new = |pass: &&str| shows_blocks && !self.unseen_passes.contains(pass);
+            let is_new = |pass: &Pass| shows_blocks && !self.unseen_passes.contains(pass);
             self.unseen_passes.extend(pass.filter(is_new));
             return Ok(());
         }
+        let is_shown =
+            |name| shown.iter().any(|item| item.is_definition && item.function_name() == name);
+        let unseen = self.unseen_passes.extract_if(.., |pass| pass.function.is_none_or(is_shown));
+        let passes: Vec<&str> = unseen.chain(pass).map(|pass| pass.name).collect();
         let is_whole = text.iter().any(|line| is_module_start(line));
-        let changed: Vec<&Item> = shown.iter().filter(|item| self.has_changed(item)).collect();
-        let mut passes = std::mem::take(&mut self.unseen_passes);
-        passes.extend(pass);
-        let step = (!passes.is_empty()).then(|| passes.join(", then "));
-        let roots: Vec<&str> = changed.iter().map(|item| item.name).collect();
-        let previous = std::mem::replace(&mut self.whole, is_whole.then(|| (range.clone(), None)));
-        let before = self.excerpt(&roots);
+        let compared = match (self.whole.take(), is_whole) {
+            (Some(earlier), true) => {
+                self.take_in(&shown, true);
+                self.compare_modules(earlier, range)?
+            }
+            _ => {
+                self.whole = is_whole.then_some((range, None));
+                self.compare_functions(&shown, is_whole)?
+            }
+        };
+        self.reading.comparisons.extend(compared.map(|(source, target, functions)| Comparison {
+            step: (!passes.is_empty()).then(|| passes.join(", then ")),
+            sees_callers: pass.is_none_or(|pass| pass.sees_callers),
+            ..Comparison::new(source, target, Scope::Only(functions))
+        }));
+        Ok(())
+    }
+
+    fn take_in(&mut self, shown: &[Item<'a>], is_whole: bool) {
         if is_whole {
             self.state.clear();
         }
         self.state.extend(shown.iter().map(|item| (item.name, item.clone())));
-        if changed.is_empty() {
-            return Ok(());
-        }
-        let (source, target, affected) = match previous.filter(|_| is_whole) {
-            Some((earlier, parsed)) => {
-                let source = parsed.map_or_else(|| self.parse_whole(earlier), Ok)?;
-                let target = self.parse_whole(range.clone())?;
-                self.whole = Some((range, Some(target)));
-                (source, target, self.with_callers(changed, &shown))
-            }
-            None => {
-                let assumed = "a dump of one function lacks the attributes of calls, attributes in quotes and metadata, \
-                    so both sides were read without them; `-print-module-scope` prints them";
-                self.reading.note(None, assumed);
-                let after = self.excerpt(&roots);
-                let source = self.reading.parse(before, Tolerance::Excerpt)?;
-                (source, self.reading.parse(after, Tolerance::Excerpt)?, changed)
-            }
+    }
+
+    /// The functions that changed, and their callers, through which they may be judged.
+    fn compare_modules(
+        &mut self,
+        (earlier, parsed): Dump,
+        range: Range<usize>,
+    ) -> Outcome<Option<Step>> {
+        let lines = self.lines;
+        let text = |range: &Range<usize>| {
+            lines[range.clone()].iter().map(|line| code(line)).filter(|line| !line.is_empty())
         };
-        let scope = Scope::Only(affected.iter().map(|item| item.function_name()).collect());
-        self.reading.comparisons.push(Comparison { source, target, scope, step });
-        Ok(())
+        if text(&earlier).eq(text(&range)) {
+            self.whole = Some((earlier, parsed));
+            return Ok(None);
+        }
+        let source = parsed.map_or_else(|| self.parse_whole(earlier), Ok)?;
+        let target = self.parse_whole(range.clone())?;
+        self.whole = Some((range, Some(target)));
+        let (before, after) = (&self.reading.modules[source], &self.reading.modules[target]);
+        let kept = || {
+            after
+                .definitions()
+                .filter_map(|(id, function)| Some((before.find_function(&function.name)?, id)))
+        };
+        let changed = kept().filter(|(old, new)| !same_function(before, *old, after, *new));
+        let unread =
+            after.gaps.iter().filter(|gap| gap.kind.leaves_item_unread()).map(|gap| gap.symbol);
+        let seeds = changed.map(|(_, id)| Symbol::Function(id)).chain(unread);
+        let affected = after.spread_to_users(seeds.map(|symbol| (symbol, ())));
+        let affected = kept().filter(|(_, id)| affected.contains_key(&Symbol::Function(*id)));
+        let names: Vec<String> =
+            affected.map(|(_, id)| after.function(id).name.to_string()).collect();
+        Ok((!names.is_empty()).then_some((source, target, names)))
+    }
+
+    fn compare_functions(&mut self, shown: &[Item<'a>], is_whole: bool) -> Outcome<Option<Step>> {
+        let changed: Vec<&Item> = shown.iter().filter(|item| self.has_changed(item)).collect();
+        let roots: Vec<&str> = changed.iter().map(|item| item.name).collect();
+        let before = self.excerpt(&roots);
+        self.take_in(shown, is_whole);
+        if changed.is_empty() {
+            return Ok(None);
+        }
+        let assumed = "a dump of one function lacks the attributes of calls, attributes in quotes and metadata, \
+            so both sides were read without them; `-print-module-scope` prints them";
+        self.reading.note(None, assumed);
+        let source = self.reading.parse(before, Tolerance::Excerpt)?;
+        let target = self.reading.parse(self.excerpt(&roots), Tolerance::Excerpt)?;
+        Ok(Some((source, target, changed.iter().map(|item| item.function_name()).collect())))
     }
 
     /// Whether a definition differs from its last dump in more than the numbers of groups and nodes.
@@ -160,26 +222,6 @@ impl<'a> Chain<'a, '_> {
     fn mentions(&self, item: &Item, sigil: char) -> impl Iterator<Item = &'a str> + use<'a> {
         let lines = self.lines[item.lines.clone()].iter();
         lines.flat_map(move |line| names(line, sigil)).map(|(_, name)| name)
-    }
-
-    /// A changed function may be judged through its callers.
-    fn with_callers<'i>(
-        &self,
-        mut affected: Vec<&'i Item<'a>>,
-        all: &'i [Item<'a>],
-    ) -> Vec<&'i Item<'a>> {
-        let mut callers = FxHashMap::<&str, Vec<&Item>>::default();
-        for item in all.iter().filter(|item| item.is_definition) {
-            self.mentions(item, '@').for_each(|name| callers.entry(name).or_default().push(item));
-        }
-        let mut seen: FxHashSet<&str> = affected.iter().map(|item| item.name).collect();
-        let mut next = 0;
-        while let Some(item) = affected.get(next) {
-            let found = callers.remove(item.name).unwrap_or_default();
-            affected.extend(found.into_iter().filter(|caller| seen.insert(caller.name)));
-            next += 1;
-        }
-        affected
     }
 
     fn parse_whole(&mut self, range: Range<usize>) -> Outcome<usize> {

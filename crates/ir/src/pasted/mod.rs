@@ -48,6 +48,14 @@ pub struct Comparison {
     pub scope: Scope,
     /// The pass of a dump, or the CHECK prefix of a test that has several.
     pub step: Option<String>,
+    /// The step may have changed an internal function in ways that only its callers justify.
+    pub sees_callers: bool,
+}
+
+impl Comparison {
+    pub fn new(source: usize, target: usize, scope: Scope) -> Self {
+        Comparison { source, target, scope, step: None, sees_callers: false }
+    }
 }
 
 /// The functions to compare, by their names without `@`.
@@ -103,7 +111,7 @@ impl Reading {
     fn show_and_compare(&mut self, source: usize, target: usize, scope: Scope) {
         self.show("the source", self.modules[source].to_string());
         self.show("the target", self.modules[target].to_string());
-        self.comparisons.push(Comparison { source, target, scope, step: None });
+        self.comparisons.push(Comparison::new(source, target, scope));
     }
 
     fn add(&mut self, module: Module) -> Outcome<usize> {

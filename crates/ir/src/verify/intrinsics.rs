@@ -56,6 +56,14 @@ pub(super) fn check_intrinsic_call(
     Ok(())
 }
 
+/// Whether an intrinsic is a known one that may have this type.
+pub(crate) fn fits_signature(intrinsic: Intrinsic, ty: &FunctionType) -> bool {
+    let signature = intrinsic.signature().and_then(|signature| signature.split_once(':'));
+    signature.is_some_and(|(result, parameters)| {
+        fits(result, &parameters.split_whitespace().collect::<Vec<_>>(), ty)
+    })
+}
+
 fn fits(result: &str, parameters: &[&str], ty: &FunctionType) -> bool {
     let pairs = || parameters.iter().copied().zip(&ty.parameters).chain([(result, &ty.result)]);
     let overloaded = pairs()

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use self::intrinsics::fits_signature;
 use crate::error::{Fault, ensure};
 use crate::{
     Alias, AliasId, Constant, Function, FunctionId, Global, Linkage, MAX_NESTING, Module, Span,

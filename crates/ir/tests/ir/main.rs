@@ -8,6 +8,7 @@ mod meaning;
 mod newer;
 mod pasted;
 mod printing;
+mod processors;
 mod sameness;
 
 use lockstep_ir::{Function, Module, parse};

@@ -94,6 +94,11 @@ fn an_unknown_word_costs_the_item_that_holds_it_and_its_users() {
 }
 
 #[test]
+fn the_instruction_after_a_call_is_no_attribute_of_it() {
+    module("declare void @g()\ndefine {} @f() {\n  call void @g() nounwind\n  ret {} poison\n}");
+}
+
+#[test]
 fn a_slip_of_the_hand_is_still_an_error() {
     let cases = [
         ("%r = addd i8 %x, 1", "did you mean `add`?"),

@@ -60,12 +60,8 @@ pub(super) fn read(
         reading.show("the target", shown.join("\n"));
         let target = reading.add(target)?;
         let step = Some(run.prefixes.join(","));
-        reading.comparisons.push(Comparison {
-            source,
-            target,
-            scope: Scope::Only(functions),
-            step,
-        });
+        let comparison = Comparison::new(source, target, Scope::Only(functions));
+        reading.comparisons.push(Comparison { step, ..comparison });
     }
     match &mut reading.comparisons[..] {
         [] => {

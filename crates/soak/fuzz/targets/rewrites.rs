@@ -1,0 +1,18 @@
+//! Whatever types a call has, a rewritten module is a valid one.
+#![no_main]
+
+use lockstep_ir::{Lowering, ObstacleKind, parse};
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let Ok(module) = parse(text) else { return };
+    if parse(&module.to_string()).is_err() {
+        return;
+    }
+    let lowered =
+        module.lowered(Lowering { vscale: Some(2), has_plain_inputs: text.len() % 2 == 0 });
+    let is_whole = lowered.obstacles.values().all(|it| it.kind != ObstacleKind::ScalableLayout);
+    // A name that the rewrite gives, or a declaration with other types, may clash with the text's.
+    if is_whole && !text.contains('#') && !text.contains("declare") {
+        parse(&lowered.module.to_string()).expect("the rewritten module parses");
+    }
+});
