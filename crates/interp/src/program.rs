@@ -8,6 +8,7 @@ use lockstep_ir::{
     Instruction, Intrinsic, LibraryFunction, LoopForest, Module, Opcode, Operand, Symbol, Type,
     Value,
 };
+use lockstep_model::{Caveat, Enforcement, Place, Promise};
 
 use crate::witness::Side;
 
@@ -18,6 +19,8 @@ const MAX_LANES: u64 = 1 << 14;
 pub struct Pair<'m> {
     pub source: Program<'m>,
     pub target: Program<'m>,
+    /// What the landing pads of both sides give.
+    pub(crate) exception_type: Type,
 }
 
 impl<'m> Pair<'m> {
@@ -27,10 +30,16 @@ impl<'m> Pair<'m> {
         target_module: &'m Module,
         target: FunctionId,
     ) -> Self {
-        Pair {
-            source: Program::new(source_module, source),
-            target: Program::new(target_module, target),
-        }
+        let (source, target) =
+            (Program::new(source_module, source), Program::new(target_module, target));
+        let pad = [&source, &target]
+            .into_iter()
+            .flat_map(|program| program.functions())
+            .filter(|function| function.personality.is_some())
+            .flat_map(|function| &function.instructions)
+            .find(|each| matches!(each.opcode, Opcode::LandingPad { .. }))
+            .filter(|pad| unsupported_type(&source_module.data_layout, &pad.ty).is_none());
+        Pair { exception_type: pad.map_or(Type::Void, |pad| pad.ty.clone()), source, target }
     }
 
     pub fn side(&self, side: Side) -> &Program<'m> {
@@ -65,8 +74,9 @@ pub(crate) struct Code {
 /// Facts about an instruction.
 pub(crate) struct Facts {
     pub unsupported: Option<String>,
-    /// An attribute or attachment whose meaning is not modelled.
-    pub ignored: Option<String>,
+    /// Something whose meaning is not modelled, and its name. `SourcePromise` concerns only the source.
+    pub ignored: Option<(Caveat, String)>,
+    pub is_used: bool,
     pub call: Option<CallFacts>,
     /// An `alloca` that some `llvm.lifetime.start` names.
     pub starts_dead: bool,
@@ -77,6 +87,7 @@ pub(crate) struct CallFacts {
     pub intrinsic: Option<Intrinsic>,
     pub library: Option<LibraryFunction>,
     pub constrained: Option<Constrained>,
+    pub creates_no_poison: bool,
 }
 
 impl<'m> Program<'m> {
@@ -95,6 +106,14 @@ impl<'m> Program<'m> {
     pub fn globals(&self) -> impl Iterator<Item = &'m lockstep_ir::Global> {
         self.symbols.iter().filter_map(|symbol| match symbol {
             Symbol::Global(id) => Some(self.module.global(*id)),
+            _ => None,
+        })
+    }
+
+    /// The functions that it can reach, and itself.
+    pub fn functions(&self) -> impl Iterator<Item = &'m Function> {
+        self.symbols.iter().filter_map(|symbol| match symbol {
+            Symbol::Function(id) => Some(self.module.function(*id)),
             _ => None,
         })
     }
@@ -126,6 +145,11 @@ impl<'m> Program<'m> {
             let mut facts: Vec<Facts> =
                 function.instructions.iter().map(|each| self.facts(function, each)).collect();
             for instruction in &function.instructions {
+                for operand in &instruction.operands {
+                    if let Value::Instruction(used) = operand.value {
+                        facts[used.index()].is_used = true;
+                    }
+                }
                 if instruction
                     .opcode
                     .call()
@@ -136,7 +160,7 @@ impl<'m> Program<'m> {
                 }
             }
             if function.may_change_float_environment() {
-                facts[0].ignored = Some("a call that may change the rounding mode".to_owned());
+                facts[0].ignored = Some((Caveat::RoundingChange, String::new()));
             }
             let restricts_aliasing =
                 function.attributes.parameters.iter().any(|attributes| attributes.noalias)
@@ -148,23 +172,40 @@ impl<'m> Program<'m> {
     }
 
     fn facts(&self, function: &Function, instruction: &Instruction) -> Facts {
-        let call = instruction.opcode.call().map(|call| CallFacts {
-            attributes: self.module.call_attributes(instruction),
-            intrinsic: call.intrinsic,
-            library: self.module.library_function(function, instruction),
-            constrained: instruction.constrained(),
+        let call = instruction.opcode.call().map(|call| {
+            let attributes = self.module.call_attributes(instruction);
+            let claims = attributes.function.claims().unwrap_or_default();
+            CallFacts {
+                creates_no_poison: claims
+                    .iter()
+                    .any(|claim| claim.promise == Promise::NoCreateUndefOrPoison),
+                attributes,
+                intrinsic: call.intrinsic,
+                library: self.module.library_function(function, instruction),
+                constrained: instruction.constrained(),
+            }
         });
         let metadata = &instruction.metadata;
         let immutable =
             metadata.invariant_load || metadata.tbaa.as_ref().is_some_and(|tag| tag.immutable);
-        let ignored = (metadata.other.first().map(|name| format!("!{name}")))
-            .or_else(|| immutable.then(|| "the promise that the memory never changes".to_owned()))
-            .or_else(|| ignored_attribute(&call.as_ref()?.attributes));
+        let attachment = |name: &String| {
+            let row = Promise::named(Place::Metadata, name);
+            let is_promise = row.is_some_and(|row| row.enforcement() == Enforcement::Matched);
+            (
+                if is_promise { Caveat::SourcePromise } else { Caveat::AttributeInPart },
+                format!("`!{name}`"),
+            )
+        };
+        let attribute = call.as_ref().and_then(|call| ignored_attribute(&call.attributes));
+        let ignored = (metadata.other.iter().map(attachment))
+            .chain(attribute.map(|name| (Caveat::AttributeInPart, name)))
+            .chain(immutable.then(|| (Caveat::SourcePromise, Promise::Invariant.to_string())))
+            .max_by_key(|ignored| ignored.0 != Caveat::SourcePromise);
         let mut types =
             instruction.operands.iter().map(|operand| &operand.ty).chain([&instruction.ty]);
         let unsupported = unsupported_opcode(instruction)
             .or_else(|| types.find_map(|ty| unsupported_type(&self.module.data_layout, ty)));
-        Facts { unsupported, ignored, call, starts_dead: false }
+        Facts { unsupported, ignored, call, is_used: false, starts_dead: false }
     }
 }
 
@@ -182,7 +223,7 @@ fn unsupported_opcode(instruction: &Instruction) -> Option<String> {
             Some(format!("atomic {keyword}"))
         }
         Opcode::Alloca { marker: Some(marker), .. } => Some(format!("alloca {marker}")),
-        Opcode::Call(call)
+        Opcode::Call(call) | Opcode::Invoke { call, .. }
             if call.intrinsic != Some(Intrinsic::Assume) && !call.bundles.is_empty() =>
         {
             Some(format!("the operand bundle \"{}\"", call.bundles[0].tag))

@@ -1,12 +1,16 @@
 //! Runs both sides on one witness and says whether the target stayed within what the source allows.
 
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fmt;
+
+use lockstep_model::{Caveat, Remark};
 
 use crate::compare::compare;
 use crate::compare::memory_table::{BlockTable, memory_table};
 use crate::machine::Machine;
 use crate::program::Pair;
-use crate::run::{Doubt, Note, Run};
+use crate::run::{Note, Run};
 use crate::witness::{Side, Witness};
 use crate::world::World;
 
@@ -43,6 +47,8 @@ pub struct Replay {
     /// Some side treated a callee that its module defines as unknown, so `Options::run_callees` may change the outcome.
     pub calls_definition: bool,
     pub memory: Vec<BlockTable>,
+    /// The unsettled points, and those of practice, whose other reading could have changed this run.
+    pub unsettled: BTreeSet<Caveat>,
 }
 
 #[derive(Clone, Debug)]
@@ -72,7 +78,8 @@ pub struct Difference {
     pub cause: Option<Note>,
     /// Other choices of the source's might allow what the target did, so this run alone proves nothing.
     pub rests_on_source_choice: bool,
-    pub doubt: Option<Doubt>,
+    /// Why the difference may be no fault of the target's.
+    pub doubt: Option<Remark>,
     /// The bits agree, and only the provenance of a pointer does not.
     pub provenance_only: bool,
 }
@@ -114,15 +121,27 @@ pub fn replay(pair: &Pair, witness: &Witness, options: &Options) -> Replay {
                 target: Run::default(),
                 calls_definition: false,
                 memory: Vec::new(),
+                unsettled: BTreeSet::new(),
             };
         }
     };
-    let target = Machine::new(pair, Side::Target, &world, witness, options, &[]).execute();
-    let source =
-        Machine::new(pair, Side::Source, &world, witness, options, &target.calls).execute();
+    let mut witness = Cow::Borrowed(witness);
+    let (source, target) = loop {
+        let target = Machine::new(pair, &world, &witness, options, None).execute();
+        let source = Machine::new(pair, &world, &witness, options, Some(&target)).execute();
+        // A callee that breaks a promise of the source's does not exist, so the target does not meet it either.
+        if source.withheld.is_disjoint(&target.attempted) {
+            break (source, target);
+        }
+        for change in &source.withheld {
+            change.remove_from(witness.to_mut());
+        }
+    };
     let traced = options.detail == Detail::Trace;
+    let mut unsettled = &source.unsettled | &target.unsettled;
     Replay {
-        outcome: compare(&source, &target),
+        outcome: compare(&source, &target, &mut unsettled),
+        unsettled,
         calls_definition: source.calls_definition || target.calls_definition,
         memory: if traced { memory_table(&world, &source, &target) } else { Vec::new() },
         source: source.run,
@@ -140,12 +159,6 @@ fn prepare(pair: &Pair, witness: &Witness) -> Result<World, Inconclusive> {
         }
     }
     World::new(pair, witness).map_err(Inconclusive::ImpossibleWitness)
-}
-
-impl fmt::Display for Side {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Side::Source { "source" } else { "target" })
-    }
 }
 
 impl fmt::Display for Inconclusive {

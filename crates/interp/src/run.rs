@@ -64,26 +64,6 @@ pub struct Note {
     pub text: String,
 }
 
-/// Why a difference may not be a fault of the target's.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Doubt {
-    pub kind: DoubtKind,
-    pub side: Side,
-    pub line: u32,
-    /// What the difference rests on, as a noun phrase.
-    pub text: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DoubtKind {
-    /// A result that LLVM need not compute exactly.
-    Approximation,
-    /// A function, attribute or attachment that LLVM knows more about than the model does.
-    Unmodelled,
-    /// Something that the Language Reference leaves open.
-    Unsettled,
-}
-
 #[derive(Clone, Debug)]
 pub struct StepTaken {
     pub line: u32,
@@ -120,10 +100,12 @@ pub struct CallMade {
     pub must_return: bool,
     /// Its result is `noalias`.
     pub allocates: bool,
+    /// The size that `allocsize` promises of its result.
+    pub promised_size: Option<u64>,
 }
 
 /// Where a witness keeps an effect.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum EffectKey {
     Event(usize),
     Functional(Side, Site),

@@ -43,18 +43,22 @@ impl BlockId {
     }
 }
 
+/// One parameter in one call of a function. Those of the pair's function come first, by position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Basis(pub u32);
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Pointer {
     pub address: u64,
     /// `None` is the wildcard.
     pub block: Option<BlockId>,
-    /// The parameter that it is based on.
-    pub parameter: Option<u32>,
+    /// The innermost parameter that it is based on.
+    pub basis: Option<Basis>,
 }
 
 impl Pointer {
     pub fn new(address: u64, block: Option<BlockId>) -> Pointer {
-        Pointer { address, block, parameter: None }
+        Pointer { address, block, basis: None }
     }
 
     pub fn plus(self, bytes: u64) -> Pointer {
@@ -63,9 +67,9 @@ impl Pointer {
 }
 
 /// Why a lane or byte might be different in another run with the same inputs. One without taint is the same in every
-/// run that takes the same path.
+/// run that takes the same path. An integer also carries the first few parameters whose addresses went into it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Taint(u8);
+pub(crate) struct Taint(u32);
 
 impl Taint {
     pub const NONE: Taint = Taint(0);
@@ -76,6 +80,19 @@ impl Taint {
     pub const NAN: Taint = Taint(4);
     pub const APPROXIMATE: Taint = Taint(8);
     pub const ANY_CHOICE: Taint = Taint(Self::UNDEF.0 | Self::CHOICE.0 | Self::NAN.0);
+
+    pub const UNCERTAIN: Taint = Taint(Self::ANY_CHOICE.0 | Self::APPROXIMATE.0);
+    const FIRST_BASIS: u32 = 4;
+
+    pub fn address_of(basis: Option<Basis>) -> Taint {
+        let bit = basis.and_then(|basis| 1u32.checked_shl(basis.0.checked_add(Self::FIRST_BASIS)?));
+        Taint(bit.unwrap_or(0))
+    }
+
+    pub fn bases(self) -> impl Iterator<Item = Basis> {
+        let bits = self.0 >> Self::FIRST_BASIS;
+        (0..u32::BITS - bits.leading_zeros()).filter(move |bit| bits >> bit & 1 == 1).map(Basis)
+    }
 
     pub fn of(lanes: &[Lane]) -> Taint {
         lanes.iter().fold(Taint::NONE, |all, lane| all | lane.taint)

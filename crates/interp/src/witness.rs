@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use lockstep_ir::RoundingMode;
+pub use lockstep_model::Side;
 use num_bigint::BigUint;
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +16,8 @@ pub const SECOND_LOOK: u32 = 1 << 31;
 pub const MEMORY: u32 = 1 << 30;
 /// The position through which a call or load looks at its own result.
 pub const RESULT: u32 = MEMORY + 1;
+/// Added to a lane's index for the `Flush` of the product inside an `fmuladd`.
+pub const PRODUCT: u32 = 1 << 16;
 
 /// The inputs of a source and a target, what the outside world does to them, and the choices of each.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,12 +52,6 @@ impl Witness {
             Side::Target => &mut self.target,
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum Side {
-    Source,
-    Target,
 }
 
 /// What belongs to one side alone.
@@ -147,7 +144,7 @@ impl Default for Byte {
     }
 }
 
-/// What an unknown call or a volatile load does. Writes and frees that the call's attributes rule out are skipped.
+/// What an unknown call or a volatile access does. Writes and frees that the source rules out are skipped on both sides.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Effect {
     pub ending: CallEnding,
@@ -158,6 +155,9 @@ pub struct Effect {
     pub frees: Vec<BlockName>,
     /// The block behind a `noalias` result that is not poison. Without one the result is null.
     pub allocation: Option<Allocation>,
+    /// What a landing pad gives if the call unwinds. Missing lanes are zero, or null.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exception: Vec<Lane>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! A counterexample as data that is ready to display. Lines count from 1 in the file that holds the side.
 
+pub use lockstep_model::Side;
 use serde::{Deserialize, Serialize};
 
 /// Inputs on which the target does something that the source does not allow, and what each side does with them.
@@ -83,13 +84,6 @@ pub struct Cause {
 pub enum CauseKind {
     Poison,
     UndefinedBehaviour,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Side {
-    Source,
-    Target,
 }
 
 /// What one side did.

@@ -95,7 +95,7 @@ fn detail(replayed: &Replay) -> String {
             format!("The target {target}, which the source allows: it {source}.")
         }
         (Outcome::Differs(difference), _) => match &difference.doubt {
-            Some(doubt) => format!("{} That rests on {}.", difference.sentence, doubt.text),
+            Some(doubt) => format!("{} That rests on {doubt}.", difference.sentence),
             None if difference.rests_on_source_choice => {
                 format!("{} Other choices in the source may allow that.", difference.sentence)
             }

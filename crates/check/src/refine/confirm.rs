@@ -83,12 +83,12 @@ impl Prover<'_> {
             }
             Outcome::Differs(difference) => match difference.doubt {
                 Some(doubt) => {
-                    let side = if doubt.side == interp::witness::Side::Source {
+                    let side = if doubt.side == lockstep_model::Side::Source {
                         Side::Source
                     } else {
                         Side::Target
                     };
-                    return rests_on(side, doubt.line, &doubt.text);
+                    return rests_on(side, doubt.line, &doubt.to_string());
                 }
                 None => {
                     return self.present(witness).unwrap_or_else(|| {

@@ -1,10 +1,10 @@
 //! `llvm.assume` and its operand bundles.
 
 use lockstep_ir::Bundle;
+use lockstep_model::Caveat;
 
 use crate::machine::promises::Promises;
 use crate::machine::{Flow, Machine, Op};
-use crate::run::DoubtKind;
 use crate::show;
 use crate::value::{Lane, Value, scalar};
 
@@ -20,6 +20,10 @@ impl<'p> Machine<'p> {
             .try_for_each(|bundle| self.assume_bundle(op, bundle))
     }
 
+    fn doubt_bundle(&mut self, op: Op<'p>, bundle: &Bundle) {
+        self.doubt_about(op, Caveat::AttributeInPart, format!("the assumption \"{}\"", bundle.tag));
+    }
+
     fn assume_bundle(&mut self, op: Op<'p>, bundle: &Bundle) -> Flow<()> {
         let what = format!("an operand of the \"{}\" assumption", bundle.tag);
         let values = bundle
@@ -33,9 +37,7 @@ impl<'p> Machine<'p> {
             (lane(0).and_then(Lane::as_pointer), bundle.tag == "noundef")
         else {
             if bundle.tag != "noundef" {
-                self.doubt(op, DoubtKind::Unmodelled, || {
-                    format!("the assumption \"{}\"", bundle.tag)
-                });
+                self.doubt_bundle(op, bundle);
             }
             return Ok(());
         };
@@ -68,7 +70,7 @@ impl<'p> Machine<'p> {
                     ));
                 }
             }
-            tag => self.doubt(op, DoubtKind::Unmodelled, || format!("the assumption \"{tag}\"")),
+            _ => self.doubt_bundle(op, bundle),
         }
         let value = self.restrict(
             op,

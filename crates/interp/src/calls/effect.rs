@@ -1,20 +1,38 @@
 //! Carries out the effect of an unknown call, as far as the call's attributes allow.
 
-use lockstep_ir::{Intrinsic, Opcode};
+use std::ops::Range;
+
+use lockstep_ir::{Intrinsic, Type};
+use lockstep_model::{Caveat, Promise};
 
 use crate::calls::CallRecord;
+use crate::calls::record::Change;
+use crate::calls::view::{Opening, Route};
+use crate::contract::Access;
 use crate::machine::{Flow, Machine, Op};
-use crate::memory::access::Direction;
+use crate::memory::access::{Direction, Place};
+use crate::memory::bytes::{Byte, ByteContent};
 use crate::program::CallFacts;
 use crate::run::Ending;
-use crate::value::{BlockId, Lane, Value, scalar};
-use crate::witness::{self, CallEnding, Effect};
+use crate::show;
+use crate::value::{BlockId, Content, Lane, Value, scalar};
+use crate::witness::{self, CallEnding, Effect, Side, Writes};
+
+/// What becomes of a change that a callee would make.
+enum Leave {
+    Granted(Route),
+    /// The callee has no way to make it.
+    Unreachable,
+    /// Every way breaks a promise.
+    Refused(String),
+}
 
 impl<'p> Machine<'p> {
     pub(super) fn apply_effect(
         &mut self,
         op: Op<'p>,
         call: &CallFacts,
+        opening: &Opening,
         record: &mut CallRecord,
     ) -> Flow<()> {
         let effect = record.key.get(self.witness);
@@ -26,47 +44,63 @@ impl<'p> Machine<'p> {
             }
             ending => ending,
         };
-        if record.done.ending == CallEnding::Returns {
-            record.done.result = self.call_result(op, record, effect)?;
+        if call.attributes.function.speculatable && record.done.ending != CallEnding::Returns {
+            self.doubt_about(op, Caveat::AttributeInPart, Promise::Speculatable);
+        }
+        match record.done.ending {
+            CallEnding::Returns => {
+                record.done.result = self.call_result(op, opening, record, effect)?;
+                self.check_result(op, call, record)?;
+            }
+            CallEnding::Unwinds => {
+                let lanes = effect.map_or(&[][..], |effect| &effect.exception);
+                self.exception = self.given_value(op, &self.pair.exception_type, lanes);
+            }
+            _ => {}
         }
         if let Some(effect) = effect {
-            self.write_effect(op, record, effect)?;
-            if !call.attributes.function.nofree && !op.function.attributes.function.nofree {
-                self.free_effect(record, effect);
-            }
+            self.write_effect(op, opening, record, effect)?;
+            self.free_effect(op, call, opening, record, effect)?;
         }
         self.end_call(op, call, record)
     }
 
-    pub(super) fn effect_result(&mut self, op: Op<'p>, effect: Option<&Effect>) -> Value {
-        let lanes = effect.map_or(&[][..], |effect| &effect.result);
+    pub(super) fn given_value(&mut self, op: Op<'p>, ty: &Type, lanes: &[witness::Lane]) -> Value {
         let poison = lanes
             .contains(&witness::Lane::Poison)
             .then(|| self.poison(op, |_| format!("the {} gives poison", op.opcode.keyword())));
         let birth = poison.and_then(|lane| lane.birth()).unwrap_or_default();
-        op.ty
-            .lane_types()
-            .iter()
-            .enumerate()
-            .map(|(index, ty)| self.input_lane(op, ty, lanes.get(index), birth))
-            .collect()
+        let lane = |(index, ty)| self.input_lane(op, ty, lanes.get(index), birth);
+        ty.lane_types().iter().enumerate().map(lane).collect()
+    }
+
+    /// Whether a callee of the source's cannot have made a pointer into this block.
+    fn is_secret(&self, id: BlockId) -> bool {
+        let block = &self.blocks[id.index()];
+        self.side == Side::Source && block.is_local() && block.is_hidden()
     }
 
     fn call_result(
         &mut self,
         op: Op<'p>,
+        opening: &Opening,
         record: &CallRecord,
         effect: Option<&Effect>,
     ) -> Flow<Value> {
-        if let Some((_, argument)) = record
-            .limits
-            .returned_argument
-            .map(|position| &record.arguments[position])
-            .filter(|argument| argument.0 == *op.ty)
-        {
+        let returned = record.limits.returned_argument.map(|position| &record.arguments[position]);
+        if let Some((_, argument)) = returned.filter(|argument| argument.0 == *op.ty) {
             return Ok(argument.clone());
         }
-        let result = self.effect_result(op, effect);
+        let mut result = self.given_value(op, op.ty, effect.map_or(&[], |effect| &effect.result));
+        for lane in &mut result {
+            if let Content::Pointer(pointer) = &mut lane.content
+                && pointer
+                    .block
+                    .is_some_and(|id| self.is_secret(id) && !opening.returnable.contains(&id))
+            {
+                pointer.block = Some(BlockId::NULL);
+            }
+        }
         if !record.limits.allocates || result.len() != 1 || result[0].is_poison() {
             return Ok(result);
         }
@@ -79,79 +113,208 @@ impl<'p> Machine<'p> {
         Ok(scalar(self.start_of(id)))
     }
 
-    /// The parameters that the call's pointers into a block are based on. `None` stands for any other way to reach it.
-    fn routes(&self, record: &CallRecord, id: BlockId) -> Vec<Option<u32>> {
-        let pointers =
-            record.arguments.iter().flat_map(|argument| &argument.1).filter_map(Lane::as_pointer);
-        let direct = pointers
-            .filter(|pointer| self.resolve(*pointer) == Some(id))
-            .map(|pointer| pointer.parameter);
-        direct
-            .chain((record.is_event() && !self.blocks[id.index()].hidden).then_some(None))
-            .collect()
-    }
-
-    fn write_effect(&mut self, op: Op<'p>, record: &mut CallRecord, effect: &Effect) -> Flow<()> {
-        for (name, writes) in &effect.writes {
-            let Some(id) = self.block_named(name).filter(|id| record.limits.writable.contains(id))
-            else {
-                continue;
-            };
-            let size = self.blocks[id.index()].size;
-            if writes.default.is_none() && writes.at.range(..size).next().is_none() {
-                continue;
-            }
-            let problems: Option<Vec<String>> = self
-                .routes(record, id)
-                .into_iter()
-                .map(|route| self.forbidden(id, route, Direction::Write))
-                .collect();
-            if let Some(problem) = problems.and_then(|problems| problems.into_iter().next()) {
+    /// Doubts a result that goes against what the source's call says about it.
+    fn check_result(&mut self, op: Op<'p>, call: &CallFacts, record: &CallRecord) -> Flow<()> {
+        let is_defined = |value: &Value| !value.iter().any(Lane::is_poison);
+        if call.creates_no_poison
+            && !is_defined(&record.done.result)
+            && record.arguments.iter().all(|each| is_defined(&each.1))
+        {
+            self.doubt_about(op, Caveat::SourcePromise, Promise::NoCreateUndefOrPoison);
+        }
+        let pointer = record.done.result.first().and_then(Lane::as_pointer);
+        let Some(pointer) = pointer.filter(|pointer| pointer.address != 0) else { return Ok(()) };
+        let mut arguments = call.attributes.parameters.iter().zip(&record.arguments);
+        if arguments.any(|(attributes, (_, value))| {
+            attributes.allocalign
+                && !pointer.address.is_multiple_of(value[0].number().saturating_u64())
+        }) {
+            self.doubt_about(op, Caveat::SourcePromise, Promise::AllocAlign);
+        }
+        let Some(size) = record.limits.promised_size else { return Ok(()) };
+        match self.locate(pointer, size) {
+            Err(problem) if size > 0 && self.side == Side::Target => {
+                let at = show::pointer(&self.blocks, pointer);
                 return op.undefined(format!(
-                    "the callee's write to {} {problem}",
-                    self.blocks[id.index()].label
+                    "allocsize promises {} at {at}, which {problem}",
+                    show::bytes(size)
                 ));
             }
+            // LLVM takes the size to be exact.
+            Ok(place) if place.range == (0..self.blocks[place.block.index()].size) => {}
+            _ => self.doubt_about(op, Caveat::SourcePromise, Promise::AllocSize),
+        }
+        Ok(())
+    }
+
+    /// The blocks that a call may write without breaking a promise by that alone.
+    pub(super) fn writable_blocks(&self, op: Op<'p>, opening: &Opening) -> Vec<BlockId> {
+        let is_writable = |id: &BlockId| {
+            matches!(
+                self.ask(opening, *id, |route| self.out_of_reach(op, *id, route, Direction::Write)),
+                Leave::Granted(_)
+            )
+        };
+        opening.routes.keys().copied().filter(is_writable).collect()
+    }
+
+    /// Finds a route for a change to a block to which `objection` has none.
+    fn ask(
+        &self,
+        opening: &Opening,
+        id: BlockId,
+        objection: impl Fn(Route) -> Option<String>,
+    ) -> Leave {
+        let block = &self.blocks[id.index()];
+        if !block.alive || block.read_only || block.size == 0 {
+            return Leave::Unreachable;
+        }
+        let mut first = None;
+        for route in opening.routes(id, Direction::Write) {
+            let Some(problem) = objection(route) else { return Leave::Granted(route) };
+            first.get_or_insert(problem);
+        }
+        first.filter(|_| !block.leaked).map_or(Leave::Unreachable, Leave::Refused)
+    }
+
+    /// The route of a change that takes place. The source withholds any other, and the target is undefined if it breaks a promise.
+    fn admit(
+        &mut self,
+        op: Op<'p>,
+        record: &mut CallRecord,
+        change: Change,
+        leave: Leave,
+    ) -> Flow<Option<Route>> {
+        match leave {
+            Leave::Granted(route) => {
+                self.attempted.insert(change);
+                return Ok(Some(route));
+            }
+            _ if self.side == Side::Source => _ = self.withheld.insert(change),
+            Leave::Unreachable => {}
+            Leave::Refused(problem) => {
+                let label =
+                    self.block_named(&change.block).map(|id| self.blocks[id.index()].label.clone());
+                let what = if change.frees { "free of" } else { "write to" };
+                self.attempted.insert(change);
+                record.done.breached = true;
+                return op.undefined(format!(
+                    "the callee's {what} {} {problem}",
+                    label.unwrap_or_default()
+                ));
+            }
+        }
+        Ok(None)
+    }
+
+    fn write_effect(
+        &mut self,
+        op: Op<'p>,
+        opening: &Opening,
+        record: &mut CallRecord,
+        effect: &Effect,
+    ) -> Flow<()> {
+        for (name, writes) in &effect.writes {
+            let id = self.block_named(name).unwrap_or(BlockId::NULL);
+            let ranges = written_ranges(writes, self.blocks[id.index()].size);
+            let places = |route: Route| {
+                ranges.iter().map(move |range| Place {
+                    block: id,
+                    range: range.clone(),
+                    basis: route.basis,
+                })
+            };
+            let access = |place| Access {
+                place,
+                direction: Direction::Write,
+                tags: op.metadata,
+                wildcard: false,
+                line: op.line,
+            };
+            let conflict = |route| {
+                places(route).find_map(|place| {
+                    Some((place.clone(), self.contracts.conflict(&access(place))?))
+                })
+            };
+            let leave = match ranges.is_empty() {
+                true => Leave::Unreachable,
+                false => self.ask(opening, id, |route| {
+                    self.out_of_reach(op, id, route, Direction::Write)
+                        .or_else(|| Some(conflict(route)?.1.problem))
+                }),
+            };
+            if let (Leave::Refused(_), Side::Target) = (&leave, self.side)
+                && let Some((place, conflict)) =
+                    opening.routes(id, Direction::Write).find_map(conflict)
+            {
+                self.contest(op, &place, conflict);
+            }
+            let change = Change { key: record.key, block: name.clone(), frees: false };
+            let Some(route) = self.admit(op, record, change, leave)? else { continue };
             self.burn(writes.at.len() as u64)?;
-            if let Some(byte) = writes.default.as_ref().map(|byte| self.input_byte(byte)) {
-                self.blocks[id.index()].reset(byte);
-            }
-            for (offset, byte) in writes.at.range(..size) {
-                let byte = self.input_byte(byte);
-                self.blocks[id.index()].contents_mut().write(*offset, &[byte]);
-            }
+            places(route).for_each(|place| self.contracts.record(&access(place)));
+            let dies =
+                route.argument.map(|at| op.argument_attributes(at)).is_some_and(|attributes| {
+                    attributes.dead_on_return
+                        || (attributes.dead_on_unwind && record.done.ending == CallEnding::Unwinds)
+                });
+            self.write_bytes(id, writes, dies);
             record.done.written.push(id);
         }
         Ok(())
     }
 
-    fn free_effect(&mut self, record: &mut CallRecord, effect: &Effect) {
-        let parameters =
-            self.frames[0].arguments.iter().zip(&self.program.function.attributes.parameters);
-        let protected: Vec<BlockId> = parameters
-            .filter(|(_, attributes)| {
-                attributes.dereferenceable > 0 || attributes.nofree || attributes.sret.is_some()
-            })
-            .filter_map(|(argument, _)| {
-                self.resolve(self.default_of(argument).first()?.as_pointer()?)
-            })
-            .collect();
+    fn write_bytes(&mut self, id: BlockId, writes: &Writes, dies: bool) {
+        let given = |machine: &Self, byte| {
+            let mut byte = if dies { Byte::POISON } else { machine.input_byte(byte) };
+            if let ByteContent::Bits(bits) = &mut byte.content {
+                bits.block =
+                    bits.block.map(|to| if machine.is_secret(to) { BlockId::NULL } else { to });
+            }
+            byte
+        };
+        if let Some(byte) = writes.default.as_ref().map(|byte| given(self, byte)) {
+            self.blocks[id.index()].reset(byte);
+        }
+        for (offset, byte) in writes.at.range(..self.blocks[id.index()].size) {
+            let byte = given(self, byte);
+            self.blocks[id.index()].contents_mut().write(*offset, &[byte]);
+        }
+    }
+
+    fn free_effect(
+        &mut self,
+        op: Op<'p>,
+        call: &CallFacts,
+        opening: &Opening,
+        record: &mut CallRecord,
+        effect: &Effect,
+    ) -> Flow<()> {
         for name in &effect.frees {
-            let Some(id) = self
-                .block_named(name)
-                .filter(|id| record.limits.writable.contains(id) && !protected.contains(id))
-            else {
-                continue;
+            let id = self.block_named(name).unwrap_or(BlockId::NULL);
+            let block = &self.blocks[id.index()];
+            let mut routes = opening.routes.get(&id).into_iter().flatten();
+            let spared = call.attributes.function.nofree
+                || !block.heap
+                || self.contracts.keeps_alive(id)
+                || routes.any(|route| {
+                    route.argument.is_some_and(|at| op.argument_attributes(at).nofree)
+                });
+            let leave = match spared {
+                true => Leave::Unreachable,
+                false => self
+                    .ask(opening, id, |route| self.contracts.forbids_free(id, block, route.basis)),
             };
-            if self.blocks[id.index()].heap {
+            let change = Change { key: record.key, block: name.clone(), frees: true };
+            if self.admit(op, record, change, leave)?.is_some() {
                 self.blocks[id.index()].alive = false;
                 record.done.freed.push(id);
             }
         }
+        Ok(())
     }
 
     fn end_call(&self, op: Op<'p>, call: &CallFacts, record: &CallRecord) -> Flow<()> {
-        let callers = || self.frames.iter().map(|frame| &frame.function.attributes.function);
         match record.done.ending {
             CallEnding::Returns if record.limits.may_return => Ok(()),
             CallEnding::Returns => op.undefined("the callee returns, and the call is noreturn"),
@@ -161,20 +324,30 @@ impl<'p> Machine<'p> {
             CallEnding::NeverReturns if record.limits.must_return => {
                 op.undefined("the callee never returns, and the call is willreturn")
             }
-            CallEnding::NeverReturns if callers().any(|caller| caller.willreturn) => {
-                op.undefined("the callee never returns, and the function is willreturn")
-            }
-            CallEnding::NeverReturns => Err(Box::new(Ending::StaysInCall { line: op.line })),
+            CallEnding::NeverReturns => self.stay(op, "the callee"),
             CallEnding::Unwinds if call.attributes.function.nounwind => {
                 op.undefined("the callee unwinds, and the call is nounwind")
-            }
-            CallEnding::Unwinds if matches!(op.opcode, Opcode::Invoke { .. }) => {
-                op.unsupported("a caught exception")
-            }
-            CallEnding::Unwinds if callers().any(|caller| caller.nounwind) => {
-                op.undefined("the callee unwinds, and the function is nounwind")
             }
             CallEnding::Unwinds => Err(Box::new(Ending::Unwinds { line: op.line })),
         }
     }
+
+    /// Ends the run in something that never returns.
+    pub(super) fn stay<T>(&self, op: Op<'p>, what: &str) -> Flow<T> {
+        match self.contracts.running().iter().any(|each| each.attributes.function.willreturn) {
+            true => op.undefined(format!("{what} never returns, and the function is willreturn")),
+            false => Err(Box::new(Ending::StaysInCall { line: op.line })),
+        }
+    }
+}
+
+fn written_ranges(writes: &Writes, size: u64) -> Vec<Range<u64>> {
+    let mut ranges: Vec<_> = writes.default.iter().map(|_| 0..size).collect();
+    for offset in writes.at.range(..size).map(|each| *each.0) {
+        match ranges.last_mut() {
+            Some(last) if offset <= last.end => last.end = last.end.max(offset + 1),
+            _ => ranges.push(offset..offset + 1),
+        }
+    }
+    ranges
 }

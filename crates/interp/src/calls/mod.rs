@@ -6,7 +6,7 @@ pub(crate) mod record;
 mod unknown;
 pub(crate) mod view;
 
-use lockstep_ir::{Intrinsic, LibraryFunction, MemoryEffects, ModRef, TailKind};
+use lockstep_ir::{Intrinsic, LibraryFunction, MemoryEffects, Metadata, ModRef, TailKind};
 
 use crate::machine::promises::Promises;
 use crate::machine::sets::Slot;
@@ -14,7 +14,7 @@ use crate::machine::{Flow, Machine, Op};
 use crate::memory::bulk::Transfer;
 use crate::ops::intrinsics::is_pure;
 use crate::program::CallFacts;
-use crate::value::{Lane, Pointer, Value, scalar};
+use crate::value::{BlockId, Lane, Pointer, Value, scalar};
 
 pub(crate) use record::{CallKind, CallRecord};
 
@@ -93,7 +93,7 @@ impl<'p> Machine<'p> {
             }
             LifetimeStart | LifetimeEnd => {
                 self.steer(arguments[0][0].taint);
-                self.set_lifetime(&arguments[0][0], intrinsic == LifetimeStart);
+                self.set_lifetime(op, &arguments[0][0], intrinsic == LifetimeStart)?;
             }
             NoAliasScopeDecl => self.declare_scopes(op),
             Assume => self.assume(op)?,
@@ -145,13 +145,26 @@ impl<'p> Machine<'p> {
         Some(&self.program.module.function(direct_callee(op)?).name)
     }
 
+    fn declare_scopes(&mut self, op: Op<'p>) {
+        let lockstep_ir::Value::Metadata(list) = &op.operands[0].value else { return };
+        let Metadata::Node(list) = **list else { return };
+        let members = &self.program.module.node(list).members;
+        self.contracts
+            .declare_scopes(|scope| members.iter().any(|member| member.1 == Metadata::Node(scope)));
+    }
+
     /// A `tail` call promises not to touch its caller's stack.
+    pub fn stack_out_of_reach(&self, op: Op<'p>) -> &[BlockId] {
+        let tail = op.opcode.call().and_then(|call| call.tail);
+        if matches!(tail, Some(TailKind::Tail | TailKind::MustTail)) {
+            &self.frame().stack
+        } else {
+            &[]
+        }
+    }
+
     pub fn check_tail_call(&self, op: Op<'p>, pointer: Pointer) -> Flow<()> {
-        let is_tail = op
-            .opcode
-            .call()
-            .is_some_and(|call| matches!(call.tail, Some(TailKind::Tail | TailKind::MustTail)));
-        match pointer.block.filter(|id| is_tail && self.frame().stack.contains(id)) {
+        match pointer.block.filter(|id| self.stack_out_of_reach(op).contains(id)) {
             Some(id) => op.undefined(format!(
                 "the tail call uses {}, which is on its caller's stack",
                 self.blocks[id.index()].label

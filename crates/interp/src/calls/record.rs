@@ -1,19 +1,33 @@
 //! What is kept of each call of an unknown function, and of each volatile access.
 
 use lockstep_ir::{MemoryEffects, Type};
+use lockstep_model::Promise;
 
 use crate::calls::view::View;
 use crate::memory::block::Block;
 use crate::run::{CallMade, EffectKey};
 use crate::show;
 use crate::value::{BlockId, Lane, Pointer, Value};
-use crate::witness::CallEnding;
+use crate::witness::{BlockName, CallEnding, Witness};
 use crate::world::World;
 
-pub(crate) const EXCEEDS_CALLER: &str =
-    "a call that may do more than its caller's attributes allow";
-pub(crate) const LIMITED_DIFFERENTLY: &str =
-    "a call that the two sides' attributes limit differently";
+/// One effect's writes to one block, or its freeing of that.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Change {
+    pub key: EffectKey,
+    pub block: BlockName,
+    pub frees: bool,
+}
+
+impl Change {
+    pub fn remove_from(&self, witness: &mut Witness) {
+        let effect = self.key.entry(witness);
+        match self.frees {
+            true => effect.frees.retain(|name| *name != self.block),
+            false => _ = effect.writes.remove(&self.block),
+        }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum CallKind {
@@ -29,12 +43,16 @@ pub(crate) struct CallRecord {
     pub kind: CallKind,
     pub line: u32,
     pub arguments: Vec<(Type, Value)>,
+    /// The blocks that were made for its `byval` arguments.
+    pub copies: Vec<BlockId>,
     pub result_type: Type,
     /// Memory just before the call.
     pub view: View,
     /// `Machine::unseen_writes`, as far as the callee may read that memory.
     pub unseen_writes: [Option<usize>; 2],
     pub key: EffectKey,
+    /// The position among the target's calls of the one whose effect this functional call shares.
+    pub twin: Option<usize>,
     pub limits: Limits,
     pub done: Done,
 }
@@ -44,8 +62,13 @@ pub(crate) struct CallRecord {
 pub(crate) struct Limits {
     pub memory: MemoryEffects,
     /// The caller's own attributes allow less, so LLVM may assume more of this call.
-    pub exceeds_caller: bool,
+    pub exceeds_caller: Option<Promise>,
+    /// Aliasing rules may keep it from reading some of its view.
+    pub may_see_less: bool,
     pub writable: Vec<BlockId>,
+    /// The blocks that only a promise of its callers', or `tail`, keeps it from reading, each with the reason.
+    pub unreadable: Vec<(BlockId, String)>,
+    pub promised_size: Option<u64>,
     pub may_return: bool,
     pub must_return: bool,
     pub allocates: bool,
@@ -59,9 +82,35 @@ pub(crate) struct Done {
     pub result: Value,
     pub written: Vec<BlockId>,
     pub freed: Vec<BlockId>,
+    /// It stopped at a change that a promise rules out.
+    pub breached: bool,
 }
 
 impl CallRecord {
+    pub fn is_call(&self) -> bool {
+        matches!(self.kind, CallKind::Call(_))
+    }
+
+    /// Whether a volatile access goes through the argument at this position.
+    pub fn is_volatile_pointer(&self, position: usize) -> bool {
+        !self.is_call() && (self.kind != CallKind::VolatileStore || position == 1)
+    }
+
+    /// Why the target's call breaks a promise if the callee reads all that it may read in this call of the source's.
+    pub fn forbidden_read<'t>(&self, target: &'t CallRecord) -> Option<&'t (BlockId, String)> {
+        let locals = |view: &View| {
+            view.readable
+                .iter()
+                .map(|id| &view.blocks[id])
+                .filter(|block| block.is_local() && block.alive && !block.leaked)
+                .count()
+        };
+        target.limits.unreadable.iter().find(|(id, _)| match target.view.blocks[id].is_local() {
+            true => locals(&self.view) > locals(&target.view),
+            false => self.view.readable.contains(id),
+        })
+    }
+
     pub fn is_event(&self) -> bool {
         matches!(self.key, EffectKey::Event(_))
     }
@@ -89,8 +138,7 @@ impl CallRecord {
             call.arguments.iter().flat_map(|argument| &argument.1).map(plain).collect()
         };
         let agree = |(mine, theirs): (_, _)| matches!(mine, Some((true, _))) || mine == theirs;
-        !matches!(self.kind, CallKind::Call(_))
-            && lanes(self).into_iter().zip(lanes(other)).all(agree)
+        !self.is_call() && lanes(self).into_iter().zip(lanes(other)).all(agree)
     }
 
     /// Whether the memory that no run can see was the same, as far as both may read it.
@@ -130,9 +178,7 @@ impl CallRecord {
         let result = show::value(blocks, &self.result_type, &self.done.result);
         let ending = match self.done.ending {
             CallEnding::Returns if self.kind == CallKind::VolatileLoad => format!("reads {result}"),
-            CallEnding::Returns if !matches!(self.kind, CallKind::Call(_)) => {
-                "is observable".to_owned()
-            }
+            CallEnding::Returns if !self.is_call() => "is observable".to_owned(),
             CallEnding::Returns => format!("returns {result}").trim_end().to_owned(),
             CallEnding::NeverReturns => "never returns".to_owned(),
             CallEnding::Unwinds => "unwinds".to_owned(),
@@ -159,6 +205,7 @@ impl CallRecord {
             may_return: self.limits.may_return,
             must_return: self.limits.must_return,
             allocates: self.limits.allocates,
+            promised_size: self.limits.promised_size,
         }
     }
 }

@@ -1,24 +1,24 @@
 //! Calls of unknown functions, and volatile accesses: which effect each gets.
 
 use lockstep_ir::{
-    AllocKind, CaptureSet, FunctionId, Intrinsic, MemoryEffects, ModRef, Symbol, Type,
-    is_c_library_name,
+    AllocKind, CaptureSet, FunctionId, Intrinsic, ModRef, Symbol, Type, is_c_library_name,
 };
+use lockstep_model::{Caveat, Promise};
 
-use crate::calls::record::{Done, EXCEEDS_CALLER, LIMITED_DIFFERENTLY, Limits};
+use crate::calls::record::{Done, Limits};
 use crate::calls::view::View;
 use crate::calls::{CallKind, CallRecord, direct_callee};
 use crate::compare::refinement::{Matcher, Spot};
-use crate::machine::boundary::initialised_ranges;
-use crate::machine::sets::Slot;
+use crate::contract::initialised_ranges;
 use crate::machine::{Flow, Machine, Op};
-use crate::memory::access::Direction;
+use crate::memory::access::{Direction, Place};
 use crate::memory::bytes::Byte;
+use crate::num::Num;
 use crate::program::CallFacts;
-use crate::run::{DoubtKind, EffectKey};
+use crate::run::EffectKey;
 use crate::show;
 use crate::value::{BlockId, Lane, Pointer, Taint, Value, scalar};
-use crate::witness::LocalName;
+use crate::witness::{CallEnding, LocalName};
 use crate::world;
 
 impl<'p> Machine<'p> {
@@ -38,8 +38,23 @@ impl<'p> Machine<'p> {
         };
         let key = EffectKey::Event(self.event_count);
         self.note_event();
+        self.unseen_writes[0] = self.event_count;
         self.burn(16)?;
-        let result = self.effect_result(op, key.get(self.witness));
+        if self
+            .contracts
+            .running()
+            .iter()
+            .any(|each| !each.attributes.function.memory.inaccessible.write)
+        {
+            let why = "a volatile access may write inaccessible memory, which the function's memory attribute rules out";
+            self.strain(op, Promise::Memory, !self.source_may_write_inaccessible(), why)?;
+        }
+        let effect = key.get(self.witness);
+        let must_return = kind != CallKind::VolatileStore;
+        let stays =
+            !must_return && effect.is_some_and(|effect| effect.ending == CallEnding::NeverReturns);
+        let result = self.given_value(op, op.ty, effect.map_or(&[], |effect| &effect.result));
+        let ending = if stays { CallEnding::NeverReturns } else { CallEnding::Returns };
         self.calls.push(CallRecord {
             kind,
             line: op.line,
@@ -48,10 +63,12 @@ impl<'p> Machine<'p> {
             view,
             unseen_writes: [None; 2],
             key,
-            limits: Limits { may_return: true, must_return: true, ..Limits::default() },
-            done: Done { result: result.clone(), ..Done::default() },
+            twin: None,
+            copies: Vec::new(),
+            limits: Limits { may_return: true, must_return, ..Limits::default() },
+            done: Done { ending, result: result.clone(), ..Done::default() },
         });
-        Ok(result)
+        if stays { self.stay(op, "the volatile store") } else { Ok(result) }
     }
 
     /// The result, or `None` if the callee's frame has been entered.
@@ -64,66 +81,80 @@ impl<'p> Machine<'p> {
         let callee = self.defined_operand(op, arguments.len(), "the callee")?;
         let callee = self.require_pointer(op, &callee[0])?;
         let function = self.check_callee(op, callee)?;
-        self.prepare_pointer_arguments(op, &mut arguments)?;
+        let copies = self.copy_byval_arguments(op, &mut arguments)?;
         if let Some(id) = function.filter(|id| self.has_exact_body(op, *id)) {
             if self.options.run_callees {
-                return self
-                    .push_frame(id, arguments.into_iter().map(Slot::Plain).collect(), Some(op))
-                    .map(|()| None);
+                return self.enter_callee(op, id, arguments, copies).map(|()| None);
             }
             self.calls_definition = true;
         }
+        self.forget_initialised(op, &arguments);
         self.doubt_known_name(op, call);
 
-        let (memory, attributes) = (call.memory(), &call.attributes);
-        let (view, writable) = self.open_memory(op, memory, &arguments)?;
-
+        let memory = call.memory();
+        let mut opening = self.open_memory(op, memory, &arguments)?;
         let reads = [memory.inaccessible.read, memory.other.read || memory.errno.read];
-        let exceeds_caller = self.exceeds_caller(call, &arguments);
+        let limits = Limits {
+            writable: self.writable_blocks(op, &opening),
+            unreadable: std::mem::take(&mut opening.unreadable),
+            ..self.limits(op, call, &arguments)
+        };
+        let types = op.operands.iter().map(|operand| operand.ty.clone());
         let mut record = CallRecord {
             kind: CallKind::Call(callee),
             line: op.line,
-            arguments: op
-                .operands
-                .iter()
-                .map(|operand| operand.ty.clone())
-                .zip(arguments)
-                .collect(),
+            arguments: types.zip(arguments.iter().cloned()).collect(),
             result_type: op.ty.clone(),
-            view,
+            view: std::mem::take(&mut opening.view),
             unseen_writes: [0, 1].map(|index| reads[index].then_some(self.unseen_writes[index])),
             key: EffectKey::Event(self.event_count),
-            limits: Limits {
-                writable,
-                may_return: !attributes.function.noreturn && !call.traps(),
-                memory,
-                exceeds_caller,
-                must_return: attributes.function.willreturn
-                    || (attributes.function.mustprogress && !memory.any().write),
-                allocates: attributes.result.noalias,
-                returned_argument: attributes
-                    .parameters
-                    .iter()
-                    .position(|parameter| parameter.returned),
-            },
+            twin: None,
+            copies: copies.clone(),
+            limits,
             done: Done::default(),
         };
         let writes = [memory.inaccessible.write, memory.other.write || memory.errno.write];
-        let twin = if writes.contains(&true) {
+        if writes.contains(&true) {
             self.note_event();
-            self.unseen_writes =
-                [0, 1].map(|index| self.unseen_writes[index] + usize::from(writes[index]));
-            None
+            self.unseen_writes = [0, 1].map(|index| {
+                if writes[index] { self.event_count } else { self.unseen_writes[index] }
+            });
         } else {
-            self.find_functional_effect(op, &mut record)?
-        };
-        let applied = self.apply_effect(op, call, &mut record);
-        if twin.is_some_and(|twin| !record.took_effect_like(twin)) {
-            self.doubt(op, DoubtKind::Unsettled, || LIMITED_DIFFERENTLY.to_owned());
+            self.find_functional_effect(op, &mut record)?;
         }
+        let applied = self.apply_effect(op, call, &opening, &mut record);
+        copies.iter().for_each(|id| self.blocks[id.index()].expire());
         let result = record.done.result.clone();
         self.calls.push(record);
-        applied.map(|()| Some(result))
+        applied.map(|()| Some(self.flagged_call_result(op, &arguments, result)))
+    }
+
+    fn limits(&mut self, op: Op<'p>, call: &CallFacts, arguments: &[Value]) -> Limits {
+        let (memory, attributes) = (call.memory(), &call.attributes);
+        let factor = |position: u32| {
+            arguments
+                .get(position as usize)
+                .and_then(|value| value.first())
+                .map_or(Num::ZERO, Lane::number)
+        };
+        let size = |(size, count): (u32, Option<u32>)| {
+            (factor(size) * count.map_or(Num::ONE, factor)).saturating_u64()
+        };
+        Limits {
+            memory,
+            exceeds_caller: self.exceeds_caller(call, arguments),
+            may_see_less: self.contracts.may_hide_memory(op.metadata),
+            may_return: !attributes.function.noreturn && !call.traps(),
+            must_return: attributes.function.willreturn
+                || (attributes.function.mustprogress && !memory.any().write),
+            allocates: attributes.result.noalias,
+            promised_size: attributes.function.allocsize.map(size),
+            returned_argument: attributes
+                .parameters
+                .iter()
+                .position(|parameter| parameter.returned),
+            ..Limits::default()
+        }
     }
 
     /// The function that is called, if the module has it.
@@ -163,17 +194,13 @@ impl<'p> Machine<'p> {
                 function.name
             ));
         }
-        if direct_callee(op).is_none()
-            && function.attributes.function.memory != MemoryEffects::default()
-        {
-            self.doubt(op, DoubtKind::Unmodelled, || {
-                format!("the attributes of @{} in an indirect call", function.name)
-            });
+        let promises_something =
+            || function.attributes.claims().any(|claims| claims != Ok(Vec::new()));
+        if direct_callee(op).is_none() && promises_something() {
+            self.doubt_about(op, Caveat::IndirectAttributes, &function.name);
         }
         if function.ty != call.ty {
-            self.doubt(op, DoubtKind::Unsettled, || {
-                format!("a call of @{} with another signature than its own", function.name)
-            });
+            self.doubt_about(op, Caveat::OtherSignature, &function.name);
         }
         Ok(Some(id))
     }
@@ -184,37 +211,47 @@ impl<'p> Machine<'p> {
         fits && !function.is_declaration() && !function.linkage.is_interposable()
     }
 
-    /// Copies what is passed `byval`, and forgets the bytes that the callee promises to write before it reads them.
-    fn prepare_pointer_arguments(&mut self, op: Op<'p>, arguments: &mut [Value]) -> Flow<()> {
+    /// Gives the copies.
+    fn copy_byval_arguments(&mut self, op: Op<'p>, arguments: &mut [Value]) -> Flow<Vec<BlockId>> {
+        let mut copies = Vec::new();
         for (position, value) in arguments.iter_mut().enumerate() {
             let attributes = op.argument_attributes(position);
+            let (Some(ty), Some(pointer)) =
+                (&attributes.byval, value.first().and_then(Lane::as_pointer))
+            else {
+                continue;
+            };
+            let from = self.access(
+                op,
+                pointer,
+                self.layout.alloc_size(ty).unwrap_or(u64::MAX),
+                1,
+                Direction::Read,
+            )?;
+            let (align, name) =
+                (attributes.align.unwrap_or(self.layout.abi_align(ty)), "the byval copy");
+            let copy =
+                self.copy_by_value(Op { name, ..op }, LocalName::Site(op.site), &from, align)?;
+            *value = scalar(self.start_of(copy));
+            copies.push(copy);
+        }
+        Ok(copies)
+    }
+
+    /// Forgets the bytes that the callee promises to write before it reads them.
+    fn forget_initialised(&mut self, op: Op<'p>, arguments: &[Value]) {
+        for (position, value) in arguments.iter().enumerate() {
             let Some(pointer) = value.first().and_then(Lane::as_pointer) else { continue };
-            if let Some(ty) = &attributes.byval {
-                let from = self.access(
-                    op,
-                    pointer,
-                    self.layout.alloc_size(ty).unwrap_or(u64::MAX),
-                    1,
-                    Direction::Read,
-                )?;
-                let (align, name) =
-                    (attributes.align.unwrap_or(self.layout.abi_align(ty)), "the byval copy");
-                let copy =
-                    self.copy_by_value(Op { name, ..op }, LocalName::Site(op.site), &from, align)?;
-                *value = scalar(self.start_of(copy));
-            } else if let Some(block) = self
-                .resolve(pointer)
-                .map(|id| &mut self.blocks[id.index()])
-                .filter(|block| !block.read_only)
-            {
-                for range in
-                    initialised_ranges(attributes, pointer.address.wrapping_sub(block.address))
-                {
-                    block.contents_mut().fill(range, Byte::UNINITIALISED);
+            let Some(id) = self.resolve(pointer) else { continue };
+            let block = &mut self.blocks[id.index()];
+            let offset = pointer.address.wrapping_sub(block.address);
+            for range in initialised_ranges(op.argument_attributes(position), offset) {
+                if !block.read_only {
+                    block.contents_mut().fill(range.clone(), Byte::UNINITIALISED);
+                    self.contracts.record_write(&Place { block: id, range, basis: pointer.basis });
                 }
             }
         }
-        Ok(())
     }
 
     /// Notes what LLVM may know about this call, and the model does not.
@@ -226,36 +263,41 @@ impl<'p> Machine<'p> {
                 || attributes.allockind != AllocKind::default()
         };
         if let Some(name) = self.callee_name(op).filter(known) {
-            self.doubt(op, DoubtKind::Unmodelled, || {
-                format!("a call of @{name}, whose meaning LLVM may know")
-            });
+            let caveat = if call.intrinsic.is_some() {
+                Caveat::UnknownIntrinsic
+            } else {
+                Caveat::LibraryCall
+            };
+            self.doubt_about(op, caveat, name);
         }
     }
 
-    /// Whether the call may access memory, or capture a parameter, that its caller promises to leave alone.
-    fn exceeds_caller(&self, call: &CallFacts, arguments: &[Value]) -> bool {
-        let own = &self.program.function.attributes;
-        let (allowed, wanted) = (own.function.memory, call.memory());
+    /// A promise of a caller's that the call may break, for all that its own attributes say.
+    fn exceeds_caller(&self, call: &CallFacts, arguments: &[Value]) -> Option<Promise> {
+        let wanted = call.memory();
         let beyond = |may: ModRef, does: ModRef| does.intersect(may) != does;
-        let is_uncaptured =
-            |parameter: u32| own.parameters[parameter as usize].captures.other == CaptureSet::NONE;
+        let mut allowed =
+            self.contracts.running().iter().map(|each| each.attributes.function.memory);
         let captures =
             arguments.iter().zip(&call.attributes.parameters).any(|(value, attributes)| {
-                let mut parameters = value.iter().filter_map(|lane| lane.as_pointer()?.parameter);
-                attributes.captures.other != CaptureSet::NONE && parameters.any(is_uncaptured)
+                let mut pointers = value.iter().filter_map(Lane::as_pointer);
+                attributes.captures.other != CaptureSet::NONE
+                    && pointers
+                        .any(|pointer| self.contracts.capturable(pointer.basis) == CaptureSet::NONE)
             });
-        call.intrinsic.is_none()
-            && (captures
-                || beyond(allowed.other, wanted.other)
-                || beyond(allowed.inaccessible, wanted.inaccessible))
+        if call.intrinsic.is_some() {
+            None
+        } else if allowed.any(|may| {
+            beyond(may.other, wanted.other) || beyond(may.inaccessible, wanted.inaccessible)
+        }) {
+            Some(Promise::Memory)
+        } else {
+            captures.then_some(Promise::Captures)
+        }
     }
 
-    /// Sets the key of a functional call. The result is the target's call whose effect it shares, if there is one.
-    fn find_functional_effect(
-        &mut self,
-        op: Op<'p>,
-        record: &mut CallRecord,
-    ) -> Flow<Option<&'p CallRecord>> {
+    /// Sets the key of a functional call, and its twin if it has one.
+    fn find_functional_effect(&mut self, op: Op<'p>, record: &mut CallRecord) -> Flow<()> {
         // Which effect it gets depends on its inputs.
         let readable = record.view.readable.iter().map(|id| &self.blocks[id.index()]);
         let in_memory = readable
@@ -265,46 +307,52 @@ impl<'p> Machine<'p> {
             record.arguments.iter().fold(in_memory, |all, argument| all | Taint::of(&argument.1)),
         );
 
-        let (target_calls, cost) = (self.target_calls, 1 + record.view.readable.len() as u64);
+        let (target_calls, cost) = (
+            self.target.map_or(&[][..], |target| &target.calls),
+            1 + record.view.readable.len() as u64,
+        );
         self.burn((target_calls.len() + self.calls.len()) as u64 * cost)?;
         let alike = |other: &CallRecord| {
             record.has_same_callee(other) && record.has_same_unseen_memory(other)
         };
         let (mut twin, mut refining) = (None, Vec::new());
-        for other in target_calls.iter().filter(|other| record.has_same_callee(other)) {
+        for (index, other) in
+            target_calls.iter().enumerate().filter(|each| record.has_same_callee(each.1))
+        {
             if other.is_event() {
-                self.doubt(op, DoubtKind::Unsettled, || {
-                    "a call that has fewer attributes in the target".to_owned()
-                });
+                self.doubt(op, Caveat::WeakerCall);
             } else if alike(other) {
-                let Some(mismatch) = Matcher::new(&record.view, &other.view, &Default::default())
-                    .call_inputs(record, other)
-                else {
+                let mut matcher = Matcher::new(&record.view, &other.view, &Default::default());
+                let mismatch = matcher.call_inputs(record, other);
+                if matcher.met_uninitialised {
+                    self.touch(Caveat::Uninitialised);
+                }
+                let Some(mismatch) = mismatch else {
                     if Matcher::new(&other.view, &record.view, &Default::default())
                         .call_inputs(other, record)
                         .is_none()
                     {
-                        twin = Some(other);
+                        twin = Some(index);
                         break;
                     }
-                    refining.push(other);
+                    refining.push(index);
                     continue;
                 };
                 self.steer(
                     mismatch.source_taint
                         | Taint::APPROXIMATE.when(mismatch.target_taint.has(Taint::APPROXIMATE)),
                 );
-                let in_memory = matches!(mismatch.spot, Spot::Memory { .. });
-                let beyond = (record.limits.exceeds_caller && in_memory).then_some(EXCEEDS_CALLER);
-                if let Some(text) = mismatch.flaw.unsettled().or(beyond) {
-                    self.doubt(op, DoubtKind::Unsettled, || text.to_owned());
+                if let Some(caveat) = mismatch.flaw.doubt() {
+                    self.doubt(op, caveat);
+                } else if let Some(promise) =
+                    record.hiding_promise().filter(|_| matches!(mismatch.spot, Spot::Memory { .. }))
+                {
+                    self.doubt_about(op, Caveat::SourcePromise, promise);
                 }
             }
         }
         if twin.is_none() && refining.len() > 1 {
-            self.doubt(op, DoubtKind::Unsettled, || {
-                "a call that several of the target's calls refine".to_owned()
-            });
+            self.doubt(op, Caveat::AmbiguousCall);
         }
         let twin = twin.or(refining.first().copied());
         let earlier = || {
@@ -312,42 +360,55 @@ impl<'p> Machine<'p> {
                 .iter()
                 .find(|other| !other.is_event() && alike(other) && record.has_equal_inputs(other))
         };
-        record.key = twin
-            .or_else(earlier)
-            .map_or(EffectKey::Functional(self.side, op.site), |other| other.key);
-        Ok(twin)
+        let shared = twin.map(|index| &target_calls[index]).or_else(earlier);
+        record.key = shared.map_or(EffectKey::Functional(self.side, op.site), |other| other.key);
+        record.twin = twin;
+        Ok(())
     }
 }
 
 impl CallRecord {
+    /// A promise that may keep the callee from reading some of its view.
+    pub fn hiding_promise(&self) -> Option<Promise> {
+        self.limits.exceeds_caller.or(self.limits.may_see_less.then_some(Promise::AliasScopes))
+    }
+
     /// For two calls on one side.
     fn has_equal_inputs(&self, other: &CallRecord) -> bool {
-        let plain = |lane: &Lane| {
-            (lane.is_poison(), lane.number(), lane.as_pointer().map(|pointer| pointer.block))
-        };
-        let lanes = |call: &CallRecord| {
-            call.arguments.iter().flat_map(|argument| &argument.1).map(plain).collect::<Vec<_>>()
-        };
-        let same_contents = |id: &BlockId| {
-            let (mine, theirs) = (&self.view.blocks[id], &other.view.blocks[id]);
-            mine.alive == theirs.alive
+        let same_contents = |a: &BlockId, b: &BlockId| {
+            let (mine, theirs) = (&self.view.blocks[a], &other.view.blocks[b]);
+            (mine.alive, mine.size) == (theirs.alive, theirs.size)
                 && mine
                     .contents
                     .zip(&theirs.contents, mine.size)
-                    .all(|(_, a, b)| a.content == b.content)
+                    .all(|(_, a, b)| a.content.is_like(b.content))
         };
-        lanes(self) == lanes(other)
-            && self.view.readable.intersection(&other.view.readable).all(same_contents)
+        let block = |lane: &Lane| lane.as_pointer().map(|pointer| pointer.block);
+        let same_lane = |(a, b): (&Lane, &Lane)| match (block(a).flatten(), block(b).flatten()) {
+            (Some(a), Some(b)) if self.copies.contains(&a) && other.copies.contains(&b) => {
+                same_contents(&a, &b)
+            }
+            _ => (a.is_poison(), a.number(), block(a)) == (b.is_poison(), b.number(), block(b)),
+        };
+        self.arguments
+            .iter()
+            .zip(&other.arguments)
+            .flat_map(|(a, b)| a.1.iter().zip(&b.1))
+            .all(same_lane)
+            && self.view.readable.intersection(&other.view.readable).all(|id| same_contents(id, id))
     }
 
-    /// Whether a source call and the target's, given one effect, took the same parts of it. If the source's attributes
-    /// ruled out a part, then no such callee exists for the source.
-    pub fn took_effect_like(&self, target: &CallRecord) -> bool {
+    /// Why a source call and the target's, given one effect, took different parts of it.
+    pub fn doubt_of_effect(&self, target: &CallRecord) -> Option<Caveat> {
         let (mine, theirs) = (&self.limits, &target.limits);
         let changes = |call: &CallRecord| [call.done.written.len(), call.done.freed.len()];
-        changes(self) == changes(target)
-            && (theirs.allocates || !mine.allocates)
-            && (mine.returned_argument.is_none()
-                || mine.returned_argument == theirs.returned_argument)
+        let returns_alike =
+            mine.returned_argument.is_none() || mine.returned_argument == theirs.returned_argument;
+        if (mine.allocates && !theirs.allocates) || !returns_alike {
+            Some(Caveat::WeakerCall)
+        } else {
+            (!target.done.breached && changes(self) != changes(target))
+                .then_some(Caveat::StrongerCall)
+        }
     }
 }

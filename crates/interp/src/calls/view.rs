@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use lockstep_ir::{MemoryEffects, ModRef};
+use lockstep_ir::{CaptureSet, MemoryEffects, ModRef};
 
 use crate::machine::{Flow, Machine, Op};
 use crate::memory::access::Direction;
 use crate::memory::block::Block;
-use crate::value::{BlockId, Value};
+use crate::value::{Basis, BlockId, Value};
+use crate::witness::Side;
 
 /// Memory at one moment.
 #[derive(Clone, Default)]
@@ -16,97 +17,200 @@ pub(crate) struct View {
     pub blocks: BTreeMap<BlockId, Block>,
     /// The blocks whose contents count, besides constants.
     pub readable: BTreeSet<BlockId>,
+    /// The function has ended, so the view is its caller's.
+    pub is_final: bool,
+}
+
+/// A pointer that a callee may use.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Route {
+    pub basis: Option<Basis>,
+    pub access: ModRef,
+    /// The position of the argument that it is.
+    pub argument: Option<usize>,
+}
+
+/// The memory of one call.
+#[derive(Default)]
+pub(super) struct Opening {
+    pub view: View,
+    /// The ways to each block, the likeliest first.
+    pub routes: BTreeMap<BlockId, Vec<Route>>,
+    pub unreadable: Vec<(BlockId, String)>,
+    /// The blocks that its result may point into, besides those that have escaped.
+    pub returnable: BTreeSet<BlockId>,
+}
+
+impl Opening {
+    pub fn routes(&self, id: BlockId, direction: Direction) -> impl Iterator<Item = Route> {
+        let routes = self.routes.get(&id).into_iter().flatten().copied();
+        routes.filter(move |route| direction.allowed_by(route.access))
+    }
+
+    fn add(&mut self, id: BlockId, route: Route) {
+        let routes = self.routes.entry(id).or_default();
+        if !routes.contains(&route) {
+            routes.push(route);
+        }
+    }
+}
+
+/// What a callee that keeps these parts of a pointer may do through it later.
+fn later_access(captures: CaptureSet) -> ModRef {
+    ModRef { read: captures.read_provenance, write: captures.provenance }
 }
 
 impl View {
     pub fn of_everything(blocks: &[Block]) -> View {
         let blocks: BTreeMap<BlockId, Block> =
             (0..).map(BlockId).zip(blocks.iter().cloned()).collect();
-        View { readable: blocks.keys().copied().collect(), blocks }
+        View { readable: blocks.keys().copied().collect(), blocks, is_final: true }
     }
 }
 
 impl<'p> Machine<'p> {
-    /// Lets locals escape to a call, and gives what it sees and the blocks that it may write.
+    /// Works out what a call can reach, and then lets escape what it may keep.
     pub(super) fn open_memory(
         &mut self,
         op: Op<'p>,
         memory: MemoryEffects,
         arguments: &[Value],
-    ) -> Flow<(View, Vec<BlockId>)> {
-        let mut through_arguments: BTreeMap<BlockId, ModRef> = BTreeMap::new();
+    ) -> Flow<Opening> {
+        let mut opening = Opening::default();
+        let mut captured = self.argument_routes(op, memory, arguments, &mut opening)?;
+        for &(id, basis) in &self.kept {
+            let access = self.blocks[id.index()].reach.intersect(memory.other);
+            opening.add(id, Route { basis, access, argument: None });
+        }
+        for (id, block) in (0..).map(BlockId).zip(&self.blocks).filter(|each| !each.1.is_local()) {
+            let access = if block.shielded { ModRef::NONE } else { memory.other };
+            opening.add(id, Route { basis: None, access, argument: None });
+        }
+        self.stored_routes(op, memory, &mut opening, &mut captured)?;
+
+        let mut weight = 0;
+        for id in opening.routes.keys().copied().collect::<Vec<_>>() {
+            let block = &self.blocks[id.index()];
+            let problems: Vec<_> = opening
+                .routes(id, Direction::Read)
+                .map(|route| self.out_of_reach(op, id, route, Direction::Read))
+                .collect();
+            if problems.contains(&None) && !block.is_constant() {
+                opening.view.readable.insert(id);
+                weight += block.contents.weight();
+            } else if block.alive && block.size > 0 && !block.leaked && !block.is_constant() {
+                opening
+                    .unreadable
+                    .extend(problems.into_iter().flatten().next().map(|why| (id, why)));
+            }
+        }
+        for (id, basis, reach) in captured {
+            let reach = reach.intersect(later_access(self.contracts.capturable(basis)));
+            match (memory.any().write, op.is_used()) {
+                _ if reach == ModRef::NONE => continue,
+                (true, _) => self.blocks[id.index()].escape(reach),
+                (false, true) => self.blocks[id.index()].leak(),
+                (false, false) => continue,
+            }
+            self.kept.insert((id, basis));
+        }
+        opening.view.blocks =
+            opening.routes.keys().map(|id| (*id, self.blocks[id.index()].clone())).collect();
+        self.burn(16 + 2 * self.blocks.len() as u64 + weight / 2)?;
+        Ok(opening)
+    }
+
+    /// Gives the pointers that the callee may keep, with what it may later do through them.
+    fn argument_routes(
+        &self,
+        op: Op<'p>,
+        memory: MemoryEffects,
+        arguments: &[Value],
+        opening: &mut Opening,
+    ) -> Flow<Vec<(BlockId, Option<Basis>, ModRef)>> {
+        let mut captured = Vec::new();
         for (position, value) in arguments.iter().enumerate() {
             let attributes = op.argument_attributes(position);
             let by_value = attributes.byval.is_some();
             let access =
                 if by_value { ModRef::READ } else { attributes.access.intersect(memory.argument) };
-            // A callee that writes nothing can keep a pointer only by returning it.
-            let captured = (attributes.captures.other.read_provenance && memory.any().write)
-                || (attributes.captures.result.read_provenance
-                    && op.ty.lane_types().iter().any(|ty| ty.address_space().is_some()));
             for pointer in value.iter().filter_map(|lane| lane.as_pointer()) {
-                let Some(id) = self.resolve(pointer) else { continue };
-                if access != ModRef::NONE && !by_value {
+                let Some(id) =
+                    self.resolve(pointer).filter(|id| self.is_own_pointer(*id, pointer.basis))
+                else {
+                    continue;
+                };
+                if access != ModRef::NONE {
                     self.check_tail_call(op, pointer)?;
                 }
-                self.blocks[id.index()].hidden &= !captured || by_value;
-                let all = through_arguments.entry(id).or_insert(ModRef::NONE);
-                *all = ModRef { read: all.read || access.read, write: all.write || access.write };
+                opening.add(id, Route { basis: pointer.basis, access, argument: Some(position) });
+                if !by_value && attributes.sret.is_none() {
+                    captured.push((id, pointer.basis, later_access(attributes.captures.other)));
+                    opening
+                        .returnable
+                        .extend(attributes.captures.result.read_provenance.then_some(id));
+                }
             }
         }
-        self.spread_escapes(
-            through_arguments.iter().filter(|entry| entry.1.read).map(|entry| *entry.0).collect(),
-        )?;
-
-        let (mut view, mut writable) = (View::default(), Vec::new());
-        for (id, block) in (0..).map(BlockId).zip(&self.blocks) {
-            let direct = through_arguments.get(&id).copied();
-            let may = |direction: Direction| {
-                direct.is_some_and(|access| direction.allowed_by(access))
-                    || (!block.hidden && direction.allowed_by(memory.other))
-            };
-            if !block.is_local() || !block.hidden || direct.is_some() {
-                view.blocks.insert(id, block.clone());
-                view.readable.extend((may(Direction::Read) && !block.is_constant()).then_some(id));
-                writable.extend(
-                    (may(Direction::Write) && block.alive && !block.read_only && block.size > 0)
-                        .then_some(id),
-                );
-            }
-        }
-        let weight: u64 =
-            view.readable.iter().map(|id| self.blocks[id.index()].contents.weight()).sum();
-        self.burn(16 + 2 * self.blocks.len() as u64 + weight / 2)?;
-        Ok((view, writable))
+        Ok(captured)
     }
 
-    /// Whatever visible memory, or one of the blocks in `pending`, points to escapes.
-    fn spread_escapes(&mut self, mut pending: Vec<BlockId>) -> Flow<()> {
-        if self.blocks.iter().all(|block| !block.hidden) {
+    /// Follows the pointers in the memory that the callee may read.
+    fn stored_routes(
+        &mut self,
+        op: Op<'p>,
+        memory: MemoryEffects,
+        opening: &mut Opening,
+        captured: &mut Vec<(BlockId, Option<Basis>, ModRef)>,
+    ) -> Flow<()> {
+        if self.blocks.iter().all(|block| block.reach == ModRef::READ_WRITE && !block.leaked) {
             return Ok(());
         }
-        pending.extend(
-            (0..)
-                .map(BlockId)
-                .zip(&self.blocks)
-                .filter(|(_, block)| !block.hidden && !block.is_constant())
-                .map(|entry| entry.0),
-        );
+        let (mut pending, mut scanned): (Vec<BlockId>, _) =
+            (opening.routes.keys().copied().collect(), BTreeSet::new());
         while let Some(id) = pending.pop() {
-            let Block { contents, size, alive, .. } = self.blocks[id.index()].clone();
-            self.burn(contents.weight() / 8)?;
-            for bits in
-                contents.within(0..if alive { size } else { 0 }).filter_map(|run| run.1.bits())
-            {
-                // An input that happens to point into the block of a `noalias` parameter is not based on that parameter.
-                let reached = bits
-                    .block
-                    .filter(|to| self.blocks[to.index()].is_local() || bits.parameter.is_some());
-                pending.extend(
-                    reached.filter(|to| std::mem::take(&mut self.blocks[to.index()].hidden)),
-                );
+            let block = &self.blocks[id.index()];
+            let is_read = opening
+                .routes(id, Direction::Read)
+                .any(|route| self.out_of_reach(op, id, route, Direction::Read).is_none());
+            if !block.alive || block.is_constant() || !is_read || !scanned.insert(id) {
+                continue;
             }
+            let stored = block.contents.within(0..block.size).filter_map(|run| run.1.bits());
+            let pointers: BTreeSet<_> =
+                stored.filter_map(|bits| Some((bits.block?, bits.basis))).collect();
+            for (to, basis) in pointers {
+                if (self.blocks[to.index()].is_local() || basis.is_some())
+                    && self.is_own_pointer(to, basis)
+                {
+                    opening.add(to, Route { basis, access: memory.other, argument: None });
+                    opening.returnable.insert(to);
+                    captured.push((to, basis, ModRef::READ_WRITE));
+                    pending.push(to);
+                }
+            }
+            self.burn(block.contents.weight() / 8)?;
         }
         Ok(())
+    }
+
+    /// Why a promise of the callers', or `tail`, rules out this use of a route.
+    pub(super) fn out_of_reach(
+        &self,
+        op: Op<'p>,
+        id: BlockId,
+        route: Route,
+        direction: Direction,
+    ) -> Option<String> {
+        if self.stack_out_of_reach(op).contains(&id) {
+            return Some("is on its caller's stack, and the call is tail".to_owned());
+        }
+        if self.side == Side::Source
+            && direction == Direction::Write
+            && self.writes_read_only_copy(route.basis)
+        {
+            return Some("is of a byval parameter that the function only reads".to_owned());
+        }
+        self.contracts.forbids(id, &self.blocks[id.index()], route.basis, direction)
     }
 }

@@ -4,31 +4,49 @@ pub(crate) mod memory_table;
 pub(crate) mod refinement;
 mod wording;
 
-use lockstep_ir::ModRef;
+use std::collections::BTreeSet;
 
-use crate::calls::record::{EXCEEDS_CALLER, LIMITED_DIFFERENTLY};
+use lockstep_ir::ModRef;
+use lockstep_model::{Caveat, Remark};
+
 use crate::calls::view::View;
 use crate::calls::{CallKind, CallRecord};
 use crate::machine::Execution;
 use crate::replay::{Difference, Inconclusive, Outcome};
-use crate::run::{Doubt, DoubtKind, Ending};
+use crate::run::{Ending, Note};
 use crate::value::Taint;
 use crate::witness::Side;
 
-use refinement::{Flaw, Matcher, Mismatch, Pairs};
+use refinement::{Flaw, Matcher, Mismatch, Pairs, Spot};
 
-pub(crate) fn compare(source: &Execution, target: &Execution) -> Outcome {
+pub(crate) fn compare(
+    source: &Execution,
+    target: &Execution,
+    unsettled: &mut BTreeSet<Caveat>,
+) -> Outcome {
     if let Ending::Undefined(_) = source.run.ending {
         return Outcome::Refines;
     }
     if let Some(why) = unfinished(Side::Source, source) {
         return Outcome::Inconclusive(why);
     }
-    let mut comparison =
-        Comparison { source, target, pairs: Pairs::new(), doubt: None, found: Vec::new() };
+    let mut comparison = Comparison {
+        source,
+        target,
+        pairs: Pairs::new(),
+        doubt: None,
+        found: Vec::new(),
+        unsettled,
+    };
+    comparison.functional_calls();
+    let in_step = comparison.events();
     if let Ending::Undefined(note) = &target.run.ending {
+        if target.contested.is_some() && !source.makes_contested_read {
+            comparison.doubt.get_or_insert(Caveat::AddedLoad.at(Side::Target, note.line));
+        }
         comparison.add(comparison.target_undefined(note), None);
-    } else if comparison.events() && unfinished(Side::Target, target).is_none() {
+        comparison.found.rotate_right(1);
+    } else if in_step && unfinished(Side::Target, target).is_none() {
         comparison.endings();
     }
     match comparison
@@ -54,8 +72,9 @@ struct Comparison<'a> {
     target: &'a Execution,
     pairs: Pairs,
     /// Touches every later difference.
-    doubt: Option<Doubt>,
+    doubt: Option<Remark>,
     found: Vec<Difference>,
+    unsettled: &'a mut BTreeSet<Caveat>,
 }
 
 impl Comparison<'_> {
@@ -68,7 +87,9 @@ impl Comparison<'_> {
             target.steering | mismatch.map_or(Taint::NONE, |mismatch| mismatch.target_taint);
         let approximate = (source_taint | target_taint).has(Taint::APPROXIMATE);
         let line = difference.source.line.unwrap_or_default();
-        let unsettled = mismatch.and_then(|mismatch| mismatch.flaw.unsettled());
+        if let Some(caveat) = mismatch.and_then(|mismatch| mismatch.flaw.doubt()) {
+            self.doubt.get_or_insert(caveat.at(Side::Source, line));
+        }
         difference.rests_on_source_choice = source_taint.has(Taint::ANY_CHOICE);
         difference.provenance_only =
             mismatch.is_some_and(|mismatch| mismatch.flaw == Flaw::Provenance);
@@ -78,13 +99,7 @@ impl Comparison<'_> {
             .or(target.doubt.as_ref())
             .or(self.doubt.as_ref()))
         .or(source.approximation.as_ref().or(target.approximation.as_ref()).filter(|_| approximate))
-        .cloned()
-        .or(unsettled.map(|text| Doubt {
-            kind: DoubtKind::Unsettled,
-            side: Side::Source,
-            line,
-            text: text.to_owned(),
-        }));
+        .cloned();
         self.found.push(difference);
     }
 
@@ -95,7 +110,12 @@ impl Comparison<'_> {
         for number in 1.. {
             match (mine.next(), theirs.next()) {
                 (None, None) => break,
-                (Some(_), None) if unfinished(Side::Target, self.target).is_some() => return false,
+                (Some(_), None)
+                    if unfinished(Side::Target, self.target).is_some()
+                        || matches!(self.target.run.ending, Ending::Undefined(_)) =>
+                {
+                    return false;
+                }
                 (Some(a), Some(b)) if a.has_same_callee(b) => self.event(number, a, b),
                 (a, b) => {
                     self.doubt_other_event(a, b);
@@ -126,47 +146,76 @@ impl Comparison<'_> {
         let repeatable = [memory.argument, memory.inaccessible, memory.other]
             .iter()
             .all(|access| *access != ModRef::READ_WRITE);
-        if call.limits.exceeds_caller {
-            self.doubt_at(call, EXCEEDS_CALLER);
+        if let Some(promise) = call.limits.exceeds_caller {
+            self.doubt
+                .get_or_insert(Caveat::SourcePromise.at(Side::Source, call.line).about(promise));
         } else if matches!(call.kind, CallKind::VolatileCopy | CallKind::VolatileSet)
             && self.source.calls.len() <= self.target.calls.len()
         {
-            self.doubt_at(call, "a volatile copy that the target makes in other steps");
+            self.doubt_at(call, Caveat::SplitVolatileCopy);
         } else if repeatable && (1..count(self.source, call)).contains(&count(self.target, call)) {
-            self.doubt_at(call, "a repeated call that does not read what it writes");
+            self.doubt_at(call, Caveat::RepeatedCall);
         } else if reordered.is_some_and(|other| is_inaccessible(call) != is_inaccessible(other)) {
-            self.doubt_at(
-                call,
-                "the order of two calls, of which one touches only inaccessible memory",
-            );
+            self.doubt_at(call, Caveat::CallOrder);
+        } else if self
+            .target
+            .calls
+            .iter()
+            .any(|other| !other.is_event() && other.has_same_callee(call))
+        {
+            self.doubt_at(call, Caveat::StrongerCall);
         }
     }
 
-    fn doubt_at(&mut self, call: &CallRecord, text: &str) {
-        self.doubt.get_or_insert(Doubt {
-            kind: DoubtKind::Unsettled,
-            side: Side::Source,
-            line: call.line,
-            text: text.to_owned(),
-        });
+    fn doubt_at(&mut self, call: &CallRecord, caveat: Caveat) {
+        self.doubt.get_or_insert(caveat.at(Side::Source, call.line));
     }
 
     fn event(&mut self, number: usize, source: &CallRecord, target: &CallRecord) {
         let mut matcher = Matcher::new(&source.view, &target.view, &self.pairs);
         if let Some(mismatch) = matcher.call_inputs(source, target) {
-            if source.limits.exceeds_caller {
-                self.doubt_at(source, EXCEEDS_CALLER);
-            } else if source.differs_only_in_stack_places(target) {
-                self.doubt_at(
-                    source,
-                    "the place of a volatile access on the stack, which LLVM may rearrange",
+            let promise = match mismatch.spot {
+                Spot::Memory { .. } => source.hiding_promise(),
+                Spot::Value { .. } => source.limits.exceeds_caller,
+            };
+            if let Some(promise) = promise {
+                self.doubt.get_or_insert(
+                    Caveat::SourcePromise.at(Side::Source, source.line).about(promise),
                 );
+            } else if source.differs_only_in_stack_places(target) {
+                self.doubt_at(source, Caveat::VolatileOnStack);
             }
             self.add(self.event_inputs(number, source, target, mismatch), Some(mismatch));
         }
+        self.unsettled.extend(matcher.met_uninitialised.then_some(Caveat::Uninitialised));
+        let is_written_elsewhere =
+            |id| matcher.partner(id).is_some_and(|partner| !target.done.written.contains(&partner));
+        if !target.done.breached && source.done.written.iter().copied().any(is_written_elsewhere) {
+            self.doubt_at(source, Caveat::LocalPairing);
+        }
         self.pairs = matcher.escaped_pairs();
-        if !source.took_effect_like(target) {
-            self.doubt_at(source, LIMITED_DIFFERENTLY);
+        self.effects(source, target);
+    }
+
+    fn functional_calls(&mut self) {
+        for call in &self.source.calls {
+            if let Some(twin) = call.twin {
+                self.effects(call, &self.target.calls[twin]);
+            }
+        }
+    }
+
+    /// Compares what one callee does in a call on each side.
+    fn effects(&mut self, source: &CallRecord, target: &CallRecord) {
+        if let Some((id, problem)) =
+            source.forbidden_read(target).filter(|_| source.hiding_promise().is_none())
+        {
+            let text =
+                format!("the callee may read {}, which {problem}", target.view.blocks[id].label);
+            self.add(self.target_undefined(&Note { line: target.line, text }), None);
+        }
+        if let Some(caveat) = source.doubt_of_effect(target) {
+            self.doubt_at(source, caveat);
         }
     }
 
@@ -188,7 +237,15 @@ impl Comparison<'_> {
         if let Some(mismatch) = matcher.take() {
             self.add(self.returned_value(mismatch), Some(mismatch));
         }
+        let ((ty, mine), (_, theirs)) = (&self.source.exception, &self.target.exception);
+        if let Ending::Unwinds { .. } = self.source.run.ending {
+            matcher.value(ty, mine, theirs);
+        }
+        if let Some(mismatch) = matcher.take() {
+            self.add(self.other_exception(), Some(mismatch));
+        }
         matcher.memory();
+        self.unsettled.extend(matcher.met_uninitialised.then_some(Caveat::Uninitialised));
         if let Some(mismatch) = matcher.take() {
             self.add(self.final_memory(&views, mismatch), Some(mismatch));
         }

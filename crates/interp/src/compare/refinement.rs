@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use lockstep_ir::Type;
+use lockstep_model::Caveat;
 
 use crate::calls::CallRecord;
 use crate::calls::view::View;
@@ -22,13 +23,13 @@ pub(crate) enum Flaw {
     Provenance,
     Liveness,
     Size,
-    /// The pointers differ in a way that may not matter.
-    Unsettled(&'static str),
+    /// They differ in a way that may not matter.
+    Doubted(Caveat),
 }
 
 impl Flaw {
-    pub fn unsettled(self) -> Option<&'static str> {
-        if let Flaw::Unsettled(text) = self { Some(text) } else { None }
+    pub fn doubt(self) -> Option<Caveat> {
+        if let Flaw::Doubted(caveat) = self { Some(caveat) } else { None }
     }
 }
 
@@ -57,8 +58,8 @@ impl Mismatch {
     /// The mismatch with the least rank is reported: one that is certain, and poison before the rest.
     fn rank(&self) -> (bool, bool, bool) {
         let uncertain =
-            self.source_taint != Taint::NONE || self.target_taint.has(Taint::APPROXIMATE);
-        (self.flaw.unsettled().is_some(), uncertain, !matches!(self.flaw, Flaw::Poison(_)))
+            self.source_taint.has(Taint::UNCERTAIN) || self.target_taint.has(Taint::APPROXIMATE);
+        (self.flaw.doubt().is_some(), uncertain, !matches!(self.flaw, Flaw::Poison(_)))
     }
 }
 
@@ -67,6 +68,14 @@ type Verdict = Result<(), (Flaw, Taint)>;
 
 fn require(holds: bool, flaw: Flaw, taint: Taint) -> Verdict {
     if holds { Ok(()) } else { Err((flaw, taint)) }
+}
+
+fn addresses(value: &[Lane]) -> Vec<Lane> {
+    let address = |lane: &Lane| {
+        lane.as_pointer()
+            .map_or(lane.clone(), |pointer| Lane::bits(pointer.address).tainted(lane.taint))
+    };
+    value.iter().map(address).collect()
 }
 
 /// Compares two views. Locals are paired as pointers to them are met, which accepts every order of escape.
@@ -78,6 +87,8 @@ pub(crate) struct Matcher<'a> {
     queue: Vec<(BlockId, BlockId)>,
     compared: usize,
     best: Option<Mismatch>,
+    /// The target has poison where the source has an uninitialised byte.
+    pub met_uninitialised: bool,
 }
 
 impl<'a> Matcher<'a> {
@@ -88,18 +99,44 @@ impl<'a> Matcher<'a> {
             .filter(|id| !source.blocks[id].is_local() && !source.blocks[id].is_constant());
         let queue =
             shared.map(|id| (*id, *id)).chain(pairs.iter().map(|(a, b)| (*a, *b))).collect();
-        Matcher { source, target, pairs: pairs.clone(), queue, compared: 0, best: None }
+        Matcher {
+            source,
+            target,
+            pairs: pairs.clone(),
+            queue,
+            compared: 0,
+            best: None,
+            met_uninitialised: false,
+        }
+    }
+
+    pub fn partner(&self, id: BlockId) -> Option<BlockId> {
+        self.pairs.get(&id).copied()
     }
 
     /// The pairs that outlast this view.
     pub fn escaped_pairs(mut self) -> Pairs {
-        self.pairs.retain(|id, _| self.source.blocks.get(id).is_none_or(|block| !block.hidden));
+        self.pairs
+            .retain(|id, _| self.source.blocks.get(id).is_none_or(|block| !block.is_hidden()));
         self.pairs
     }
 
     pub fn call_inputs(&mut self, source: &CallRecord, target: &CallRecord) -> Option<Mismatch> {
-        for (mine, theirs) in source.arguments.iter().zip(&target.arguments) {
-            self.value(&mine.0, &mine.1, &theirs.1);
+        for (position, (mine, theirs)) in source.arguments.iter().zip(&target.arguments).enumerate()
+        {
+            let is_fixed = |view: &View, value: &[Lane]| {
+                let block =
+                    value.first().and_then(|lane| view.blocks.get(&lane.as_pointer()?.block?));
+                !block.is_some_and(Block::floats)
+            };
+            if source.is_volatile_pointer(position)
+                && is_fixed(self.source, &mine.1)
+                && is_fixed(self.target, &theirs.1)
+            {
+                self.value(&mine.0, &addresses(&mine.1), &addresses(&theirs.1));
+            } else {
+                self.value(&mine.0, &mine.1, &theirs.1);
+            }
         }
         self.memory();
         self.take()
@@ -139,12 +176,9 @@ impl<'a> Matcher<'a> {
             (Some(BlockId::NULL), _) => require(same_address, Flaw::Value, Taint::NONE),
             _ if source.address == 0 => require(same_address, Flaw::Value, Taint::NONE),
             (mine, None) => require(same_address, Flaw::Value, self.placement(mine)),
-            (None, Some(_)) if same_address => Err((
-                Flaw::Unsettled(
-                    "a pointer made from an integer, which the target gives a provenance",
-                ),
-                Taint::NONE,
-            )),
+            (None, Some(_)) if same_address => {
+                Err((Flaw::Doubted(Caveat::GainedProvenance), Taint::NONE))
+            }
             (None, Some(_)) => Err((Flaw::Value, Taint::NONE)),
             (Some(a), Some(b)) => {
                 let offset = |view: &View, id, pointer: Pointer| {
@@ -180,11 +214,7 @@ impl<'a> Matcher<'a> {
         };
         let dangles = |block: &Block| block.is_on_stack() && !block.alive;
         if dangles(mine) {
-            return require(
-                theirs.is_on_stack(),
-                Flaw::Unsettled("a pointer to a dead local"),
-                Taint::NONE,
-            );
+            return require(theirs.is_on_stack(), Flaw::Doubted(Caveat::DeadLocal), Taint::NONE);
         }
         let corresponds = match (mine.kind, theirs.kind) {
             (BlockKind::Local, BlockKind::Local) => self.pair_locals(a, b),
@@ -193,14 +223,11 @@ impl<'a> Matcher<'a> {
             _ => a == b,
         };
         if !corresponds {
-            let stand_in = (mine.is_local() && mine.hidden) || (theirs.is_local() && theirs.hidden);
-            let flaw = match (
-                stand_in && self.source.readable.len() < self.source.blocks.len(),
-                same_address && !mine.floats(),
-            ) {
-                (true, _) => {
-                    Flaw::Unsettled("a local copy that is passed in place of other memory")
-                }
+            let is_private =
+                |block: &Block| block.is_local() && (block.is_hidden() || block.leaked);
+            let stand_in = !self.source.is_final && (is_private(mine) || is_private(theirs));
+            let flaw = match (stand_in, same_address && !mine.floats()) {
+                (true, _) => Flaw::Doubted(Caveat::StandIn),
                 (false, true) => Flaw::Provenance,
                 (false, false) => Flaw::Value,
             };
@@ -234,16 +261,26 @@ impl<'a> Matcher<'a> {
                 continue;
             }
             let spot = |offset| Spot::Memory { source: a, target: b, offset };
+            let unsure = mine.leaked && !self.source.is_final;
+            let soften = |verdict: Verdict| {
+                verdict.map_err(|found| {
+                    if unsure { (Flaw::Doubted(Caveat::ExposedPointer), found.1) } else { found }
+                })
+            };
             let may_linger = mine.is_on_stack() && theirs.alive;
             self.note(
-                require(mine.alive == theirs.alive || may_linger, Flaw::Liveness, Taint::NONE),
+                soften(require(
+                    mine.alive == theirs.alive || may_linger,
+                    Flaw::Liveness,
+                    Taint::NONE,
+                )),
                 spot(0),
                 Taint::NONE,
                 Taint::NONE,
             );
             if mine.alive && theirs.alive {
                 self.note(
-                    require(mine.size <= theirs.size, Flaw::Size, Taint::NONE),
+                    soften(require(mine.size <= theirs.size, Flaw::Size, Taint::NONE)),
                     spot(theirs.size),
                     Taint::NONE,
                     Taint::NONE,
@@ -251,7 +288,7 @@ impl<'a> Matcher<'a> {
                 for (range, source, target) in
                     mine.contents.zip(&theirs.contents, mine.size.min(theirs.size))
                 {
-                    let verdict = self.byte(source, target);
+                    let verdict = soften(self.byte(source, target));
                     self.note(verdict, spot(range.start), source.taint, target.taint);
                 }
             }
@@ -261,13 +298,19 @@ impl<'a> Matcher<'a> {
     pub fn byte(&mut self, source: Byte, target: Byte) -> Verdict {
         let (mine, theirs): (Bits, Bits) = match (source.content, target.content) {
             (ByteContent::Poison(_), _) => return Ok(()),
-            (_, ByteContent::Poison(birth)) => return Err((Flaw::Poison(birth), Taint::NONE)),
+            (mine, ByteContent::Poison(birth)) => {
+                self.met_uninitialised |= mine == ByteContent::Uninitialised;
+                return Err((Flaw::Poison(birth), Taint::NONE));
+            }
             (ByteContent::Uninitialised, _) => return Ok(()),
             (_, ByteContent::Uninitialised) => return Err((Flaw::Undef, Taint::NONE)),
             (ByteContent::Bits(mine), ByteContent::Bits(theirs)) => (mine, theirs),
         };
         let same_value = mine.value == theirs.value;
         match (mine.block.filter(|id| *id != BlockId::NULL), theirs.block) {
+            (None, Some(BlockId::NULL)) if mine.wildcard && same_value => {
+                Err((Flaw::Provenance, Taint::NONE))
+            }
             (None, _) => require(same_value, Flaw::Value, Taint::NONE),
             (Some(_), None) => Err((
                 if same_value { Flaw::Provenance } else { Flaw::Value },

@@ -56,7 +56,10 @@ impl Comparison<'_> {
             DifferenceKind::TargetUndefined,
             "behaviour".to_owned(),
             ending(self.source),
-            ending(self.target),
+            Observation {
+                text: format!("has undefined behaviour: {}", note.text),
+                line: Some(note.line),
+            },
         );
         let sentence = format!(
             "The target has undefined behaviour where the source {}: {}.",
@@ -73,6 +76,22 @@ impl Comparison<'_> {
             DifferenceKind::EndsDifferently
         };
         contrast(kind, "ending".to_owned(), ending(self.source), ending(self.target))
+    }
+
+    pub(super) fn other_exception(&self) -> Difference {
+        let observe = |side: &Execution| {
+            let (ty, value) = &side.exception;
+            Observation {
+                text: format!("unwinds with {}", show::value(&side.blocks, ty, value)),
+                line: side.run.ending.line(),
+            }
+        };
+        contrast(
+            DifferenceKind::EndsDifferently,
+            "exception".to_owned(),
+            observe(self.source),
+            observe(self.target),
+        )
     }
 
     pub(super) fn other_event(

@@ -1,39 +1,79 @@
 //! What a function's own attributes mean where it starts and where it ends.
 
-use std::ops::Range;
+use lockstep_ir::{CaptureSet, FunctionId, ModRef, Type, ValueAttributes, is_c_library_name};
+use lockstep_model::{Caveat, Promise};
 
-use lockstep_ir::{CaptureSet, Type, ValueAttributes, is_c_library_name};
-
+use crate::contract::{Contract, Entry};
 use crate::machine::promises::Promises;
 use crate::machine::sets::{Definition, Slot, undef_lanes};
 use crate::machine::{Flow, Machine, Op};
 use crate::memory::access::Place;
-use crate::memory::bytes::{Byte, ByteContent};
+use crate::memory::bytes::Byte;
 use crate::program::ignored_attribute;
-use crate::run::{DoubtKind, Ending};
-use crate::runs::Runs;
 use crate::show;
-use crate::value::{Birth, BlockId, Content, Pointer, Taint, Value, scalar};
+use crate::value::{BlockId, Content, Lane, Pointer, Taint, Value, scalar};
 use crate::witness::{Argument, LocalName, SECOND_LOOK, Side};
 
 impl<'p> Machine<'p> {
     pub fn enter(&mut self, entry: Op<'p>) -> Flow<()> {
         if let Some(ignored) = ignored_attribute(&entry.function.attributes) {
-            self.doubt(entry, DoubtKind::Unmodelled, || ignored);
+            self.doubt_about(entry, Caveat::AttributeInPart, ignored);
         }
         if is_c_library_name(&entry.function.name)
             && entry.function.attributes != self.pair.source.function.attributes
         {
-            self.doubt(entry, DoubtKind::Unmodelled, || {
-                format!("the attributes of @{}, whose meaning LLVM may know", entry.function.name)
-            });
+            self.doubt(entry, Caveat::LibraryAttributes);
         }
         self.push_frame(self.program.id, Vec::new(), None)?;
+        self.contracts.enter(Entry {
+            function: entry.function,
+            attributes: &entry.function.attributes,
+            first_local: BlockId(self.blocks.len() as u32),
+            off_limits: Vec::new(),
+            call_tags: None,
+            restricts_aliasing: entry.code.restricts_aliasing,
+        });
         for (position, parameter) in (0..).zip(&entry.function.parameters) {
             let slot =
                 self.parameter(Op { name: &parameter.name, ty: &parameter.ty, ..entry }, position)?;
             self.frame_mut().arguments.push(slot);
         }
+        Ok(())
+    }
+
+    /// Starts to run a callee. `copies` are the blocks that were made for its `byval` arguments.
+    pub fn enter_callee(
+        &mut self,
+        call: Op<'p>,
+        id: FunctionId,
+        mut arguments: Vec<Value>,
+        copies: Vec<BlockId>,
+    ) -> Flow<()> {
+        let function = self.program.module.function(id);
+        let attributes = call.call().map_or(&function.attributes, |call| &call.attributes);
+        self.burn(self.contracts.running().len() as u64 / 4)?;
+        let is_running = |each: &Contract| {
+            each.function.attributes.function.norecurse && std::ptr::eq(each.function, function)
+        };
+        if self.contracts.running().iter().any(is_running) {
+            return call.undefined(format!(
+                "@{} is called while it runs, and is norecurse",
+                function.name
+            ));
+        }
+        self.contracts.enter(Entry {
+            function,
+            attributes,
+            first_local: BlockId(self.blocks.len() as u32),
+            off_limits: self.stack_out_of_reach(call).to_vec(),
+            call_tags: call.metadata,
+            restricts_aliasing: self.program.code(id).restricts_aliasing,
+        });
+        for (position, value) in arguments.iter_mut().enumerate() {
+            self.bind(call, position, value)?;
+        }
+        self.push_frame(id, arguments.into_iter().map(Slot::Plain).collect(), Some(call))?;
+        self.frame_mut().stack = copies;
         Ok(())
     }
 
@@ -88,12 +128,15 @@ impl<'p> Machine<'p> {
                 &from,
                 attributes.align.unwrap_or(self.layout.abi_align(ty)),
             )?;
+            self.frame_mut().stack.push(copy);
             value = scalar(self.start_of(copy));
         }
-        for lane in &mut value {
-            if let Content::Pointer(pointer) = &mut lane.content {
-                pointer.parameter = Some(position);
-                self.pointer_parameter(op, position, attributes, *pointer)?;
+        self.bind(op, position as usize, &mut value)?;
+        let shields = self.pair.source.function.attributes.parameters[position as usize].noalias;
+        if let Some(id) = value.first().and_then(|lane| self.resolve(lane.as_pointer()?)) {
+            let block = &mut self.blocks[id.index()];
+            if shields && !block.is_constant() && !block.is_local() && id != BlockId::NULL {
+                (block.shielded, block.reach) = (true, ModRef::NONE);
             }
         }
         Ok(Slot::Plain(value))
@@ -108,44 +151,41 @@ impl<'p> Machine<'p> {
     ) -> Flow<BlockId> {
         let size = from.range.end - from.range.start;
         let block = self.new_local(op, name, size, align)?;
-        self.copy(from, &Place { block, range: 0..size, parameter: None })?;
+        self.copy(from, &Place { block, range: 0..size, basis: None })?;
         Ok(block)
     }
 
-    fn pointer_parameter(
-        &mut self,
-        op: Op<'p>,
-        position: u32,
-        attributes: &ValueAttributes,
-        pointer: Pointer,
-    ) -> Flow<()> {
-        let Some(id) = self.resolve(pointer) else { return Ok(()) };
-        let block = &mut self.blocks[id.index()];
-        block.hidden |= self.pair.source.function.attributes.parameters[position as usize].noalias
-            && !block.is_constant();
-        if attributes.writable && block.read_only && attributes.dereferenceable > 0 {
-            return op.undefined(format!(
-                "{} is promised to be writable, but {} is read-only",
-                op.name, block.label
-            ));
-        }
-        for range in initialised_ranges(attributes, pointer.address.wrapping_sub(block.address)) {
-            self.unwritten
-                .entry((position, id))
-                .or_insert_with(|| Runs::new(false))
-                .fill(range, true);
+    /// Bases the pointers in an argument on their parameter of the innermost function.
+    fn bind(&mut self, op: Op<'p>, position: usize, value: &mut Value) -> Flow<()> {
+        let contract = self.contracts.innermost();
+        let (attributes, name) =
+            (contract.parameter(position), &contract.function.parameters[position].name);
+        for lane in value {
+            let Content::Pointer(pointer) = &mut lane.content else { continue };
+            let found = self.resolve(*pointer).map(|id| (id, &self.blocks[id.index()]));
+            if let Some((_, block)) =
+                found.filter(|found| found.1.read_only && promises_writable_bytes(attributes))
+            {
+                return op.undefined(format!(
+                    "{name} is promised to be writable, but {} is read-only",
+                    block.label
+                ));
+            }
+            let place = found.map(|(id, block)| (id, pointer.address.wrapping_sub(block.address)));
+            pointer.basis = Some(self.contracts.bind(position, pointer.basis, place));
         }
         Ok(())
     }
 
     /// The two looks at what a `ret` returns.
     pub fn returned_looks(&mut self, op: Op<'p>) -> Flow<[Value; 2]> {
-        let attributes = &op.function.attributes;
+        let attributes = self.contracts.innermost().attributes;
         if attributes.function.noreturn {
             return op.undefined("it returns, and the function is noreturn");
         }
         let Some(operand) = op.operands.first() else { return Ok(Default::default()) };
-        let (slot, promises) = (self.operand(op, operand)?, Promises::of(&attributes.result));
+        let (slot, promises) =
+            (self.operand(op, operand)?, Promises::of(&op.function.attributes.result));
         let first =
             self.promised(op, promises, (&operand.ty, &slot), 0, "the noundef return value")?;
         let second = self.promised(
@@ -183,76 +223,162 @@ impl<'p> Machine<'p> {
         Ok([first, second])
     }
 
-    /// Checks what the function promised about its ending, and releases what does not outlive it.
-    pub fn leave(&mut self, entry: Op<'p>, ending: Ending) -> Ending {
-        let (Ending::Returns { line } | Ending::Unwinds { line }) = ending else { return ending };
-        let (op, returns) = (Op { line, ..entry }, matches!(ending, Ending::Returns { .. }));
-        if let Err(undefined) = self.check_captures(op) {
-            return *undefined;
+    /// Checks what the innermost function promised about its ending, and releases what does not outlive it. There is no
+    /// result if it unwinds.
+    pub fn leave(&mut self, op: Op<'p>, result: Option<&Value>) -> Flow<()> {
+        if result.is_none() && self.contracts.innermost().attributes.function.nounwind {
+            return op.undefined("an exception leaves the function, which is nounwind");
         }
-        for ((_, id), unwritten) in
-            std::mem::take(&mut self.unwritten).into_iter().filter(|_| returns)
-        {
-            let block = &mut self.blocks[id.index()];
-            for (range, _) in unwritten.within(0..block.size).filter(|run| run.1) {
-                block.contents_mut().fill(range, Byte::UNINITIALISED);
-            }
+        for id in std::mem::take(&mut self.frame_mut().stack) {
+            self.blocks[id.index()].expire();
         }
-        for (argument, attributes) in
-            self.frames[0].arguments.clone().iter().zip(&op.function.attributes.parameters)
-        {
-            let dead = if returns { attributes.dead_on_return } else { attributes.dead_on_unwind };
-            let block =
-                self.default_of(argument).first().and_then(|lane| self.resolve(lane.as_pointer()?));
-            if let Some(id) = block.filter(|_| dead) {
-                self.blocks[id.index()].reset(Byte::new(ByteContent::Poison(Birth::default())));
-            }
-        }
-        self.blocks
-            .iter_mut()
-            .filter(|block| block.is_on_stack())
-            .for_each(|block| block.alive = false);
-        ending
+        self.drop_dead_bytes(result.is_some());
+        self.check_what_outlives(op, result.map_or(&[], |value| value))?;
+        self.contracts.leave();
+        Ok(())
     }
 
-    /// A pointer outlives the call if it is returned, or left in memory that the caller has.
-    fn check_captures(&mut self, op: Op<'p>) -> Flow<()> {
-        let outliving = self.blocks.iter().filter(|block| block.alive && !block.is_local());
-        let stored = outliving
-            .flat_map(|block| block.contents.within(0..block.size))
-            .filter_map(|run| run.1.bits()?.parameter);
-        let returned = self.returned[0].iter().filter_map(|lane| lane.as_pointer()?.parameter);
-        let mut captured: Vec<(u32, bool)> = stored
-            .map(|position| (position, false))
-            .chain(returned.map(|position| (position, true)))
-            .collect();
-        captured.dedup();
-        for (position, by_result) in captured {
-            let captures = op.function.attributes.parameters[position as usize].captures;
-            let (allowed, name) = (
-                if by_result { captures.result } else { captures.other },
-                &op.function.parameters[position as usize].name,
-            );
-            if allowed == CaptureSet::NONE {
-                let how = if by_result { "returned" } else { "left in memory" };
-                return op.undefined(format!(
-                    "a pointer based on {name} is {how}, which its captures attribute rules out"
-                ));
+    /// Carries out `initializes`, `dead_on_return` and `dead_on_unwind`.
+    fn drop_dead_bytes(&mut self, returns: bool) {
+        let contract = self.contracts.innermost();
+        let dies = |position: usize| {
+            let attributes = contract.parameter(position);
+            attributes.dead_on_return || (attributes.dead_on_unwind && !returns)
+        };
+        let unwritten =
+            contract.unwritten.iter().filter(|_| returns).map(|each| (each, Byte::UNINITIALISED));
+        let doomed =
+            contract.doomed.iter().filter(|each| dies(each.0.0)).map(|each| (each, Byte::POISON));
+        for (((_, id), runs), byte) in unwritten.chain(doomed) {
+            let block = &mut self.blocks[id.index()];
+            for (range, _) in runs.within(0..block.size).filter(|run| run.1) {
+                block.contents_mut().fill(range, byte);
             }
-            if allowed != CaptureSet::ALL && self.side == Side::Source {
-                self.doubt(op, DoubtKind::Unmodelled, || format!("the partial capture of {name}"));
+        }
+        // The source's caller does not depend on any of the object, so the target may use it as it likes.
+        let is_outermost_source = self.side == Side::Source && self.frames.len() == 1;
+        for (position, pointer) in self.pointer_parameters() {
+            let Some(id) = self.resolve(pointer) else { continue };
+            let block = &mut self.blocks[id.index()];
+            let start = pointer.address.wrapping_sub(block.address);
+            match contract.parameter(position).dead_bytes {
+                _ if block.read_only => {}
+                _ if is_outermost_source && dies(position) => block.reset(Byte::POISON),
+                0 => {}
+                count => {
+                    block.contents_mut().fill(start..start.saturating_add(count), Byte::POISON)
+                }
+            }
+        }
+    }
+
+    fn pointer_parameters(&self) -> Vec<(usize, Pointer)> {
+        let pointer =
+            |(position, slot)| Some((position, self.default_of(slot).first()?.as_pointer()?));
+        self.frame().arguments.iter().enumerate().filter_map(pointer).collect()
+    }
+
+    /// The live blocks that the innermost function's caller can reach when it ends.
+    fn outliving_blocks(&mut self, result: &[Lane]) -> Flow<Vec<BlockId>> {
+        let first_local = self.contracts.innermost().first_local;
+        let all = (0..).map(BlockId).zip(&self.blocks);
+        let mut pending: Vec<BlockId> = all
+            .filter(|(id, block)| *id < first_local || !(block.is_hidden() || block.leaked))
+            .map(|each| each.0)
+            .chain(result.iter().filter_map(|lane| lane.as_pointer()?.block))
+            .collect();
+        let (mut found, mut seen) = (Vec::new(), vec![false; self.blocks.len()]);
+        while let Some(id) = pending.pop() {
+            let block = &self.blocks[id.index()];
+            if block.alive && !std::mem::replace(&mut seen[id.index()], true) {
+                found.push(id);
+                let pointees =
+                    block.contents.within(0..block.size).filter_map(|run| run.1.bits()?.block);
+                pending.extend(pointees.filter(|to| *to >= first_local));
+                self.burn(block.contents.weight() / 8)?;
+            }
+        }
+        Ok(found)
+    }
+
+    /// Checks `captures`, and that a function which leaves inaccessible memory alone hands out no new allocation.
+    fn check_what_outlives(&mut self, op: Op<'p>, result: &[Lane]) -> Flow<()> {
+        for lane in result {
+            match lane.as_pointer() {
+                Some(pointer) => self.check_capture(op, pointer, true)?,
+                None if lane.is_poison() => {}
+                None => {
+                    let address = lane.number().saturating_u64();
+                    let basis = self.basis_of_address(address, lane.taint);
+                    self.check_capture(op, Pointer { address, block: None, basis }, false)?;
+                    self.doubt_captured_addresses(op, lane.taint);
+                }
+            }
+        }
+        let Contract { attributes, first_local, .. } = *self.contracts.innermost();
+        let may_allocate = attributes.function.memory.inaccessible.write;
+        let limits_captures =
+            attributes.parameters.iter().any(|each| each.captures.other != CaptureSet::ALL);
+        let has_allocated =
+            self.blocks[first_local.index()..].iter().any(|block| block.from_allocator);
+        if !(limits_captures && self.has_stored_parameter) && (may_allocate || !has_allocated) {
+            return Ok(());
+        }
+        for id in self.outliving_blocks(result)? {
+            let block = self.blocks[id.index()].clone();
+            if id >= first_local && block.from_allocator && !may_allocate {
+                let why = "it hands out a new allocation, which its memory attribute rules out";
+                self.strain(op, Promise::Memory, !self.source_may_write_inaccessible(), why)?;
+            }
+            for (_, byte) in block.contents.within(0..block.size) {
+                if let Some(bits) = byte.bits().filter(|bits| bits.basis.is_some()) {
+                    let address = u64::from(bits.block != Some(BlockId::NULL));
+                    self.check_capture(
+                        op,
+                        Pointer { address, block: bits.block, basis: bits.basis },
+                        false,
+                    )?;
+                }
+                self.doubt_captured_addresses(op, byte.taint);
             }
         }
         Ok(())
     }
+
+    pub fn source_may_write_inaccessible(&self) -> bool {
+        self.pair.source.function.attributes.function.memory.inaccessible.write
+    }
+
+    fn check_capture(&self, op: Op<'p>, pointer: Pointer, by_result: bool) -> Flow<()> {
+        let Some(position) = self.contracts.innermost_parameter(pointer.basis) else {
+            return Ok(());
+        };
+        let contract = self.contracts.innermost();
+        let captures = contract.parameter(position).captures;
+        let allowed = if by_result { captures.result } else { captures.other };
+        if allowed == CaptureSet::ALL || (pointer.address == 0 && allowed.address_is_null) {
+            return Ok(());
+        }
+        let (name, how) = (
+            &contract.function.parameters[position].name,
+            if by_result { "is returned" } else { "outlives the call" },
+        );
+        op.undefined(format!(
+            "a pointer based on {name} {how}, which its captures attribute rules out"
+        ))
+    }
+
+    /// An integer that was computed from an address may or may not tell anything about it.
+    fn doubt_captured_addresses(&mut self, op: Op<'p>, taint: Taint) {
+        if taint.bases().any(|basis| !self.contracts.capturable(Some(basis)).address) {
+            self.doubt_about(op, Caveat::SourcePromise, Promise::Captures);
+        }
+    }
 }
 
-/// The offsets that `initializes` names for a pointer at `offset`.
-pub(crate) fn initialised_ranges(
-    attributes: &ValueAttributes,
-    offset: u64,
-) -> impl Iterator<Item = Range<u64>> {
-    attributes.initializes.iter().map(move |(from, to)| {
-        offset.saturating_add_signed(*from)..offset.saturating_add_signed(*to)
-    })
+fn promises_writable_bytes(attributes: &ValueAttributes) -> bool {
+    attributes.writable
+        && (attributes.dereferenceable > 0
+            || attributes.dereferenceable_or_null > 0
+            || attributes.sret.is_some())
 }

@@ -8,7 +8,7 @@ use crate::num::Num;
 use crate::replay::Detail;
 use crate::run::ChoiceMade;
 use crate::show;
-use crate::witness::{ChoiceKey, ChoiceKind, SideChoices, Step};
+use crate::witness::{ChoiceKey, ChoiceKind, PRODUCT, SideChoices, Step};
 
 const MAX_RECORDED: usize = 256;
 
@@ -103,7 +103,11 @@ impl Machine<'_> {
                 key: ChoiceKey::at_site(kind, op.site, lane as u32),
                 ty: ty.clone(),
                 line: op.line,
-                subject: format!("{what} in {}{}", lane_of(op.ty, lane), op.title()),
+                subject: format!(
+                    "{what} in {}{}",
+                    lane_of(op.ty, lane % PRODUCT as usize),
+                    op.title()
+                ),
                 value: shown,
             }
         });

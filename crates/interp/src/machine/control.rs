@@ -7,7 +7,7 @@ use crate::machine::trace::Action;
 use crate::machine::{Flow, Machine, Op};
 use crate::num::Num;
 use crate::program::Code;
-use crate::run::{DoubtKind, Ending};
+use crate::run::Ending;
 use crate::value::{BlockId, Taint, Value, scalar, settled};
 use crate::witness::{ChoiceKind, Site};
 
@@ -66,13 +66,15 @@ impl<'p> Machine<'p> {
         let id = frame.function.block(frame.block).instructions[frame.next];
         frame.next += 1;
         let op = self.begin(id)?;
-        let result = self.run_instruction(op);
-        match result {
+        match self.run_instruction(op) {
             Ok(Some(slot)) => self.assign(op, slot),
             Ok(None) => Ok(()),
             Err(ending) => {
                 self.trace_ending(op, &ending);
-                Err(ending)
+                match *ending {
+                    Ending::Unwinds { .. } => self.unwind(op),
+                    _ => Err(ending),
+                }
             }
         }
     }
@@ -97,8 +99,8 @@ impl<'p> Machine<'p> {
             function,
             code,
         };
-        if let Some(ignored) = &facts.ignored {
-            self.doubt(op, DoubtKind::Unmodelled, || ignored.clone());
+        if let Some((caveat, subject)) = &facts.ignored {
+            self.doubt_about(op, *caveat, subject);
         }
         facts.unsupported.as_ref().map_or(Ok(op), |what| op.unsupported(what))
     }
@@ -136,13 +138,21 @@ impl<'p> Machine<'p> {
                     .map_or(*default, |case| case.1)
             }
             Opcode::Invoke { normal, .. } => {
-                let Some(result) = self.call(op)? else {
-                    return op.unsupported("an invoke of a defined function");
-                };
+                let Some(result) = self.call(op)? else { return Ok(None) };
                 self.assign(op, result)?;
                 *normal
             }
-            Opcode::CallBr { .. } => return op.unsupported(op.opcode.keyword()),
+            Opcode::LandingPad { .. } if *op.ty == self.pair.exception_type => {
+                return Ok(Some(Slot::Plain(self.exception.clone())));
+            }
+            Opcode::Resume if op.operands[0].ty == self.pair.exception_type => {
+                let slot = self.operand(op, &op.operands[0])?;
+                self.exception = settled(self.look(op, &slot, 0)?);
+                return Err(Box::new(Ending::Unwinds { line: op.line }));
+            }
+            Opcode::Resume | Opcode::LandingPad { .. } | Opcode::CallBr { .. } => {
+                return op.unsupported(op.opcode.keyword());
+            }
             _ => return self.pure(op).map(Some),
         };
         self.jump(op, target).map(|()| None)
@@ -203,17 +213,41 @@ impl<'p> Machine<'p> {
     fn ret(&mut self, op: Op<'p>) -> Flow<()> {
         let looks = self.returned_looks(op)?;
         self.trace_step(op, || Action::Return(looks[0].clone()));
-        let Some(caller) = self.frame().caller else {
+        self.leave(op, Some(&looks[0]))?;
+        let Some((caller, arguments)) = self.pop_frame() else {
             self.returned = looks;
             return Err(Box::new(Ending::Returns { line: op.line }));
         };
-        for id in self.frames.pop().into_iter().flat_map(|frame| frame.stack) {
-            self.blocks[id.index()].alive = false;
-        }
-        self.progress.forget();
         let [value, _] = looks;
-        let value = self.restrict_result(caller, settled(value));
+        let value = self.flagged_call_result(caller, &arguments, settled(value));
+        let value = self.restrict_result(caller, value);
         let slot = self.promised_result(caller, Slot::Plain(value))?;
-        self.assign(caller, slot)
+        self.assign(caller, slot)?;
+        match caller.opcode {
+            Opcode::Invoke { normal, .. } => self.jump(caller, *normal),
+            _ => Ok(()),
+        }
+    }
+
+    /// Gives the call that waited for the frame, and its arguments. The outermost frame stays.
+    fn pop_frame(&mut self) -> Option<(Op<'p>, Vec<Value>)> {
+        let caller = self.frame().caller?;
+        let arguments = self.frames.pop()?.arguments;
+        self.progress.forget();
+        Some((caller, arguments.iter().map(|slot| self.default_of(slot)).collect()))
+    }
+
+    /// Takes the exception that leaves `op` to the nearest landing pad, which it always enters.
+    fn unwind(&mut self, mut op: Op<'p>) -> Flow<()> {
+        loop {
+            if let Opcode::Invoke { unwind, .. } = op.opcode {
+                return self.jump(op, *unwind);
+            }
+            self.leave(op, None)?;
+            let Some((caller, _)) = self.pop_frame() else {
+                return Err(Box::new(Ending::Unwinds { line: op.line }));
+            };
+            op = caller;
+        }
     }
 }

@@ -10,20 +10,22 @@ pub(crate) mod promises;
 pub(crate) mod sets;
 pub(crate) mod trace;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use lockstep_ir::{DataLayout, Type};
-use rustc_hash::FxHashMap;
+use lockstep_model::{Caveat, Promise, Remark};
 
 use crate::calls::CallRecord;
-use crate::memory::aliasing::Accesses;
+use crate::calls::record::Change;
+use crate::contract::Contracts;
+use crate::memory::access::ContestedRead;
 use crate::memory::block::Block;
 use crate::program::{Pair, Program};
 use crate::replay::Options;
-use crate::run::{Doubt, DoubtKind, Ending, Note, Run};
-use crate::runs::Runs;
-use crate::value::{BlockId, Taint, Value};
+use crate::run::{Ending, Note, Run};
+
+use crate::value::{Basis, BlockId, Taint, Value};
 use crate::witness::{LocalName, Side, Witness};
 use crate::world::{FreeSpace, World};
 
@@ -60,22 +62,31 @@ pub(crate) struct Machine<'p> {
     pub free: FreeSpace,
     /// Some local lies where the witness put it, which may be inside `free`.
     pub placed_by_witness: bool,
-    pub accesses: FxHashMap<BlockId, Vec<Accesses<'p>>>,
-    /// The bytes that a parameter's `initializes` names and that have not been written through it.
-    pub unwritten: BTreeMap<(u32, BlockId), Runs<bool>>,
+    pub contracts: Contracts<'p>,
+    /// The pointers that callees may have kept.
+    pub kept: BTreeSet<(BlockId, Option<Basis>)>,
+    pub has_stored_parameter: bool,
+    pub contested: Option<ContestedRead>,
+    pub makes_contested_read: bool,
 
     pub calls: Vec<CallRecord>,
-    pub target_calls: &'p [CallRecord],
+    /// The target's run, if this is the source's.
+    pub target: Option<&'p Execution>,
+    pub attempted: BTreeSet<Change>,
+    pub withheld: BTreeSet<Change>,
+    /// The exception that is on its way.
+    pub exception: Value,
     pub event_count: usize,
-    /// How many calls may have written inaccessible memory, and how many other memory.
+    /// The number, from 1, of the last event that may have written inaccessible memory, and other memory.
     pub unseen_writes: [usize; 2],
     pub calls_definition: bool,
 
     returned: [Value; 2],
     /// The taint of everything that decided the path, or whether behaviour is defined.
     steering: Taint,
-    doubt: Option<Doubt>,
-    approximation: Option<Doubt>,
+    doubt: Option<Remark>,
+    approximation: Option<Remark>,
+    unsettled: BTreeSet<Caveat>,
     trace: Trace<'p>,
 }
 
@@ -90,8 +101,15 @@ pub(crate) struct Execution {
     pub calls: Vec<CallRecord>,
     pub calls_definition: bool,
     pub steering: Taint,
-    pub doubt: Option<Doubt>,
-    pub approximation: Option<Doubt>,
+    pub doubt: Option<Remark>,
+    pub approximation: Option<Remark>,
+    pub unsettled: BTreeSet<Caveat>,
+    pub contested: Option<ContestedRead>,
+    pub makes_contested_read: bool,
+    /// The changes of callees that it met, and those of them that it rules out if it is the source.
+    pub attempted: BTreeSet<Change>,
+    pub withheld: BTreeSet<Change>,
+    pub exception: (Type, Value),
     pub births: Vec<Note>,
     pub touched: trace::Touched,
 }
@@ -99,12 +117,12 @@ pub(crate) struct Execution {
 impl<'p> Machine<'p> {
     pub fn new(
         pair: &'p Pair<'p>,
-        side: Side,
         world: &'p World,
         witness: &'p Witness,
         options: &'p Options,
-        target_calls: &'p [CallRecord],
+        target: Option<&'p Execution>,
     ) -> Self {
+        let side = if target.is_some() { Side::Source } else { Side::Target };
         let program = pair.side(side);
         Machine {
             pair,
@@ -125,10 +143,17 @@ impl<'p> Machine<'p> {
             locals: BTreeMap::new(),
             free: world.free,
             placed_by_witness: false,
-            accesses: FxHashMap::default(),
-            unwritten: BTreeMap::new(),
+            contracts: Contracts::default(),
+            kept: BTreeSet::new(),
+            has_stored_parameter: false,
+            contested: None,
+            makes_contested_read: false,
             calls: Vec::new(),
-            target_calls,
+            target,
+            attempted: BTreeSet::new(),
+            withheld: BTreeSet::new(),
+            exception: Value::new(),
+            unsettled: BTreeSet::new(),
             event_count: 0,
             unseen_writes: [0; 2],
             calls_definition: false,
@@ -148,7 +173,7 @@ impl<'p> Machine<'p> {
         while flow.is_ok() {
             flow = self.step();
         }
-        let ending = self.leave(entry, flow.err().map(|ending| *ending).unwrap_or_default());
+        let ending = flow.err().map(|ending| *ending).unwrap_or_default();
         Execution {
             run: self.describe(ending),
             result_type: self.program.function.ty.result.clone(),
@@ -160,6 +185,12 @@ impl<'p> Machine<'p> {
             steering: self.steering,
             doubt: self.doubt,
             approximation: self.approximation,
+            unsettled: self.unsettled,
+            contested: self.contested,
+            makes_contested_read: self.makes_contested_read,
+            attempted: self.attempted,
+            withheld: self.withheld,
+            exception: (self.pair.exception_type.clone(), self.exception),
             births: self.trace.births.into_iter().map(|birth| birth.1).collect(),
             touched: self.trace.touched,
         }
@@ -175,25 +206,44 @@ impl<'p> Machine<'p> {
         self.steering |= taint;
     }
 
-    pub fn doubt(&mut self, op: Op, kind: DoubtKind, text: impl FnOnce() -> String) {
-        self.doubt.get_or_insert_with(|| Doubt {
-            kind,
-            side: self.side,
-            line: op.line,
-            text: text(),
-        });
+    pub fn doubt(&mut self, op: Op, caveat: Caveat) {
+        self.doubt_about(op, caveat, "");
+    }
+
+    pub fn doubt_about(&mut self, op: Op, caveat: Caveat, subject: impl ToString) {
+        if caveat != Caveat::SourcePromise || self.side == Side::Source {
+            self.doubt.get_or_insert_with(|| caveat.at(self.side, op.line).about(subject));
+        }
+    }
+
+    /// A promise is broken on a strict view. That casts doubt on the source, and makes the target undefined unless the
+    /// source's function makes the promise too.
+    pub fn strain(&mut self, op: Op, promise: Promise, is_shared: bool, why: &str) -> Flow<()> {
+        self.doubt_about(op, Caveat::SourcePromise, promise);
+        if self.side == Side::Source || is_shared { Ok(()) } else { op.undefined(why) }
+    }
+
+    /// Notes that another reading of this point could change the run.
+    pub fn touch(&mut self, point: Caveat) {
+        self.unsettled.insert(point);
+    }
+
+    pub fn touch_in_source(&mut self, point: Caveat) {
+        self.unsettled.extend((self.side == Side::Source).then_some(point));
     }
 
     /// The taint for a result that LLVM need not compute as it is computed here.
-    pub fn approximate(&mut self, op: Op, what: &str) -> Taint {
-        let text = || format!("the approximate result of {what}");
-        self.approximation.get_or_insert_with(|| Doubt {
-            kind: DoubtKind::Approximation,
-            side: self.side,
-            line: op.line,
-            text: text(),
-        });
+    pub fn approximate(&mut self, op: Op<'p>) -> Taint {
+        self.approximate_as(op, Caveat::ApproximateValue, self.operation_name(op))
+    }
+
+    pub fn approximate_as(&mut self, op: Op, caveat: Caveat, subject: &str) -> Taint {
+        self.approximation.get_or_insert_with(|| caveat.at(self.side, op.line).about(subject));
         Taint::APPROXIMATE
+    }
+
+    pub fn operation_name(&self, op: Op<'p>) -> &'p str {
+        self.callee_name(op).unwrap_or(op.opcode.keyword())
     }
 
     /// The bits of each lane of a scalar or vector type.

@@ -54,6 +54,15 @@ impl<'p> Op<'p> {
         self.facts?.call.as_ref()
     }
 
+    /// Whether it is an `alloca` whose lifetime starts later.
+    pub fn starts_dead(self) -> bool {
+        self.facts.is_some_and(|facts| facts.starts_dead)
+    }
+
+    pub fn is_used(self) -> bool {
+        self.facts.is_none_or(|facts| facts.is_used)
+    }
+
     /// The operands that its result is computed from.
     pub fn inputs(self) -> &'p [Operand] {
         let count = match self.opcode.call() {

@@ -45,10 +45,13 @@ impl<'p> Machine<'p> {
                 && saved.blocks == self.blocks
             {
                 let loops = &branch.code.loops;
-                let mustprogress =
-                    self.frames.iter().any(|frame| frame.function.attributes.function.mustprogress)
-                        || loops.enclosing(saved.outermost).any(|id| loops.get(id).mustprogress);
-                if self.frames.iter().any(|frame| frame.function.attributes.function.willreturn) {
+                let mustprogress = self
+                    .contracts
+                    .running()
+                    .iter()
+                    .any(|each| each.attributes.function.mustprogress)
+                    || loops.enclosing(saved.outermost).any(|id| loops.get(id).mustprogress);
+                if self.contracts.running().iter().any(|each| each.attributes.function.willreturn) {
                     return branch.undefined("the loop never ends, and the function is willreturn");
                 }
                 if mustprogress {

@@ -125,6 +125,10 @@ impl<'p> Machine<'p> {
             lane.taint |= Taint::CHOICE.when(
                 block.is_some_and(|block| block.floats() && promises.align > Some(block.align)),
             );
+            if let Some(id) = lane.as_pointer().and_then(|pointer| pointer.block) {
+                let block = &mut self.blocks[id.index()];
+                block.realigned |= block.heap && promises.align > Some(block.align);
+            }
             if promises.nofpclass & 3 != 0 && promises.nofpclass & 3 != 3 {
                 lane.taint = lane.taint.settle(Taint::NAN);
             }

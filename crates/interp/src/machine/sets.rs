@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use lockstep_ir::{Opcode, Type, ValueAttributes};
+use lockstep_model::Caveat;
 
 use crate::machine::choices::{Choices, Cursor, lane_of};
 use crate::machine::promises::Promises;
@@ -133,6 +134,12 @@ impl<'p> Machine<'p> {
 
     /// The result of a load of these bytes.
     pub fn loaded(&mut self, op: Op<'p>, bytes: Vec<Byte>) -> Flow<Slot> {
+        if op.is_used() {
+            self.leak_loaded(op.ty, &bytes);
+        }
+        if bytes.iter().any(|byte| byte.content == ByteContent::Uninitialised) {
+            self.touch_in_source(Caveat::Uninitialised);
+        }
         if !bytes.iter().any(|byte| byte.is_undef()) {
             let value = self.decode(op.ty, &bytes);
             return Ok(Slot::Plain(self.restrict_result(op, value)));

@@ -2,16 +2,18 @@
 
 use std::ops::Range;
 
-use lockstep_ir::{Access, ModRef, Type};
+use lockstep_ir::{ModRef, Type};
+use lockstep_model::{Caveat, Promise};
 
 use crate::calls::CallKind;
+use crate::contract::{Access, Conflict};
 use crate::machine::sets::Slot;
 use crate::machine::trace::Action;
 use crate::machine::{Flow, Machine, Op};
-use crate::memory::block::BlockKind;
 use crate::memory::bytes::{Byte, ByteContent};
+use crate::runs::Runs;
 use crate::show;
-use crate::value::{Birth, BlockId, Lane, Pointer, Taint, scalar};
+use crate::value::{Basis, BlockId, Lane, Pointer, Taint, scalar};
 use crate::witness::Side;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,23 +37,41 @@ impl Direction {
 pub(crate) struct Place {
     pub block: BlockId,
     pub range: Range<u64>,
-    pub parameter: Option<u32>,
+    pub basis: Option<Basis>,
+}
+
+/// A read of the target's that breaks an aliasing rule. LLVM adds such reads, so it counts only if the source makes it too.
+pub(crate) struct ContestedRead {
+    /// `None` stands for any local.
+    block: Option<BlockId>,
+    range: Range<u64>,
+    parameter: Option<usize>,
 }
 
 impl<'p> Machine<'p> {
-    pub fn load(&mut self, op: Op<'p>, access: &Access) -> Flow<Slot> {
-        let pointer = self.defined_pointer(op, 0)?;
-        let place =
-            self.access(op, pointer, self.size_of(op, op.ty)?, access.align, Direction::Read)?;
-        self.burn((place.range.end - place.range.start) / 4)?;
+    pub fn load(&mut self, op: Op<'p>, access: &lockstep_ir::Access) -> Flow<Slot> {
+        let (pointer, size) = (self.defined_pointer(op, 0)?, self.size_of(op, op.ty)?);
+        self.burn(size / 4)?;
         let slot = if access.volatile {
+            self.volatile_access(op, pointer, size, access.align, Direction::Read)?;
+            self.touch_in_source(Caveat::VolatileLoad);
             let shown = vec![(op.operands[0].ty.clone(), scalar(Lane::pointer(pointer)))];
             let loaded = self.volatile_event(op, CallKind::VolatileLoad, shown)?;
             Slot::Plain(self.restrict_result(op, loaded))
         } else {
+            let place = self.access(op, pointer, size, access.align, Direction::Read)?;
             let mut bytes = self.read(&place);
+            if !self.blocks[place.block.index()].alive {
+                let poison = self.poison(op, |machine| {
+                    format!(
+                        "{} is read outside its lifetime",
+                        machine.blocks[place.block.index()].label
+                    )
+                });
+                bytes.fill(Byte::new(ByteContent::Poison(poison.birth().unwrap_or_default())));
+            }
             if self.side == Side::Source && self.has_set_padding(op.ty, &bytes) {
-                let taint = self.approximate(op, "a load of bytes that no store of its type wrote");
+                let taint = self.approximate_as(op, Caveat::OddSize, "");
                 bytes.iter_mut().for_each(|byte| byte.taint |= taint);
             }
             self.loaded(op, bytes)?
@@ -59,13 +79,17 @@ impl<'p> Machine<'p> {
         self.promised_result(op, slot)
     }
 
-    pub fn store(&mut self, op: Op<'p>, access: &Access) -> Flow<()> {
-        let pointer = self.defined_pointer(op, 1)?;
-        let ty = &op.operands[0].ty;
-        let place =
-            self.access(op, pointer, self.size_of(op, ty)?, access.align, Direction::Write)?;
+    pub fn store(&mut self, op: Op<'p>, access: &lockstep_ir::Access) -> Flow<()> {
+        let (pointer, ty) = (self.defined_pointer(op, 1)?, &op.operands[0].ty);
+        let size = self.size_of(op, ty)?;
+        let place = match access.volatile {
+            true => self.volatile_access(op, pointer, size, access.align, Direction::Write)?,
+            false => Some(self.access(op, pointer, size, access.align, Direction::Write)?),
+        };
         let (value, bytes) = self.operand_as_bytes(op, 0)?;
-        self.write(&place, &bytes);
+        if let Some(place) = place {
+            self.write(&place, &bytes);
+        }
         self.trace_step(op, || Action::Store(value.clone(), pointer));
         if access.volatile {
             let shown = vec![
@@ -90,21 +114,34 @@ impl<'p> Machine<'p> {
 
     pub fn read_runs(&self, place: &Place) -> Vec<(Range<u64>, Byte)> {
         let runs = self.blocks[place.block.index()].contents.within(place.range.clone());
-        let Some(unwritten) =
-            place.parameter.and_then(|parameter| self.unwritten.get(&(parameter, place.block)))
-        else {
+        let unwritten = self.contracts.unwritten(place);
+        if unwritten.is_empty() {
             return runs.collect();
-        };
-        let poison = Byte::new(ByteContent::Poison(Birth::default()));
-        runs.flat_map(|(range, byte)| {
-            unwritten
-                .within(range)
-                .map(move |(piece, early)| (piece, if early { poison } else { byte }))
-        })
-        .collect()
+        }
+        let mut seen = Runs::new(Byte::POISON);
+        runs.for_each(|(range, byte)| seen.fill(range, byte));
+        unwritten.into_iter().for_each(|range| seen.fill(range, Byte::POISON));
+        seen.within(place.range.clone()).collect()
+    }
+
+    /// Lets callees reach a block whose address has become an integer, or has been seen from outside.
+    pub fn leak(&mut self, block: Option<BlockId>, basis: Option<Basis>) {
+        if let Some(id) = block.filter(|id| self.is_own_pointer(*id, basis)) {
+            self.blocks[id.index()].leak();
+            self.kept.insert((id, basis));
+        }
+    }
+
+    /// Whether a pointer gives a callee access to its block. One that only happens to point into the block of a
+    /// `noalias` parameter does not.
+    pub fn is_own_pointer(&self, id: BlockId, basis: Option<Basis>) -> bool {
+        let parameters = &self.pair.source.function.attributes.parameters;
+        !self.blocks[id.index()].shielded
+            || self.contracts.outermost_parameter(basis).is_some_and(|at| parameters[at].noalias)
     }
 
     pub fn write(&mut self, place: &Place, bytes: &[Byte]) {
+        self.has_stored_parameter |= bytes.iter().any(|byte| byte.bases().next().is_some());
         for id in bytes.iter().filter_map(|byte| byte.bits()?.block) {
             self.blocks[id.index()].exposed = true;
         }
@@ -124,21 +161,54 @@ impl<'p> Machine<'p> {
 
     /// Finds `length` live bytes, or says why there are none.
     pub fn locate(&self, pointer: Pointer, length: u64) -> Result<Place, String> {
+        let place = self.locate_readable(pointer, length)?;
+        match self.blocks[place.block.index()].alive {
+            true => Ok(place),
+            false => Err("is outside the object's lifetime".to_owned()),
+        }
+    }
+
+    /// A stack block may be read outside its lifetime.
+    fn locate_readable(&self, pointer: Pointer, length: u64) -> Result<Place, String> {
         let id =
             self.resolve(pointer).filter(|id| *id != BlockId::NULL).ok_or("points to no object")?;
         let block = &self.blocks[id.index()];
-        if !block.alive {
-            return Err(if block.is_on_stack() {
-                "is outside the object's lifetime"
-            } else {
-                "is in freed memory"
-            }
-            .to_owned());
+        if !block.alive && !block.is_on_stack() {
+            return Err("is in freed memory".to_owned());
         }
         let offset = (block.offset_of(pointer.address, length)).ok_or_else(|| {
             format!("is out of bounds: {} has {}", block.label, show::bytes(block.size))
         })?;
-        Ok(Place { block: id, range: offset..offset + length, parameter: pointer.parameter })
+        Ok(Place { block: id, range: offset..offset + length, basis: pointer.basis })
+    }
+
+    /// Like `access`, but the address need not be that of an object, and the pointer is captured.
+    pub fn volatile_access(
+        &mut self,
+        op: Op<'p>,
+        pointer: Pointer,
+        length: u64,
+        align: u64,
+        direction: Direction,
+    ) -> Flow<Option<Place>> {
+        if self.contracts.capturable(pointer.basis) != lockstep_ir::CaptureSet::ALL {
+            return op.undefined(
+                "the volatile access captures a parameter, which its captures attribute rules out",
+            );
+        }
+        self.leak(pointer.block, pointer.basis);
+        if self.locate(pointer, length).is_ok() {
+            return self.access(op, pointer, length, align, direction).map(Some);
+        }
+        self.steer(self.placement(pointer).when(align > 1));
+        match misalignment(pointer, align) {
+            Some(problem) => op.undefined(format!("the volatile {} {problem}", direction.noun())),
+            None => Ok(None),
+        }
+    }
+
+    fn placement(&self, pointer: Pointer) -> Taint {
+        Taint::CHOICE.when(pointer.block.is_some_and(|id| self.blocks[id.index()].floats()))
     }
 
     /// Checks an access and remembers it.
@@ -151,50 +221,31 @@ impl<'p> Machine<'p> {
         direction: Direction,
     ) -> Flow<Place> {
         if length == 0 {
-            return Ok(Place { block: BlockId::NULL, range: 0..0, parameter: None });
+            return Ok(Place { block: BlockId::NULL, range: 0..0, basis: None });
         }
-        let checked = self.locate(pointer, length).and_then(|place| {
-            let block = &self.blocks[place.block.index()];
-            if !pointer.address.is_multiple_of(align) {
-                Err(format!(
-                    "is not aligned to {}: the address is {:#x}",
-                    show::bytes(align),
-                    pointer.address
-                ))
-            } else if block.is_local() && !block.realigned && align > block.align {
-                Err(format!(
-                    "needs an alignment of {align}, and {} has only {}",
-                    block.label, block.align
-                ))
-            } else {
-                self.forbidden(place.block, place.parameter, direction).map_or(Ok(place), Err)
-            }
-        });
-        let conflict = |machine: &mut Self, place| {
-            machine.remember_access(op, pointer, &place, direction).map_or(Ok(place), Err)
-        };
-        let place = match checked.and_then(|place| conflict(self, place)) {
-            Ok(place) => place,
-            Err(problem) => {
+        self.burn(self.contracts.running().len() as u64 / 4)?;
+        let place =
+            self.checked_access(op, pointer, length, align, direction).or_else(|problem| {
                 let at = show::pointer(&self.blocks, pointer);
-                return op.undefined(format!(
+                op.undefined(format!(
                     "the {} of {} at {at} {problem}",
                     direction.noun(),
                     show::bytes(length)
-                ));
-            }
-        };
+                ))
+            })?;
         // Whether a wildcard still reaches a local depends on where the local lies.
         self.steer(
             Taint::CHOICE
                 .when(pointer.block.is_none() && self.blocks[place.block.index()].floats()),
         );
-        if direction == Direction::Write
-            && let Some(unwritten) = place
-                .parameter
-                .and_then(|parameter| self.unwritten.get_mut(&(parameter, place.block)))
-        {
-            unwritten.fill(place.range.clone(), false);
+        match direction {
+            Direction::Read => self.note_read(&place),
+            Direction::Write
+                if self.side == Side::Source && self.writes_read_only_copy(place.basis) =>
+            {
+                self.doubt_about(op, Caveat::SourcePromise, Promise::Memory)
+            }
+            Direction::Write => {}
         }
         self.trace_touch(
             place.block,
@@ -204,37 +255,73 @@ impl<'p> Machine<'p> {
         Ok(place)
     }
 
-    /// Why the block or the function's attributes rule out an access through a pointer based on `parameter`.
-    pub fn forbidden(
-        &self,
-        id: BlockId,
-        parameter: Option<u32>,
+    fn checked_access(
+        &mut self,
+        op: Op<'p>,
+        pointer: Pointer,
+        length: u64,
+        align: u64,
         direction: Direction,
-    ) -> Option<String> {
-        let (block, function) = (&self.blocks[id.index()], self.program.function);
-        if direction == Direction::Write && block.read_only {
-            return Some("is in read-only memory".to_owned());
-        }
-        if let Some(position) = parameter.map(|position| position as usize)
-            && !direction.allowed_by(function.attributes.parameters[position].access)
-        {
-            return Some(format!(
-                "goes through {}, whose attributes allow no {}",
-                function.parameters[position].name,
-                direction.noun()
+    ) -> Result<Place, String> {
+        let place = match direction {
+            Direction::Read => self.locate_readable(pointer, length),
+            Direction::Write => self.locate(pointer, length),
+        }?;
+        let block = &self.blocks[place.block.index()];
+        misalignment(pointer, align).map_or(Ok(()), Err)?;
+        if block.is_local() && !block.realigned && align > block.align {
+            return Err(format!(
+                "needs an alignment of {align}, and {} has only {}",
+                block.label, block.align
             ));
         }
-        let memory = function.attributes.function.memory;
-        let allowed = block.is_local()
-            || block.is_constant()
-            || direction.allowed_by(if parameter.is_some() {
-                memory.argument
-            } else {
-                memory.other
-            })
-            || (parameter.is_none()
-                && block.kind == BlockKind::Outside
-                && direction.allowed_by(memory.errno));
-        (!allowed).then(|| "is ruled out by the function's memory attribute".to_owned())
+        self.contracts.forbids(place.block, block, place.basis, direction).map_or(Ok(()), Err)?;
+        let wildcard = pointer.block.is_none() && place.basis.is_none();
+        let access =
+            Access { place: place.clone(), direction, tags: op.metadata, wildcard, line: op.line };
+        if let Some(conflict) = self.contracts.conflict(&access) {
+            return Err(self.contest(op, &place, conflict));
+        }
+        self.contracts.record(&access);
+        Ok(place)
     }
+
+    /// Notes what a conflict rests on, and gives it in words.
+    pub fn contest(&mut self, op: Op<'p>, place: &Place, conflict: Conflict) -> String {
+        if conflict.wildcard {
+            self.doubt(op, Caveat::IntegerBasis);
+        }
+        let block = Some(place.block).filter(|id| !self.blocks[id.index()].is_local());
+        self.contested = conflict.read_through.map(|parameter| ContestedRead {
+            block,
+            range: place.range.clone(),
+            parameter,
+        });
+        conflict.problem
+    }
+
+    fn note_read(&mut self, place: &Place) {
+        let Some(read) = self.target.and_then(|target| target.contested.as_ref()) else { return };
+        self.makes_contested_read |=
+            read.block.map_or(self.blocks[place.block.index()].is_local(), |id| id == place.block)
+                && read.range.start < place.range.end
+                && place.range.start < read.range.end
+                && read.parameter == self.contracts.outermost_parameter(place.basis);
+    }
+
+    /// LLVM counts a write to a `byval` parameter's copy as a write of argument memory, though no caller sees it.
+    pub fn writes_read_only_copy(&self, basis: Option<Basis>) -> bool {
+        let contract = self.contracts.innermost();
+        !contract.attributes.function.memory.argument.write
+            && self
+                .contracts
+                .innermost_parameter(basis)
+                .is_some_and(|at| contract.parameter(at).byval.is_some())
+    }
+}
+
+fn misalignment(pointer: Pointer, align: u64) -> Option<String> {
+    (!pointer.address.is_multiple_of(align)).then(|| {
+        format!("is not aligned to {}: the address is {:#x}", show::bytes(align), pointer.address)
+    })
 }

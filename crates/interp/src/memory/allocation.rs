@@ -1,15 +1,15 @@
 //! The start and end of local blocks: the stack, lifetime markers and the heap.
 
 use lockstep_ir::{LibraryFunction, Type};
+use lockstep_model::Caveat;
 
 use crate::machine::{Flow, Machine, Op};
-use crate::memory::access::{Direction, Place};
+use crate::memory::access::Place;
 use crate::memory::block::{Block, BlockKind};
-use crate::memory::bytes::{Byte, ByteContent};
+use crate::memory::bytes::Byte;
 use crate::num::Num;
-use crate::run::DoubtKind;
 use crate::show;
-use crate::value::{Birth, BlockId, Lane, Pointer, Taint, Value, address_mask};
+use crate::value::{BlockId, Lane, Pointer, Taint, Value, address_mask};
 use crate::witness::{ChoiceKind, LocalName, Site, Step};
 
 const HEAP_ALIGN: u64 = 16;
@@ -26,7 +26,9 @@ impl<'p> Machine<'p> {
             (count * Num::from(size)).saturating_u64(),
             align,
         )?;
-        self.blocks[id.index()].alive = !op.facts.is_some_and(|facts| facts.starts_dead);
+        if op.starts_dead() {
+            self.blocks[id.index()].expire();
+        }
         self.frame_mut().stack.push(id);
         Ok(self.start_of(id))
     }
@@ -48,16 +50,17 @@ impl<'p> Machine<'p> {
             LocalName::ByVal(position) => Step { site: Site::ENTRY, position },
         };
         let listed = self.choices.listed(step, ChoiceKind::Address, 0).map(Num::saturating_u64);
-        let mut address = listed
-            .filter(|address| address.is_multiple_of(align) && self.is_vacant(*address, size));
+        let mut address = listed.filter(|address| {
+            address.is_multiple_of(align) && self.is_vacant(*address, size, op.starts_dead())
+        });
         self.placed_by_witness |= address.is_some();
         while address.is_none() {
             let Some(next) = self.free.take(size, align).filter(|_| self.is_allocatable(size))
             else {
                 return op.unsupported(format!("an allocation of {}", show::bytes(size)));
             };
-            address =
-                Some(next).filter(|next| !self.placed_by_witness || self.is_vacant(*next, size));
+            address = Some(next)
+                .filter(|next| !self.placed_by_witness || self.is_vacant(*next, size, false));
             self.burn(1)?;
         }
         let label = if op.site.run == 0 {
@@ -78,33 +81,42 @@ impl<'p> Machine<'p> {
         size <= address_mask(self.layout.index_bits(0)) >> 1
     }
 
-    /// A stack slot outside its lifetime is not in the way: it may share its place with another.
-    fn is_vacant(&self, address: u64, size: u64) -> bool {
+    /// A stack slot may share its place with another, as long as the two are never alive together.
+    fn is_vacant(&self, address: u64, size: u64, starts_dead: bool) -> bool {
         let end = address
             .checked_add(size)
             .filter(|end| address != 0 && *end <= address_mask(self.layout.pointer_bits(0)));
         end.is_some_and(|end| {
             !self.blocks.iter().any(|block| {
                 block.alive
+                    && !(starts_dead && block.is_on_stack())
                     && block.address < end
                     && address < block.address.saturating_add(block.size)
             })
         })
     }
 
-    pub fn set_lifetime(&mut self, pointer: &Lane, alive: bool) {
+    pub fn set_lifetime(&mut self, op: Op<'p>, pointer: &Lane, alive: bool) -> Flow<()> {
         let Some(id) = pointer.as_pointer().and_then(|pointer| self.resolve(pointer)) else {
-            return;
+            return Ok(());
         };
         let block = &mut self.blocks[id.index()];
         if block.is_on_stack() {
-            block.alive = alive;
-            block.reset(Byte::UNINITIALISED);
-            self.accesses.remove(&id);
+            block.expire();
+            let (address, size) = (block.address, block.size);
+            if alive && self.placed_by_witness && !self.is_vacant(address, size, false) {
+                return op.unsupported("a local that lies where another is still alive");
+            }
+            if alive {
+                self.blocks[id.index()].alive = true;
+                self.blocks[id.index()].reset(Byte::UNINITIALISED);
+            }
+            self.contracts.forget_block(id);
         } else if !block.read_only {
             // Until LLVM 22 a marker could name any memory.
-            block.reset(Byte::new(ByteContent::Poison(Birth::default())));
+            block.reset(Byte::POISON);
         }
+        Ok(())
     }
 
     /// `malloc` and its kin.
@@ -128,9 +140,7 @@ impl<'p> Machine<'p> {
         let old = arguments[0][0].as_pointer().filter(|old| old.address != 0);
         let old_block = old.map(|old| self.heap_block(op, old)).transpose()?;
         if !align.is_power_of_two() || (old.is_some() && size == 0) {
-            self.doubt(op, DoubtKind::Unsettled, || {
-                "an allocation whose result the C library may define as it likes".to_owned()
-            });
+            self.doubt(op, Caveat::OpenAllocation);
         }
         let impossible = !self.is_allocatable(size) || !align.is_power_of_two();
         let result = op.call().map(|call| &call.attributes.result);
@@ -140,6 +150,7 @@ impl<'p> Machine<'p> {
             return Ok(self.zero(op, op.ty).tainted(taint));
         }
         let id = self.new_heap_block(op, size, align)?;
+        self.blocks[id.index()].from_allocator = true;
         if function == LibraryFunction::Calloc {
             self.blocks[id.index()].reset(Byte::plain(0));
         }
@@ -147,8 +158,8 @@ impl<'p> Machine<'p> {
             self.steer(taint);
             let kept = 0..size.min(self.blocks[old.index()].size);
             self.copy(
-                &Place { block: old, range: kept.clone(), parameter: None },
-                &Place { block: id, range: kept, parameter: None },
+                &Place { block: old, range: kept.clone(), basis: None },
+                &Place { block: id, range: kept, basis: None },
             )?;
             self.blocks[old.index()].alive = false;
         }
@@ -172,20 +183,14 @@ impl<'p> Machine<'p> {
     /// The block that freeing `pointer` would release.
     fn heap_block(&self, op: Op<'p>, pointer: Pointer) -> Flow<BlockId> {
         let checked = self.locate(pointer, 0).and_then(|place| {
-            let (block, attributes) =
-                (&self.blocks[place.block.index()], &self.program.function.attributes);
-            let nofree = attributes.function.nofree
-                || place
-                    .parameter
-                    .is_some_and(|position| attributes.parameters[position as usize].nofree);
+            let block = &self.blocks[place.block.index()];
             if !block.heap || place.range.start != 0 {
                 Err("is not of the start of a heap block".to_owned())
             } else if op.call().is_some_and(|call| !call.attributes.function.memory.any().write) {
                 Err("is ruled out by the call's memory attribute".to_owned())
-            } else if nofree && !block.is_local() {
-                Err("is ruled out by nofree".to_owned())
             } else {
-                self.forbidden(place.block, place.parameter, Direction::Write)
+                self.contracts
+                    .forbids_free(place.block, block, place.basis)
                     .map_or(Ok(place.block), Err)
             }
         });

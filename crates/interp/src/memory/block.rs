@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use lockstep_ir::ModRef;
+
 use crate::memory::bytes::Byte;
 use crate::runs::Runs;
 
@@ -15,11 +17,18 @@ pub(crate) struct Block {
     pub alive: bool,
     pub read_only: bool,
     pub heap: bool,
-    /// Callees cannot reach it: a local or the block of a `noalias` parameter, until it escapes.
-    pub hidden: bool,
+    /// It comes from `malloc` or its kin.
+    pub from_allocator: bool,
+    /// What a callee may do to it without being handed a pointer. That is nothing for a local or a shielded block,
+    /// until it escapes.
+    pub reach: ModRef,
+    /// A `noalias` parameter of the source's points into it.
+    pub shielded: bool,
+    /// It has escaped only in ways that an optimiser may see through: as an integer, or in a volatile access.
+    pub leaked: bool,
     /// A wildcard pointer can reach it.
     pub exposed: bool,
-    /// A pointer into it was aligned by `llvm.ptrmask`, which works wherever the block is placed.
+    /// A pointer into it was aligned by `llvm.ptrmask` or found to be so, which works wherever the block is placed.
     pub realigned: bool,
     pub contents: Rc<Runs<Byte>>,
 }
@@ -48,7 +57,10 @@ impl Block {
             alive: true,
             read_only: false,
             heap: false,
-            hidden: local,
+            from_allocator: false,
+            reach: if local { ModRef::NONE } else { ModRef::READ_WRITE },
+            shielded: false,
+            leaked: false,
             exposed: !local,
             realigned: false,
             contents: Rc::new(Runs::new(Byte::UNINITIALISED)),
@@ -57,6 +69,27 @@ impl Block {
 
     pub fn is_local(&self) -> bool {
         self.kind == BlockKind::Local
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        self.reach == ModRef::NONE
+    }
+
+    pub fn escape(&mut self, reach: ModRef) {
+        if reach != ModRef::NONE {
+            (self.reach, self.leaked, self.exposed) = (union(self.reach, reach), false, true);
+        }
+    }
+
+    pub fn leak(&mut self) {
+        self.leaked |= self.is_hidden();
+        (self.reach, self.exposed) = (ModRef::READ_WRITE, true);
+    }
+
+    /// Ends the lifetime of a stack block, which then reads as poison.
+    pub fn expire(&mut self) {
+        self.alive = false;
+        self.reset(Byte::POISON);
     }
 
     pub fn is_on_stack(&self) -> bool {
@@ -85,4 +118,9 @@ impl Block {
     pub fn reset(&mut self, byte: Byte) {
         self.contents = Rc::new(Runs::new(byte));
     }
+}
+
+/// What either allows.
+fn union(a: ModRef, b: ModRef) -> ModRef {
+    ModRef { read: a.read || b.read, write: a.write || b.write }
 }

@@ -1,11 +1,13 @@
 //! Operations on many bytes: `memcpy`, `memmove`, `memset` and `memcmp`.
 
+use lockstep_model::Caveat;
+
 use crate::calls::CallKind;
 use crate::machine::{Flow, Machine, Op};
 use crate::memory::access::{Direction, Place};
 use crate::memory::bytes::{Byte, ByteContent};
 use crate::num::Num;
-use crate::value::{Lane, Taint, Value};
+use crate::value::{Lane, Pointer, Taint, Value};
 use crate::witness::ChoiceKind;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,29 +21,26 @@ impl<'p> Machine<'p> {
     /// The arguments are the destination, the source or byte, the length, and perhaps whether it is volatile.
     pub fn transfer(&mut self, op: Op<'p>, transfer: Transfer, arguments: &[Value]) -> Flow<()> {
         let length = self.defined_operand(op, 2, "the length")?[0].number().saturating_u64();
+        let volatile = arguments.get(3).is_some_and(|volatile| !volatile[0].number().is_zero());
         if length > 0 {
-            let from = (transfer != Transfer::Set)
-                .then(|| self.argument_place(op, arguments, 1, length, Direction::Read))
-                .transpose()?;
-            let to = self.argument_place(op, arguments, 0, length, Direction::Write)?;
-            if let Some(from) = from {
-                let distance = from.range.start.abs_diff(to.range.start);
-                if transfer == Transfer::Copy
-                    && from.block == to.block
-                    && (1..length).contains(&distance)
-                {
-                    return op.undefined("the source and destination of the memcpy overlap");
+            let mut place = |position, direction| {
+                let (pointer, align) = self.argument_pointer(op, arguments, position, direction)?;
+                match volatile {
+                    true => self.volatile_access(op, pointer, length, align, direction),
+                    false => self.access(op, pointer, length, align, direction).map(Some),
                 }
-                self.copy(&from, &to)?;
-            } else if op.operands[1].as_constant() == Some(&lockstep_ir::Constant::Undef) {
-                self.blocks[to.block.index()].contents_mut().fill(to.range, Byte::UNINITIALISED);
-            } else {
-                let (_, bytes) = self.operand_as_bytes(op, 1)?;
-                let lowest = bytes[if self.layout.big_endian { bytes.len() - 1 } else { 0 }];
-                self.blocks[to.block.index()].contents_mut().fill(to.range, lowest);
+            };
+            let from = if transfer == Transfer::Set { None } else { place(1, Direction::Read)? };
+            if let Some(to) = place(0, Direction::Write)? {
+                self.fill(op, transfer, from, to)?;
             }
+        } else if arguments[..2]
+            .iter()
+            .any(|value| value[0].is_poison() || value[0].taint.has(Taint::ANY_CHOICE))
+        {
+            self.touch_in_source(Caveat::EmptyCopy);
         }
-        if arguments.get(3).is_some_and(|volatile| !volatile[0].number().is_zero()) {
+        if volatile {
             let kind = if transfer == Transfer::Set {
                 CallKind::VolatileSet
             } else {
@@ -55,6 +54,37 @@ impl<'p> Machine<'p> {
                 .map(|(operand, value)| (operand.ty.clone(), value.clone()));
             self.volatile_event(op, kind, shown.collect())?;
         }
+        Ok(())
+    }
+
+    /// A volatile copy has no place to copy `from` if it reads what is not memory.
+    fn fill(&mut self, op: Op<'p>, transfer: Transfer, from: Option<Place>, to: Place) -> Flow<()> {
+        let length = to.range.end - to.range.start;
+        if let Some(from) = from {
+            let distance = from.range.start.abs_diff(to.range.start);
+            if transfer == Transfer::Copy
+                && from.block == to.block
+                && (1..length).contains(&distance)
+            {
+                return op.undefined("the source and destination of the memcpy overlap");
+            }
+            let is_plain = |byte: &Byte| {
+                !byte.is_undef() && byte.bits().is_some_and(|bits| bits.block.is_none())
+            };
+            if matches!(length, 2 | 4 | 8) && !self.read(&from).iter().all(is_plain) {
+                self.touch_in_source(Caveat::SmallCopy);
+            }
+            return self.copy(&from, &to);
+        }
+        let byte = if transfer != Transfer::Set
+            || op.operands[1].as_constant() == Some(&lockstep_ir::Constant::Undef)
+        {
+            Byte::UNINITIALISED
+        } else {
+            let (_, bytes) = self.operand_as_bytes(op, 1)?;
+            bytes[if self.layout.big_endian { bytes.len() - 1 } else { 0 }]
+        };
+        self.blocks[to.block.index()].contents_mut().fill(to.range, byte);
         Ok(())
     }
 
@@ -83,6 +113,17 @@ impl<'p> Machine<'p> {
         length: u64,
         direction: Direction,
     ) -> Flow<Place> {
+        let (pointer, align) = self.argument_pointer(op, arguments, position, direction)?;
+        self.access(op, pointer, length, align, direction)
+    }
+
+    fn argument_pointer(
+        &mut self,
+        op: Op<'p>,
+        arguments: &[Value],
+        position: usize,
+        direction: Direction,
+    ) -> Flow<(Pointer, u64)> {
         let pointer = self.defined_pointer(op, position)?;
         self.require_defined(op, &arguments[position], "the pointer")?;
         let of_call =
@@ -95,13 +136,7 @@ impl<'p> Machine<'p> {
             ));
         }
         self.check_tail_call(op, pointer)?;
-        self.access(
-            op,
-            pointer,
-            length,
-            op.argument_attributes(position).align.unwrap_or(1),
-            direction,
-        )
+        Ok((pointer, op.argument_attributes(position).align.unwrap_or(1)))
     }
 
     pub fn copy(&mut self, from: &Place, to: &Place) -> Flow<()> {
@@ -154,7 +189,10 @@ impl<'p> Machine<'p> {
         Lane::bits(result).tainted(Taint::CHOICE)
     }
 
-    pub fn byte_as_lane(&self, byte: Byte) -> Lane {
+    pub fn byte_as_lane(&mut self, byte: Byte) -> Lane {
+        if byte.content == ByteContent::Uninitialised {
+            self.touch_in_source(Caveat::Uninitialised);
+        }
         let lane = match byte.content {
             ByteContent::Poison(birth) => Lane::poison(birth),
             ByteContent::Uninitialised => Lane::bits(0).tainted(Taint::CHOICE),

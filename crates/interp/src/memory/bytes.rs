@@ -1,10 +1,11 @@
 //! Values as bytes, and back.
 
 use lockstep_ir::{DataLayout, Type};
+use lockstep_model::Caveat;
 
 use crate::machine::Machine;
 use crate::num::Num;
-use crate::value::{Birth, BlockId, Lane, Pointer, Taint, Value};
+use crate::value::{Basis, Birth, BlockId, Lane, Pointer, Taint, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Byte {
@@ -25,14 +26,31 @@ pub(crate) enum ByteContent {
 pub(crate) struct Bits {
     pub value: u8,
     pub block: Option<BlockId>,
-    pub parameter: Option<u32>,
+    pub basis: Option<Basis>,
     /// This byte of the pointer's offset in its block, which does not depend on where the block lies.
     pub offset: u8,
+    /// It is part of a wildcard pointer other than null.
+    pub wildcard: bool,
+}
+
+impl ByteContent {
+    /// Whether a callee could not tell the two apart.
+    pub fn is_like(self, other: ByteContent) -> bool {
+        match (self, other) {
+            (ByteContent::Bits(a), ByteContent::Bits(b)) => {
+                (a.value, a.block) == (b.value, b.block)
+            }
+            _ => self == other,
+        }
+    }
 }
 
 impl Byte {
     pub const UNINITIALISED: Byte =
         Byte { content: ByteContent::Uninitialised, taint: Taint::NONE, stored: None };
+
+    pub const POISON: Byte =
+        Byte { content: ByteContent::Poison(Birth(None)), ..Byte::UNINITIALISED };
 
     pub fn new(content: ByteContent) -> Byte {
         Byte { content, ..Byte::UNINITIALISED }
@@ -44,6 +62,11 @@ impl Byte {
 
     pub fn bits(self) -> Option<Bits> {
         if let ByteContent::Bits(bits) = self.content { Some(bits) } else { None }
+    }
+
+    /// The parameters that it tells of, as part of a pointer or of an integer.
+    pub fn bases(self) -> impl Iterator<Item = Basis> {
+        self.bits().and_then(|bits| bits.basis).into_iter().chain(self.taint.bases())
     }
 
     /// Whether each load may see something else.
@@ -158,7 +181,8 @@ impl Machine<'_> {
         bits.value |= part(lane.number());
         if let Some(pointer) = lane.as_pointer() {
             let base = pointer.block.map_or(0, |id| self.blocks[id.index()].address);
-            (bits.block, bits.parameter) = (pointer.block, pointer.parameter);
+            (bits.block, bits.basis) = (pointer.block, pointer.basis);
+            bits.wildcard = pointer.block.is_none() && pointer.address != 0;
             bits.offset = part(pointer.address.wrapping_sub(base).into());
         }
     }
@@ -172,8 +196,19 @@ impl Machine<'_> {
         })
     }
 
+    /// Lets the blocks leak whose pointers a load of this type reads as something else.
+    pub fn leak_loaded(&mut self, ty: &Type, bytes: &[Byte]) {
+        for leaf in
+            leaves(self.layout, ty).iter().filter(|leaf| !matches!(leaf.element, Type::Ptr(_)))
+        {
+            for bits in bytes[leaf.offset..][..leaf.size()].iter().filter_map(|byte| byte.bits()) {
+                self.leak(bits.block, bits.basis);
+            }
+        }
+    }
+
     /// An uninitialised byte reads as zero.
-    pub fn decode(&self, ty: &Type, bytes: &[Byte]) -> Value {
+    pub fn decode(&mut self, ty: &Type, bytes: &[Byte]) -> Value {
         let mut value = Value::new();
         for leaf in leaves(self.layout, ty) {
             value.extend((0..leaf.lanes).map(|position| self.decode_lane(&leaf, position, bytes)));
@@ -181,7 +216,7 @@ impl Machine<'_> {
         value
     }
 
-    fn decode_lane(&self, leaf: &Leaf, position: u32, bytes: &[Byte]) -> Lane {
+    fn decode_lane(&mut self, leaf: &Leaf, position: u32, bytes: &[Byte]) -> Lane {
         let (mut number, mut taint, mut poison) = (Num::ZERO, Taint::NONE, None);
         let first = leaf
             .bytes_of(position)
@@ -189,7 +224,7 @@ impl Machine<'_> {
             .min()
             .and_then(|index| bytes[index].bits())
             .unwrap_or_default();
-        let (mut floats, mut mixed) = (false, false);
+        let (mut floats, mut mixed, mut addresses) = (false, false, Taint::NONE);
         for (index, low) in leaf.bytes_of(position) {
             let byte = bytes[index];
             taint |= byte.taint | Taint::UNDEF.when(byte.content == ByteContent::Uninitialised);
@@ -198,19 +233,22 @@ impl Machine<'_> {
             }
             let bits = byte.bits().unwrap_or_default();
             mixed |= bits.block != first.block;
+            addresses |= Taint::address_of(bits.basis);
             floats |= bits.block.is_some_and(|id| self.blocks[id.index()].floats());
             number = number | shifted(bits.value.into(), -low);
         }
         let number = number.wrap(leaf.width);
         let lane = match (poison, leaf.element) {
             (Some(birth), _) => Lane::poison(birth),
-            (None, Type::Ptr(_)) => Lane::pointer(Pointer {
-                address: number.low_u64(),
-                block: first.block,
-                parameter: first.parameter,
-            })
-            .tainted(Taint::CHOICE.when(floats && mixed)),
-            (None, _) => Lane::bits(number).tainted(Taint::CHOICE.when(floats)),
+            (None, Type::Ptr(space)) => {
+                if mixed {
+                    self.touch(Caveat::MixedProvenance);
+                }
+                let block = self.provenance_in(*space, first.block);
+                Lane::pointer(Pointer { address: number.low_u64(), block, basis: first.basis })
+                    .tainted(Taint::CHOICE.when(floats && mixed))
+            }
+            (None, _) => Lane::bits(number).tainted(Taint::CHOICE.when(floats) | addresses),
         };
         lane.tainted(taint)
     }

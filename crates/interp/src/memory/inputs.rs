@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use lockstep_ir::{Constant, Global, Operand, Symbol, Type};
+use lockstep_model::Caveat;
 
 use crate::machine::{Flow, Machine, Op};
 use crate::memory::bytes::{Bits, Byte, ByteContent, members};
 use crate::num::Num;
 use crate::program::unsupported_type;
-use crate::run::DoubtKind;
 use crate::runs::Runs;
 use crate::value::{Birth, BlockId, Lane, Pointer, Taint};
 use crate::witness::{self, BlockName, Provenance, Side};
@@ -23,13 +23,8 @@ impl<'p> Machine<'p> {
                 _ => None,
             };
             if let Some(global) = global.filter(|global| self.is_folded_in_target(global)) {
-                let text = || {
-                    format!(
-                        "the contents of @{}, which only its own module can change",
-                        global.name
-                    )
-                };
-                self.doubt(Op { line: global.line, ..op }, DoubtKind::Unmodelled, text);
+                let name = format!("@{}", global.name);
+                self.doubt_about(Op { line: global.line, ..op }, Caveat::PrivateGlobal, name);
             }
             let fixed = global.filter(|global| {
                 global.constant
@@ -67,9 +62,7 @@ impl<'p> Machine<'p> {
             match operand.as_constant() {
                 Some(Constant::Undef) => {}
                 Some(Constant::Zero) => contents.fill(whole, Byte::plain(0)),
-                Some(Constant::Poison) => {
-                    contents.fill(whole, Byte::new(ByteContent::Poison(Birth::default())))
-                }
+                Some(Constant::Poison) => contents.fill(whole, Byte::POISON),
                 Some(Constant::Bytes(text)) => contents
                     .write(offset, &text.iter().map(|byte| Byte::plain(*byte)).collect::<Vec<_>>()),
                 Some(Constant::Aggregate(operands)) if ty.is_aggregate() => {
@@ -106,7 +99,7 @@ impl<'p> Machine<'p> {
 
     pub fn input_byte(&self, byte: &witness::Byte) -> Byte {
         let witness::Byte::Bits(value, provenance) = byte else {
-            return Byte::new(ByteContent::Poison(Birth::default()));
+            return Byte::POISON;
         };
         let (block, taint) = self.input_provenance(provenance);
         Byte {
@@ -114,8 +107,8 @@ impl<'p> Machine<'p> {
             ..Byte::new(ByteContent::Bits(Bits {
                 value: *value,
                 block,
-                parameter: None,
                 offset: *value,
+                ..Bits::default()
             }))
         }
     }
@@ -138,9 +131,21 @@ impl<'p> Machine<'p> {
         };
         let number = number.wrap(self.width(ty));
         match ty {
-            Type::Ptr(_) => Lane::pointer(Pointer::new(number.low_u64(), block)).tainted(taint),
+            Type::Ptr(space) => {
+                Lane::pointer(Pointer::new(number.low_u64(), self.provenance_in(*space, block)))
+                    .tainted(taint)
+            }
             _ => Lane::bits(number),
         }
+    }
+
+    /// An object at address 0 cannot be reached from an address space in which null is not valid.
+    pub fn provenance_in(&self, space: u32, block: Option<BlockId>) -> Option<BlockId> {
+        let valid =
+            space != 0 || self.pair.source.function.attributes.function.null_pointer_is_valid;
+        block.map(
+            |id| if valid || self.blocks[id.index()].address != 0 { id } else { BlockId::NULL },
+        )
     }
 
     /// The offset of a given address in a local depends on where the local lies, which is a choice.

@@ -1,7 +1,7 @@
 //! Blocks, bytes and the operations on them.
 
 pub(crate) mod access;
-pub(crate) mod aliasing;
+
 mod allocation;
 pub(crate) mod block;
 pub(crate) mod bulk;

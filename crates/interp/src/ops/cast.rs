@@ -5,9 +5,19 @@ use lockstep_ir::{CastOp, Type};
 use crate::machine::{Flow, Machine, Op};
 use crate::num::Num;
 use crate::ops::float::{format_of, ignoring_nan_bits};
-use crate::value::{Lane, Pointer, Taint, Value};
+use crate::value::{Basis, Lane, Pointer, Taint, Value};
 
 impl<'p> Machine<'p> {
+    /// The one parameter that went into an integer and whose block holds the address that it makes.
+    pub fn basis_of_address(&self, address: u64, taint: Taint) -> Option<Basis> {
+        let mut bases = taint.bases().filter(|basis| {
+            self.contracts
+                .block_of(*basis)
+                .is_some_and(|id| self.blocks[id.index()].offset_of(address, 0).is_some())
+        });
+        bases.next().filter(|_| bases.next().is_none())
+    }
+
     pub(super) fn cast(
         &mut self,
         op: Op<'p>,
@@ -74,16 +84,21 @@ impl<'p> Machine<'p> {
             }
             CastOp::PtrToInt | CastOp::PtrToAddr => {
                 self.lanewise(&operands, |machine, index, numbers| {
-                    let block = operands[0][index].as_pointer().and_then(|pointer| pointer.block);
-                    let floats = block.is_some_and(|id| {
-                        machine.blocks[id.index()].exposed |= kind == CastOp::PtrToInt;
-                        machine.blocks[id.index()].floats()
-                    });
-                    Lane::bits(numbers[0].wrap(to)).tainted(Taint::CHOICE.when(floats))
+                    let pointer = operands[0][index].as_pointer();
+                    let (block, basis) =
+                        pointer.map_or((None, None), |pointer| (pointer.block, pointer.basis));
+                    if kind == CastOp::PtrToInt && op.is_used() {
+                        machine.leak(block, basis);
+                    }
+                    let floats = block.is_some_and(|id| machine.blocks[id.index()].floats());
+                    Lane::bits(numbers[0].wrap(to))
+                        .tainted(Taint::CHOICE.when(floats) | Taint::address_of(basis))
                 })
             }
-            CastOp::IntToPtr => self.lanewise(&operands, |_, _, numbers| {
-                Lane::pointer(Pointer::new(numbers[0].wrap(to).low_u64(), None))
+            CastOp::IntToPtr => self.lanewise(&operands, |machine, index, numbers| {
+                let address = numbers[0].wrap(to).low_u64();
+                let basis = machine.basis_of_address(address, operands[0][index].taint);
+                Lane::pointer(Pointer { address, block: None, basis })
             }),
             CastOp::BitCast if matches!(op.ty.scalar(), Type::Ptr(_)) => operands.swap_remove(0),
             CastOp::BitCast => regroup(&operands[0], from, to, self.layout.big_endian),

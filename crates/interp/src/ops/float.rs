@@ -5,14 +5,14 @@ use std::cmp::Ordering;
 use lockstep_ir::{
     Constrained, Denormal, FloatOp, FloatPredicate, Intrinsic, LibraryFunction, RoundingMode, Type,
 };
+use lockstep_model::Caveat;
 use smallvec::SmallVec;
 
 use crate::machine::{Flow, Machine, Op};
 use crate::num::Num;
-use crate::run::DoubtKind;
 use crate::softfloat::Format;
 use crate::value::{Lane, Taint, Value};
-use crate::witness::{ChoiceKind, Side};
+use crate::witness::{ChoiceKind, PRODUCT, Side};
 
 type Floats = SmallVec<[u128; 3]>;
 
@@ -198,24 +198,20 @@ impl<'p> Machine<'p> {
                 format.with_sign(0, self.choose(op, ChoiceKind::Zero, lane, 2).bit(bit)),
                 Taint::CHOICE,
             ),
-            (true, false) if unordered => (bits, self.approximate(op, "fmin or fmax with a zero")),
+            (true, false) if unordered => (bits, self.approximate(op)),
             _ => (bits, Taint::NONE),
         }
     }
 
     /// The exact result is among those that the target may give, but the source may give others too.
-    fn licence(&mut self, op: Op<'p>) -> Taint {
+    pub(super) fn licence(&mut self, op: Op<'p>) -> Taint {
         let flags = op.flags.fast_math;
         let loose = flags.reassoc
             || flags.arcp
             || flags.contract
             || flags.afn
             || op.metadata.is_some_and(|metadata| metadata.fpmath.is_some());
-        if loose && self.side == Side::Source {
-            self.approximate(op, "a fast-math operation")
-        } else {
-            Taint::NONE
-        }
+        if loose && self.side == Side::Source { self.approximate(op) } else { Taint::NONE }
     }
 
     fn flush_inputs(&mut self, op: Op<'p>, format: Format, inputs: &[u128]) -> Floats {
@@ -240,6 +236,40 @@ impl<'p> Machine<'p> {
         }
     }
 
+    /// An unfused `fmuladd` may flush its product, as a result or as an operand.
+    pub(super) fn flush_product(
+        &mut self,
+        op: Op<'p>,
+        format: Format,
+        lane: usize,
+        bits: u128,
+    ) -> (u128, Taint) {
+        let mode = op.function.attributes.function.denormal_mode(format.kind);
+        let zero = self
+            .flushed(op, format, mode.output, bits)
+            .or_else(|| self.flushed(op, format, mode.input, bits));
+        let Some(zero) = zero else { return (bits, Taint::NONE) };
+        let flushes = self.choose(op, ChoiceKind::Flush, lane + PRODUCT as usize, 1).bit(0);
+        (if flushes { zero } else { bits }, Taint::CHOICE)
+    }
+
+    /// What the fast-math flags of a call that is no intrinsic make of its result.
+    pub fn flagged_call_result(&mut self, op: Op<'p>, arguments: &[Value], result: Value) -> Value {
+        if op.flags.fast_math == Default::default() {
+            return result;
+        }
+        let (mut taint, mut poison) = (self.licence(op), None);
+        for (operand, value) in op.operands.iter().zip(arguments) {
+            let Some(format) = operand.ty.float_kind().and_then(Format::new) else { continue };
+            for lane in value.iter().filter(|lane| !lane.is_poison()) {
+                taint |= lane.taint.without(Taint::NAN);
+                poison = poison.or_else(|| self.excluded(op, format, &[lane.number().low_u128()]));
+            }
+        }
+        let flagged = self.apply_fast_math(op, result).into_iter();
+        flagged.map(|lane| poison.clone().unwrap_or(lane).tainted(taint)).collect()
+    }
+
     /// The zero that a mode makes of a denormal.
     fn flushed(&mut self, op: Op<'p>, format: Format, mode: Denormal, bits: u128) -> Option<u128> {
         match mode {
@@ -248,9 +278,7 @@ impl<'p> Machine<'p> {
             Denormal::PreserveSign => Some(bits & format.sign_bit()),
             Denormal::PositiveZero => Some(0),
             Denormal::Dynamic => {
-                self.doubt(op, DoubtKind::Unmodelled, || {
-                    "a denormal under a dynamic denormal mode".to_owned()
-                });
+                self.doubt(op, Caveat::DynamicDenormal);
                 None
             }
         }
@@ -264,6 +292,7 @@ impl<'p> Machine<'p> {
         to: Format,
         inputs: &[u128],
     ) -> u128 {
+        self.touch(Caveat::EqualNans);
         let choice = self.choose(op, ChoiceKind::Nan, lane, 4);
         let operand = (choice.low_u64() as usize & 3)
             .checked_sub(1)

@@ -1,6 +1,7 @@
 //! Intrinsics on floats.
 
 use lockstep_ir::{FloatOp, Intrinsic};
+use lockstep_model::Caveat;
 use rustc_apfloat::Round;
 
 use crate::machine::{Flow, Machine, Op};
@@ -79,14 +80,12 @@ impl<'p> Machine<'p> {
                 Fma => format.fma(bits[0], bits[1], bits[2]).into(),
                 FMulAdd => {
                     let fused = format.fma(bits[0], bits[1], bits[2]);
-                    let split = format.binary(
-                        FloatOp::FAdd,
-                        format.binary(FloatOp::FMul, bits[0], bits[1]),
-                        bits[2],
-                    );
+                    let product = format.binary(FloatOp::FMul, bits[0], bits[1]);
+                    let (product, taint) = machine.flush_product(op, format, lane, product);
+                    let split = format.binary(FloatOp::FAdd, product, bits[2]);
                     let differ = fused != split && !(format.is_nan(fused) && format.is_nan(split));
                     let fuses = differ && machine.choose(op, ChoiceKind::Fuse, lane, 1).bit(0);
-                    Exact(if fuses { fused } else { split }, Taint::CHOICE.when(differ))
+                    Exact(if fuses { fused } else { split }, taint | Taint::CHOICE.when(differ))
                 }
                 _ => {
                     let result = transcendental(
@@ -94,10 +93,7 @@ impl<'p> Machine<'p> {
                         format.to_f64(bits[0]),
                         format.to_f64(bits[bits.len() - 1]),
                     );
-                    Exact(
-                        format.nearest_to(result),
-                        machine.approximate(op, "a transcendental function"),
-                    )
+                    Exact(format.nearest_to(result), machine.approximate(op))
                 }
             }),
         }
@@ -151,7 +147,7 @@ impl<'p> Machine<'p> {
                     .into();
             }
             let result = libm::pow(format.to_f64(bits[0]), power.low_u64() as i64 as f64);
-            Exact(format.nearest_to(result), machine.approximate(op, "llvm.powi"))
+            Exact(format.nearest_to(result), machine.approximate(op))
         })
     }
 
@@ -194,6 +190,9 @@ impl<'p> Machine<'p> {
         self.arithmetic(op, format, operands, |machine, lane, bits| {
             let (a, b) = (bits[0], bits[1]);
             if let Some(order) = format.compare(a, b) {
+                if heeds_signals && a != b && order.is_eq() {
+                    machine.touch(Caveat::OrderedZeros);
+                }
                 let a_is_less =
                     order.then(format.is_negative(b).cmp(&format.is_negative(a))).is_lt();
                 return if a_is_less == least { a.into() } else { b.into() };

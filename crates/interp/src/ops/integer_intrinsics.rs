@@ -147,11 +147,7 @@ impl<'p> Machine<'p> {
         let scaled = product >> scale;
         let overflows = matches!(intrinsic, Intrinsic::SMulFix | Intrinsic::UMulFix)
             && !scaled.fits(width, signed);
-        let taint = if inexact || overflows {
-            self.approximate(op, "a fixed-point multiplication")
-        } else {
-            Taint::NONE
-        };
+        let taint = if inexact || overflows { self.approximate(op) } else { Taint::NONE };
         Lane::bits(if overflows { scaled.wrap(width) } else { scaled.saturate(width, signed) })
             .tainted(taint)
     }
@@ -196,9 +192,12 @@ impl<'p> Machine<'p> {
                     Lane::bits((trailing_zeros(a, width) + 1) % (width + 1))
                 }
                 Some(LibraryFunction::Fls) => Lane::bits(a.bit_length()),
-                Some(LibraryFunction::IsDigit) => {
-                    Lane::bits((u64::from(b'0')..=u64::from(b'9')).contains(&a.low_u64()))
+                Some(LibraryFunction::IsDigit)
+                    if (u64::from(b'0')..=u64::from(b'9')).contains(&a.low_u64()) =>
+                {
+                    machine.nonzero_result(op, false, false)
                 }
+                Some(LibraryFunction::IsDigit) => Lane::bits(Num::ZERO),
                 Some(LibraryFunction::IsAscii) => Lane::bits(a.bit_length() <= 7),
                 _ => Lane::bits(a.wrap(7)),
             }

@@ -1,10 +1,10 @@
 //! Which calls are pure, and the family that computes each.
 
 use lockstep_ir::{Intrinsic, LibraryFunction};
+use lockstep_model::Caveat;
 
 use crate::machine::{Flow, Machine, Op};
 use crate::program::CallFacts;
-use crate::run::DoubtKind;
 use crate::value::{Lane, Taint, Value, scalar};
 use crate::witness::ChoiceKind;
 
@@ -89,9 +89,7 @@ impl<'p> Machine<'p> {
                     && matches!(intrinsic, Intrinsic::Sqrt | Intrinsic::Fma)
                     && Taint::of(&result).has(Taint::NAN)
                 {
-                    self.doubt(op, DoubtKind::Unmodelled, || {
-                        "a call that may set errno".to_owned()
-                    });
+                    self.doubt_about(op, Caveat::LibraryCall, self.operation_name(op));
                 }
                 result
             }

@@ -1,9 +1,10 @@
 //! Operations that only move lanes.
 
 use lockstep_ir::Opcode;
+use lockstep_model::Caveat;
 
 use crate::machine::{Flow, Machine, Op};
-use crate::value::{Lane, Value, lane_at, scalar};
+use crate::value::{Lane, Taint, Value, lane_at, scalar};
 
 pub(super) fn select(operands: &[Value]) -> Value {
     let lane = |index| {
@@ -11,7 +12,7 @@ pub(super) fn select(operands: &[Value]) -> Value {
         let arm = if condition.number().is_zero() { &operands[2] } else { &operands[1] };
         // Under another choice the other arm may be taken, and that one may depend on undef.
         let other = (operands[1][index].taint | operands[2][index].taint)
-            .when(condition.taint != Default::default());
+            .when(condition.taint.has(Taint::UNCERTAIN));
         condition
             .birth()
             .map_or_else(|| arm[index].clone(), Lane::poison)
@@ -63,6 +64,9 @@ impl<'p> Machine<'p> {
             let picked = picked.and_then(|picked| {
                 operands.get(picked as usize / length)?.get(picked as usize % length)
             });
+            if picked.is_some_and(|lane| lane.taint.has(Taint::UNDEF)) {
+                self.touch(Caveat::ShuffledUndef);
+            }
             picked.cloned().unwrap_or_else(|| {
                 self.poison(op, |_| format!("lane {index} of the shuffle mask is poison"))
             })

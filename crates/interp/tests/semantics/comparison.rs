@@ -1,9 +1,9 @@
 use lockstep_interp::witness::*;
-use lockstep_interp::{
-    Difference, DifferenceKind, DoubtKind, Ending, Inconclusive, Options, Outcome,
-};
+use lockstep_interp::{Difference, DifferenceKind, Ending, Inconclusive, Options, Outcome};
 
-use crate::{integers, replay_with, traced};
+use lockstep_model::Caveat;
+
+use crate::{integers, one_block, replay_with, traced};
 
 /// `@src` and `@tgt` with one signature, in which `@f` stands for the name. `;` separates instructions.
 fn pair(signature: &str, source: &str, target: &str) -> String {
@@ -31,17 +31,6 @@ fn proved(text: &str, witness: &Witness) -> Option<DifferenceKind> {
 fn undef_key(kind: ChoiceKind, path: &[(u32, u32)]) -> ChoiceKey {
     let step = |&(instruction, position)| Step { site: Site { instruction, run: 0 }, position };
     ChoiceKey { kind, index: 0, path: path.iter().map(step).collect() }
-}
-
-fn pointers(count: usize) -> Witness {
-    let pointer =
-        Lane::Pointer { address: 64, provenance: Provenance::Block(BlockName::Outside(1)) };
-    let block = Block { address: 64, size: 8, ..Block::default() };
-    Witness {
-        arguments: vec![Argument::Lanes(vec![pointer]); count],
-        blocks: [(BlockName::Outside(1), block)].into(),
-        ..Witness::default()
-    }
 }
 
 #[test]
@@ -198,7 +187,7 @@ fn functional_calls_merge_and_volatile_accesses_do_not() {
 #[test]
 fn parameter_attributes_bind_the_function() {
     let body = "store i8 1, ptr %p; %v = load i8, ptr %q; ret i8 %v";
-    let ending = |signature| traced(&pair(signature, body, body), &pointers(2)).source.ending;
+    let ending = |signature| traced(&pair(signature, body, body), &one_block(2)).source.ending;
     assert!(matches!(ending("i8 @f(ptr %p, ptr readonly %q)"), Ending::Returns { .. }));
     for signature in [
         "i8 @f(ptr noalias %p, ptr %q)",
@@ -209,7 +198,7 @@ fn parameter_attributes_bind_the_function() {
         assert!(matches!(ending(signature), Ending::Undefined(_)), "{signature}");
     }
     assert_eq!(
-        traced(&pair("i8 @f(ptr byval(i8) %p, ptr %q)", body, body), &pointers(2)).source.summary,
+        traced(&pair("i8 @f(ptr byval(i8) %p, ptr %q)", body, body), &one_block(2)).source.summary,
         "returns 0"
     );
 }
@@ -220,11 +209,11 @@ fn doubts_are_named() {
         difference(&pair(signature, source, target), &Witness::default())
             .unwrap()
             .doubt
-            .map(|doubt| doubt.kind)
+            .map(|doubt| doubt.caveat)
     };
     assert_eq!(
         doubt("float @f()", "%a = fadd reassoc float 1.0, 2.0; ret float %a", "ret float 0.0"),
-        Some(DoubtKind::Approximation)
+        Some(Caveat::ApproximateValue)
     );
     assert_eq!(
         doubt("float @f()", "ret float 0.0", "%a = fadd reassoc float 1.0, 2.0; ret float %a"),
@@ -232,7 +221,7 @@ fn doubts_are_named() {
     );
     assert_eq!(
         doubt("void @f()", "call i32 @puts(ptr @g); ret void", "ret void"),
-        Some(DoubtKind::Unmodelled)
+        Some(Caveat::LibraryCall)
     );
     assert_eq!(
         doubt(
@@ -240,7 +229,7 @@ fn doubts_are_named() {
             "%i = ptrtoint ptr @g to i64; %p = inttoptr i64 %i to ptr; ret ptr %p",
             "ret ptr @g"
         ),
-        Some(DoubtKind::Unsettled)
+        Some(Caveat::GainedProvenance)
     );
 }
 
@@ -268,9 +257,12 @@ fn what_cannot_be_run_is_named() {
         other => panic!("{other:?}"),
     };
     let text = pair("void @f(ptr %p)", "fence seq_cst; ret void", "ret void");
-    assert_eq!(inconclusive(&text, &pointers(1)), "fence at line 6 of the source is not supported");
-    assert!(inconclusive(&text, &pointers(2)).contains("do not fit the signature"));
-    let mut overlapping = pointers(1);
+    assert_eq!(
+        inconclusive(&text, &one_block(1)),
+        "fence at line 6 of the source is not supported"
+    );
+    assert!(inconclusive(&text, &one_block(2)).contains("do not fit the signature"));
+    let mut overlapping = one_block(1);
     overlapping
         .blocks
         .insert(BlockName::Outside(2), Block { address: 70, size: 1, ..Block::default() });
@@ -324,8 +316,8 @@ fn what_a_caller_or_callee_promises_elsewhere_is_doubted() {
     let is_doubted = |text: String, witness| difference(&text, &witness).unwrap().doubt.is_some();
     let (passes, hides) =
         ("call i8 @event(ptr %p); ret void", "call i8 @event(ptr poison); ret void");
-    assert!(is_doubted(pair("void @f(ptr captures(none) %p)", passes, hides), pointers(1)));
-    assert!(!is_doubted(pair("void @f(ptr %p)", passes, hides), pointers(1)));
+    assert!(is_doubted(pair("void @f(ptr captures(none) %p)", passes, hides), one_block(1)));
+    assert!(!is_doubted(pair("void @f(ptr %p)", passes, hides), one_block(1)));
     let indirect = "%c = select i1 true, ptr @pure, ptr null; call i8 %c(i8 0); ret void";
     assert!(is_doubted(pair("void @f()", indirect, "ret void"), Witness::default()));
 }

@@ -2,9 +2,10 @@
 
 mod comparison;
 mod memory;
+mod promises;
 mod values;
 
-use lockstep_interp::witness::{Argument, Lane};
+use lockstep_interp::witness::{Argument, Block, BlockName, Lane, Provenance};
 use lockstep_interp::{Detail, Options, Pair, Replay, Witness, replay};
 
 /// Replays `@src` against `@tgt`, or against itself if there is none.
@@ -27,6 +28,18 @@ fn integers(arguments: &[u64]) -> Witness {
     let arguments =
         arguments.iter().map(|bits| Argument::Lanes(vec![Lane::Bits((*bits).into())])).collect();
     Witness { arguments, ..Witness::default() }
+}
+
+/// Every argument points to the start of one block.
+fn one_block(count: usize) -> Witness {
+    let pointer =
+        Lane::Pointer { address: 64, provenance: Provenance::Block(BlockName::Outside(1)) };
+    let block = Block { address: 64, size: 8, ..Block::default() };
+    Witness {
+        arguments: vec![Argument::Lanes(vec![pointer]); count],
+        blocks: [(BlockName::Outside(1), block)].into(),
+        ..Witness::default()
+    }
 }
 
 /// Each line of a table is `type | instructions | expectation`. The instructions are separated by `;`, and the last gives

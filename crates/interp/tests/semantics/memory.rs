@@ -30,6 +30,7 @@ fn accesses() {
         ptr | getelementptr nuw i8, ptr @text, i64 -1 | poison: wraps
         i8 | %p = alloca i8; store i8 3, ptr %p; %i = ptrtoint ptr %p to i64; %q = inttoptr i64 %i to ptr; load i8, ptr %q | 3
         i8 | %p = alloca i8; store i8 1, ptr %p; call void @llvm.lifetime.start.p0(ptr %p); add i8 0, 0 | undefined: lifetime
+        i8 | %p = alloca i8; call void @llvm.lifetime.start.p0(ptr %p); call void @llvm.lifetime.end.p0(ptr %p); load i8, ptr %p | poison: outside its lifetime
         i32 | %p = alloca i32; store float 1.0, ptr %p, !tbaa !4; load i32, ptr %p, !tbaa !3 | undefined: do not alias
         <4 x i8> | call <4 x i8> @llvm.masked.load.v4i8.p0(ptr @text, <4 x i1> <i1 0, i1 1, i1 0, i1 0>, <4 x i8> splat (i8 9)) | <9, 105, 9, 9>
     ");

@@ -4,11 +4,12 @@ mod blocks;
 mod names;
 mod values;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lockstep_interp::witness::{Argument, CallEnding, Effect, Lane, Side, SideChoices};
 use lockstep_interp::{Detail, DifferenceKind, EffectKey, Options, Outcome, Pair, Witness, replay};
 use lockstep_ir::Type;
+use lockstep_model::Caveat;
 
 use super::{options_like, proof, replay_briefly_first};
 
@@ -27,6 +28,7 @@ pub(crate) fn simplify(pair: &Pair, witness: Witness, stop: &dyn Fn() -> bool) -
         witness,
         kind: difference.kind,
         any_kind: false,
+        unsettled: replayed.unsettled.clone(),
         options,
         replays: 0,
         work: 0,
@@ -53,6 +55,8 @@ struct Shrinker<'a> {
     kind: DifferenceKind,
     /// Whether a step may change the kind of difference. Doing without undef or poison is worth that.
     any_kind: bool,
+    /// No step may make the counterexample touch another unsettled point than these.
+    unsettled: BTreeSet<Caveat>,
     options: Options,
     replays: u32,
     work: u64,
@@ -75,6 +79,7 @@ impl Shrinker<'_> {
         self.work += replayed.source.work + replayed.target.work;
         let Some(difference) = proof(self.pair, &changed, &self.options, &replayed)
             .filter(|found| self.any_kind || found.kind == self.kind)
+            .filter(|_| replayed.unsettled.is_subset(&self.unsettled))
         else {
             return false;
         };
