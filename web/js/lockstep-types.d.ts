@@ -128,6 +128,12 @@ export type FunctionReport = {
   reversed: boolean;
   /** In a check of each pass of a pipeline, the pass that the verdict is about. */
   pass: string | null;
+  /** For a rule, or with `all_widths`: where it holds. */
+  widths: Widths | null;
+  /** The widths at which it was seen to fail, in order. The counterexample is at the last. */
+  failingWidths: Array<number>;
+  /** With `suggest`. */
+  suggestions: Array<Suggestion>;
 };
 
 /** The command line's flags of the same names. Build one with `..Options::default()`, as fields will be added. */
@@ -142,7 +148,7 @@ export type AllOptions = {
   /** The default depends on the language. */
   relation: Relation | null;
   bidirectional: boolean;
-  /** A result that holds only up to some number of iterations is `unknown`. */
+  /** A result that holds only up to some number of iterations, or at some widths, is `unknown`. */
   requireProof: boolean;
   srcUnroll: number | null;
   tgtUnroll: number | null;
@@ -158,6 +164,12 @@ export type AllOptions = {
   checks: boolean;
   /** The text of a patterns file: further candidates for invariants. */
   patterns: string | null;
+  /** Check an IR pair with its integer types scaled to every width. */
+  allWidths: boolean;
+  /** In a rule, compare only the last value. */
+  rootOnly: boolean;
+  /** Look for repairs of what is incorrect, and improvements of what is correct. */
+  suggest: boolean;
 };
 
 /** Why a verdict is not a plain `correct`. */
@@ -196,5 +208,23 @@ export type Span = {
   end: number;
 };
 
+/** A change to the input, which an ordinary check has found correct. */
+export type Suggestion = {
+  kind: SuggestionKind;
+  /** One or two sentences for a person. */
+  summary: string;
+  /** The whole text of the source after the change. */
+  source: string;
+  /** The whole text of the target after the change. None where one text holds both sides. */
+  target: string | null;
+  /** For a precondition: whether it was shown to admit every case in which the fold is right. */
+  weakest: boolean | null;
+};
+
+export type SuggestionKind = "drop-flags" | "require-flags" | "freeze" | "precondition" | "add-flags" | "relax-source" | "generalise" | "generalise-pair";
+
 /** Ordered from best to worst. */
 export type Verdict = "correct" | "unknown" | "error" | "incorrect";
+
+/** In JSON, `"all"` if it is proved for every width, or else the list of those at which it holds. */
+export type Widths = "all" | Array<number>;

@@ -2,6 +2,7 @@
 
 use crate::explain::{Counterexample, Side};
 use crate::report::{Reason, Verdict};
+use crate::widths::Coverage;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -19,6 +20,8 @@ pub struct Finding {
     pub warnings: Vec<String>,
     pub invariants: Box<[String]>,
     pub counterexample: Option<Box<Counterexample>>,
+    /// For a rule, or a pair at all widths.
+    pub widths: Option<Box<Coverage>>,
 }
 
 impl Finding {

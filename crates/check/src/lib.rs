@@ -6,6 +6,7 @@
 mod equivalence;
 mod explain;
 mod finding;
+mod folds;
 pub mod host;
 mod pair;
 mod pairing;
@@ -13,6 +14,7 @@ mod refine;
 mod report;
 mod request;
 mod verify;
+mod widths;
 mod wording;
 
 pub use explain::{
@@ -20,8 +22,10 @@ pub use explain::{
     MemoryByte, Observation, Rerun, RerunError, Run, Side, Step,
 };
 pub use lockstep_blast::BuiltinSolver;
+pub use lockstep_rules::{Suggestion, SuggestionKind};
 pub use report::{
     Definition, Diagnostic, FunctionReport, Reason, RemoteAnswer, Report, Span, Verdict,
 };
 pub use request::{Input, Language, Options, Relation, Request, SolverChoice};
 pub use verify::verify;
+pub use widths::Widths;

@@ -2,6 +2,8 @@
 
 use crate::explain::{Counterexample, Side};
 use crate::request::Relation;
+use crate::widths::Widths;
+use lockstep_rules::Suggestion;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -101,6 +103,12 @@ pub struct FunctionReport {
     /// In a check of each pass of a pipeline, the pass that the verdict is about.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pass: Option<String>,
+    /// For a rule, or with `all_widths`: where it holds.
+    pub widths: Option<Widths>,
+    /// The widths at which it was seen to fail, in order. The counterexample is at the last.
+    pub failing_widths: Vec<u32>,
+    /// With `suggest`.
+    pub suggestions: Vec<Suggestion>,
 }
 
 impl FunctionReport {
@@ -162,7 +170,7 @@ pub enum Reason {
     Approximation,
     /// No run of the source ends within the bound.
     BoundTooSmall,
-    /// The result is bounded, and a proof was required.
+    /// The result is bounded, or for some widths only, and a proof was required.
     ProofRequired,
     SourceAlwaysUndefined,
     GlobalMismatch,

@@ -26,6 +26,20 @@ impl Request {
         })
     }
 
+    /// Whether the source is a file of rewrite rules: it is named so, or has a line `=>` and defines no function.
+    pub fn is_rules(&self) -> bool {
+        let lines = || {
+            self.source.text.lines().map(|line| line.split(';').next().unwrap_or_default().trim())
+        };
+        let looks_so = || {
+            lines().any(|line| line == "=>")
+                && !lines().any(|line| line.contains("define ") && line.contains('@'))
+        };
+        self.language == Language::Llvm
+            && self.target.is_none()
+            && (self.source.name.ends_with(".opt") || looks_so())
+    }
+
     /// The text that holds the target's functions.
     pub fn target_input(&self) -> &Input {
         self.target.as_ref().unwrap_or(&self.source)
@@ -98,7 +112,7 @@ pub struct Options {
     /// The default depends on the language.
     pub relation: Option<Relation>,
     pub bidirectional: bool,
-    /// A result that holds only up to some number of iterations is `unknown`.
+    /// A result that holds only up to some number of iterations, or at some widths, is `unknown`.
     pub require_proof: bool,
     pub src_unroll: Option<u32>,
     pub tgt_unroll: Option<u32>,
@@ -116,6 +130,15 @@ pub struct Options {
     /// The text of a patterns file: further candidates for invariants.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub patterns: Option<String>,
+    /// Check an IR pair with its integer types scaled to every width.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub all_widths: bool,
+    /// In a rule, compare only the last value.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub root_only: bool,
+    /// Look for repairs of what is incorrect, and improvements of what is correct.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub suggest: bool,
 }
 
 impl Options {

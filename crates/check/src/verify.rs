@@ -35,6 +35,9 @@ pub fn verify(request: &Request, solver: &mut dyn Solver, clock: &dyn Fn() -> f6
     let mut report = scheduler
         .report()
         .unwrap_or_else(|| Report::from_error(Diagnostic::new("", "internal error")));
+    for (index, function) in report.functions.iter_mut().enumerate() {
+        prepared.follow_up(index, function, solver, &budget);
+    }
     for name in report.functions.iter_mut().filter_map(|function| function.solver.as_mut()) {
         solver.name().clone_into(name);
     }

@@ -1,6 +1,7 @@
 //! The words that every surface uses for a result, so that none of them claims more than was shown.
 
 use crate::report::{FunctionReport, Reason, Report, Verdict};
+use crate::widths::Widths;
 
 /// The warning that `fail_src_ub` turns into `unknown`.
 pub const SOURCE_ALWAYS_UNDEFINED: &str =
@@ -29,7 +30,17 @@ impl FunctionReport {
         } else if self.bidirectional && self.verdict == Verdict::Correct {
             text += " in both directions";
         }
+        match (self.verdict, &self.widths, self.failing_widths.first()) {
+            (Verdict::Correct, Some(widths), _) => text += &format!(" {}", widths.phrase()),
+            (Verdict::Incorrect, _, Some(width)) => text += &format!(" at width {width}"),
+            _ => {}
+        }
         match (self.verdict, self.bound, self.reason) {
+            (_, _, Some(Reason::ProofRequired))
+                if matches!(self.widths, Some(Widths::Listed(_))) =>
+            {
+                text += ": no proof for every width";
+            }
             (Verdict::Correct, Some(bound), _) => text += &format!(" {}", up_to(bound)),
             (Verdict::Correct, None, _) | (_, _, None) => {}
             (_, _, Some(reason)) => text += &format!(": {}", reason.phrase()),
@@ -59,9 +70,13 @@ impl Report {
             (Verdict::Incorrect, _) => format!("Incorrect: {}", share()),
             (Verdict::Unknown, _) => format!("Unknown: {}", share()),
             (Verdict::Correct, functions) => {
+                let is_listed =
+                    |function: &FunctionReport| matches!(function.widths, Some(Widths::Listed(_)));
+                let at =
+                    if functions.iter().any(is_listed) { " at the widths checked" } else { "" };
                 match functions.iter().filter_map(|function| function.bound).min() {
-                    Some(bound) => format!("Correct {}: all {total} functions", up_to(bound)),
-                    None => format!("Correct: all {total} functions"),
+                    Some(bound) => format!("Correct{at} {}: all {total} functions", up_to(bound)),
+                    None => format!("Correct{at}: all {total} functions"),
                 }
             }
         }

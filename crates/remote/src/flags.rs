@@ -85,6 +85,9 @@ impl Flags {
                     Some(value?.parse().ok().filter(|&s: &f64| s > 0.0 && s.is_finite())?)
             }
             "smt-to" => options.smt_to = Some(value?.parse().ok()?).filter(|&millis| millis != 0),
+            "all-widths" => options.all_widths = switch()?,
+            "root-only" => options.root_only = switch()?,
+            "suggest" => options.suggest = switch()?,
             "func" => options.functions.extend(value?.split(',').map(str::to_owned)),
             "solver" => options.solver = from_name(value?)?,
             "relation" => options.relation = Some(from_name(value?)?),
@@ -126,8 +129,14 @@ pub fn print(options: &Options) -> String {
             .relation
             .map(|relation: Relation| format!("--relation={}", name(serde_json::json!(relation)))),
     );
-    words.extend(options.require_proof.then(|| "--require-proof".to_owned()));
-    words.extend(options.checks.then(|| "--checks".to_owned()));
+    let switches = [
+        ("--require-proof", options.require_proof),
+        ("--checks", options.checks),
+        ("--all-widths", options.all_widths),
+        ("--root-only", options.root_only),
+        ("--suggest", options.suggest),
+    ];
+    words.extend(switches.into_iter().filter(|&(_, on)| on).map(|(flag, _)| flag.to_owned()));
     join(&words)
 }
 

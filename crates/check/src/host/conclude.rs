@@ -6,6 +6,7 @@ use super::race::Outcome;
 use crate::finding::Finding;
 use crate::report::{FunctionReport, Reason, Verdict};
 use crate::request::{Options, Relation, SolverChoice};
+use crate::widths::Widths;
 use crate::wording::{SOURCE_ALWAYS_UNDEFINED, up_to};
 
 pub(super) fn function_report(
@@ -42,6 +43,13 @@ pub(super) fn function_report(
         bidirectional: plan.options.bidirectional,
         reversed,
         pass: function.pass.clone(),
+        failing_widths: finding
+            .widths
+            .as_ref()
+            .map(|widths| widths.failing.clone())
+            .unwrap_or_default(),
+        widths: finding.widths.map(|widths| widths.held),
+        suggestions: Vec::new(),
     }
 }
 
@@ -66,6 +74,9 @@ fn both_directions(mut forward: Outcome, reverse: Outcome, relation: Relation) -
     let (finding, reverse) = (&mut forward.finding, reverse.finding);
     if finding.verdict == Verdict::Correct {
         finding.bound = finding.bound.into_iter().chain(reverse.bound).min();
+        if let (Some(ours), Some(theirs)) = (&mut finding.widths, reverse.widths) {
+            ours.intersect(*theirs);
+        }
         match relation {
             Relation::Refinement => finding.detail.clear(),
             Relation::Equivalence => {
@@ -104,6 +115,12 @@ fn with_options_applied(mut finding: Finding, options: &Options) -> Finding {
         && finding.warnings.iter().any(|warning| warning == SOURCE_ALWAYS_UNDEFINED)
     {
         Some((Reason::SourceAlwaysUndefined, SOURCE_ALWAYS_UNDEFINED.to_owned()))
+    } else if let Some(widths) =
+        finding.widths.as_ref().filter(|widths| widths.is_partial && options.require_proof)
+    {
+        let detail =
+            format!("It holds {}, but a proof for every width was required.", widths.held.phrase());
+        Some((Reason::ProofRequired, detail))
     } else {
         let bound = finding.bound.filter(|_| options.require_proof);
         bound.map(|bound| {
@@ -126,13 +143,27 @@ fn with_options_applied(mut finding: Finding, options: &Options) -> Finding {
         } else {
             "The target refines the source"
         };
+        let (at, rest) = match &finding.widths {
+            None => (String::new(), ""),
+            Some(widths) if widths.held == Widths::All => (
+                " at every width".into(),
+                " That is proved for each width that the types and literals allow.",
+            ),
+            Some(widths) if widths.is_partial => {
+                (format!(" {}", widths.held.phrase()), " Other widths were not checked.")
+            }
+            Some(widths) => {
+                (format!(" {}", widths.held.phrase()), " The types allow no other width.")
+            }
+        };
+        let claim = format!("{claim}{at}");
         finding.detail = match finding.bound {
             Some(bound) => {
                 format!("{claim} on every run of {}; longer runs were not checked.", up_to(bound))
             }
             None if finding.assumptions.is_empty() => format!("{claim} for every input."),
             None => format!("{claim} for every input, under the assumptions listed."),
-        };
+        } + rest;
     }
     Finding { reason: None, ..finding }
 }

@@ -1,5 +1,6 @@
 //! The unit of work, and what it tells its host. All of it is plain data, so that it can cross to a worker.
 
+use crate::finding::Finding;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -65,6 +66,8 @@ pub enum Progress {
     Query(String),
     /// The pair is correct up to `bound` iterations. This is the result if the job is stopped before it finds a better one.
     Bound { bound: u32, assumptions: Vec<String>, warnings: Vec<String> },
+    /// A rule or a scaled pair holds at the finding's `widths`, and the same goes for this.
+    Widths(Box<Finding>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

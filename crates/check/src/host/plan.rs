@@ -1,7 +1,7 @@
 //! What a request comes to once it is parsed and paired.
 
 use crate::finding::Finding;
-use crate::report::{Definition, Diagnostic};
+use crate::report::{Definition, Diagnostic, FunctionReport, Reason, Verdict};
 use crate::request::{Options, Relation};
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +30,14 @@ impl Plan {
                 "this input needs a part of Lockstep that is not in this build",
             ));
         }
+    }
+
+    /// Whether [`Prepared::follow_up`](super::Prepared::follow_up) may have something to add to this report.
+    pub fn wants_follow_up(&self, report: &FunctionReport) -> bool {
+        let is_decided = matches!(report.verdict, Verdict::Correct | Verdict::Incorrect);
+        let has_timed_out = report.reason == Some(Reason::Timeout) && report.widths.is_none();
+        self.relation == Relation::Refinement
+            && (has_timed_out || (self.options.suggest && is_decided))
     }
 }
 

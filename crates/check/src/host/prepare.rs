@@ -7,6 +7,7 @@ use super::variants::Variants;
 use crate::equivalence::{self, Guidance};
 use crate::explain::Side;
 use crate::finding::Finding;
+use crate::folds;
 use crate::pair::{self, Pair};
 use crate::pairing::{self, Pairing, Partner};
 use crate::report::{Definition, Diagnostic, Reason, Span, Verdict};
@@ -19,7 +20,7 @@ const LONGEST_QUOTE: usize = 1000;
 
 /// A parsed request, on which any number of jobs can run, on any thread.
 ///
-/// Without `EQUIVALENCE`, the code for C, that relation, pasted forms and rewrites is not linked, which keeps the page's first download small.
+/// Without `EQUIVALENCE`, the code for C, that relation, pasted forms, rewrites, rules and widths is not linked, which keeps the page's first download small.
 #[derive(Default)]
 pub struct Prepared<const EQUIVALENCE: bool = true> {
     plan: Plan,
@@ -27,9 +28,11 @@ pub struct Prepared<const EQUIVALENCE: bool = true> {
     modules: Vec<Module>,
     /// For each of the plan's functions, the two to compare with the positions of their modules, unless pairing has decided it.
     pairs: Vec<Option<[(usize, FunctionId); 2]>>,
-    pub(super) language: Language,
+    pub(crate) language: Language,
     pub(super) guidance: Guidance,
     pub(super) variants: Variants,
+    /// The text, where it is of rules. The plan's functions are then those rules, and there are no modules.
+    pub(crate) rules: Option<String>,
 }
 
 /// Faults in the request are in the plan's `errors`.
@@ -43,14 +46,24 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
         let mut plan =
             Plan { options: options.clone(), relation: request.relation(), ..Plan::default() };
         plan.errors.extend(fault_in(options).map(|message| Diagnostic::new("", message)));
+        let (is_c, is_rules) = (request.language == Language::C, request.is_rules());
         if !EQUIVALENCE
-            && (request.language == Language::C || plan.relation == Relation::Equivalence)
+            && (is_c || is_rules || options.all_widths || plan.relation == Relation::Equivalence)
         {
             plan.require_full_build();
             return Self { plan, ..Self::default() };
         }
+        if EQUIVALENCE && is_rules {
+            folds::plan_rules(&request.source, &mut plan);
+            let (pairs, rules) =
+                (vec![None; plan.functions.len()], Some(request.source.text.clone()));
+            return Self { plan, pairs, rules, ..Self::default() };
+        }
+        if EQUIVALENCE && is_c && options.all_widths {
+            plan.errors.push(Diagnostic::new("", "only IR can be checked at all widths"));
+        }
         let Texts { mut modules, comparisons } = reading::read::<EQUIVALENCE>(request, &mut plan);
-        if EQUIVALENCE && request.language == Language::C && plan.relation == Relation::Refinement {
+        if EQUIVALENCE && is_c && plan.relation == Relation::Refinement {
             modules.iter_mut().for_each(equivalence::erase_marks);
         }
         let guidance =
@@ -177,7 +190,7 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
     }
 
     /// The pair at this index, or the finding that leaves nothing to compare.
-    pub(super) fn pair(&self, index: usize) -> Result<Pair<'_>, Finding> {
+    pub(crate) fn pair(&self, index: usize) -> Result<Pair<'_>, Finding> {
         match self.pairs.get(index) {
             Some(Some(places)) => {
                 let [source, target] = places.map(|(module, function)| pair::Side {

@@ -3,6 +3,7 @@
 use super::job::{Direction, Progress, Settled, Strategy};
 use crate::finding::Finding;
 use crate::report::{Reason, Verdict};
+use crate::widths::{Coverage, Widths};
 
 /// A finding, and the strategy that made it.
 #[derive(Clone, Debug)]
@@ -51,6 +52,7 @@ impl Race {
         match progress {
             Progress::Stage(_) => {}
             Progress::Query(name) => drop(self.settled.queries.insert(name)),
+            Progress::Widths(finding) => self.keep_if_better(strategy, *finding),
             Progress::Bound { bound, assumptions, warnings } => {
                 self.keep_if_better(
                     strategy,
@@ -92,6 +94,11 @@ impl Race {
 
 /// How much a finding tells the user.
 fn worth(finding: &Finding) -> (u8, u32) {
+    if let (Verdict::Correct, Some(Coverage { held: Widths::Listed(held), is_partial: true, .. })) =
+        (finding.verdict, finding.widths.as_deref())
+    {
+        return (5, held.len() as u32);
+    }
     match (finding.verdict, finding.bound, finding.reason) {
         (Verdict::Incorrect | Verdict::Error, ..) => (8, 0),
         (Verdict::Correct, None, _) => (7, 0),

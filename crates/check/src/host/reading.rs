@@ -49,8 +49,10 @@ impl Reader<'_> {
         match (self.request.language, &self.input.ir) {
             (Language::Llvm, _) => {
                 if let Err(errors) = self.read_ir::<FULL>(texts) {
-                    let errors: Vec<_> =
-                        errors.into_iter().map(|error| self.error(error)).collect();
+                    let errors: Vec<_> = errors
+                        .into_iter()
+                        .map(|error| parse_error(self.input, self.side, error))
+                        .collect();
                     self.plan.errors.extend(errors);
                 }
             }
@@ -111,12 +113,6 @@ impl Reader<'_> {
         self.plan.errors.push(self.diagnostic(message));
     }
 
-    fn error(&self, error: Error) -> Diagnostic {
-        let span = Span { start: error.span.start, end: error.span.end };
-        let found = at(self.input, self.side, span, error.message);
-        Diagnostic { line: Some(error.line), column: Some(error.column), ..found }
-    }
-
     fn note(&self, Note { line, message, ir }: Note) -> Diagnostic {
         Diagnostic { line, column: line.map(|_| 1), source_line: ir, ..self.diagnostic(message) }
     }
@@ -143,6 +139,12 @@ impl Reader<'_> {
             self.plan.warnings.push(warning);
         }
     }
+}
+
+pub(crate) fn parse_error(input: &Input, side: Side, error: Error) -> Diagnostic {
+    let span = Span { start: error.span.start, end: error.span.end };
+    let found = at(input, side, span, error.message);
+    Diagnostic { line: Some(error.line), column: Some(error.column), ..found }
 }
 
 fn unknown(words: &str) -> String {

@@ -6,8 +6,10 @@ use super::variants::{Means, Variant};
 use crate::equivalence::{self, Guidance};
 use crate::explain::{self, Rerun, RerunError};
 use crate::finding::Finding;
+use crate::folds::{self, Sweep};
 use crate::pair::{Pair, Side};
 use crate::refine;
+use crate::report::FunctionReport;
 use crate::request::{Language, Options, Relation};
 use lockstep_term::{Budget, Solver};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -23,6 +25,10 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
     ) -> Finding {
         let budget = budget.within_millis(job.millis);
         progress(Progress::Stage(Stage::Encoding));
+        if EQUIVALENCE && let Some(family) = folds::family(self, job.function, job.direction) {
+            let sweep = || Ok(Sweep::new(&family, job.strategy, solver).run(&budget, progress));
+            return without_panic(sweep).unwrap_or_else(|finding| finding);
+        }
         let finding = self.with_pair(job.function, job.direction, |pair, options| {
             if EQUIVALENCE && let Some(guidance) = self.guidance(job.direction) {
                 return equivalence::check(
@@ -47,7 +53,31 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
                 finding
             })
         });
-        finding.unwrap_or_else(|finding| finding)
+        let finding = finding.unwrap_or_else(|finding| finding);
+        if EQUIVALENCE && self.plan().options.all_widths {
+            folds::unscaled(self, job.function, finding)
+        } else {
+            finding
+        }
+    }
+
+    /// Adds to a function's report what can be said once its verdict is known: suggestions, if the options ask for
+    /// them, and after a timeout the narrower widths at which the pair holds. It does nothing without `EQUIVALENCE`.
+    pub fn follow_up(
+        &self,
+        function: usize,
+        report: &mut FunctionReport,
+        solver: &mut dyn Solver,
+        budget: &Budget,
+    ) {
+        if EQUIVALENCE {
+            let work = || {
+                folds::follow_up(self, function, report, solver, budget);
+                Ok(())
+            };
+            let failure = without_panic(work).err();
+            report.warnings.extend(failure.map(|failure| failure.detail));
+        }
     }
 
     /// The name and SMT-LIB script of each query about a function. `sat` means that there is a counterexample,
@@ -57,6 +87,9 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
         function: usize,
         budget: &Budget,
     ) -> Result<Vec<(String, String)>, Finding> {
+        if EQUIVALENCE && let Some(sample) = folds::sample(self, function) {
+            return sample.scripts(0, budget);
+        }
         let options = &self.plan().options;
         let budget = budget.within_millis(options.time_limit_millis());
         let scripts = |direction| {
@@ -91,6 +124,9 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
 
     /// The source's and the target's function, printed as they were parsed. In C, callees are part of the program.
     pub fn printed(&self, function: usize) -> Result<[String; 2], Finding> {
+        if EQUIVALENCE && let Some(sample) = folds::sample(self, function) {
+            return sample.printed(0);
+        }
         let Pair { source, target } = self.pair(function)?;
         Ok([source, target].map(|Side { module, function }| {
             let others = module.definitions().map(|(id, _)| id);
@@ -108,6 +144,9 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
         witness: &str,
         arguments: &[String],
     ) -> Result<Rerun, RerunError> {
+        if EQUIVALENCE && let Some(family) = folds::family(self, function, direction) {
+            return folds::rerun(&family, witness, arguments);
+        }
         self.with_pair(function, direction, |pair, _| {
             if self.is_rewritten(pair) {
                 let (variant, witness) = self.variants.of_witness(pair, witness);
@@ -161,12 +200,16 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
             std::mem::swap(&mut pair.source, &mut pair.target);
             std::mem::swap(&mut options.src_unroll, &mut options.tgt_unroll);
         }
-        catch_unwind(AssertUnwindSafe(|| work(&pair, &options))).unwrap_or_else(|panic| {
-            let message = panic
-                .downcast_ref::<&str>()
-                .copied()
-                .or(panic.downcast_ref::<String>().map(String::as_str));
-            Err(Finding::internal_error(message.unwrap_or("a panic")))
-        })
+        without_panic(|| work(&pair, &options))
     }
+}
+
+fn without_panic<T>(work: impl FnOnce() -> Result<T, Finding>) -> Result<T, Finding> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message = panic
+            .downcast_ref::<&str>()
+            .copied()
+            .or(panic.downcast_ref::<String>().map(String::as_str));
+        Err(Finding::internal_error(message.unwrap_or("a panic")))
+    })
 }

@@ -58,7 +58,7 @@ pub enum Backend {
 // What to check, and how.
 #[derive(Args)]
 pub struct Subject {
-    /// A module with @src and @tgt, an LLVM test with RUN lines, or the program before the change; `-` is standard input
+    /// A module with @src and @tgt, a file of rules, an LLVM test with RUN lines, or the program before the change; `-` is standard input
     #[arg(value_name = "FILE", value_parser = path())]
     pub source: PathBuf,
     /// The program after the change; functions pair by name
@@ -106,7 +106,7 @@ pub struct Subject {
     /// Check the reverse direction too
     #[arg(long)]
     bidirectional: bool,
-    /// Count a result that holds only up to some number of iterations as unknown
+    /// Count a result that holds only up to some number of iterations, or at some widths, as unknown
     #[arg(long)]
     require_proof: bool,
     /// Assume that no argument is undef
@@ -118,6 +118,15 @@ pub struct Subject {
     /// Count a source that is always undefined as unknown
     #[arg(long)]
     fail_src_ub: bool,
+    /// Check an IR pair with its integer types scaled to every width
+    #[arg(long, help_heading = "Folds")]
+    all_widths: bool,
+    /// Look for repairs of what is incorrect, and improvements of what is correct
+    #[arg(long, help_heading = "Folds")]
+    suggest: bool,
+    /// In a rule, compare only the last value
+    #[arg(long, help_heading = "Folds")]
+    root_only: bool,
     /// Look for C headers in this directory too (repeatable)
     #[arg(short = 'I', value_name = "DIR", help_heading = "C")]
     include: Vec<PathBuf>,
@@ -151,6 +160,9 @@ impl Subject {
             src_fn: self.src_fn.clone(),
             tgt_fn: self.tgt_fn.clone(),
             checks: self.checks,
+            all_widths: self.all_widths,
+            suggest: self.suggest,
+            root_only: self.root_only,
             ..Options::default()
         }
     }

@@ -201,10 +201,17 @@ impl Checker {
             return Ok(Report::new(functions, Vec::new(), Vec::new()));
         }
         let upstream = if let Origin::Site(passes) = origin { Some(*passes) } else { None };
+        let is_fold = request.is_rules() || request.options.all_widths;
         let backend = match (request.language, self.backend()) {
             (Language::C, Backend::Local | Backend::Auto) => Backend::Local,
             (Language::C, _) => {
                 return Err(failure("Alive2 does not check C; use the local backend"));
+            }
+            (_, Backend::Local | Backend::Auto) if is_fold && upstream.is_none() => Backend::Local,
+            _ if is_fold => {
+                return Err(failure(
+                    "Alive2's site checks neither rules nor all widths; use the local backend",
+                ));
             }
             _ if upstream.is_some() => Backend::Web,
             (_, backend) => backend,

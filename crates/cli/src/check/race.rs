@@ -1,8 +1,8 @@
 //! Obeys the scheduler with a thread for each job.
 
-use super::Checker;
 use super::eldarica::Eldarica;
 use super::z3::Z3Process;
+use super::{Checker, in_parallel};
 use crate::children::STACK_BYTES;
 use lockstep_blast::BuiltinSolver;
 use lockstep_check::host::{
@@ -44,6 +44,8 @@ pub fn run(
     }
     let start = Instant::now();
     let (sender, events) = mpsc::channel();
+    // What follows a verdict takes time, so it is done once the race is over.
+    let mut to_follow_up = Vec::new();
     let mut stop_flags: HashMap<JobId, Arc<AtomicBool>> = HashMap::new();
     loop {
         let now = millis_since(start);
@@ -65,13 +67,17 @@ pub fn run(
                     .remove(&id)
                     .iter()
                     .for_each(|flag| flag.store(true, Ordering::Relaxed)),
-                Command::Finished(index) => {
-                    scheduler.function(index).into_iter().for_each(announce)
-                }
+                Command::Finished(index) => match scheduler.function(index) {
+                    Some(report) if prepared.plan().wants_follow_up(report) => {
+                        to_follow_up.push(index)
+                    }
+                    report => report.into_iter().for_each(announce),
+                },
             }
         }
         if scheduler.is_done() {
-            return scheduler.report().map(|report| report.functions).unwrap_or_default();
+            let functions = scheduler.report().map(|report| report.functions).unwrap_or_default();
+            return follow_up(checker, cores, prepared, functions, &to_follow_up, announce);
         }
         let wait = scheduler.wake_at().map_or(f64::INFINITY, |moment| moment - millis_since(start));
         let first = events
@@ -86,6 +92,30 @@ pub fn run(
             }
         }
     }
+}
+
+fn follow_up(
+    checker: &Checker,
+    cores: usize,
+    prepared: &Prepared,
+    mut functions: Vec<FunctionReport>,
+    indices: &[usize],
+    announce: &dyn Fn(&FunctionReport),
+) -> Vec<FunctionReport> {
+    for indices in indices.chunks(cores) {
+        let reports = in_parallel(indices, cores, |&index| {
+            let (start, mut report) = (Instant::now(), functions[index].clone());
+            let (clock, cancelled) = (|| millis_since(start), || checker.is_cancelled());
+            let budget = Budget::new(&clock, f64::INFINITY, &cancelled);
+            prepared.follow_up(index, &mut report, &mut BuiltinSolver::default(), &budget);
+            report
+        });
+        for (&index, report) in indices.iter().zip(reports) {
+            announce(&report);
+            functions[index] = report;
+        }
+    }
+    functions
 }
 
 /// Every function's report as it stands when no solver of ours is asked, and `why` not.

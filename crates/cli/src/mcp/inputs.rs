@@ -36,7 +36,7 @@ pub struct GetLink {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Subject {
-    /// LLVM IR before the transformation, or one module that holds both @src and @tgt.
+    /// LLVM IR before the transformation, one module that holds both @src and @tgt, or rewrite rules in Alive's .opt language.
     pub src: Option<String>,
     /// LLVM IR after the transformation. Functions pair by name.
     pub tgt: Option<String>,
@@ -64,8 +64,14 @@ pub struct Subject {
     disable_poison_input: bool,
     /// Check the reverse direction too.
     bidirectional: bool,
-    /// Count a result that holds only up to some number of iterations as unknown.
+    /// Count a result that holds only up to some number of iterations, or at some widths, as unknown.
     require_proof: bool,
+    /// Check an IR pair with its integer types scaled to every width.
+    all_widths: bool,
+    /// Return `suggestions`: checked repairs of what is incorrect, and improvements of what is correct.
+    suggest: bool,
+    /// In a rule, compare only the last value.
+    root_only: bool,
     /// `refinement` (the default for IR) or `equivalence` (for C).
     relation: Option<Relation>,
     /// `race` (the default), `builtin` or `z3`.
@@ -82,7 +88,7 @@ pub struct Subject {
 #[derive(Default, Deserialize, JsonSchema, PartialEq)]
 #[serde(default)]
 pub struct Local {
-    /// The path of a .ll, .bc or .c file, instead of `src`. An LLVM test with no pair has its RUN lines run.
+    /// The path of a .ll, .bc, .opt or .c file, instead of `src`. An LLVM test with no pair has its RUN lines run.
     pub src_file: Option<PathBuf>,
     /// The path of a .ll, .bc or .c file, instead of `tgt`.
     pub tgt_file: Option<PathBuf>,
@@ -118,6 +124,9 @@ impl Subject {
             src_fn: self.src_fn.clone(),
             tgt_fn: self.tgt_fn.clone(),
             checks: self.checks,
+            all_widths: self.all_widths,
+            suggest: self.suggest,
+            root_only: self.root_only,
             ..Options::default()
         }
     }

@@ -1,7 +1,7 @@
 //! One function's result as text: alive-tv's verdict lines, for the scripts that grep for them, and then our own account.
 
-use super::counterexample;
 use super::style::{DOUBT, FAINT, HEADING, of_verdict, paint, plain};
+use super::{counterexample, suggestions};
 use lockstep_check::{FunctionReport, Input, Reason, Request, Side, Verdict};
 
 pub fn render(request: &Request, function: &FunctionReport, quiet: bool) -> String {
@@ -46,7 +46,8 @@ fn alive_tv_lines(function: &FunctionReport) -> Vec<String> {
     let bound = function
         .bound
         .map(|bound| format!(" (up to {bound} iteration{})", if bound == 1 { "" } else { "s" }));
-    let bound = bound.unwrap_or_default();
+    let widths = function.widths.as_ref().map(|widths| format!(" ({})", widths.phrase()));
+    let bound = widths.unwrap_or_default() + &bound.unwrap_or_default();
     let correct = format!("Transformation seems to be correct!{bound}");
     let error = format!("ERROR: {}", alive_tv_error(function));
     match (function.verdict, function.reversed) {
@@ -127,6 +128,7 @@ fn account(request: &Request, function: &FunctionReport) -> Vec<String> {
     if let Some(example) = &function.counterexample {
         lines.extend(counterexample::render(request, function, example));
     }
+    lines.extend(suggestions::render(request, function));
     if let Some(remote) = &function.remote {
         let detail = if remote.verdict == Verdict::Correct {
             String::new()

@@ -6,6 +6,7 @@ mod function;
 pub mod junit;
 pub mod sarif;
 mod style;
+mod suggestions;
 
 pub use console::Console;
 #[cfg(any(feature = "mcp", feature = "verify-docs"))]

@@ -1,0 +1,194 @@
+use crate::{check, pair, rule, without_undef};
+use lockstep_check::host::{Direction, Prepared, prepare};
+use lockstep_check::{
+    BuiltinSolver, FunctionReport, Input, Options, Reason, Request, Verdict, Widths,
+};
+use lockstep_rules::{Goal, read};
+use lockstep_term::Budget;
+
+fn is_proved(text: &str, undef_inputs: bool) -> bool {
+    let rule = read(&rule(text)).unwrap().remove(0).rule.unwrap();
+    rule.holds_at_every_width(
+        Goal { undef_inputs, poison_inputs: true, is_reversed: false },
+        &Budget::unlimited(),
+    )
+}
+
+fn at_all_widths() -> Options {
+    Options { all_widths: true, ..Options::default() }
+}
+
+#[test]
+fn the_prover_tells_each_rule_from_its_near_miss() {
+    for (template, right, wrong) in [
+        ("%a = add ? %x, C | %r = icmp uge %a, %x | => | %r = true", "nuw", "nsw"),
+        ("%a = mul %x, %y | %r = add %a, %x | => | %b = add %y, ? | %r = mul %b, %x", "1", "-1"),
+        ("%a = ? %x | %r = icmp slt %a, 0 | => | %r = icmp slt %x, 0", "sext", "zext"),
+        ("%a = shl %x, C | %r = ? %a, C | => | %r = and %x, -1 u>> C", "lshr", "ashr"),
+        ("%r = select i1 %a, i1 %b, false | => | %f = ? %b | %r = and %a, %f", "freeze", ""),
+        ("%r = udiv %x, %y | => | %u = ? %x, %y | %r = udiv %x, %y", "urem", "srem"),
+        // These two are wrong only above 64 bits.
+        ("Pre: C == -1 | %r = icmp ? C, 0xffffffffffffffffffff | => | %r = true", "uge", "eq"),
+        ("%a = lshr %x, 90 | %r = icmp ? %a, 0 | => | %r = true", "uge", "eq"),
+    ] {
+        assert!(is_proved(&template.replace('?', right), false), "{template}");
+        assert!(!is_proved(&template.replace('?', wrong), false), "{template}");
+    }
+}
+
+#[test]
+fn each_use_of_undef_may_differ_in_a_proof() {
+    for (text, with_undef) in [
+        ("%r = mul %x, 2 | => | %r = add %x, %x", false),
+        ("%r = freeze %x | => | %f = freeze %x | %d = sub %f, %x | %r = add %f, 0", true),
+        ("%r = add %x, %x | => | %r = mul %x, 2", true),
+        ("%r = mul %x, 2 | => | %f = freeze %x | %r = add %f, %f", true),
+        ("%a = and %x, %y | %r = add %a, %x | => | %b = and %y, %x | %r = add %b, %x", true),
+    ] {
+        assert_eq!([is_proved(text, false), is_proved(text, true)], [true, with_undef], "{text}");
+    }
+}
+
+#[test]
+fn only_a_proof_is_for_every_width() {
+    let proof = Options { require_proof: true, ..without_undef() };
+    let proved =
+        check(&rule("%n = sub 0, %x | %r = xor %n, -1 | => | %r = add %x, -1"), proof.clone());
+    assert_eq!(
+        (proved.headline().as_str(), proved.widths),
+        ("Correct for every width", Some(Widths::All))
+    );
+
+    let counted = rule("%a = bitreverse %x | %r = bitreverse %a | => | %r = %x");
+    let checked = check(&counted, without_undef());
+    assert_eq!(checked.headline(), "Correct at widths 1 to 64 and 128");
+    assert!(!checked.detail.contains("proved"), "{}", checked.detail);
+    let refused = check(&counted, proof.clone());
+    assert_eq!((refused.verdict, refused.reason), (Verdict::Unknown, Some(Reason::ProofRequired)));
+
+    let fixed = check(&counted.replacen("%x", "i7 %x", 1), proof);
+    assert_eq!((fixed.verdict, fixed.widths), (Verdict::Correct, Some(Widths::Listed(vec![7]))));
+}
+
+#[test]
+fn a_counterexample_reads_well_shows_the_constants_and_can_be_run_again() {
+    let text = rule("; a comment | %a = add %x, C | %r = icmp ugt %a, C | => | %r = icmp ne %x, 0");
+    let found = check(&text, without_undef());
+    assert_eq!(found.failing_widths, [1, 2, 3, 4]);
+    let example = found.counterexample.unwrap();
+    let arguments: Vec<_> =
+        example.arguments.iter().map(|argument| (&*argument.name, &*argument.ty)).collect();
+    assert_eq!(arguments, [("%x", "i4"), ("C", "i4")]);
+    let steps: Vec<_> = example
+        .source
+        .steps
+        .iter()
+        .chain(&example.target.steps)
+        .map(|step| (&*step.name, step.line))
+        .collect();
+    assert_eq!(steps, [("%a", 2), ("%r", 3), ("%r", 5)]);
+    let prepared = prepare(&Request {
+        source: Input::new("input", text),
+        options: without_undef(),
+        ..Request::default()
+    });
+    let differs = |values: [&str; 2]| {
+        prepared
+            .rerun(0, Direction::Forward, &example.witness, &values.map(String::from))
+            .unwrap()
+            .differs
+    };
+    assert_eq!([differs(["1", "15"]), differs(["1", "2"])], [true, false]);
+}
+
+#[test]
+fn a_rule_makes_no_claim_where_a_literal_turns_negative_and_says_so() {
+    let found =
+        check(&rule("%r = mul %x, 2 | => | %a = ashr 4, 1 | %r = mul %x, %a"), without_undef());
+    assert_eq!(found.verdict, Verdict::Correct);
+    assert!(
+        found.warnings[0].contains("fails at width 3")
+            && found.assumptions.iter().any(|text| text.contains("literal")),
+        "{found:?}"
+    );
+}
+
+#[test]
+fn a_source_that_is_always_poison_is_warned_of() {
+    let found = check(&rule("%r = shl %x, width(%x) | => | %r = 0"), Options::default());
+    assert!(found.warnings[0].contains("always poison"), "{found:?}");
+}
+
+#[test]
+fn the_limits_of_a_type_follow_it_to_other_widths() {
+    let signature = "i1 @(i16 %x)";
+    let sign = pair(
+        signature,
+        "%s = lshr i16 %x, 15 | %r = icmp eq i16 %s, 0 | ret i1 %r",
+        "%r = icmp ule i16 %x, 32767 | ret i1 %r",
+    );
+    assert_eq!(check(&sign, at_all_widths()).widths, Some(Widths::All));
+    let doubled =
+        pair("i8 @(i8 %x)", "%r = add i8 %x, %x | ret i8 %r", "%r = shl i8 %x, 1 | ret i8 %r");
+    assert_eq!(check(&doubled, at_all_widths()).failing_widths, [1]);
+    let masked = pair(
+        "i8 @(i8 %x)",
+        "%s = shl i8 %x, 4 | %r = lshr i8 %s, 4 | ret i8 %r",
+        "%r = and i8 %x, 15 | ret i8 %r",
+    );
+    assert_eq!(
+        [check(&masked, Options::default()).verdict, check(&masked, at_all_widths()).verdict],
+        [Verdict::Correct, Verdict::Incorrect]
+    );
+}
+
+#[test]
+fn a_promise_of_the_target_that_a_rule_cannot_hold_is_not_proved_away() {
+    let body = "%r = and i8 %x, 127 | ret i8 %r";
+    let text = pair("i8 @(i8 %x)", body, body).replace("i8 @tgt", "range(i8 -100, -128) i8 @tgt");
+    assert_ne!(check(&text, at_all_widths()).widths, Some(Widths::All));
+}
+
+#[test]
+fn several_types_and_blocks_are_scaled_but_pointers_are_not() {
+    let source = "br i1 %c, label %1, label %2 | 1: | ret i16 0 | 2: | %w = zext i8 %x to i16 | %n = call i16 @llvm.ctpop.i16(i16 %w) | ret i16 %n";
+    let target = "%n = call i8 @llvm.ctpop.i8(i8 %x) | %w = zext i8 %n to i16 | %r = select i1 %c, i16 0, i16 %w | ret i16 %r";
+    let found = check(
+        &pair("i16 @(i8 %x, i1 %c)", source, target),
+        Options { timeout: Some(0.5), ..at_all_widths() },
+    );
+    assert!(
+        matches!(&found.widths, Some(Widths::Listed(widths)) if widths.starts_with(&[1, 2, 3, 4])),
+        "{found:?}"
+    );
+    let load = "%r = load i8, ptr %p | ret i8 %r";
+    assert_eq!(
+        check(&pair("i8 @(ptr %p)", load, load), at_all_widths()).reason,
+        Some(Reason::Unsupported)
+    );
+}
+
+#[test]
+fn a_pair_that_times_out_is_tried_narrower() {
+    let text = pair(
+        "i6 @(i6 noundef %x)",
+        "%r = add i6 %x, %x | ret i6 %r",
+        "%r = shl i6 %x, 1 | ret i6 %r",
+    );
+    let prepared = prepare(&Request { source: Input::new("input", text), ..Request::default() });
+    let mut report = FunctionReport { reason: Some(Reason::Timeout), ..FunctionReport::default() };
+    prepared.follow_up(0, &mut report, &mut BuiltinSolver::default(), &Budget::unlimited());
+    assert_eq!(
+        (report.verdict, report.detail.trim()),
+        (Verdict::Unknown, "With narrower integer types, it holds at widths 2 to 5.")
+    );
+}
+
+#[test]
+fn the_small_build_asks_for_the_full_one() {
+    let request = Request {
+        source: Input::new("input", rule("%r = %x | => | %r = %x")),
+        ..Request::default()
+    };
+    assert!(Prepared::<false>::new(&request).plan().needs_full_build);
+}
