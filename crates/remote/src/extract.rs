@@ -4,8 +4,8 @@
 
 use crate::Error;
 use crate::outline::{Key, nesting, outline};
-use lockstep_check::Request;
-use lockstep_ir::Word;
+use lockstep_check::{Input, Request};
+use lockstep_ir::{Word, is_pasted_form, parse};
 use std::collections::{HashMap, HashSet, VecDeque};
 
 /// Words of a definition that a declaration may not have.
@@ -31,6 +31,16 @@ pub(crate) struct Extract {
 }
 
 pub(crate) fn pair(request: &Request, source: &str, target: &str) -> Result<Extract, Error> {
+    // Where a side was rebuilt from CHECK lines, a diff or a log, the text has no such function to copy out.
+    let is_pasted = |input: &Input| is_pasted_form(&input.text) && parse(&input.text).is_err();
+    if (request.target.is_none() && source == target)
+        || is_pasted(&request.source)
+        || request.target.as_ref().is_some_and(is_pasted)
+    {
+        return Err(Error(
+            "Alive2 can be sent only a pair whose sides are both given as plain IR.".into(),
+        ));
+    }
     let source_items = outline(&request.source.text);
     let target_items = request.target.as_ref().map(|input| outline(&input.text));
     let mut writer = Writer {

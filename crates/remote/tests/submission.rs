@@ -200,3 +200,11 @@ fn a_pair_does_not_keep_passes_from_running() {
     assert!(submission.module().contains("@not.tgt()"));
     assert_eq!(submission.arguments(), ["--passes=gvn", "--func=not.tgt"]);
 }
+
+#[test]
+fn a_source_is_never_sent_as_its_own_target() {
+    let test = "define i8 @f() {\n; CHECK-LABEL: @f(\n; CHECK-NEXT: ret i8 1\n  ret i8 0\n}";
+    let request = Request { source: Input::new("test.ll", test), ..Request::default() };
+    assert!(Submission::new(&request, &unknown()).unwrap_err().to_string().contains("plain IR"));
+    assert!(submit(test, test, Options::default()).is_ok());
+}
