@@ -102,6 +102,7 @@ pub struct FunctionReport {
     pub reversed: bool,
     /// In a check of each pass of a pipeline, the pass that the verdict is about.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schema", ts(optional))]
     pub pass: Option<String>,
     /// For a rule, or with `all_widths`: where it holds.
     pub widths: Option<Widths>,

@@ -101,6 +101,7 @@ impl Language {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "camelCase", default)]
+#[cfg_attr(feature = "schema", ts(rename = "AllOptions", optional_fields))]
 pub struct Options {
     /// Seconds for each function. See [`Options::time_limit_millis`] for the default.
     pub timeout: Option<f64>,

@@ -44,9 +44,8 @@ fn the_typescript_types_are_up_to_date() {
     let mut all = Declarations(Config::new().with_large_int("number"), BTreeMap::new());
     all.visit::<Report>();
     all.visit::<Options>();
-    // Whoever sends options may leave any out.
-    let options = all.1.get_mut("Options").unwrap();
-    *options = options.replacen("type Options =", "type AllOptions =", 1);
+    // Its comment is for Rust.
+    all.1.insert(Options::ident(&all.0), format!("export {}", Options::decl(&all.0)));
     let derived: Vec<_> = all.1.values().map(|declaration| tidied(declaration)).collect();
     let current = std::fs::read_to_string(FILE).unwrap();
     let wanted = format!("{}{MARK}\n{}", current.split(MARK).next().unwrap(), derived.join("\n"));
