@@ -67,6 +67,16 @@ export function indented(json: string): string {
   return `${JSON.stringify(JSON.parse(json), null, 2)}\n`;
 }
 
+/** Unlike `Blob.text`, a `FileReader` honours a byte-order mark. Doing this in Rust would add every encoding's tables to the download. */
+export function textOf(file: File): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = (): void => resolve(reader.result as string);
+    reader.onerror = (): void => reject(reader.error ?? new Error("it cannot be read"));
+    reader.readAsText(file);
+  });
+}
+
 export function download(name: string, text: string): void {
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));

@@ -17,11 +17,10 @@ pub async fn read(file: &File) -> Result<String, String> {
     }
     let buffer =
         JsFuture::from(file.array_buffer()).await.map_err(|error| host::message_of(&error))?;
-    let text =
-        lockstep_ir::decode(&js_sys::Uint8Array::new(&buffer).to_vec()).map_err(|error| {
-            if error.span.start == 0 { error.message } else { error.to_string() }
-        })?;
-    Ok(text.replace("\r\n", "\n"))
+    lockstep_ir::refuse_bitcode(&js_sys::Uint8Array::new(&buffer).to_vec())
+        .map_err(|error| error.message)?;
+    let text = host::text_of(file).await.map_err(|error| host::message_of(&error))?;
+    Ok(text.as_string().unwrap_or_default().replace("\r\n", "\n"))
 }
 
 /// The side of the first file, if the words that tell the two names apart all point one way.

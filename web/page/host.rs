@@ -32,6 +32,8 @@ extern "C" {
     pub fn announce(report: &str);
 
     pub fn indented(json: &str) -> String;
+    #[wasm_bindgen(catch, js_name = textOf)]
+    pub async fn text_of(file: &web_sys::File) -> Result<JsValue, JsValue>;
     pub fn download(name: &str, text: &str);
     #[wasm_bindgen(catch)]
     pub async fn copy(text: &str) -> Result<JsValue, JsValue>;

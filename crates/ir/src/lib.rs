@@ -22,7 +22,7 @@ pub use analysis::exposure::Exposure;
 pub use analysis::float_environment::{Constrained, RoundingMode};
 pub use analysis::loops::{Loop, LoopForest};
 pub use analysis::sameness::same_function;
-pub use decode::{decode, is_bitcode};
+pub use decode::{decode, is_bitcode, refuse_bitcode};
 pub use error::Error;
 pub use intrinsic::Intrinsic;
 pub use layout::DataLayout;

@@ -56,6 +56,15 @@ impl Reader<'_> {
                     self.plan.errors.extend(errors);
                 }
             }
+            // Different bytes that were not text have all become U+FFFD, and must not pass for the same string.
+            (Language::C, Some(ir))
+                if self.input.text.contains('\u{fffd}') && ir.contains("\\EF\\BF\\BD") =>
+            {
+                self.fail(
+                    "a string has a byte that is not valid UTF-8; save the file as UTF-8 text"
+                        .into(),
+                )
+            }
             (Language::C, Some(ir)) => match parse(ir) {
                 Ok(module) => texts.modules.push(module),
                 Err(errors) => {

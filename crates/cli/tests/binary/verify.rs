@@ -326,3 +326,13 @@ fn a_modules_result_counts_each_kind_and_ends_with_the_failures() {
         )
     );
 }
+
+#[test]
+fn a_byte_that_is_not_text_may_stand_only_in_a_comment() {
+    let dir = Dir::with(&[]);
+    dir.write("comment.c", b"/* caf\xe9 */ int f(int i) { return i; }");
+    assert_eq!(dir.json("verify comment.c comment.c")["verdict"], "correct");
+    dir.write("a.c", b"int f(void) { const char *s = \"\xe9\"; return s[0]; }");
+    dir.write("b.c", b"int f(void) { const char *s = \"\xe8\"; return s[0]; }");
+    assert_has(first_error(&dir.json("verify a.c b.c")), &["not valid UTF-8"]);
+}

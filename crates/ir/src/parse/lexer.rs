@@ -67,6 +67,9 @@ pub(super) fn tokenize(text: &str) -> Result<Vec<Token>, Fault> {
 
 fn unexpected(rest: &str, first: char) -> String {
     match first {
+        _ if rest.lines().next().is_some_and(|line| line.contains('\u{fffd}')) => {
+            "this line has a byte that is not valid UTF-8; save the file as UTF-8 text".into()
+        }
         _ if rest.trim_start_matches(['%', '@', '$']).starts_with('"') => {
             "this string has no closing quote".into()
         }
@@ -150,8 +153,9 @@ fn name(text: &str) -> Lexed<'_, &str> {
     take_while1(is_name_char)(text)
 }
 
+/// Different bytes that were not text all become U+FFFD, so a string that holds it could equal one that it should not.
 fn string(text: &str) -> Lexed<'_, &str> {
-    delimited(char('"'), take_while(|c| c != '"'), char('"')).parse(text)
+    delimited(char('"'), take_while(|c| c != '"' && c != '\u{fffd}'), char('"')).parse(text)
 }
 
 fn label(text: &str) -> Lexed<'_, Kind> {

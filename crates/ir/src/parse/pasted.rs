@@ -48,6 +48,10 @@ pub(super) fn other_format(text: &str) -> Option<Fault> {
     if text.starts_with("BC") && text[2..].starts_with(|c: char| !c.is_ascii()) {
         return Some(Fault::new(Span::default(), crate::decode::BITCODE));
     }
+    if text.bytes().take(16).any(|byte| byte == 0) {
+        let advice = "save UTF-16 as UTF-8, or make textual IR with `clang -S -emit-llvm`";
+        return Some(Fault::new(Span::default(), format!("this is not UTF-8 text; {advice}")));
+    }
     let has_ir =
         lines(text).any(|(line, _)| line.starts_with("define ") || line.starts_with("declare "));
     find(&is_diff, "this is a diff, not LLVM IR; a diff is read only where it is the one input")

@@ -20,7 +20,6 @@ fn the_way_a_file_was_saved_does_not_matter() {
         [b"; caf\xe9\n", TOUR.as_bytes()].concat(),
         utf16(u16::to_le_bytes, "\u{feff}"),
         utf16(u16::to_be_bytes, "\u{feff}"),
-        utf16(u16::to_le_bytes, ""),
     ];
     for bytes in variants {
         assert_eq!(module(&decode(&bytes).unwrap()).to_string(), clean);
@@ -64,7 +63,12 @@ fn other_formats_are_named() {
         assert!(error(text).contains(cause), "{text}: {}", error(text));
     }
     assert!(decode(b"BC\xc0\xde\x35\x14").unwrap_err().message.contains("llvm-dis"));
-    assert_eq!(decode(b"\n@\"caf\xe9\"").unwrap_err().line, 2);
+    for (bytes, place) in
+        [(&b"\n@\"caf\xe9\""[..], "2:1"), (b"d\0e\0f\0", "1:1"), (b"\x7fELF\x02\0", "1:1")]
+    {
+        let error = error(&decode(bytes).unwrap());
+        assert!(error.starts_with(place) && error.contains("UTF-8"), "{error}");
+    }
 }
 
 #[test]
