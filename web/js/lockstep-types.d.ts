@@ -72,6 +72,41 @@ export function verify(request: Request, controls?: Controls): Promise<Report>;
 
 // From here on this file is made from the Rust types by `LOCKSTEP_UPDATE=1 cargo test -p lockstep typescript`.
 
+export type AllOptions = {
+  /** Seconds for each function. See `Options::time_limit_millis` for the default. */
+  timeout?: number;
+  /** Milliseconds for each query, within `timeout`. */
+  smtTo?: number;
+  /** The functions to check, without their `@`. Empty means all. */
+  functions: Array<string>;
+  solver: SolverChoice;
+  /** The default depends on the language. */
+  relation?: Relation;
+  bidirectional: boolean;
+  /** A result that holds only up to some number of iterations, or at some widths, is `unknown`. */
+  requireProof: boolean;
+  srcUnroll?: number;
+  tgtUnroll?: number;
+  disableUndefInput: boolean;
+  disablePoisonInput: boolean;
+  /** A source that is always undefined gives `unknown` instead of a warning. */
+  failSrcUb: boolean;
+  /** What stands for `src` in the names of a pair. */
+  srcFn?: string;
+  /** What stands for `tgt` in the names of a pair. */
+  tgtFn?: string;
+  /** The one text is a test, and its CHECK lines are the target even if it holds `@src` and `@tgt`. */
+  checks: boolean;
+  /** The text of a patterns file: further candidates for invariants. */
+  patterns?: string;
+  /** Check an IR pair with its integer types scaled to every width. */
+  allWidths: boolean;
+  /** In a rule, compare only the last value. */
+  rootOnly: boolean;
+  /** Look for repairs of what is incorrect, and improvements of what is correct. */
+  suggest: boolean;
+};
+
 /** Where a function is defined. Lines count from 1. */
 export type Definition = {
   file: string;
@@ -127,49 +162,13 @@ export type FunctionReport = {
   /** The verdict is about the reverse direction: "source" in `detail`, `side` and `counterexample` then means the request's target. `FunctionReport::definition` takes that into account. */
   reversed: boolean;
   /** In a check of each pass of a pipeline, the pass that the verdict is about. */
-  pass: string | null;
+  pass?: string;
   /** For a rule, or with `all_widths`: where it holds. */
   widths: Widths | null;
   /** The widths at which it was seen to fail, in order. The counterexample is at the last. */
   failingWidths: Array<number>;
   /** With `suggest`. */
   suggestions: Array<Suggestion>;
-};
-
-/** The command line's flags of the same names. Build one with `..Options::default()`, as fields will be added. */
-export type AllOptions = {
-  /** Seconds for each function. See `Options::time_limit_millis` for the default. */
-  timeout: number | null;
-  /** Milliseconds for each query, within `timeout`. */
-  smtTo: number | null;
-  /** The functions to check, without their `@`. Empty means all. */
-  functions: Array<string>;
-  solver: SolverChoice;
-  /** The default depends on the language. */
-  relation: Relation | null;
-  bidirectional: boolean;
-  /** A result that holds only up to some number of iterations, or at some widths, is `unknown`. */
-  requireProof: boolean;
-  srcUnroll: number | null;
-  tgtUnroll: number | null;
-  disableUndefInput: boolean;
-  disablePoisonInput: boolean;
-  /** A source that is always undefined gives `unknown` instead of a warning. */
-  failSrcUb: boolean;
-  /** What stands for `src` in the names of a pair. */
-  srcFn: string | null;
-  /** What stands for `tgt` in the names of a pair. */
-  tgtFn: string | null;
-  /** The one text is a test, and its CHECK lines are the target even if it holds `@src` and `@tgt`. */
-  checks: boolean;
-  /** The text of a patterns file: further candidates for invariants. */
-  patterns: string | null;
-  /** Check an IR pair with its integer types scaled to every width. */
-  allWidths: boolean;
-  /** In a rule, compare only the last value. */
-  rootOnly: boolean;
-  /** Look for repairs of what is incorrect, and improvements of what is correct. */
-  suggest: boolean;
 };
 
 /** Why a verdict is not a plain `correct`. */

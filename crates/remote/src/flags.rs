@@ -233,6 +233,9 @@ mod tests {
             tgt_fn: Some("new".into()),
             patterns: None,
             checks: true,
+            all_widths: true,
+            root_only: true,
+            suggest: true,
         };
         assert_eq!(parse(&print(&options)), Flags { options, ..Flags::default() });
         assert_eq!(print(&Options::default()), "");

@@ -64,7 +64,7 @@ pub fn retry(
         return;
     }
     let Some(steps) = opt.steps(recipe).ok().filter(|steps| steps.len() > 1) else { return };
-    let options = Options { functions: Vec::new(), ..request.options.clone() };
+    let options = Options { functions: Vec::new(), suggest: false, ..request.options.clone() };
     let mut chain = Chain { checker, options, standings: HashMap::new() };
     let mut last = request.source.clone();
     for link in opt.links(&request.source, recipe, &steps) {

@@ -49,6 +49,9 @@ impl Checker {
         recipe: &Recipe,
         listener: &dyn Listener,
     ) -> Result<Outcome> {
+        if task.request.options.all_widths {
+            return Err(failure("--all-widths checks one pair, so it cannot go with --each-pass"));
+        }
         let steps = opt.steps(recipe)?;
         if steps.is_empty() {
             return Err(failure(format!("the pipeline `{}` has no pass to check", recipe.name)));

@@ -14,7 +14,7 @@ mod scripts;
 mod shard;
 mod z3;
 
-pub use outcome::Outcome;
+pub use outcome::{Outcome, is_bounded};
 pub use pipeline::refuse_untrusted;
 pub use shard::Shard;
 
@@ -227,7 +227,7 @@ impl Checker {
                 let why = "Only Alive2 was asked, and it gave no answer that counts.";
                 race::skip(prepared, why, &announce)
             }
-            (_, Origin::Opt { opt, recipe, .. }) => {
+            (_, Origin::Opt { opt, recipe, .. }) if !is_fold => {
                 let mut functions = race::run(self, prepared, &|function| {
                     if !chain::wants(function) {
                         announce(function);

@@ -1,7 +1,7 @@
 //! A report, with what only the command line and the MCP server add to it.
 
 use crate::llvm::Identity;
-use lockstep_check::{Definition, Diagnostic, FunctionReport, Report, Verdict};
+use lockstep_check::{Definition, Diagnostic, FunctionReport, Report, Verdict, Widths};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -35,7 +35,7 @@ impl Outcome {
         let (mut counts, mut unchanged) = (Counts::default(), Vec::new());
         for function in &report.functions {
             *match function.verdict {
-                Verdict::Correct if function.bound.is_some() => &mut counts.bounded,
+                Verdict::Correct if is_bounded(function) => &mut counts.bounded,
                 Verdict::Correct if is_same(function) => {
                     unchanged.extend(function.target.clone());
                     &mut counts.unchanged
@@ -72,6 +72,11 @@ impl From<Diagnostic> for Outcome {
     fn from(error: Diagnostic) -> Self {
         Self::of_diagnostics(vec![error], Vec::new())
     }
+}
+
+/// It holds only up to some number of iterations, or was checked only at some widths.
+pub fn is_bounded(function: &FunctionReport) -> bool {
+    function.bound.is_some() || matches!(function.widths, Some(Widths::Listed(_)))
 }
 
 /// With no function and no error, a shard was empty, and that must not fail a CI job.

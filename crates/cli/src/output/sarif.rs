@@ -2,6 +2,7 @@
 
 use super::FileReport;
 use super::function::explanation;
+use crate::check::is_bounded;
 use lockstep_check::{Diagnostic, FunctionReport, Request, Side, Verdict};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -88,7 +89,7 @@ pub fn document(files: &[FileReport]) -> String {
 fn of_function(file: &FileReport, function: &FunctionReport) -> Option<Value> {
     let rule = match function.verdict {
         Verdict::Correct
-            if function.bound.is_none()
+            if !is_bounded(function)
                 && function.assumptions.is_empty()
                 && function.warnings.is_empty() =>
         {

@@ -156,3 +156,13 @@ fn the_documented_workflow_may_upload_from_a_private_repository() {
     let permissions = ["actions: read", "contents: read", "security-events: write"];
     assert_has(include_str!("../../../../docs/ci.md"), &permissions);
 }
+
+#[test]
+fn a_rule_that_is_not_proved_for_every_width_is_bounded_and_qualified() {
+    let dir =
+        Dir::with(&[("a.opt", "%a = urem i8 %x, %y\n%r = urem %a, %y\n=>\n%r = urem %x, %y")]);
+    let report = dir.json("verify a.opt --sarif report.sarif");
+    assert!(report["functions"][0]["widths"].is_array(), "{report}");
+    assert_eq!([&report["counts"]["bounded"], &report["counts"]["proved"]], [1, 0]);
+    assert_has(&dir.read("report.sarif"), &["\"ruleId\": \"qualified\""]);
+}
