@@ -113,7 +113,10 @@ impl Parser<'_> {
 
     /// They end before the next instruction, whose first word might pass for an attribute of a newer LLVM.
     fn call_site_attributes(&mut self) -> Parsed<Arc<FunctionAttributes>> {
-        let starts_instruction = |at: &usize| is_instruction(self.slice(self.tokens[*at].span));
+        let starts_instruction = |at: &usize| {
+            let word = self.slice(self.tokens[*at].span);
+            is_instruction(word) || TailKind::from_keyword(word).is_some()
+        };
         let next = (self.position..self.limit).find(starts_instruction).unwrap_or(self.limit);
         let limit = std::mem::replace(&mut self.limit, next);
         let attributes = self.function_attributes();
