@@ -145,6 +145,51 @@ define <4 x float> @tgt_lookup_wrong(<4 x float> %x, <4 x i32> %i) {
 }
 
 ; expect: correct
+define float @src_add_and_subtract(<4 x float> %a, <4 x float> %b) {
+  %all = call <4 x float> @llvm.x86.sse3.addsub.ps(<4 x float> %a, <4 x float> %b)
+  %r = extractelement <4 x float> %all, i32 2
+  ret float %r
+}
+define float @tgt_add_and_subtract(<4 x float> %a, <4 x float> %b) {
+  %x = extractelement <4 x float> %a, i32 2
+  %y = extractelement <4 x float> %b, i32 2
+  %r = fsub float %x, %y
+  ret float %r
+}
+
+; expect: correct
+define float @src_upper_lanes(<4 x float> %a, <4 x float> %b) {
+  %all = call <4 x float> @llvm.x86.sse.min.ss(<4 x float> %a, <4 x float> %b)
+  %r = extractelement <4 x float> %all, i32 2
+  ret float %r
+}
+define float @tgt_upper_lanes(<4 x float> %a, <4 x float> %b) {
+  %r = extractelement <4 x float> %a, i32 2
+  ret float %r
+}
+
+; expect: correct
+define <vscale x 2 x i64> @src_sve_all_active(<vscale x 2 x i64> %a, <vscale x 2 x i64> %b) {
+  %all = call <vscale x 2 x i1> @llvm.aarch64.sve.ptrue.nxv2i1(i32 31)
+  %r = call <vscale x 2 x i64> @llvm.aarch64.sve.eor.nxv2i64(<vscale x 2 x i1> %all, <vscale x 2 x i64> %a, <vscale x 2 x i64> %b)
+  ret <vscale x 2 x i64> %r
+}
+define <vscale x 2 x i64> @tgt_sve_all_active(<vscale x 2 x i64> %a, <vscale x 2 x i64> %b) {
+  %r = xor <vscale x 2 x i64> %a, %b
+  ret <vscale x 2 x i64> %r
+}
+
+; expect: incorrect
+define <vscale x 2 x i64> @src_sve_inactive_wrong(<vscale x 2 x i1> %on, <vscale x 2 x i64> %a, <vscale x 2 x i64> %b) {
+  %r = call <vscale x 2 x i64> @llvm.aarch64.sve.eor.nxv2i64(<vscale x 2 x i1> %on, <vscale x 2 x i64> %a, <vscale x 2 x i64> %b)
+  ret <vscale x 2 x i64> %r
+}
+define <vscale x 2 x i64> @tgt_sve_inactive_wrong(<vscale x 2 x i1> %on, <vscale x 2 x i64> %a, <vscale x 2 x i64> %b) {
+  %r = call <vscale x 2 x i64> @llvm.aarch64.sve.eor.u.nxv2i64(<vscale x 2 x i1> %on, <vscale x 2 x i64> %a, <vscale x 2 x i64> %b)
+  ret <vscale x 2 x i64> %r
+}
+
+; expect: correct
 define <4 x i16> @src_neon_shift(<4 x i16> %x) {
   %r = call <4 x i16> @llvm.aarch64.neon.ushl.v4i16(<4 x i16> %x, <4 x i16> splat (i16 253))
   ret <4 x i16> %r
@@ -176,3 +221,5 @@ define <8 x i8> @tgt_neon_difference(<8 x i8> noundef %a, <8 x i8> noundef %b) {
   %r = sub <8 x i8> %high, %low
   ret <8 x i8> %r
 }
+
+declare <4 x float> @llvm.x86.sse.min.ss(<4 x float>, <4 x float>) nounwind willreturn memory(none)

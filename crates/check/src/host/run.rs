@@ -151,7 +151,10 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
             if self.is_rewritten(pair) {
                 let (variant, witness) = self.variants.of_witness(pair, witness);
                 let rerun = explain::rerun(&variant.pair().runnable(), witness, arguments);
-                return Ok(rerun.map(|rerun| variant.tagged(rerun)));
+                return Ok(rerun.map(|mut rerun| {
+                    variant.present(&mut rerun.counterexample);
+                    rerun
+                }));
             }
             Ok(explain::rerun(&pair.runnable(), witness, arguments))
         })

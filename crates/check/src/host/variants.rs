@@ -8,7 +8,7 @@ use lockstep_term::{Budget, Solver};
 use rustc_hash::FxHashMap;
 
 use super::job::{Progress, Settled};
-use crate::explain::{Rerun, Side};
+use crate::explain::{Counterexample, Side, Step};
 use crate::finding::Finding;
 use crate::pair::{self, Pair};
 use crate::refine;
@@ -58,10 +58,24 @@ impl Variant {
         vscale.unwrap_or_default() + if self.lowering.has_plain_inputs { "plain-" } else { "" }
     }
 
-    /// A run of this variant, whose witness can be run again.
-    pub fn tagged(&self, mut rerun: Rerun) -> Rerun {
-        rerun.counterexample.witness.insert_str(0, &self.tag());
-        rerun
+    /// Leaves out the steps within definitions, and makes the witness say which variant it is of.
+    pub fn present(&self, counterexample: &mut Counterexample) {
+        counterexample.witness.insert_str(0, &self.tag());
+        let runs = [&mut counterexample.source, &mut counterexample.target];
+        for (run, (lowered, _)) in runs.into_iter().zip(&self.sides) {
+            // The last step may be the one that is undefined.
+            let (last, mut skipped) = (run.steps.pop(), 0);
+            run.steps.retain_mut(|step| {
+                step.skipped_before += std::mem::take(&mut skipped);
+                let is_shown =
+                    !lowered.intermediates.contains(&(step.line, step.name.as_str().into()));
+                skipped = if is_shown { 0 } else { step.skipped_before };
+                is_shown
+            });
+            run.steps.extend(
+                last.map(|last| Step { skipped_before: last.skipped_before + skipped, ..last }),
+            );
+        }
     }
 
     /// The first obstacle that `describe` has words for, as a finding.
@@ -176,7 +190,8 @@ impl Variants {
         let mut unknown = None;
         for (position, lowering) in lowerings.iter().enumerate() {
             let left = lowerings.len() - position;
-            means.budget = whole.within_millis(whole.remaining_millis() / left as f64);
+            let shares = if may_loop(pair) { left } else { 1 };
+            means.budget = whole.within_millis(whole.remaining_millis() / shares as f64);
             // A bound is the pair's only once it holds of every variant.
             let earlier = (left == 1 && unknown.is_none() && !refuses_partial).then_some(&all);
             let mut finding = self.check_lowering(pair, *lowering, earlier, &mut means);
@@ -305,7 +320,7 @@ fn check_variant(
         &mut progress,
     );
     if let Some(counterexample) = &mut finding.counterexample {
-        counterexample.witness.insert_str(0, &tag);
+        variant.present(counterexample);
     }
     finding
 }
@@ -321,6 +336,18 @@ fn both_correct(first: Finding, mut second: Finding) -> Finding {
     // A sentence about one variant may not hold of another.
     let detail = if bound == second.bound { second.detail } else { String::new() };
     Finding { bound, reason: first.reason.or(second.reason), detail, ..second }
+}
+
+/// A bounded check goes as deep as its time allows, and so must be given only its share.
+fn may_loop(pair: &Pair) -> bool {
+    [pair.source, pair.target].iter().any(|pair::Side { module, function }| {
+        module.function(*function).instructions.iter().any(|instruction| {
+            instruction.opcode.successors().iter().any(|next| *next <= instruction.block)
+                || instruction
+                    .called_function()
+                    .is_some_and(|callee| !module.function(callee).is_declaration())
+        })
+    })
 }
 
 fn range_of(side: &pair::Side) -> Option<RangeInclusive<u32>> {

@@ -76,7 +76,7 @@ pub(super) struct Builder<'a> {
     pub layout: &'a DataLayout,
     pub original: &'a Instruction,
     first_id: InstructionId,
-    variances: &'a Variances,
+    variances: &'a Variances<'a>,
     declarations: RefCell<&'a mut Declarations>,
     nodes: RefCell<Vec<Node>>,
     instructions: RefCell<Vec<Instruction>>,
@@ -90,7 +90,7 @@ impl<'a> Builder<'a> {
         module: &'a Module,
         original: &'a Instruction,
         first_id: InstructionId,
-        variances: &'a Variances,
+        variances: &'a Variances<'a>,
         declarations: &'a mut Declarations,
     ) -> Self {
         Builder {
@@ -180,7 +180,7 @@ impl<'a> Builder<'a> {
             name: if ty == Type::Void {
                 Arc::default()
             } else {
-                format!("%\"{stem}#{}\"", id.0).into()
+                format!("%\"{stem}~{}\"", id.0).into()
             },
             opcode,
             ty: ty.clone(),
@@ -279,12 +279,34 @@ impl<'a> Builder<'a> {
             tail: None,
             convention: None,
         };
-        let callee = self.constant(&Type::Ptr(self.layout.program_address_space), callee);
-        let operands: Vec<V> = arguments
-            .iter()
-            .map(|argument| V { builder: self, index: argument.index })
-            .chain([callee])
-            .collect();
+        let callee = Operand::constant(Type::Ptr(self.layout.program_address_space), callee);
+        self.emit_call(call, callee, arguments, flags)
+    }
+
+    /// The original's callee again, on other arguments of the same types. Its attributes at the call are not repeated.
+    pub fn call_original(&self, arguments: &[V]) -> V<'_, 'a> {
+        let (Some(call), Some(callee)) = (self.original.opcode.call(), self.original.callee())
+        else {
+            return self.refuse();
+        };
+        if !arguments.iter().map(|argument| argument.ty()).eq(call.ty.parameters.iter().cloned()) {
+            return self.refuse();
+        }
+        let attributes = CallAttributes {
+            parameters: vec![Arc::default(); arguments.len()],
+            ..Default::default()
+        };
+        self.emit_call(
+            Call { attributes, ..call.clone() },
+            callee.clone(),
+            arguments,
+            Flags::default(),
+        )
+    }
+
+    fn emit_call(&self, call: Call, callee: Operand, arguments: &[V], flags: Flags) -> V<'_, 'a> {
+        let arguments = arguments.iter().map(|argument| V { builder: self, index: argument.index });
+        let operands: Vec<V> = arguments.chain([self.operand(callee)]).collect();
         self.emit(Opcode::Call(Box::new(call)), flags, &operands, None)
     }
 

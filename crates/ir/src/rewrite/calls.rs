@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use super::builder::{Builder, V};
-use super::{neon, numbers, predicated, vectors, x86};
+use super::edit::Edits;
+use super::{neon, numbers, predicated, sve, vectors, x86};
 use crate::intrinsic::without_type_suffixes;
 use crate::{
-    Flags, FunctionAttributes, Instruction, Opcode, Operand, TailKind, Type, ValueAttributes,
+    CastOp, Constant, Flags, FunctionAttributes, Instruction, Opcode, Operand, TailKind, Type,
+    ValueAttributes,
 };
 
 /// Larger values are beyond the checker in any case.
@@ -20,6 +22,7 @@ pub(super) enum Family {
     Numbers,
     X86,
     Neon,
+    Sve,
 }
 
 /// The name of an intrinsic without `llvm.`, `experimental.` and its types.
@@ -35,6 +38,7 @@ impl Family {
         Some(match name.split_once('.').unwrap_or((name, "")) {
             ("x86", _) => Family::X86,
             ("aarch64", rest) if rest.starts_with("neon.") => Family::Neon,
+            ("aarch64", rest) if rest.starts_with("sve.") => Family::Sve,
             ("vp", _) => Family::Predicated,
             ("vector", rest) if !rest.starts_with("re") => Family::Vectors,
             ("vscale" | "stepvector", "") | ("get", "active.lane.mask") | ("cttz", "elts") => {
@@ -47,12 +51,19 @@ impl Family {
     }
 }
 
+/// Whether the definition of the function with this name may give undef for operands that are not.
+pub(super) fn yields_undef(name: &str) -> bool {
+    base_name(name).is_some_and(sve::yields_undef)
+}
+
 pub(super) struct Site<'a> {
     pub name: &'a str,
     /// The call before `vscale` was fixed.
     pub written: &'a Instruction,
     pub caller: &'a FunctionAttributes,
     pub vscale: Option<u32>,
+    /// Those made before this call.
+    pub edits: &'a Edits,
 }
 
 impl Site<'_> {
@@ -75,23 +86,29 @@ pub(super) fn expand<'b, 'a>(b: &'b Builder<'a>, family: Family, site: &Site) ->
     let is_plain = call.bundles.is_empty()
         && call.convention.is_none()
         && call.tail != Some(TailKind::MustTail);
+    // LLVM folds an undef lane of a target's index or count as if it were poison, and nothing says which is right.
+    let has_undef_lane = |operand: &Operand| {
+        operand.parts().iter().any(|lane| lane.as_constant() == Some(&Constant::Undef))
+    };
+    let is_of_target = matches!(family, Family::X86 | Family::Neon | Family::Sve);
+    if is_of_target && (b.layout.big_endian || original.arguments().iter().any(has_undef_lane)) {
+        return None;
+    }
     if !is_plain || !types().all(is_modest) {
         return None;
     }
     let arguments = original.arguments().iter().zip(&call.attributes.parameters);
     let arguments: Vec<V> = arguments
-        .map(|(operand, attributes)| argument(b, operand, attributes))
+        .map(|(operand, attributes)| argument(b, site.edits.folded(operand), attributes))
         .collect::<Option<_>>()?;
     let name = base_name(site.name)?;
     let result = match family {
         Family::Vectors => vectors::define(b, name, &arguments, site),
         Family::Predicated => predicated::define(b, name.strip_prefix("vp.")?, &arguments, site),
         Family::Numbers => numbers::define(name, &arguments, site),
-        Family::X86 if !b.layout.big_endian => x86::define(name.strip_prefix("x86.")?, &arguments),
-        Family::Neon if !b.layout.big_endian => {
-            neon::define(name.strip_prefix("aarch64.neon.")?, &arguments)
-        }
-        Family::X86 | Family::Neon => None,
+        Family::X86 => x86::define(name.strip_prefix("x86.")?, &arguments),
+        Family::Neon => neon::define(name.strip_prefix("aarch64.neon.")?, &arguments),
+        Family::Sve => sve::define(name.strip_prefix("aarch64.sve.")?, &arguments),
     };
     let mut result = result.filter(|result| result.ty() == original.ty)?;
     // The definition of one that accesses memory ends in the access, which takes the call's place. Otherwise a copy does.
@@ -99,8 +116,11 @@ pub(super) fn expand<'b, 'a>(b: &'b Builder<'a>, family: Family, site: &Site) ->
     let has_promises = call.attributes.function != Arc::default()
         || call.attributes.result != Arc::default()
         || original.metadata != Arc::default();
-    if !accesses_memory && (has_promises || !b.is_new(result)) {
+    if !accesses_memory && has_promises {
         result = copy(result, |attributes| attributes.result = call.attributes.result.clone());
+    } else if !b.is_new(result) {
+        result =
+            b.emit(Opcode::Cast(CastOp::BitCast), Flags::default(), &[result], Some(result.ty()));
     }
     b.amend(result, |carrier| {
         if let (Opcode::Call(own), true) = (&mut carrier.opcode, accesses_memory || has_promises) {

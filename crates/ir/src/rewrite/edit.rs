@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::builder::Expansion;
-use crate::{Function, Instruction, InstructionId, Metadata, Operand, Value};
+use crate::{CastOp, Function, Instruction, InstructionId, Metadata, Opcode, Operand, Value};
 
 /// New instructions have ids after the function's own until the edits are applied.
 pub(super) struct Edits {
@@ -27,6 +27,19 @@ impl Edits {
         let first = self.next_id().index();
         self.added.extend(expansion.instructions);
         self.replacements[id.index()] = Some((first..self.next_id().index(), expansion.result));
+    }
+
+    /// The constant that an operand has turned out to be, or else the operand.
+    pub fn folded<'a>(&'a self, operand: &'a Operand) -> &'a Operand {
+        let Value::Instruction(id) = operand.value else { return operand };
+        let Some((_, result)) = &self.replacements[id.index()] else { return operand };
+        let copy = &self.added[result.index() - self.own];
+        let is_copy =
+            copy.opcode == Opcode::Cast(CastOp::BitCast) && copy.operands[0].ty == copy.ty;
+        copy.operands
+            .first()
+            .filter(|copied| is_copy && copied.as_constant().is_some())
+            .unwrap_or(operand)
     }
 
     /// Afterwards ids follow the order of the instructions again.

@@ -10,13 +10,17 @@ mod edit;
 mod neon;
 mod numbers;
 mod predicated;
+mod sve;
 mod undef;
 mod values;
 mod vectors;
 mod vscale;
 mod x86;
+mod x86_floats;
 
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::builder::{Builder, Declarations, Refusal};
 use self::edit::Edits;
@@ -38,6 +42,8 @@ pub struct Lowered {
     pub module: Module,
     /// For each function that holds or reaches one, a construct that could not be rewritten.
     pub obstacles: FxHashMap<Symbol, Obstacle>,
+    /// The line and the name of each new instruction that is only a step towards another's result.
+    pub intermediates: FxHashSet<(u32, Arc<str>)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,7 +77,7 @@ impl Module {
     pub fn lowered(&self, lowering: Lowering) -> Lowered {
         let mut module = self.clone();
         let mut declarations = Declarations::after(self.functions.len());
-        let mut obstacles = Vec::new();
+        let (mut obstacles, mut intermediates) = (Vec::new(), FxHashSet::default());
         let users = self.users();
         for (index, function) in module.functions.iter_mut().enumerate() {
             let symbol = Symbol::Function(FunctionId::new(index));
@@ -83,7 +89,7 @@ impl Module {
                 continue;
             }
             let is_called = users.contains_key(&symbol);
-            let mut variances = Variances::of(function, lowering.has_plain_inputs, is_called);
+            let mut variances = Variances::of(self, function, lowering.has_plain_inputs, is_called);
             let (mut edits, has_plain_bytes) =
                 (Edits::of(function), bytes::can_be_rewritten(function, &self.data_layout));
             for (position, instruction) in function.instructions.iter().enumerate() {
@@ -107,7 +113,13 @@ impl Module {
                         calls::expand(
                             &builder,
                             family,
-                            &calls::Site { name, written, caller, vscale: lowering.vscale },
+                            &calls::Site {
+                                name,
+                                written,
+                                caller,
+                                edits: &edits,
+                                vscale: lowering.vscale,
+                            },
                         )
                     }
                     None => Some(bytes::expand(&builder)),
@@ -115,6 +127,11 @@ impl Module {
                 let result = result.map(|value| value.handle());
                 match (builder.finish(result), callee) {
                     (Ok(expansion), _) => {
+                        let steps = expansion
+                            .instructions
+                            .iter()
+                            .filter(|step| step.name != instruction.name);
+                        intermediates.extend(steps.map(|step| (step.line, step.name.clone())));
                         variances.set(id, expansion.variance);
                         edits.replace(id, expansion);
                     }
@@ -133,7 +150,7 @@ impl Module {
             .partition(|(_, obstacle)| obstacle.kind == ObstacleKind::ScalableLayout);
         let mut obstacles = self.spread_to_users(others);
         obstacles.extend(self.spread_to_users(fatal));
-        Lowered { module, obstacles }
+        Lowered { module, obstacles, intermediates }
     }
 }
 

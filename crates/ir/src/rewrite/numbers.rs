@@ -2,9 +2,9 @@
 
 use super::builder::V;
 use super::calls::Site;
-use super::values::Sign::{self, Signed, Unsigned};
+use super::values::Sign::{Signed, Unsigned};
 use super::values::power;
-use crate::{BinaryOp, Denormal, Flags, FloatOp, IntPredicate, Opcode, Type};
+use crate::{BinaryOp, Denormal, FloatOp, IntPredicate, Type};
 
 pub(super) fn define<'b, 'a>(
     name: &str,
@@ -79,10 +79,6 @@ fn quotient<'b, 'a>(
     dividend.binary(BinaryOp::SDiv, right) + (rounds_away & is_inexact).select(away, left.like(0))
 }
 
-fn float<'b, 'a>(op: FloatOp, left: V<'b, 'a>, right: V<'b, 'a>) -> V<'b, 'a> {
-    left.builder.emit(Opcode::FloatBinary(op), Flags::default(), &[left, right], None)
-}
-
 fn frexp<'b, 'a>(
     x: V<'b, 'a>,
     (exponent_bits, fraction_bits): (u32, u32),
@@ -99,15 +95,14 @@ fn frexp<'b, 'a>(
         .apply("usub.sat", &[bits.like(exponent_bits)]);
     let normal = magnitude << shift;
     let biased_half = power(exponent_bits - 1) - 2u8;
-    let exponent = normal.shift_right_by(Sign::Unsigned, fraction_bits)
-        - shift
-        - bits.like(biased_half.clone());
+    let exponent =
+        normal.shift_right_by(Unsigned, fraction_bits) - shift - bits.like(biased_half.clone());
     let fraction = normal.masked(power(fraction_bits) - 1)
         | (bits ^ magnitude)
         | bits.like(biased_half << fraction_bits);
     // Zeros and infinities are their own doubles, and that of a NaN is any NaN that an operation may give.
     let fraction =
-        (is_finite & is_zero.not()).select(fraction.bitcast(x.ty()), float(FloatOp::FAdd, x, x));
+        (is_finite & is_zero.not()).select(fraction.bitcast(x.ty()), x.float(FloatOp::FAdd, x));
     let exponent = is_zero.select(bits.like(0), exponent).resize(Signed, exponent_width);
     Some(fraction.with_members(&[is_finite.select(exponent, b.poison(exponent_type).freeze())]))
 }
@@ -119,7 +114,7 @@ fn modf<'b, 'a>(x: V<'b, 'a>, (exponent_bits, fraction_bits): (u32, u32)) -> V<'
         bits.like((power(exponent_bits) - 1) << fraction_bits),
     );
     let whole = x.apply("trunc", &[]);
-    let rest = float(FloatOp::FSub, x, whole);
+    let rest = x.float(FloatOp::FSub, whole);
     let signed = magnitude
         .compare(IntPredicate::Eq, infinity)
         .select(bits.like(0).bitcast(x.ty()), rest)

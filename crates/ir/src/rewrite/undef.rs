@@ -3,7 +3,9 @@
 //! Each use of a value that depends on undef evaluates it afresh. An intrinsic uses an operand once, so a definition that
 //! uses it twice has more behaviours, unless the two uses are sure to agree or to be unrelated in any case.
 
-use crate::{Constant, Function, Instruction, InstructionId, Intrinsic, Opcode, Operand, Value};
+use crate::{
+    Constant, Function, Instruction, InstructionId, Intrinsic, Module, Opcode, Operand, Value,
+};
 
 /// After this many passes over a function, its loops are taken to make anything undef.
 const MAX_PASSES: usize = 16;
@@ -21,16 +23,22 @@ pub(super) enum Variance {
 use Variance::{ByLane, Entangled, Fixed};
 
 /// An upper bound for each value of a function.
-pub(super) struct Variances {
+pub(super) struct Variances<'m> {
+    module: &'m Module,
     arguments: Vec<Variance>,
     results: Vec<Variance>,
     /// Of whatever a load may read.
     memory: Variance,
 }
 
-impl Variances {
+impl<'m> Variances<'m> {
     /// A function that `is_called` in its module may be run as part of its caller, on any value and memory.
-    pub fn of(function: &Function, has_plain_inputs: bool, is_called: bool) -> Self {
+    pub fn of(
+        module: &'m Module,
+        function: &Function,
+        has_plain_inputs: bool,
+        is_called: bool,
+    ) -> Self {
         let argument = |noundef: bool| match () {
             () if noundef => Fixed,
             () if is_called => Entangled,
@@ -38,6 +46,7 @@ impl Variances {
             () => ByLane,
         };
         let mut variances = Variances {
+            module,
             arguments: function
                 .attributes
                 .parameters
@@ -84,6 +93,11 @@ impl Variances {
         }
     }
 
+    fn yields_undef(&self, call: &Instruction) -> bool {
+        call.called_function()
+            .is_some_and(|id| super::calls::yields_undef(&self.module.function(id).name))
+    }
+
     fn of_operands(&self, instruction: &Instruction) -> Vec<Variance> {
         instruction.operands.iter().map(|operand| self.of_operand(operand)).collect()
     }
@@ -116,21 +130,28 @@ impl Variances {
             Opcode::ExtractValue { .. } | Opcode::InsertValue { .. } => worst,
             Opcode::InsertElement => worst.max(entangled(operands[2])),
             Opcode::ShuffleVector { mask } => {
-                let mut seen = rustc_hash::FxHashSet::default();
                 let length = instruction.operands[0].ty.lane_count();
-                let varies =
-                    |lane: &&u32| operands[usize::from(u64::from(**lane) >= length)] != Fixed;
-                if mask.iter().flatten().filter(varies).all(|lane| seen.insert(lane)) {
-                    worst
-                } else {
-                    Entangled
-                }
+                let of_operand = |position: usize| {
+                    let own = || {
+                        mask.iter()
+                            .flatten()
+                            .filter(|lane| usize::from(u64::from(**lane) >= length) == position)
+                    };
+                    match (own().count(), own().collect::<rustc_hash::FxHashSet<_>>().len()) {
+                        (0, _) => Fixed,
+                        (1, _) => operands[position].min(ByLane),
+                        (uses, lanes) if uses == lanes => operands[position],
+                        _ => entangled(operands[position]),
+                    }
+                };
+                of_operand(0).max(of_operand(1))
             }
             Opcode::Call(call) if call.attributes.result.noundef => Fixed,
             Opcode::Call(call) => match call.intrinsic {
                 Some(Intrinsic::SsaCopy) if call.attributes.parameters[0].noundef => Fixed,
                 Some(Intrinsic::SsaCopy) => worst,
                 Some(_) if takes_pointer(instruction) => entangled(worst.max(self.memory)),
+                Some(Intrinsic::Other) if self.yields_undef(instruction) => Entangled,
                 Some(Intrinsic::Other) => entangled(worst),
                 Some(_) => by_lane(),
                 None => Entangled,

@@ -5,7 +5,7 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Shl, Sub};
 use num_bigint::BigInt;
 
 use super::builder::V;
-use crate::{BinaryOp, CastOp, Constant, Flags, IntPredicate, Opcode, Operand, Type};
+use crate::{BinaryOp, CastOp, Constant, Flags, FloatOp, IntPredicate, Opcode, Operand, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Sign {
@@ -110,6 +110,10 @@ impl<'b, 'a> V<'b, 'a> {
         folded.unwrap_or_else(|| {
             self.builder.emit(Opcode::Binary(op), Flags::default(), &[self, other], None)
         })
+    }
+
+    pub fn float(self, op: FloatOp, other: Self) -> Self {
+        self.builder.emit(Opcode::FloatBinary(op), Flags::default(), &[self, other], None)
     }
 
     pub fn shift_right(self, sign: Sign, amount: Self) -> Self {

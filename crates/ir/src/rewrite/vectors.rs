@@ -26,13 +26,7 @@ pub(super) fn define<'b, 'a>(
             b.lanes(ty, |_| (vscale.ilog2() < width).then_some(vscale))
         }
         ("stepvector", []) => b.lanes(ty, Some),
-        ("get.active.lane.mask", &[base, end]) => {
-            let wide = |value: V<'b, 'a>| {
-                value.resize(Unsigned, value.width().max(count.max(1).ilog2() + 1) + 1).splat(count)
-            };
-            let base = wide(base);
-            (base + base.like_each(|lane| lane)).compare(IntPredicate::Ult, wide(end))
-        }
+        ("get.active.lane.mask", &[base, end]) => active_lanes(base, end, count),
         ("cttz.elts", &[vector, zero_is_poison]) => {
             first_true(vector.is(IntPredicate::Ne, 0), ty, zero_is_poison.as_u64()? == 1)?
         }
@@ -90,6 +84,15 @@ pub(super) fn define<'b, 'a>(
 
 fn factor(name: &str, stem: &str) -> Option<u32> {
     name.strip_prefix(stem)?.parse().ok().filter(|factor| (2..=8).contains(factor))
+}
+
+/// Whether `base + lane < end`, with no wrapping.
+pub(super) fn active_lanes<'b, 'a>(base: V<'b, 'a>, end: V<'b, 'a>, count: u32) -> V<'b, 'a> {
+    let wide = |value: V<'b, 'a>| {
+        value.resize(Unsigned, value.width().max(count.max(1).ilog2() + 1) + 1).splat(count)
+    };
+    let base = wide(base);
+    (base + base.like_each(|lane| lane)).compare(IntPredicate::Ult, wide(end))
 }
 
 /// A masked access, whose pointer is the argument at `position`.

@@ -24,8 +24,10 @@ pub(super) fn define<'b, 'a>(name: &str, arguments: &[V<'b, 'a>]) -> Option<V<'b
         .iter()
         .find(|argument| argument.ty().address_space().is_none())
         .filter(|first| is_whole_register(first))?;
-    let is_known =
-        matches!(extension, "" | "sse" | "sse2" | "ssse3" | "sse41" | "avx" | "avx2" | "avx512");
+    let is_known = matches!(
+        extension,
+        "" | "sse" | "sse2" | "sse3" | "ssse3" | "sse41" | "avx" | "avx2" | "avx512"
+    );
     if !is_known || !first.width().is_power_of_two() || first.width() < 8 {
         return None;
     }
@@ -33,6 +35,7 @@ pub(super) fn define<'b, 'a>(name: &str, arguments: &[V<'b, 'a>]) -> Option<V<'b
         .or_else(|| arithmetic(&words, arguments))
         .or_else(|| rearrangement(&words, arguments))
         .or_else(|| masks(&words, arguments))
+        .or_else(|| super::x86_floats::define(&words, arguments))
 }
 
 /// A count beyond the width shifts everything out.

@@ -12,7 +12,7 @@ const ROUNDS: usize = 600;
 const SLOT: usize = 64;
 const SLOTS_PER_ROUND: usize = 5;
 
-/// `NAME... : RESULT = OPERAND; ...`, where `8x16` is `<8 x i16>`, and an operand with a value is passed as it is.
+/// `NAME... : RESULT = OPERAND; ...`, where `8x16` is `<8 x i16>`, `n8x16` is scalable, and an operand with a value is passed as it is.
 struct Case {
     name: String,
     result: String,
@@ -21,7 +21,8 @@ struct Case {
 
 fn cases(table: &str) -> Vec<Case> {
     let spelled = |text: &str| match text.trim().split_once('x') {
-        Some((count, lane)) if count.parse::<u32>().is_ok() => {
+        Some((count, lane)) if count.trim_start_matches('n').parse::<u32>().is_ok() => {
+            let count = count.replace('n', "vscale x ");
             format!("<{count} x {}{lane}>", if lane.parse::<u32>().is_ok() { "i" } else { "" })
         }
         _ => text.trim().to_owned(),
@@ -73,6 +74,19 @@ fn caller(name: &str, prefix: &str, case: &Case) -> String {
             _ if operand.contains(" <") || operand.starts_with('i') && operand.contains(' ') => {
                 operand.clone()
             }
+            // In memory, only the longest predicate has a settled form.
+            ty if ty.starts_with("<vscale") && ty.ends_with(" i1>") => {
+                let bytes = ty.replace("i1>", "i8>");
+                writeln!(body, "%p{position} = getelementptr i8, ptr %in, i64 {}", position * SLOT)
+                    .unwrap();
+                writeln!(
+                    body,
+                    "%b{position} = load {bytes}, ptr %p{position}, align 1, !noundef !{{}}"
+                )
+                .unwrap();
+                writeln!(body, "%a{position} = trunc {bytes} %b{position} to {ty}").unwrap();
+                format!("{ty} %a{position}")
+            }
             ty => {
                 writeln!(body, "%p{position} = getelementptr i8, ptr %in, i64 {}", position * SLOT)
                     .unwrap();
@@ -90,7 +104,7 @@ fn caller(name: &str, prefix: &str, case: &Case) -> String {
     let end = match case.result.as_str() {
         "void" => call,
         // Only the low bits of a narrow reduction are specified.
-        "i32" if case.name.ends_with('v') && prefix != "x86" => {
+        "i32" if case.name.ends_with('v') && prefix.ends_with("neon") => {
             let kept = case.operands[0]
                 .rsplit('i')
                 .next()
@@ -102,6 +116,12 @@ fn caller(name: &str, prefix: &str, case: &Case) -> String {
             format!(
                 "%r = {call}\n%low = and i32 %r, {}\nstore i32 %low, ptr %out",
                 (1u64 << kept) - 1
+            )
+        }
+        ty if ty.ends_with(" i1>") => {
+            let bytes = ty.replace("i1>", "i8>");
+            format!(
+                "%r = {call}\n%bytes = zext {ty} %r to {bytes}\nstore {bytes} %bytes, ptr %out, align 1"
             )
         }
         ty => format!("%r = {call}\nstore {ty} %r, ptr %out, align 1"),
@@ -120,13 +140,18 @@ fn program(prefix: &str, cases: &[Case]) -> String {
             .map(|(index, case)| caller(&format!("{stem}{index}"), prefix, case))
             .collect()
     };
-    let lowered = module(&callers("plain")).lowered(Lowering::default()).module;
+    let lowered = module(&callers("plain"))
+        .lowered(Lowering { vscale: Some(2), ..Lowering::default() })
+        .module;
     let defined: String = lowered
         .definitions()
         .map(|(id, _)| id)
         .map(|id| {
             let text = lowered.display_function(id).to_string();
-            assert!(!text.contains(&format!("@llvm.{prefix}")), "no definition in\n{text}");
+            assert!(
+                text.contains('~') || !text.contains(&format!("@llvm.{prefix}")),
+                "no definition in\n{text}"
+            );
             text.split("\n!").next().unwrap().replace(", !noundef !", " ; ") + "\n"
         })
         .collect();
@@ -214,6 +239,11 @@ fn the_x86_definitions_agree_with_this_processor() {
         sse2.pmovmskb.128: i32 = 16x8
         sse.movmsk.ps: i32 = 4xfloat
         sse41.ptestz sse41.ptestc sse41.ptestnzc: i32 = 2x64; 2x64
+        sse41.insertps: 4xfloat = 4xfloat; 4xfloat; i8 -102
+        sse.min.ss sse.max.ss: 4xfloat = 4xfloat; 4xfloat
+        sse41.round.sd: 2xdouble = 2xdouble; 2xdouble; i32 1
+        sse2.cvttsd2si sse2.cvtsd2si: i32 = 2xdouble
+        sse.ucomilt.ss: i32 = 4xfloat; 4xfloat
         sse42.crc32.32.8: i32 = i32; i8
         sse42.crc32.64.64: i64 = i64; i64
         addcarry.32 subborrow.32: { i8, i32 } = i8; i32; i32";
@@ -291,12 +321,39 @@ fn the_neon_definitions_agree_with_an_emulated_processor() {
          tbl1: 8x8 = 16x8; 8x8
          tbl3: 16x8 = 16x8; 16x8; 16x8; 16x8",
     );
+    emulate("neon", &cases);
+}
+
+#[test]
+#[ignore = "needs qemu-aarch64 and lld-22"]
+fn the_sve_definitions_agree_with_an_emulated_processor() {
+    let patterns =
+        [0, 3, 8, 9, 10, 14, 29, 30, 31].map(|pattern| format!("ptrue: n8x1 = i32 {pattern}\n"));
+    let table = "add sub mul and orr eor bic umax umin smax smin lsl lsr asr sel: n8x16 = n8x1; n8x16; n8x16
+         mla mls: n4x32 = n4x1; n4x32; n4x32; n4x32
+         abs neg not cnt clz sxtb sxth sxtw uxtb uxth uxtw: n2x64 = n2x64; n2x1; n2x64
+         cmpeq cmpne cmpge cmpgt cmphs cmphi: n16x1 = n16x1; n16x8; n16x8
+         and.z orr.z eor.z bic.z: n16x1 = n16x1; n16x1; n16x1
+         ptest.any: i1 = n2x1; n2x1
+         zip1 zip2 uzp1 uzp2 trn1 trn2 tbl: n8x16 = n8x16; n8x16
+         sunpklo sunpkhi uunpklo uunpkhi: n4x32 = n8x16
+         whilelo: n4x1 = i32; i32
+         convert.to.svbool: n16x1 = n4x1
+         convert.from.svbool: n4x1 = n16x1
+         dup.x: n4x32 = i32
+         dup: n4x32 = n4x32; n4x1; i32
+         index: n4x32 = i32; i32
+         insr: n4x32 = n4x32; i32";
+    emulate("sve", &cases(&(patterns.concat() + table)));
+}
+
+fn emulate(extension: &str, cases: &[Case]) {
     let start = "define void @_start() {
         %status = call i32 @main()
         call void asm sideeffect \"svc #0\", \"{x8},{x0}\"(i64 93, i32 %status)
         unreachable
     }";
-    let run = "llc-22 -O0 -global-isel=0 -mtriple=aarch64-linux-gnu -mattr=+dotprod -filetype=obj \"$0.ll\" -o \"$0.o\" \
-        && ld.lld-22 \"$0.o\" -o \"$0\" && qemu-aarch64 \"$0\"";
-    assert_agree("neon", &(program("aarch64.neon", &cases) + start), &cases, run);
+    let run = "llc-22 -O0 -global-isel=0 -mtriple=aarch64-linux-gnu -mattr=+dotprod,+sve -filetype=obj \"$0.ll\" -o \"$0.o\" \
+        && ld.lld-22 \"$0.o\" -o \"$0\" && qemu-aarch64 -cpu max,sve-default-vector-length=32 \"$0\"";
+    assert_agree(extension, &(program(&format!("aarch64.{extension}"), cases) + start), cases, run);
 }

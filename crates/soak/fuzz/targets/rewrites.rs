@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         module.lowered(Lowering { vscale: Some(2), has_plain_inputs: text.len() % 2 == 0 });
     let is_whole = lowered.obstacles.values().all(|it| it.kind != ObstacleKind::ScalableLayout);
     // A name that the rewrite gives, or a declaration with other types, may clash with the text's.
-    if is_whole && !text.contains('#') && !text.contains("declare") {
+    if is_whole && !text.contains('~') && !text.contains("declare") {
         parse(&lowered.module.to_string()).expect("the rewritten module parses");
     }
 });
