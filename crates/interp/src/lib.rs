@@ -25,7 +25,7 @@ pub use program::{Pair, Program};
 pub use replay::{
     Detail, Difference, DifferenceKind, Inconclusive, Observation, Options, Outcome, Replay, replay,
 };
-pub use run::{CallMade, ChoiceMade, EffectKey, Ending, Note, Run, StepTaken};
+pub use run::{CallMade, ChoiceMade, EffectKey, Ending, LoadMade, Note, Run, StepTaken};
 pub use show::{show_bits, show_lanes, show_place};
 pub use softfloat::Format;
 pub use witness::Witness;

@@ -3,7 +3,7 @@
 use lockstep_ir::Type;
 use num_bigint::BigUint;
 
-use crate::witness::{BlockName, ChoiceKey, Effect, Side, Site, Witness};
+use crate::witness::{BlockName, ChoiceKey, Effect, LocalName, Side, Site, Witness};
 
 /// The lists are filled as far as `Options::detail` asks.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +17,12 @@ pub struct Run {
     pub calls: Vec<CallMade>,
     /// The first choices that it asked for, but for addresses.
     pub choices: Vec<ChoiceMade>,
+    /// How often each instruction ran, by `Site::instruction`.
+    pub visits: Vec<u32>,
+    /// The first places from which it loaded the caller's memory, each once.
+    pub loads: Vec<LoadMade>,
+    /// The latest comparisons of integers of up to 64 bits, and the cases that a `switch` did not take.
+    pub comparisons: Vec<[u64; 2]>,
     /// The first and last instructions.
     pub steps: Vec<StepTaken>,
     /// The first and last blocks, each with how many were left out before it.
@@ -88,6 +94,13 @@ pub struct ChoiceMade {
 }
 
 #[derive(Clone, Debug)]
+pub struct LoadMade {
+    pub block: BlockName,
+    pub offset: u64,
+    pub ty: Type,
+}
+
+#[derive(Clone, Debug)]
 pub struct CallMade {
     pub key: EffectKey,
     pub line: u32,
@@ -96,6 +109,8 @@ pub struct CallMade {
     pub result: Type,
     /// The non-local blocks that its effect may write.
     pub writable: Vec<BlockName>,
+    /// For each argument, the local that it points into, if the effect may write that.
+    pub writable_locals: Vec<Option<LocalName>>,
     pub may_return: bool,
     pub must_return: bool,
     /// Its result is `noalias`.

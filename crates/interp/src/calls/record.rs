@@ -202,6 +202,18 @@ impl CallRecord {
                 .filter_map(|id| world.names.get(id.index()))
                 .cloned()
                 .collect(),
+            writable_locals: self
+                .arguments
+                .iter()
+                .map(|(_, value)| {
+                    let id = value
+                        .first()?
+                        .as_pointer()?
+                        .block
+                        .filter(|id| self.limits.writable.contains(id))?;
+                    blocks[id.index()].name
+                })
+                .collect(),
             may_return: self.limits.may_return,
             must_return: self.limits.must_return,
             allocates: self.limits.allocates,

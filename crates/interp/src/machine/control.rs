@@ -132,6 +132,12 @@ impl<'p> Machine<'p> {
             Opcode::Switch { default, cases } => {
                 let condition = self.defined_operand(op, 0, "the switch condition")?[0].number();
                 self.burn(cases.len() as u64 / 8)?;
+                if self.options.detail == crate::Detail::Requests && op.site.run < 4 {
+                    cases
+                        .iter()
+                        .take(32)
+                        .for_each(|case| self.trace_comparison(&condition, &Num::from(&case.0)));
+                }
                 cases
                     .iter()
                     .find(|case| Num::from(&case.0) == condition)

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
 use lockstep_ir::Type;
+use rustc_hash::FxHashSet;
 
 use crate::machine::sets::Slot;
 use crate::machine::{Machine, Op};
+use crate::num::Num;
 use crate::replay::Detail;
-use crate::run::{Ending, Note, Run, StepTaken};
+use crate::run::{Ending, LoadMade, Note, Run, StepTaken};
 use crate::show;
 use crate::value::{Birth, BlockId, Lane, Pointer, Value};
 use crate::witness::Site;
@@ -20,6 +22,8 @@ const MAX_BIRTHS: usize = 1 << 14;
 const MAX_TOUCHED: usize = 1 << 12;
 const MAX_SEEN: usize = 4;
 const MAX_CALLS: usize = 200;
+const MAX_LOADS: usize = 256;
+const MAX_COMPARISONS: usize = 64;
 
 /// The offsets that were accessed in each block, each with the line that last wrote it.
 pub(crate) type Touched = BTreeMap<BlockId, BTreeMap<u64, Option<u32>>>;
@@ -30,6 +34,9 @@ pub(crate) struct Trace<'p> {
     path: Ends<&'p str, KEPT_BLOCKS>,
     pub births: Vec<(Site, Note)>,
     pub touched: Touched,
+    loads: Vec<(BlockId, u64, &'p Type)>,
+    loaded: FxHashSet<(BlockId, u64)>,
+    comparisons: VecDeque<[u64; 2]>,
 }
 
 struct Step<'p> {
@@ -114,6 +121,24 @@ impl<'p> Machine<'p> {
         }
     }
 
+    pub fn trace_load(&mut self, id: BlockId, offset: u64, ty: &'p Type) {
+        let block = &self.blocks[id.index()];
+        let is_input =
+            !block.is_local() && !block.is_constant() && self.options.detail == Detail::Requests;
+        if is_input && self.trace.loads.len() < MAX_LOADS && self.trace.loaded.insert((id, offset))
+        {
+            self.trace.loads.push((id, offset, ty));
+        }
+    }
+
+    pub fn trace_comparison(&mut self, left: &Num, right: &Num) {
+        let comparisons = &mut self.trace.comparisons;
+        if self.options.detail == Detail::Requests {
+            comparisons.truncate(MAX_COMPARISONS - 1);
+            comparisons.push_front([left.low_u64(), right.low_u64()]);
+        }
+    }
+
     pub fn trace_block(&mut self, name: &'p str) {
         if self.is_traced() {
             self.trace.path.push(name);
@@ -153,6 +178,18 @@ impl<'p> Machine<'p> {
                 .map(|call| call.describe(&self.blocks, self.world))
                 .collect(),
             choices: std::mem::take(&mut self.choices.made),
+            visits: std::mem::take(&mut self.visits),
+            loads: self
+                .trace
+                .loads
+                .iter()
+                .map(|&(id, offset, ty)| LoadMade {
+                    block: self.world.names[id.index()].clone(),
+                    offset,
+                    ty: ty.clone(),
+                })
+                .collect(),
+            comparisons: std::mem::take(&mut self.trace.comparisons).into(),
             steps: self
                 .trace
                 .steps

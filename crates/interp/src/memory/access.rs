@@ -60,6 +60,7 @@ impl<'p> Machine<'p> {
             Slot::Plain(self.restrict_result(op, loaded))
         } else {
             let place = self.access(op, pointer, size, access.align, Direction::Read)?;
+            self.trace_load(place.block, place.range.start, op.ty);
             let mut bytes = self.read(&place);
             if !self.blocks[place.block.index()].alive {
                 let poison = self.poison(op, |machine| {
@@ -197,8 +198,13 @@ impl<'p> Machine<'p> {
             );
         }
         self.leak(pointer.block, pointer.basis);
+        // Only its address counts, so it reaches the caller's memory whatever it is based on.
+        let by_address = Pointer { block: None, ..pointer };
+        let is_shared = |place: Place| !self.blocks[place.block.index()].is_local();
         if self.locate(pointer, length).is_ok() {
             return self.access(op, pointer, length, align, direction).map(Some);
+        } else if self.locate(by_address, length).is_ok_and(is_shared) {
+            return self.access(op, by_address, length, align, direction).map(Some);
         }
         self.steer(self.placement(pointer).when(align > 1));
         match misalignment(pointer, align) {

@@ -71,6 +71,7 @@ impl<'p> Machine<'p> {
         let id = BlockId(self.blocks.len() as u32);
         self.blocks.push(Block {
             align,
+            name: Some(name),
             ..Block::new(label, BlockKind::Local, address.unwrap_or_default(), size)
         });
         self.locals.insert(name, id);

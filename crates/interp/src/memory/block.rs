@@ -6,11 +6,13 @@ use lockstep_ir::ModRef;
 
 use crate::memory::bytes::Byte;
 use crate::runs::Runs;
+use crate::witness::LocalName;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Block {
     pub label: Rc<str>,
     pub kind: BlockKind,
+    pub name: Option<LocalName>,
     pub address: u64,
     pub size: u64,
     pub align: u64,
@@ -51,6 +53,7 @@ impl Block {
         Block {
             label,
             kind,
+            name: None,
             address,
             size,
             align: 1,

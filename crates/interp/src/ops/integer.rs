@@ -156,6 +156,7 @@ impl<'p> Machine<'p> {
             ty.address_space().map_or(self.width(ty), |space| self.layout.index_bits(space));
         let signed = matches!(predicate, Sgt | Sge | Slt | Sle);
         self.lanewise(operands, |machine, index, numbers| {
+            machine.trace_comparison(&numbers[0], &numbers[1]);
             let (a, b) = (numbers[0].wrap(width), numbers[1].wrap(width));
             let placed = operands[0][index]
                 .as_pointer()

@@ -11,7 +11,6 @@ const PRELUDE: &str = "
     declare void @any(...)
     declare void @one(ptr)
     declare ptr @malloc(i64)
-    
     declare i8 @peek(ptr) memory(read) nounwind willreturn
     declare i32 @personality(...)
     define i8 @read(ptr %p) { %v = load i8, ptr %p  ret i8 %v }

@@ -6,7 +6,7 @@ use lockstep_ir::Type;
 use num_bigint::{BigInt, BigUint};
 
 use super::Shrinker;
-use crate::explain::text::{all_ones, signed, wrap};
+use crate::text::{all_ones, signed, wrap};
 
 /// Below this many bits, a number is simpler than the extremes of its type.
 const SMALL_BITS: u64 = 12;

@@ -5,8 +5,7 @@ mod describe;
 mod rerun;
 mod search;
 mod simplify;
-#[cfg(test)]
-mod tests;
+
 mod text;
 
 use lockstep_interp::{
@@ -15,11 +14,10 @@ use lockstep_interp::{
 };
 
 pub use counterexample::*;
-pub(crate) use describe::explain;
-pub(crate) use rerun::rerun;
-pub use rerun::{Rerun, RerunError};
-pub(crate) use search::{Search, search};
-pub(crate) use simplify::simplify;
+pub use describe::{Explanation, explain};
+pub use rerun::{Rerun, RerunError, rerun};
+pub use search::{Search, search};
+pub use simplify::simplify;
 
 /// The difference that a replay proves by itself. It must remain when the callees that the modules define are run.
 fn proof<'r>(

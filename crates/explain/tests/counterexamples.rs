@@ -1,8 +1,7 @@
-use lockstep_interp::Pair;
-
-use super::{CauseKind, Counterexample, Search, explain, rerun, search, simplify};
-use crate::finding::Finding;
-use crate::report::Reason;
+use lockstep_explain::{
+    CauseKind, Counterexample, Explanation, Search, explain, rerun, search, simplify,
+};
+use lockstep_interp::{DifferenceKind, Pair};
 
 /// Calls `work` on `@src` and `@tgt` with one signature, in which `@f` stands for the name. `;` separates instructions.
 fn with_pair<T>(signature: &str, source: &str, target: &str, work: impl FnOnce(&Pair) -> T) -> T {
@@ -15,7 +14,7 @@ fn with_pair<T>(signature: &str, source: &str, target: &str, work: impl FnOnce(&
     work(&Pair::new(&module, source, &module, target))
 }
 
-fn find(pair: &Pair) -> Option<Finding> {
+fn find(pair: &Pair) -> Option<Explanation> {
     let witness = search(
         pair,
         &Search { runs: 300, seed: 1, undef_inputs: true, poison_inputs: true },
@@ -24,9 +23,9 @@ fn find(pair: &Pair) -> Option<Finding> {
     explain(pair, &simplify(pair, witness, &|| false))
 }
 
-fn counterexample(signature: &str, source: &str, target: &str) -> (Reason, Counterexample) {
+fn counterexample(signature: &str, source: &str, target: &str) -> (DifferenceKind, Counterexample) {
     let finding = with_pair(signature, source, target, find).unwrap();
-    (finding.reason.unwrap(), *finding.counterexample.unwrap())
+    (finding.kind, finding.counterexample)
 }
 
 fn values(counterexample: &Counterexample) -> Vec<&str> {
@@ -40,7 +39,7 @@ fn poison_is_traced_to_its_birth() {
         "%a = add i32 %x, 1; ret i32 %a",
         "%a = add nsw i32 %x, 1; ret i32 %a",
     );
-    assert_eq!((reason, values(&found)), (Reason::TargetMorePoisonous, vec!["2147483647", "0"]));
+    assert_eq!((reason, values(&found)), (DifferenceKind::MorePoisonous, vec!["2147483647", "0"]));
     assert_eq!(found.arguments[0].forms.hex.as_deref(), Some("0x7fffffff"));
     assert_eq!([found.arguments[0].irrelevant, found.arguments[1].irrelevant], [false, true]);
     let cause = found.cause.unwrap();
@@ -96,7 +95,7 @@ fn a_late_iteration_is_found() {
         )
     };
     let (reason, found) = counterexample("i32 @f(i32 %n)", &counting(1), &counting(2));
-    assert_eq!((reason, values(&found)), (Reason::ValueMismatch, vec!["1001"]));
+    assert_eq!((reason, values(&found)), (DifferenceKind::ValueDiffers, vec!["1001"]));
     assert!(found.target.steps.iter().any(|step| step.skipped_before > 5000));
     assert!(found.target.path.contains(&"… 963 more".to_owned()), "{:?}", found.target.path);
 }
@@ -108,7 +107,7 @@ fn memory_is_small_and_shown() {
         "store i8 1, ptr %p; store i8 2, ptr %q; ret void",
         "store i8 2, ptr %q; store i8 1, ptr %p; ret void",
     );
-    assert_eq!((reason, values(&found)), (Reason::MemoryMismatch, vec!["block1", "block1"]));
+    assert_eq!((reason, values(&found)), (DifferenceKind::MemoryDiffers, vec!["block1", "block1"]));
     let [block] = &found.memory[..] else { panic!("{:?}", found.memory) };
     assert_eq!((&*block.address, &*block.size), ("0x1000", "1"));
     assert_eq!(
@@ -137,7 +136,7 @@ fn edited_inputs_run_again() {
         "%l = load i8, ptr %p; ret i8 %x",
         "ret i8 0",
         |pair| {
-            let witness = find(pair).unwrap().counterexample.unwrap().witness;
+            let witness = find(pair).unwrap().counterexample.witness;
             let run = |texts: [&str; 3]| rerun(pair, &witness, &texts.map(str::to_owned));
             let again = run(["0xff", "<1.5, poison>", "block1"]).unwrap();
             assert_eq!(
@@ -186,4 +185,17 @@ fn blocks_are_numbered_from_one() {
     );
     assert_eq!(values(&found), ["null", "block1"]);
     assert_eq!(found.memory[0].bytes[0].initial, "01");
+}
+
+#[test]
+fn the_search_follows_pointers_and_comparisons_deep_into_a_function() {
+    let body = |result| {
+        format!(
+            "%a = getelementptr i8, ptr %p, i64 800; %q = load ptr, ptr %a; %b = getelementptr i8, ptr %q, i64 2400; %r = load ptr, ptr %b
+            %v = load i32, ptr %r; %k = mul i32 4001, 77; %c = icmp eq i32 %v, %k; br i1 %c, label %in, label %out
+            in:; %w = call i32 @ask(); %l = add i32 %k, 5000; %d = icmp eq i32 %w, %l; br i1 %d, label %deep, label %out
+            deep:; ret i8 {result}; out:; ret i8 0"
+        )
+    };
+    assert_eq!(counterexample("i8 @f(ptr %p)", &body(1), &body(2)).0, DifferenceKind::ValueDiffers);
 }

@@ -29,7 +29,7 @@ pub struct RerunError {
 }
 
 impl RerunError {
-    pub(crate) fn new(message: impl Into<String>) -> Self {
+    pub fn new(message: impl Into<String>) -> Self {
         RerunError { argument: None, message: message.into() }
     }
 }
@@ -39,7 +39,7 @@ pub(super) fn serialise(witness: &Witness) -> String {
 }
 
 /// Memory, the effects of calls and the choices stay as `witness` has them.
-pub(crate) fn rerun(pair: &Pair, witness: &str, arguments: &[String]) -> Result<Rerun, RerunError> {
+pub fn rerun(pair: &Pair, witness: &str, arguments: &[String]) -> Result<Rerun, RerunError> {
     let parsed = witness.strip_prefix(FORMAT).and_then(|json| serde_json::from_str(json).ok());
     let mut witness: Witness = parsed.ok_or_else(|| {
         RerunError::new("The counterexample is damaged. Check the functions again.")

@@ -6,7 +6,7 @@ use num_bigint::{BigInt, BigUint};
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
-use crate::explain::text::{all_ones, signed, wrap};
+use crate::text::{all_ones, signed, wrap};
 
 const MAX_CONSTANTS: usize = 256;
 
@@ -18,6 +18,8 @@ pub(super) struct Values {
     recent: Vec<BigInt>,
     /// Integers are mostly trip counts.
     long: bool,
+    /// Integers are mostly small, as counts and indices are.
+    small: bool,
 }
 
 impl Values {
@@ -28,6 +30,7 @@ impl Values {
             floats: vec![1.0],
             recent: Vec::new(),
             long: false,
+            small: false,
         };
         let instructions = || {
             [pair.source.function, pair.target.function]
@@ -76,8 +79,8 @@ impl Values {
         }
     }
 
-    pub fn start_input(&mut self, long: bool) {
-        self.long = long;
+    pub fn start_input(&mut self, long: bool, small: bool) {
+        (self.long, self.small) = (long, small);
         self.recent.clear();
     }
 
@@ -93,7 +96,7 @@ impl Values {
         items[self.index(items.len())].clone()
     }
 
-    fn index(&mut self, length: usize) -> usize {
+    pub fn index(&mut self, length: usize) -> usize {
         self.below(length as u64) as usize
     }
 
@@ -119,7 +122,14 @@ impl Values {
         let constant = self.integers[constant].clone();
         let recent = self.recent.get(recent).unwrap_or(&constant).clone();
         let number: BigInt = match self.below(16) {
+            0..10 if self.long && self.small => {
+                (self.pick(&[2, 8, 33, 66]) + self.below(32)).into()
+            }
             0..10 if self.long => (self.pick(&[8, 40, 130, 1100, 2100]) + self.below(32)).into(),
+            10..16 if self.small => {
+                let bound = self.pick(&[2, 4, 10, 40]);
+                self.below(bound).into()
+            }
             0..3 => self.below(5).into(),
             3 => -BigInt::from(self.below(4) + 1),
             4..7 => constant + nudge,

@@ -13,26 +13,24 @@ use super::{
     Observation, Run, Side, Step,
 };
 use super::{options_like, replay_briefly_first, rerun};
-use crate::finding::Finding;
-use crate::report::{Reason, Verdict};
 
 /// Beyond this, only an argument that nothing uses is called irrelevant.
 const MAX_PROBING_WORK: u64 = 1 << 20;
 
-/// The finding `incorrect` for a witness whose difference the caller has established. `None` if its replay shows none.
-pub(crate) fn explain(pair: &Pair, witness: &Witness) -> Option<Finding> {
+/// A difference in words.
+#[derive(Clone, Debug)]
+pub struct Explanation {
+    pub kind: DifferenceKind,
+    pub sentence: String,
+    /// The target's line that is most to blame.
+    pub line: Option<u32>,
+    pub counterexample: Counterexample,
+}
+
+/// Explains a witness whose difference the caller has established. `None` if its replay shows none.
+pub fn explain(pair: &Pair, witness: &Witness) -> Option<Explanation> {
     let replayed = replay_traced(pair, witness);
     let Outcome::Differs(difference) = &replayed.outcome else { return None };
-    let reason = match difference.kind {
-        DifferenceKind::TargetUndefined => Reason::SourceMoreDefined,
-        DifferenceKind::DoesNotTerminate => Reason::TargetDoesNotTerminate,
-        DifferenceKind::EventsDiffer => Reason::CallMismatch,
-        DifferenceKind::EndsDifferently => Reason::ReturnDomain,
-        DifferenceKind::MorePoisonous => Reason::TargetMorePoisonous,
-        DifferenceKind::MoreUndefined => Reason::TargetMoreUndefined,
-        DifferenceKind::ValueDiffers => Reason::ValueMismatch,
-        DifferenceKind::MemoryDiffers => Reason::MemoryMismatch,
-    };
     let line = difference.cause.as_ref().map(|cause| cause.line).or(difference.target.line);
     let rounding = match witness.rounding_mode() {
         RoundingMode::Nearest => "",
@@ -40,13 +38,11 @@ pub(crate) fn explain(pair: &Pair, witness: &Witness) -> Option<Finding> {
         RoundingMode::Upward => " Rounding is upward.",
         RoundingMode::Downward => " Rounding is downward.",
     };
-    Some(Finding {
-        verdict: Verdict::Incorrect,
-        reason: Some(reason),
-        detail: format!("{}{rounding}", difference.sentence),
-        line: line.map(|line| (Side::Target, line)),
-        counterexample: Some(Box::new(describe(pair, witness, &replayed))),
-        ..Finding::default()
+    Some(Explanation {
+        kind: difference.kind,
+        sentence: format!("{}{rounding}", difference.sentence),
+        line,
+        counterexample: describe(pair, witness, &replayed),
     })
 }
 

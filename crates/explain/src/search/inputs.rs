@@ -4,30 +4,44 @@ use lockstep_interp::witness::{
     Allocation, Argument, Block, BlockName, Byte, Bytes, CallEnding, Effect, Lane, Provenance,
     Writes,
 };
-use lockstep_interp::{CallMade, EffectKey, Pair, Replay, Witness};
+use lockstep_interp::{CallMade, EffectKey, LoadMade, Pair, Replay, Witness};
 use lockstep_ir::{DataLayout, Opcode, Type, ValueAttributes};
 use num_bigint::BigUint;
 
 use super::values::Values;
 
 const MAX_BLOCKS: u32 = 12;
+/// How many blocks an input may have if they are made as they are needed, where addresses are wide enough.
+const MAX_LAZY_BLOCKS: u32 = 96;
+/// The room before the first pointer into such a block.
+const HEADROOM: u64 = 4096;
 const MAX_GLOBALS: usize = 32;
 /// How many bytes of a block get values of their own. The rest repeat one byte.
 const FILLED_BYTES: u64 = 48;
 const FILLED_BYTES_IN_LONG_RUNS: u64 = 256;
 
+/// What kind of input is made.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Style {
+    /// It has large numbers and buffers, so that loops go round often.
+    pub long: bool,
+    /// Memory gets a value only where a run loads one, of the type that is loaded, and callees behave tamely.
+    pub lazy: bool,
+    pub undef: bool,
+    pub poison: bool,
+}
+
 pub(super) struct Inputs<'a> {
     pair: &'a Pair<'a>,
     layout: &'a DataLayout,
-    values: Values,
+    pub values: Values,
     /// The lane types that either side loads.
     loaded: Vec<Type>,
     /// The distance between outside blocks. Each is at most half as large.
     stride: u64,
     /// The globals whose bytes are inputs. The first few have an address, so that pointers can point to them.
     globals: Vec<(BlockName, u64)>,
-    long: bool,
-    poison: bool,
+    style: Style,
 }
 
 impl<'a> Inputs<'a> {
@@ -78,14 +92,21 @@ impl<'a> Inputs<'a> {
             values: Values::new(pair, seed),
             loaded,
             stride,
-            long: false,
-            poison: false,
+            style: Style::default(),
         }
     }
 
-    pub fn witness(&mut self, long: bool, undef: bool, poison: bool) -> Witness {
-        (self.long, self.poison) = (long, poison);
-        self.values.start_input(long);
+    pub fn reads_memory(&self) -> bool {
+        self.loaded.len() > 1
+    }
+
+    pub fn set_style(&mut self, style: Style) {
+        self.style = style;
+        self.values.start_input(style.long, style.lazy);
+    }
+
+    pub fn witness(&mut self) -> Witness {
+        let Style { undef, poison, .. } = self.style;
         let mut witness = Witness::default();
         let function = self.pair.source.function;
         for (parameter, attributes) in
@@ -107,14 +128,14 @@ impl<'a> Inputs<'a> {
         witness
     }
 
-    fn lanes(
+    pub fn lanes(
         &mut self,
         witness: &mut Witness,
         ty: &Type,
         attributes: &ValueAttributes,
     ) -> Vec<Lane> {
         let types = ty.lane_types();
-        let may_be_poison = self.poison && !attributes.noundef && types.len() > 1;
+        let may_be_poison = self.style.poison && !attributes.noundef && types.len() > 1;
         let mut lane = |ty: &Type| match ty {
             _ if may_be_poison && self.values.one_in(8) => Lane::Poison,
             Type::Ptr(_) => self.pointer(witness, attributes),
@@ -135,6 +156,9 @@ impl<'a> Inputs<'a> {
         let count =
             witness.blocks.keys().filter(|name| matches!(name, BlockName::Outside(_))).count()
                 as u32;
+        if self.style.lazy && self.stride > 4 * HEADROOM {
+            return self.lazy_pointer(witness, count, attributes);
+        }
         if let Some((name, address @ 1..)) =
             self.globals.get(self.values.below(12) as usize).cloned()
         {
@@ -144,7 +168,7 @@ impl<'a> Inputs<'a> {
             return self.pointer_into(witness, count);
         }
         let needed = attributes.dereferenceable.max(attributes.dereferenceable_or_null);
-        let size = if self.long {
+        let size = if self.style.long {
             self.stride
         } else {
             self.values.pick(&[needed.max(1), 4, 8, 16, 64, 1024, 1024, self.stride])
@@ -172,6 +196,29 @@ impl<'a> Inputs<'a> {
         Lane::Pointer { address: address + offset, provenance: Provenance::Block(name) }
     }
 
+    /// Mostly into a new block, and otherwise near a recent pointer, as the end of a buffer is near its start.
+    fn lazy_pointer(
+        &mut self,
+        witness: &mut Witness,
+        count: u32,
+        attributes: &ValueAttributes,
+    ) -> Lane {
+        let shares =
+            count >= MAX_LAZY_BLOCKS || (count > 0 && !attributes.noalias && self.values.one_in(6));
+        let number =
+            if shares { count - self.values.below(count.min(3).into()) as u32 } else { count + 1 };
+        let name = BlockName::Outside(number);
+        let block = Block {
+            address: self.stride * u64::from(number + 16),
+            size: self.stride / 2,
+            heap: true,
+            ..Block::default()
+        };
+        let start = witness.blocks.entry(name.clone()).or_insert(block).address + HEADROOM;
+        let offset = if shares { self.values.pick(&[0, 4, 16, 32, 64, 1024]) } else { 0 };
+        Lane::Pointer { address: start + offset, provenance: Provenance::Block(name) }
+    }
+
     /// A pointer into one of the first `count` outside blocks.
     fn pointer_into(&mut self, witness: &Witness, count: u32) -> Lane {
         let name = BlockName::Outside(1 + self.values.below(count.into()) as u32);
@@ -181,6 +228,9 @@ impl<'a> Inputs<'a> {
 
     /// From `start` on, values of the types that the functions load.
     fn bytes(&mut self, witness: &mut Witness, start: u64) -> Bytes {
+        if self.style.lazy {
+            return Bytes::default();
+        }
         let random = self.values.below(256) as u8;
         let mut bytes = Bytes {
             default: Byte::Bits(self.values.pick(&[0, 1, random]), Provenance::Wildcard),
@@ -188,13 +238,15 @@ impl<'a> Inputs<'a> {
         };
         let (mut offset, mut ty) = (start, self.values.pick(&self.loaded));
         let mixed = self.values.one_in(3);
-        while offset < start + if self.long { FILLED_BYTES_IN_LONG_RUNS } else { FILLED_BYTES } {
+        while offset
+            < start + if self.style.long { FILLED_BYTES_IN_LONG_RUNS } else { FILLED_BYTES }
+        {
             let size = self.layout.store_size(&ty).unwrap_or(1);
             let count =
                 witness.blocks.keys().filter(|name| matches!(name, BlockName::Outside(_))).count()
                     as u32;
             let lane = match ty {
-                _ if self.poison && self.values.one_in(16) => Lane::Poison,
+                _ if self.style.poison && self.values.one_in(16) => Lane::Poison,
                 Type::Ptr(_) if count < 3 => self.pointer(witness, &ValueAttributes::default()),
                 Type::Ptr(_) if self.values.one_in(6) => Lane::Bits(BigUint::ZERO),
                 Type::Ptr(_) => self.pointer_into(witness, count),
@@ -210,6 +262,30 @@ impl<'a> Inputs<'a> {
         bytes
     }
 
+    /// Puts a value where a load finds it.
+    pub fn store(&self, witness: &mut Witness, load: &LoadMade, lanes: Vec<Lane>) {
+        let size = self.layout.store_size(load.ty.scalar()).unwrap_or(1) as usize;
+        let bytes = lanes.into_iter().flat_map(|lane| self.encode(lane, size));
+        let block = witness
+            .blocks
+            .entry(load.block.clone())
+            .or_insert(Block { size: 64, ..Block::default() });
+        block.bytes.at.extend((load.offset..).zip(bytes));
+    }
+
+    /// The integer that a load finds at first.
+    pub fn fetch(&self, witness: &Witness, load: &LoadMade) -> Option<u64> {
+        let (bytes, size) =
+            (&witness.blocks.get(&load.block)?.bytes, u64::from(load.ty.int_width()?.div_ceil(8)));
+        (0..size.min(8)).try_fold(0, |all, index| {
+            let at = load.offset + if self.layout.big_endian { index } else { size - 1 - index };
+            match bytes.at.get(&at).unwrap_or(&bytes.default) {
+                Byte::Bits(value, _) => Some(all << 8 | u64::from(*value)),
+                Byte::Poison => None,
+            }
+        })
+    }
+
     fn encode(&self, lane: Lane, size: usize) -> Vec<Byte> {
         let (mut values, provenance) = match lane {
             Lane::Poison => return vec![Byte::Poison; size],
@@ -223,12 +299,27 @@ impl<'a> Inputs<'a> {
         values.into_iter().map(|value| Byte::Bits(value, provenance.clone())).collect()
     }
 
-    /// Gives values to the calls and the target's choices that a run asked for in vain. Says whether there were any.
+    /// Gives values to the loads, the calls and the target's choices that a run asked for in vain. Says whether there were any.
     pub fn answer(&mut self, witness: &mut Witness, replayed: &Replay) -> bool {
         let mut answered = false;
+        for load in replayed.source.loads.iter().filter(|load| !load.ty.is_aggregate()) {
+            let is_given = witness
+                .blocks
+                .get(&load.block)
+                .is_some_and(|block| block.bytes.at.contains_key(&load.offset));
+            if self.style.lazy && !is_given {
+                let lanes = self.lanes(witness, &load.ty, &ValueAttributes::default());
+                self.store(witness, load, lanes);
+                answered = true;
+            }
+        }
         for call in replayed.source.calls.iter().chain(&replayed.target.calls) {
             if call.key.get(witness).is_none() {
-                *call.key.entry(witness) = self.effect(witness, call);
+                let mut effect = self.effect(witness, call);
+                if let Some(twin) = replayed.target.calls.iter().find(|twin| twin.key == call.key) {
+                    self.write_locals(witness, &mut effect, [call, twin]);
+                }
+                *call.key.entry(witness) = effect;
                 answered = true;
             }
         }
@@ -241,8 +332,31 @@ impl<'a> Inputs<'a> {
         answered
     }
 
+    /// Fills the locals that a callee is handed with words, each a pointer or a small number.
+    fn write_locals(
+        &mut self,
+        witness: &mut Witness,
+        effect: &mut Effect,
+        [source, target]: [&CallMade; 2],
+    ) {
+        let size = self.layout.pointer_bits(0).div_ceil(8) as usize;
+        for (&source, &target) in source.writable_locals.iter().zip(&target.writable_locals) {
+            if source.is_none() || self.values.one_in(6) {
+                continue;
+            }
+            let mut writes = Writes { default: Some(Byte::default()), ..Writes::default() };
+            for offset in (0..4 * size as u64).step_by(size) {
+                let ty = if self.values.one_in(3) { Type::PTR } else { Type::Int(8 * size as u32) };
+                let word = self.lanes(witness, &ty, &ValueAttributes::default()).swap_remove(0);
+                writes.at.extend((offset..).zip(self.encode(word, size)));
+            }
+            effect.writes.insert(BlockName::Local { source, target }, writes);
+        }
+    }
+
     fn effect(&mut self, witness: &mut Witness, call: &CallMade) -> Effect {
-        let may_stop = !call.must_return && !self.long && matches!(call.key, EffectKey::Event(_));
+        let is_tame = self.style.long || (self.style.lazy && !self.values.one_in(4));
+        let may_stop = !call.must_return && !is_tame && matches!(call.key, EffectKey::Event(_));
         let ending = match self.values.below(16) {
             _ if !call.may_return => CallEnding::NeverReturns,
             0 | 1 if may_stop => CallEnding::NeverReturns,
@@ -254,15 +368,17 @@ impl<'a> Inputs<'a> {
             result: self.lanes(witness, &call.result, &ValueAttributes::default()),
             ..Effect::default()
         };
-        if self.poison && self.values.one_in(12) {
+        if self.style.poison && self.values.one_in(12) {
             effect.result.fill(Lane::Poison);
         }
         if call.allocates {
-            effect.allocation =
-                Some(Allocation { size: 1024.min(self.stride / 2), bytes: self.bytes(witness, 0) });
+            effect.allocation = Some(Allocation {
+                size: call.promised_size.unwrap_or(1024).min(self.stride / 2),
+                bytes: self.bytes(witness, 0),
+            });
         }
         for name in &call.writable {
-            if !self.long && self.values.one_in(3) {
+            if !is_tame && !self.style.lazy && self.values.one_in(3) {
                 effect
                     .writes
                     .insert(name.clone(), Writes { at: self.bytes(witness, 0).at, default: None });

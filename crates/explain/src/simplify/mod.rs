@@ -19,7 +19,7 @@ const MAX_WORK: u64 = 1 << 21;
 const MAX_ROUNDS: usize = 3;
 
 /// Where no simpler witness is proved, only the names of the blocks change.
-pub(crate) fn simplify(pair: &Pair, witness: Witness, stop: &dyn Fn() -> bool) -> Witness {
+pub fn simplify(pair: &Pair, witness: Witness, stop: &dyn Fn() -> bool) -> Witness {
     let replayed = replay_briefly_first(pair, &witness, Detail::Outcome);
     let Outcome::Differs(difference) = &replayed.outcome else { return witness };
     let options = options_like(&replayed);
