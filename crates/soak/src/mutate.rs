@@ -3,7 +3,7 @@
 use crate::generate::pick;
 use fastrand::Rng;
 
-/// Any word of a group may stand for any other.
+/// Any word of a group may stand for any other. In both tables `~` stands for a space.
 const ALTERNATIVES: &[&str] = &[
     "add sub mul and or xor shl lshr ashr udiv sdiv urem srem",
     "eq ne ult ule ugt uge slt sle sgt sge",
@@ -19,6 +19,15 @@ const ALTERNATIVES: &[&str] = &[
     "true false undef",
     "null undef poison",
     "@g @h",
+    "@text @copy @table",
+    "call tail~call",
+    "none address provenance read_provenance address_is_null",
+    "read write readwrite",
+    "argmem: inaccessiblemem:",
+    "readonly writeonly readnone",
+    "!3 !4",
+    "!alias.scope !noalias",
+    "cleanup catch~ptr~null",
 ];
 /// Words that may follow one of the first list.
 const ADDITIONS: &[(&str, &str)] = &[
@@ -31,8 +40,14 @@ const ADDITIONS: &[(&str, &str)] = &[
     ("fadd fsub fmul fdiv frem fneg fcmp select call", "nnan ninf nsz"),
     ("load store", "volatile"),
     ("define call i8 i32", "noundef"),
-    ("ptr", "noundef nonnull noalias readonly writeonly captures(none) dereferenceable(4)"),
-    (")", "nounwind willreturn mustprogress nofree noreturn memory(read) memory(none)"),
+    (
+        "ptr",
+        "noundef nonnull noalias readonly writeonly captures(none) dereferenceable(4) readnone nofree captures(address) captures(ret:~address,~provenance) dead_on_return dead_on_unwind initializes((0,~1)) returned align~8",
+    ),
+    (
+        ")",
+        "nounwind willreturn mustprogress nofree noreturn memory(read) memory(none) memory(argmem:~readwrite) memory(readwrite,~inaccessiblemem:~none) nosync norecurse",
+    ),
 ];
 
 /// Changes, adds or removes a word, or removes or moves a line. The result may be invalid, or the same.
@@ -49,10 +64,27 @@ pub fn mutate(text: &str, rng: &mut Rng) -> String {
             let ty = words[3..words.len() - 1].join(" ");
             lines[at] = format!("  {} to {ty}", words.join(" ").replace("freeze", "bitcast"));
         }
+        4 if words.iter().any(|word| ["load", "store"].contains(word)) && rng.bool() => {
+            lines[at] += pick(
+                rng,
+                &[
+                    ", !tbaa !3",
+                    ", !tbaa !4",
+                    ", !alias.scope !7",
+                    ", !noalias !7",
+                    ", !invariant.load !8",
+                ],
+            );
+        }
         kind => {
             change_word(&mut words, kind, text, rng);
             let indent = &lines[at][..lines[at].len() - lines[at].trim_start().len()];
-            let line = words.join(" ").replace(" ,", ",").replace(" )", ")").replace("( ", "(");
+            let line = words
+                .join(" ")
+                .replace(" ,", ",")
+                .replace(" )", ")")
+                .replace("( ", "(")
+                .replace('~', " ");
             lines[at] = format!("{indent}{line}");
         }
     }

@@ -38,6 +38,16 @@ fn what_opt_makes_refines_its_input() {
 }
 
 #[test]
+fn promises_are_neither_overlooked_nor_held_against_opt() {
+    agrees(Check::Promises, 40, &["proved", "incorrect"]);
+}
+
+#[test]
+fn what_differs_natively_is_not_proved() {
+    agrees(Check::Native, 4, &["mutants that differ natively", "incorrect"]);
+}
+
+#[test]
 fn the_built_in_solver_agrees_with_z3() {
     agrees(Check::Solvers, 20, &["sat", "unsat"]);
 }

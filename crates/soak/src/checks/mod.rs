@@ -1,6 +1,7 @@
 //! The cross-checks, each on a batch of programs that a seed decides.
 
 mod concrete;
+mod native;
 mod optimiser;
 mod pairs;
 mod samples;
@@ -34,6 +35,10 @@ pub enum Check {
     Samples,
     /// Those pairs as they are, against what they expect. Every round would be the same, so only the first has it
     Expectations,
+    /// As mutants and opt, on programs with attributes, metadata, escapes, address spaces, defined callees and exceptions
+    Promises,
+    /// C through real pipelines, and mutants of the result, against native runs
+    Native,
 }
 
 impl Check {
@@ -42,6 +47,8 @@ impl Check {
         match self {
             Check::Concrete | Check::Brute | Check::Itself | Check::Samples => 200,
             Check::Mutants | Check::Opt => 150,
+            Check::Promises => 100,
+            Check::Native => 10,
             Check::Solvers | Check::Equivalence | Check::Text | Check::Expectations => 20,
         }
     }
@@ -62,7 +69,12 @@ impl Batch {
             Check::Brute => batch.mutants(Features::narrowed),
             Check::Mutants => batch.mutants(|features| features),
             Check::Itself => batch.itself(),
-            Check::Opt => batch.optimiser()?,
+            Check::Opt => batch.optimiser(|features| features)?,
+            Check::Promises => {
+                batch.mutants(Features::with_promises);
+                batch.optimiser(Features::with_promises)?
+            }
+            Check::Native => batch.native()?,
             Check::Solvers => batch.solvers()?,
             Check::Equivalence => batch.equivalence(),
             Check::Text => batch.text()?,
@@ -85,11 +97,16 @@ impl Batch {
 
 /// The function, after as much of the prelude as it mentions.
 fn with_prelude(function: &str) -> String {
-    let is_mentioned = |item: &&str| {
+    let mut text = function.to_owned();
+    for item in PRELUDE.split_inclusive('\n').rev() {
         let name = item.find('@').and_then(|at| item[at..].split(['(', ' ']).next());
-        let mut words = function.split(['(', ')', ',', ' ', '\n']);
-        name.is_some_and(|name| words.any(|word| word == name))
-    };
-    let (lines, definition) = PRELUDE.split_at(PRELUDE.find("define").expect("a definition"));
-    lines.split_inclusive('\n').chain([definition]).filter(is_mentioned).chain([function]).collect()
+        if name.map_or(function.contains('!'), |name| mentions(&text, name)) {
+            text.insert_str(0, item);
+        }
+    }
+    text
+}
+
+fn mentions(text: &str, name: &str) -> bool {
+    text.split(['(', ')', ',', ' ', '\n']).any(|word| word == name)
 }

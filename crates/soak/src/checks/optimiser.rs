@@ -1,6 +1,6 @@
 //! A function against what `opt` makes of it.
 
-use super::{Batch, with_prelude};
+use super::{Batch, mentions, with_prelude};
 use crate::case::Case;
 use crate::generate::{Features, PRELUDE, pick};
 use crate::llvm;
@@ -16,6 +16,7 @@ const PIPELINES: &[&str] = &[
     "instcombine<no-verify-fixpoint>",
     "sroa,instcombine<no-verify-fixpoint>,simplifycfg",
     "gvn,dse,memcpyopt",
+    "cgscc(inline,function-attrs),function(sroa,memcpyopt,gvn,dse,tailcallelim)",
     "early-cse<memssa>,reassociate,sccp,adce",
     "correlated-propagation,jump-threading,instsimplify,bdce",
     "loop-mssa(licm),loop(indvars,loop-deletion)",
@@ -24,14 +25,16 @@ const PIPELINES: &[&str] = &[
 const LAYOUTS: &[&str] = &["e-i64:64-n8:16:32:64", "e-i64:64-n32:64", "E-i64:64-n32:64"];
 
 impl Batch {
-    pub(super) fn optimiser(&mut self) -> Result<()> {
+    pub(super) fn optimiser(&mut self, adapt: impl Fn(Features) -> Features) -> Result<()> {
         let layout = format!("target datalayout = \"{}\"\n", pick(&mut self.rng, LAYOUTS));
         let passes = format!("-passes={}", pick(&mut self.rng, PIPELINES));
         let mut programs = Vec::new();
         for number in 0..self.size {
             let (name, narrow) = (format!("f{number}"), self.rng.u8(..3) == 0);
             // LLVM is careless with undef, and only brute force can tell its faults from ours.
+            let narrow = narrow && !adapt(Features::default()).promises;
             let adapt = |features: Features| {
+                let features = adapt(features);
                 if narrow { features.narrowed() } else { Features { undef: false, ..features } }
             };
             programs.push((self.program(&name, adapt).text, name, narrow));
@@ -81,11 +84,20 @@ fn is_known_fault(case: &Case, reason: Option<Reason>) -> bool {
 
 /// The module's text without the generated functions of other names, and without the declarations that only they need.
 fn excerpt(module: &Module, name: &str) -> String {
-    let function =
-        module.text(module.function(module.find_function(name).expect("it is external")).span);
+    let mut needed = module
+        .text(module.function(module.find_function(name).expect("it is external")).span)
+        .to_owned();
+    for callee in
+        module.functions.iter().rev().filter(|other| *other.name != *name && !other.implicit)
+    {
+        if mentions(&needed, &format!("@{}", callee.name)) {
+            needed += module.text(callee.span);
+            needed.push('\n');
+        }
+    }
     let (mut text, mut from) = (String::new(), 0);
     for other in module.functions.iter().filter(|other| *other.name != *name && !other.implicit) {
-        if !function.contains(&format!("@{}(", other.name)) {
+        if !mentions(&needed, &format!("@{}", other.name)) {
             text += &module.source[from..other.span.start as usize];
             from = other.span.end as usize;
         }

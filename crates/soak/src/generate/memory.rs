@@ -2,7 +2,7 @@
 
 use super::{Builder, Features, Ty, pick};
 
-const BYTE: Ty = Ty::int(8);
+pub(super) const BYTE: Ty = Ty::int(8);
 
 impl Builder<'_> {
     pub(super) fn pointer_attributes(&mut self) -> String {
@@ -59,7 +59,7 @@ impl Builder<'_> {
         format!("getelementptr {flag}{element}, ptr {base}, i64 {index}")
     }
 
-    fn pointer(&mut self) -> String {
+    pub(super) fn pointer(&mut self) -> String {
         let base = self.existing(|ty| ty == Ty::POINTER).map_or("@g".to_owned(), |(name, _)| name);
         if self.one_in(3) {
             let offset = self.offset(&base);

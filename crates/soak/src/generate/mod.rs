@@ -1,14 +1,16 @@
 //! Small random functions that are valid by construction.
 
 mod arithmetic;
+pub mod c;
 mod control;
 mod memory;
+mod promises;
 mod types;
 
 use fastrand::Rng;
 pub use types::{Scalar, Ty};
 
-/// All that a generated function may refer to.
+/// All that a generated function may refer to, one item a line, each after those that it mentions.
 pub const PRELUDE: &str = "\
 @g = global [16 x i8] zeroinitializer, align 8
 @h = global [16 x i8] zeroinitializer, align 8
@@ -23,10 +25,33 @@ declare noalias ptr @malloc(i64) nounwind willreturn allockind(\"alloc,uninitial
 declare noalias ptr @calloc(i64, i64) nounwind willreturn allockind(\"alloc,zeroed\") allocsize(0,1) memory(inaccessiblemem: readwrite) \"alloc-family\"=\"malloc\"
 declare void @free(ptr allocptr captures(none)) nounwind willreturn allockind(\"free\") memory(argmem: readwrite, inaccessiblemem: readwrite) \"alloc-family\"=\"malloc\"
 declare i32 @memcmp(ptr captures(none), ptr captures(none), i64) nounwind willreturn memory(argmem: read)
-define i8 @twice(i8 %x) {
-  %y = shl i8 %x, 1
-  ret i8 %y
-}
+define i8 @twice(i8 %x) { %y = shl i8 %x, 1  ret i8 %y }
+@slot = global ptr null, align 8
+@far = addrspace(1) global [16 x i8] zeroinitializer, align 8
+@text = private unnamed_addr constant [16 x i8] c\"fifteen letters\\00\", align 8
+@copy = private unnamed_addr constant [16 x i8] c\"fifteen letters\\00\", align 8
+declare void @two(ptr, ptr)
+declare void @number(i64)
+declare ptr @pass(ptr)
+declare void @make(ptr sret([16 x i8]) align 8)
+declare i8 @by_value(ptr byval([16 x i8]) align 8) memory(read) nounwind willreturn
+declare i8 @hidden() memory(inaccessiblemem: read) nounwind willreturn
+declare noalias ptr @obtain(i64) allocsize(0)
+declare i32 @personality(...)
+define i8 @fetch(ptr %p) { %v = load i8, ptr %p  ret i8 %v }
+define void @put(ptr %p, i8 %v) { store i8 %v, ptr %p  ret void }
+define void @publish(ptr %p) { store ptr %p, ptr @slot  call void @use(i8 0)  ret void }
+define i8 @apart(ptr noalias %p, ptr %q) { store i8 1, ptr %p  store i8 2, ptr %q  %v = load i8, ptr %p  ret i8 %v }
+!0 = !{!\"root\"}
+!1 = !{!\"one\", !0, i64 0}
+!2 = !{!\"other\", !0, i64 0}
+!3 = !{!1, !1, i64 0}
+!4 = !{!2, !2, i64 0}
+!5 = distinct !{!5}
+!6 = distinct !{!6, !5}
+!7 = !{!6}
+!8 = !{}
+!9 = !{i8 0, i8 100}
 ";
 
 /// How many values a closed function returns, each as an `i64`.
@@ -48,6 +73,8 @@ pub struct Features {
     pub calls: bool,
     pub branches: bool,
     pub loops: bool,
+    /// Attributes, metadata, escapes, other address spaces, defined callees and exceptions. It needs `memory`.
+    pub promises: bool,
 }
 
 impl Features {
@@ -65,6 +92,19 @@ impl Features {
             calls: one_in(4),
             branches: one_in(3),
             loops: one_in(4),
+            promises: false,
+        }
+    }
+
+    /// Promises, with little arithmetic to get in their way.
+    pub fn with_promises(self) -> Features {
+        Features {
+            promises: true,
+            memory: true,
+            calls: true,
+            floats: false,
+            vectors: false,
+            ..self
         }
     }
 
@@ -114,7 +154,10 @@ pub fn program(name: &str, features: Features, rng: &mut Rng) -> Program {
         builder.repetition();
     }
     let result = if features.closed { builder.observe() } else { builder.finish() };
-    let attributes = builder.sometimes(8, "mustprogress|willreturn|nounwind");
+    let mut attributes = builder.sometimes(8, "mustprogress|willreturn|nounwind");
+    if features.promises {
+        attributes += &builder.function_promises();
+    }
     let (declared, body) = (declared.join(", "), builder.text);
     let text = format!("define {result} @{name}({declared}) {attributes}{{\nentry:\n{body}}}\n");
     Program { text, parameters }
@@ -206,6 +249,9 @@ impl Builder<'_> {
     fn parameter(&mut self, position: usize, ty: Ty) -> String {
         let attributes = match ty.scalar {
             _ if self.features.closed => "noundef ".to_owned(),
+            Scalar::Pointer if self.features.promises && self.rng.bool() => {
+                self.parameter_promises()
+            }
             Scalar::Pointer => self.pointer_attributes(),
             Scalar::Float(_) => {
                 self.sometimes(2, "noundef|noundef|nofpclass(nan)|nofpclass(inf zero)")
@@ -249,6 +295,7 @@ impl Builder<'_> {
         for _ in 0..count {
             let features = self.features;
             match self.rng.u8(..10) {
+                0 | 1 | 5 | 7 if features.promises => self.promising_statement(),
                 0..=4 if features.memory => self.memory_statement(),
                 5 | 6 if features.calls => self.call(),
                 7 if features.vectors => self.vector_operation(),
