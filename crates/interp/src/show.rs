@@ -3,7 +3,7 @@
 use lockstep_ir::Type;
 use num_bigint::BigUint;
 
-use crate::memory::block::Block;
+use crate::block::Block;
 use crate::num::Num;
 use crate::softfloat::Format;
 use crate::value::{BlockId, Content, Lane, Pointer};

@@ -6,6 +6,13 @@ use smallvec::SmallVec;
 
 use crate::num::Num;
 
+/// What a register holds.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Slot {
+    Plain(Value),
+    Set(u32),
+}
+
 pub(crate) type Value = SmallVec<[Lane; 1]>;
 
 #[derive(Clone, Debug, PartialEq)]

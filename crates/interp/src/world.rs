@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use lockstep_ir::{DataLayout, Global, Linkage, Symbol, Type, UnnamedAddr};
 
-use crate::memory::block::{Block, BlockKind};
+use crate::block::{Block, BlockKind};
 use crate::program::{Pair, Program};
 use crate::value::{BlockId, address_mask};
 use crate::witness::{Argument, BlockName, ChoiceKind, Side, Witness};

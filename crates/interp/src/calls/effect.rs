@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use lockstep_ir::{Intrinsic, Type};
+use lockstep_ir::Intrinsic;
 use lockstep_model::{Caveat, Promise};
 
-use crate::calls::CallRecord;
-use crate::calls::record::Change;
-use crate::calls::view::{Opening, Route};
+use crate::block::{Direction, Place};
+use crate::byte::{Byte, ByteContent};
+use crate::calls::Caller;
+use crate::calls::opening::{Opening, Route};
 use crate::contract::Access;
-use crate::machine::{Flow, Machine, Op};
-use crate::memory::access::{Direction, Place};
-use crate::memory::bytes::{Byte, ByteContent};
+use crate::op::{Flow, Op};
 use crate::program::CallFacts;
+use crate::record::{CallRecord, Change};
 use crate::run::Ending;
 use crate::show;
 use crate::value::{BlockId, Content, Lane, Value, scalar};
@@ -27,7 +27,7 @@ enum Leave {
     Refused(String),
 }
 
-impl<'p> Machine<'p> {
+impl<'p> Caller<'_, 'p> {
     pub(super) fn apply_effect(
         &mut self,
         op: Op<'p>,
@@ -35,7 +35,7 @@ impl<'p> Machine<'p> {
         opening: &Opening,
         record: &mut CallRecord,
     ) -> Flow<()> {
-        let effect = record.key.get(self.witness);
+        let effect = record.key.get(self.setting.witness);
         record.done.ending = match effect.map_or(CallEnding::Returns, |effect| effect.ending) {
             _ if call.traps() => CallEnding::NeverReturns,
             _ if call.intrinsic == Some(Intrinsic::SideEffect) => CallEnding::Returns,
@@ -45,7 +45,7 @@ impl<'p> Machine<'p> {
             ending => ending,
         };
         if call.attributes.function.speculatable && record.done.ending != CallEnding::Returns {
-            self.doubt_about(op, Caveat::AttributeInPart, Promise::Speculatable);
+            self.journal.doubt_about(op, Caveat::AttributeInPart, Promise::Speculatable);
         }
         match record.done.ending {
             CallEnding::Returns => {
@@ -54,7 +54,8 @@ impl<'p> Machine<'p> {
             }
             CallEnding::Unwinds => {
                 let lanes = effect.map_or(&[][..], |effect| &effect.exception);
-                self.exception = self.given_value(op, &self.pair.exception_type, lanes);
+                self.log.exception =
+                    self.values.memory.given_value(op, &self.setting.pair.exception_type, lanes);
             }
             _ => {}
         }
@@ -65,19 +66,10 @@ impl<'p> Machine<'p> {
         self.end_call(op, call, record)
     }
 
-    pub(super) fn given_value(&mut self, op: Op<'p>, ty: &Type, lanes: &[witness::Lane]) -> Value {
-        let poison = lanes
-            .contains(&witness::Lane::Poison)
-            .then(|| self.poison(op, |_| format!("the {} gives poison", op.opcode.keyword())));
-        let birth = poison.and_then(|lane| lane.birth()).unwrap_or_default();
-        let lane = |(index, ty)| self.input_lane(op, ty, lanes.get(index), birth);
-        ty.lane_types().iter().enumerate().map(lane).collect()
-    }
-
     /// Whether a callee of the source's cannot have made a pointer into this block.
     fn is_secret(&self, id: BlockId) -> bool {
-        let block = &self.blocks[id.index()];
-        self.side == Side::Source && block.is_local() && block.is_hidden()
+        let block = &self.values.memory.blocks[id.index()];
+        self.setting.side == Side::Source && block.is_local() && block.is_hidden()
     }
 
     fn call_result(
@@ -91,7 +83,8 @@ impl<'p> Machine<'p> {
         if let Some((_, argument)) = returned.filter(|argument| argument.0 == *op.ty) {
             return Ok(argument.clone());
         }
-        let mut result = self.given_value(op, op.ty, effect.map_or(&[], |effect| &effect.result));
+        let mut result =
+            self.values.memory.given_value(op, op.ty, effect.map_or(&[], |effect| &effect.result));
         for lane in &mut result {
             if let Content::Pointer(pointer) = &mut lane.content
                 && pointer
@@ -105,12 +98,13 @@ impl<'p> Machine<'p> {
             return Ok(result);
         }
         let Some(allocation) = effect.and_then(|effect| effect.allocation.as_ref()) else {
-            return Ok(scalar(self.zero(op, op.ty.scalar())));
+            return Ok(scalar(self.setting.zero(op, op.ty.scalar())));
         };
         let align = op.call().and_then(|call| call.attributes.result.align).unwrap_or(1);
-        let id = self.new_heap_block(op, allocation.size, align)?;
-        *self.blocks[id.index()].contents_mut() = self.input_bytes(&allocation.bytes);
-        Ok(scalar(self.start_of(id)))
+        let id = self.values.memory.new_heap_block(op, allocation.size, align)?;
+        *self.values.memory.blocks[id.index()].contents_mut() =
+            self.values.memory.input_bytes(&allocation.bytes);
+        Ok(scalar(self.values.memory.start_of(id)))
     }
 
     /// Doubts a result that goes against what the source's call says about it.
@@ -120,7 +114,7 @@ impl<'p> Machine<'p> {
             && !is_defined(&record.done.result)
             && record.arguments.iter().all(|each| is_defined(&each.1))
         {
-            self.doubt_about(op, Caveat::SourcePromise, Promise::NoCreateUndefOrPoison);
+            self.journal.doubt_about(op, Caveat::SourcePromise, Promise::NoCreateUndefOrPoison);
         }
         let pointer = record.done.result.first().and_then(Lane::as_pointer);
         let Some(pointer) = pointer.filter(|pointer| pointer.address != 0) else { return Ok(()) };
@@ -129,20 +123,21 @@ impl<'p> Machine<'p> {
             attributes.allocalign
                 && !pointer.address.is_multiple_of(value[0].number().saturating_u64())
         }) {
-            self.doubt_about(op, Caveat::SourcePromise, Promise::AllocAlign);
+            self.journal.doubt_about(op, Caveat::SourcePromise, Promise::AllocAlign);
         }
         let Some(size) = record.limits.promised_size else { return Ok(()) };
-        match self.locate(pointer, size) {
-            Err(problem) if size > 0 && self.side == Side::Target => {
-                let at = show::pointer(&self.blocks, pointer);
+        match self.values.memory.locate(pointer, size) {
+            Err(problem) if size > 0 && self.setting.side == Side::Target => {
+                let at = show::pointer(&self.values.memory.blocks, pointer);
                 return op.undefined(format!(
                     "allocsize promises {} at {at}, which {problem}",
                     show::bytes(size)
                 ));
             }
             // LLVM takes the size to be exact.
-            Ok(place) if place.range == (0..self.blocks[place.block.index()].size) => {}
-            _ => self.doubt_about(op, Caveat::SourcePromise, Promise::AllocSize),
+            Ok(place)
+                if place.range == (0..self.values.memory.blocks[place.block.index()].size) => {}
+            _ => self.journal.doubt_about(op, Caveat::SourcePromise, Promise::AllocSize),
         }
         Ok(())
     }
@@ -165,7 +160,7 @@ impl<'p> Machine<'p> {
         id: BlockId,
         objection: impl Fn(Route) -> Option<String>,
     ) -> Leave {
-        let block = &self.blocks[id.index()];
+        let block = &self.values.memory.blocks[id.index()];
         if !block.alive || block.read_only || block.size == 0 {
             return Leave::Unreachable;
         }
@@ -187,16 +182,19 @@ impl<'p> Machine<'p> {
     ) -> Flow<Option<Route>> {
         match leave {
             Leave::Granted(route) => {
-                self.attempted.insert(change);
+                self.log.attempted.insert(change);
                 return Ok(Some(route));
             }
-            _ if self.side == Side::Source => _ = self.withheld.insert(change),
+            _ if self.setting.side == Side::Source => _ = self.log.withheld.insert(change),
             Leave::Unreachable => {}
             Leave::Refused(problem) => {
-                let label =
-                    self.block_named(&change.block).map(|id| self.blocks[id.index()].label.clone());
+                let label = self
+                    .values
+                    .memory
+                    .block_named(&change.block)
+                    .map(|id| self.values.memory.blocks[id.index()].label.clone());
                 let what = if change.frees { "free of" } else { "write to" };
-                self.attempted.insert(change);
+                self.log.attempted.insert(change);
                 record.done.breached = true;
                 return op.undefined(format!(
                     "the callee's {what} {} {problem}",
@@ -215,8 +213,8 @@ impl<'p> Machine<'p> {
         effect: &Effect,
     ) -> Flow<()> {
         for (name, writes) in &effect.writes {
-            let id = self.block_named(name).unwrap_or(BlockId::NULL);
-            let ranges = written_ranges(writes, self.blocks[id.index()].size);
+            let id = self.values.memory.block_named(name).unwrap_or(BlockId::NULL);
+            let ranges = written_ranges(writes, self.values.memory.blocks[id.index()].size);
             let places = |route: Route| {
                 ranges.iter().map(move |range| Place {
                     block: id,
@@ -233,7 +231,7 @@ impl<'p> Machine<'p> {
             };
             let conflict = |route| {
                 places(route).find_map(|place| {
-                    Some((place.clone(), self.contracts.conflict(&access(place))?))
+                    Some((place.clone(), self.values.memory.contracts.conflict(&access(place))?))
                 })
             };
             let leave = match ranges.is_empty() {
@@ -243,16 +241,16 @@ impl<'p> Machine<'p> {
                         .or_else(|| Some(conflict(route)?.1.problem))
                 }),
             };
-            if let (Leave::Refused(_), Side::Target) = (&leave, self.side)
+            if let (Leave::Refused(_), Side::Target) = (&leave, self.setting.side)
                 && let Some((place, conflict)) =
                     opening.routes(id, Direction::Write).find_map(conflict)
             {
-                self.contest(op, &place, conflict);
+                self.values.memory.contest(op, &place, conflict);
             }
             let change = Change { key: record.key, block: name.clone(), frees: false };
             let Some(route) = self.admit(op, record, change, leave)? else { continue };
-            self.burn(writes.at.len() as u64)?;
-            places(route).for_each(|place| self.contracts.record(&access(place)));
+            self.journal.burn(writes.at.len() as u64)?;
+            places(route).for_each(|place| self.values.memory.contracts.record(&access(place)));
             let dies =
                 route.argument.map(|at| op.argument_attributes(at)).is_some_and(|attributes| {
                     attributes.dead_on_return
@@ -265,8 +263,8 @@ impl<'p> Machine<'p> {
     }
 
     fn write_bytes(&mut self, id: BlockId, writes: &Writes, dies: bool) {
-        let given = |machine: &Self, byte| {
-            let mut byte = if dies { Byte::POISON } else { machine.input_byte(byte) };
+        let given = |machine: &Self, byte: &witness::Byte| {
+            let mut byte = if dies { Byte::POISON } else { machine.values.memory.input_byte(byte) };
             if let ByteContent::Bits(bits) = &mut byte.content {
                 bits.block =
                     bits.block.map(|to| if machine.is_secret(to) { BlockId::NULL } else { to });
@@ -274,11 +272,11 @@ impl<'p> Machine<'p> {
             byte
         };
         if let Some(byte) = writes.default.as_ref().map(|byte| given(self, byte)) {
-            self.blocks[id.index()].reset(byte);
+            self.values.memory.blocks[id.index()].reset(byte);
         }
-        for (offset, byte) in writes.at.range(..self.blocks[id.index()].size) {
+        for (offset, byte) in writes.at.range(..self.values.memory.blocks[id.index()].size) {
             let byte = given(self, byte);
-            self.blocks[id.index()].contents_mut().write(*offset, &[byte]);
+            self.values.memory.blocks[id.index()].contents_mut().write(*offset, &[byte]);
         }
     }
 
@@ -291,23 +289,24 @@ impl<'p> Machine<'p> {
         effect: &Effect,
     ) -> Flow<()> {
         for name in &effect.frees {
-            let id = self.block_named(name).unwrap_or(BlockId::NULL);
-            let block = &self.blocks[id.index()];
+            let id = self.values.memory.block_named(name).unwrap_or(BlockId::NULL);
+            let block = &self.values.memory.blocks[id.index()];
             let mut routes = opening.routes.get(&id).into_iter().flatten();
             let spared = call.attributes.function.nofree
                 || !block.heap
-                || self.contracts.keeps_alive(id)
+                || self.values.memory.contracts.keeps_alive(id)
                 || routes.any(|route| {
                     route.argument.is_some_and(|at| op.argument_attributes(at).nofree)
                 });
             let leave = match spared {
                 true => Leave::Unreachable,
-                false => self
-                    .ask(opening, id, |route| self.contracts.forbids_free(id, block, route.basis)),
+                false => self.ask(opening, id, |route| {
+                    self.values.memory.contracts.forbids_free(id, block, route.basis)
+                }),
             };
             let change = Change { key: record.key, block: name.clone(), frees: true };
             if self.admit(op, record, change, leave)?.is_some() {
-                self.blocks[id.index()].alive = false;
+                self.values.memory.blocks[id.index()].alive = false;
                 record.done.freed.push(id);
             }
         }
@@ -334,7 +333,14 @@ impl<'p> Machine<'p> {
 
     /// Ends the run in something that never returns.
     pub(super) fn stay<T>(&self, op: Op<'p>, what: &str) -> Flow<T> {
-        match self.contracts.running().iter().any(|each| each.attributes.function.willreturn) {
+        match self
+            .values
+            .memory
+            .contracts
+            .running()
+            .iter()
+            .any(|each| each.attributes.function.willreturn)
+        {
             true => op.undefined(format!("{what} never returns, and the function is willreturn")),
             false => Err(Box::new(Ending::StaysInCall { line: op.line })),
         }

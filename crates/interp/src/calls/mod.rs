@@ -1,38 +1,92 @@
-//! Calls: what kind each is, and those whose meaning is known.
+//! Calls: what kind each is, and the record of those whose callee is unknown.
 
-mod assume;
 mod effect;
-pub(crate) mod record;
+mod opening;
 mod unknown;
-pub(crate) mod view;
 
-use lockstep_ir::{Intrinsic, LibraryFunction, MemoryEffects, Metadata, ModRef, TailKind};
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
 
-use crate::machine::promises::Promises;
-use crate::machine::sets::Slot;
-use crate::machine::{Flow, Machine, Op};
-use crate::memory::bulk::Transfer;
+use lockstep_ir::{FunctionId, Intrinsic, MemoryEffects, ModRef};
+
+use crate::journal::Journal;
+use crate::library::Library;
+use crate::library::bulk::is_volatile;
+use crate::memory::promises::Promises;
+use crate::op::{Flow, Op};
 use crate::ops::intrinsics::is_pure;
 use crate::program::CallFacts;
-use crate::value::{BlockId, Lane, Pointer, Value, scalar};
+use crate::record::{CallKind, CallRecord, Change};
+use crate::setting::Setting;
+use crate::value::{BlockId, Slot, Value};
+use crate::values::Values;
 
-pub(crate) use record::{CallKind, CallRecord};
+pub(crate) enum Called {
+    Returned(Slot),
+    Defined(Callee),
+}
 
-impl<'p> Machine<'p> {
-    /// The result, or `None` if the callee's frame has been entered.
-    pub fn call(&mut self, op: Op<'p>) -> Flow<Option<Slot>> {
+/// A function of the module's that is to be run.
+pub(crate) struct Callee {
+    pub id: FunctionId,
+    pub arguments: Vec<Value>,
+    /// The blocks that were made for its `byval` arguments.
+    pub copies: Vec<BlockId>,
+}
+
+/// One side's calls of unknown functions and its volatile accesses.
+#[derive(Default)]
+pub(crate) struct CallLog {
+    pub records: Vec<CallRecord>,
+    /// The changes of callees that it met.
+    pub attempted: BTreeSet<Change>,
+    /// Those that it rules out, if it is the source.
+    pub withheld: BTreeSet<Change>,
+    /// The exception that is on its way.
+    pub exception: Value,
+    pub event_count: usize,
+    /// The number, from 1, of the last event that may have written inaccessible memory, and other memory.
+    unseen_writes: [usize; 2],
+    pub calls_definition: bool,
+}
+
+/// Makes one call.
+pub(crate) struct Caller<'a, 'p> {
+    setting: Setting<'p>,
+    journal: &'a Journal<'p>,
+    values: &'a mut Values<'p>,
+    log: &'a mut CallLog,
+    /// Empty in the target's own run.
+    target_calls: &'p [CallRecord],
+}
+
+impl<'a, 'p> Caller<'a, 'p> {
+    pub fn new(
+        journal: &'a Journal<'p>,
+        values: &'a mut Values<'p>,
+        log: &'a mut CallLog,
+        target_calls: &'p [CallRecord],
+    ) -> Self {
+        Caller { setting: journal.setting, journal, values, log, target_calls }
+    }
+
+    fn library(&mut self) -> Library<'_, 'p> {
+        Library::new(self.journal, self.values)
+    }
+
+    pub fn call(&mut self, op: Op<'p>) -> Flow<Called> {
         let Some(call) = op.call() else { return op.unsupported("call") };
         if is_pure(call) {
             if let Some(constrained) = call.constrained {
-                self.rounding_mode(op, constrained)?;
+                self.setting.rounding_mode(op, constrained)?;
             }
             for position in (0..op.inputs().len())
                 .filter(|position| Promises::of(op.argument_attributes(*position)).are_binding())
             {
                 self.argument(op, position)?;
             }
-            let slot = self.pure(op)?;
-            return self.promised_result(op, slot).map(Some);
+            let slot = self.values.pure(op)?;
+            return self.values.promised_result(op, slot).map(Called::Returned);
         }
         let arguments = (0..op.inputs().len())
             .map(|position| self.argument(op, position))
@@ -46,138 +100,54 @@ impl<'p> Machine<'p> {
                 ),
                 _,
             ) => {
-                let slot = self.masked_load(op, masked, &arguments)?;
-                return self.promised_result(op, slot).map(Some);
+                let slot = self.library().masked_load(op, masked, &arguments)?;
+                return self.values.promised_result(op, slot).map(Called::Returned);
             }
-            (None, Some(function)) => self.library_call(op, function, &arguments)?,
-            (None | Some(Intrinsic::Other), _) => {
-                let Some(value) = self.unknown_call(op, call, arguments)? else { return Ok(None) };
-                value
-            }
+            (None, Some(function)) => self.library().library_call(op, function, &arguments)?,
+            (None | Some(Intrinsic::Other), _) => match self.unknown_call(op, call, arguments)? {
+                ControlFlow::Continue(value) => value,
+                ControlFlow::Break(callee) => return Ok(Called::Defined(callee)),
+            },
             (Some(intrinsic), _) => {
-                self.intrinsic_call(op, intrinsic, &arguments).map(|()| Value::new())?
+                self.library().intrinsic_call(op, intrinsic, &arguments)?;
+                self.volatile_transfer(op, intrinsic, arguments)?;
+                Value::new()
             }
         };
-        let value = self.restrict_result(op, value);
-        self.promised_result(op, Slot::Plain(value)).map(Some)
+        let value = self.values.memory.restrict_result(op, value);
+        self.values.promised_result(op, Slot::Plain(value)).map(Called::Returned)
+    }
+
+    fn volatile_transfer(
+        &mut self,
+        op: Op<'p>,
+        intrinsic: Intrinsic,
+        arguments: Vec<Value>,
+    ) -> Flow<()> {
+        let kind = match intrinsic {
+            Intrinsic::Memcpy | Intrinsic::MemcpyInline | Intrinsic::Memmove => {
+                CallKind::VolatileCopy
+            }
+            Intrinsic::Memset | Intrinsic::MemsetInline => CallKind::VolatileSet,
+            _ => return Ok(()),
+        };
+        if is_volatile(&arguments) {
+            let types = op.operands.iter().map(|operand| operand.ty.clone());
+            self.volatile_event(op, kind, types.zip(arguments).take(3).collect())?;
+        }
+        Ok(())
     }
 
     fn argument(&mut self, op: Op<'p>, position: usize) -> Flow<Value> {
         let operand = &op.operands[position];
-        let slot = self.operand(op, operand)?;
-        self.promised(
+        let slot = self.values.operand(op, operand)?;
+        self.values.promised(
             op,
             Promises::of(op.argument_attributes(position)),
             (&operand.ty, &slot),
             position as u32,
             "a noundef argument",
         )
-    }
-
-    fn intrinsic_call(
-        &mut self,
-        op: Op<'p>,
-        intrinsic: Intrinsic,
-        arguments: &[Value],
-    ) -> Flow<()> {
-        use Intrinsic::*;
-        match intrinsic {
-            Memcpy | MemcpyInline => self.transfer(op, Transfer::Copy, arguments)?,
-            Memmove => self.transfer(op, Transfer::Move, arguments)?,
-            Memset | MemsetInline => self.transfer(op, Transfer::Set, arguments)?,
-            MemcpyAtomic => self.atomic_transfer(op, Transfer::Copy, arguments)?,
-            MemmoveAtomic => self.atomic_transfer(op, Transfer::Move, arguments)?,
-            MemsetAtomic => self.atomic_transfer(op, Transfer::Set, arguments)?,
-            MaskedStore | MaskedScatter | MaskedCompressStore => {
-                self.masked_store(op, intrinsic, arguments)?
-            }
-            LifetimeStart | LifetimeEnd => {
-                self.steer(arguments[0][0].taint);
-                self.set_lifetime(op, &arguments[0][0], intrinsic == LifetimeStart)?;
-            }
-            NoAliasScopeDecl => self.declare_scopes(op),
-            Assume => self.assume(op)?,
-
-            DoNothing | Prefetch => {}
-            _ => return op.unsupported(format!("@{}", self.callee_name(op).unwrap_or("llvm"))),
-        }
-        Ok(())
-    }
-
-    fn library_call(
-        &mut self,
-        op: Op<'p>,
-        function: LibraryFunction,
-        arguments: &[Value],
-    ) -> Flow<Value> {
-        use LibraryFunction::*;
-        let transfer = match function {
-            Memcpy => Transfer::Copy,
-            Memmove => Transfer::Move,
-            Memset => Transfer::Set,
-            Memcmp | Bcmp => {
-                return self.compare_bytes(op, arguments, function == Memcmp).map(scalar);
-            }
-            Strlen => {
-                return Ok(scalar(Lane::bits(self.string_length(op, arguments, 0, u64::MAX)?)));
-            }
-            String(function) => return self.string_function(op, function, arguments).map(scalar),
-            EmptyTransfer => return Ok(scalar(Lane::bits(0))),
-            Free | Delete { .. } => {
-                let pointer = self.defined_pointer(op, 0)?;
-                self.require_defined(op, &arguments[0], "the pointer")?;
-                return self.free(op, pointer).map(|()| Value::new());
-            }
-            _ => {
-                for (position, value) in arguments.iter().enumerate() {
-                    self.defined_operand(op, position, "an argument of the allocation")?;
-                    self.require_defined(op, value, "an argument of the allocation")?;
-                }
-                return self.allocate(op, function, arguments).map(scalar);
-            }
-        };
-        self.transfer(op, transfer, &arguments[..3])?;
-        Ok(arguments[0].clone())
-    }
-
-    /// The name of the function that a direct call names.
-    pub fn callee_name(&self, op: Op<'p>) -> Option<&'p str> {
-        Some(&self.program.module.function(direct_callee(op)?).name)
-    }
-
-    fn declare_scopes(&mut self, op: Op<'p>) {
-        let lockstep_ir::Value::Metadata(list) = &op.operands[0].value else { return };
-        let Metadata::Node(list) = **list else { return };
-        let members = &self.program.module.node(list).members;
-        self.contracts
-            .declare_scopes(|scope| members.iter().any(|member| member.1 == Metadata::Node(scope)));
-    }
-
-    /// A `tail` call promises not to touch its caller's stack.
-    pub fn stack_out_of_reach(&self, op: Op<'p>) -> &[BlockId] {
-        let tail = op.opcode.call().and_then(|call| call.tail);
-        if matches!(tail, Some(TailKind::Tail | TailKind::MustTail)) {
-            &self.frame().stack
-        } else {
-            &[]
-        }
-    }
-
-    pub fn check_tail_call(&self, op: Op<'p>, pointer: Pointer) -> Flow<()> {
-        match pointer.block.filter(|id| self.stack_out_of_reach(op).contains(id)) {
-            Some(id) => op.undefined(format!(
-                "the tail call uses {}, which is on its caller's stack",
-                self.blocks[id.index()].label
-            )),
-            None => Ok(()),
-        }
-    }
-}
-
-fn direct_callee(op: Op) -> Option<lockstep_ir::FunctionId> {
-    match op.operands.get(op.inputs().len())?.as_constant()? {
-        lockstep_ir::Constant::Function(id) => Some(*id),
-        _ => None,
     }
 }
 

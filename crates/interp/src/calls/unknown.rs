@@ -1,27 +1,28 @@
 //! Calls of unknown functions, and volatile accesses: which effect each gets.
 
+use std::ops::ControlFlow;
+
 use lockstep_ir::{
     AllocKind, CaptureSet, FunctionId, Intrinsic, ModRef, Symbol, Type, is_c_library_name,
 };
 use lockstep_model::{Caveat, Promise};
 
-use crate::calls::record::{Done, Limits};
-use crate::calls::view::View;
-use crate::calls::{CallKind, CallRecord, direct_callee};
-use crate::compare::refinement::{Matcher, Spot};
+use crate::block::{Direction, Place};
+use crate::byte::Byte;
+use crate::calls::{Callee, Caller};
 use crate::contract::initialised_ranges;
-use crate::machine::{Flow, Machine, Op};
-use crate::memory::access::{Direction, Place};
-use crate::memory::bytes::Byte;
 use crate::num::Num;
+use crate::op::{Flow, Op, direct_callee};
 use crate::program::CallFacts;
+use crate::record::{CallKind, CallRecord, Done, Limits, View};
+use crate::refinement::{Matcher, Spot};
 use crate::run::EffectKey;
 use crate::show;
 use crate::value::{BlockId, Lane, Pointer, Taint, Value, scalar};
 use crate::witness::{CallEnding, LocalName};
 use crate::world;
 
-impl<'p> Machine<'p> {
+impl<'p> Caller<'_, 'p> {
     pub fn volatile_event(
         &mut self,
         op: Op<'p>,
@@ -33,29 +34,37 @@ impl<'p> Machine<'p> {
             .flat_map(|argument| &argument.1)
             .filter_map(|lane| lane.as_pointer()?.block);
         let view = View {
-            blocks: pointed.map(|id| (id, self.blocks[id.index()].clone())).collect(),
+            blocks: pointed.map(|id| (id, self.values.memory.blocks[id.index()].clone())).collect(),
             ..View::default()
         };
-        let key = EffectKey::Event(self.event_count);
-        self.note_event();
-        self.unseen_writes[0] = self.event_count;
-        self.burn(16)?;
+        let key = EffectKey::Event(self.log.event_count);
+        self.log.event_count += 1;
+        self.log.unseen_writes[0] = self.log.event_count;
+        self.journal.burn(16)?;
         if self
+            .values
+            .memory
             .contracts
             .running()
             .iter()
             .any(|each| !each.attributes.function.memory.inaccessible.write)
         {
             let why = "a volatile access may write inaccessible memory, which the function's memory attribute rules out";
-            self.strain(op, Promise::Memory, !self.source_may_write_inaccessible(), why)?;
+            self.journal.strain(
+                op,
+                Promise::Memory,
+                !self.setting.source_may_write_inaccessible(),
+                why,
+            )?;
         }
-        let effect = key.get(self.witness);
+        let effect = key.get(self.setting.witness);
         let must_return = kind != CallKind::VolatileStore;
         let stays =
             !must_return && effect.is_some_and(|effect| effect.ending == CallEnding::NeverReturns);
-        let result = self.given_value(op, op.ty, effect.map_or(&[], |effect| &effect.result));
+        let result =
+            self.values.memory.given_value(op, op.ty, effect.map_or(&[], |effect| &effect.result));
         let ending = if stays { CallEnding::NeverReturns } else { CallEnding::Returns };
-        self.calls.push(CallRecord {
+        self.log.records.push(CallRecord {
             kind,
             line: op.line,
             arguments,
@@ -71,22 +80,22 @@ impl<'p> Machine<'p> {
         if stays { self.stay(op, "the volatile store") } else { Ok(result) }
     }
 
-    /// The result, or `None` if the callee's frame has been entered.
+    /// The result, unless the callee is to be run.
     pub(super) fn unknown_call(
         &mut self,
         op: Op<'p>,
         call: &'p CallFacts,
         mut arguments: Vec<Value>,
-    ) -> Flow<Option<Value>> {
-        let callee = self.defined_operand(op, arguments.len(), "the callee")?;
-        let callee = self.require_pointer(op, &callee[0])?;
+    ) -> Flow<ControlFlow<Callee, Value>> {
+        let callee = self.values.defined_operand(op, arguments.len(), "the callee")?;
+        let callee = self.journal.require_pointer(op, &callee[0])?;
         let function = self.check_callee(op, callee)?;
         let copies = self.copy_byval_arguments(op, &mut arguments)?;
         if let Some(id) = function.filter(|id| self.has_exact_body(op, *id)) {
-            if self.options.run_callees {
-                return self.enter_callee(op, id, arguments, copies).map(|()| None);
+            if self.setting.options.run_callees {
+                return Ok(ControlFlow::Break(Callee { id, arguments, copies }));
             }
-            self.calls_definition = true;
+            self.log.calls_definition = true;
         }
         self.forget_initialised(op, &arguments);
         self.doubt_known_name(op, call);
@@ -106,8 +115,9 @@ impl<'p> Machine<'p> {
             arguments: types.zip(arguments.iter().cloned()).collect(),
             result_type: op.ty.clone(),
             view: std::mem::take(&mut opening.view),
-            unseen_writes: [0, 1].map(|index| reads[index].then_some(self.unseen_writes[index])),
-            key: EffectKey::Event(self.event_count),
+            unseen_writes: [0, 1]
+                .map(|index| reads[index].then_some(self.log.unseen_writes[index])),
+            key: EffectKey::Event(self.log.event_count),
             twin: None,
             copies: copies.clone(),
             limits,
@@ -115,18 +125,22 @@ impl<'p> Machine<'p> {
         };
         let writes = [memory.inaccessible.write, memory.other.write || memory.errno.write];
         if writes.contains(&true) {
-            self.note_event();
-            self.unseen_writes = [0, 1].map(|index| {
-                if writes[index] { self.event_count } else { self.unseen_writes[index] }
+            self.log.event_count += 1;
+            self.log.unseen_writes = [0, 1].map(|index| {
+                if writes[index] { self.log.event_count } else { self.log.unseen_writes[index] }
             });
         } else {
             self.find_functional_effect(op, &mut record)?;
         }
         let applied = self.apply_effect(op, call, &opening, &mut record);
-        copies.iter().for_each(|id| self.blocks[id.index()].expire());
+        copies.iter().for_each(|id| self.values.memory.blocks[id.index()].expire());
         let result = record.done.result.clone();
-        self.calls.push(record);
-        applied.map(|()| Some(self.flagged_call_result(op, &arguments, result)))
+        self.log.records.push(record);
+        applied.map(|()| {
+            ControlFlow::Continue(
+                self.values.operations().flagged_call_result(op, &arguments, result),
+            )
+        })
     }
 
     fn limits(&mut self, op: Op<'p>, call: &CallFacts, arguments: &[Value]) -> Limits {
@@ -143,7 +157,7 @@ impl<'p> Machine<'p> {
         Limits {
             memory,
             exceeds_caller: self.exceeds_caller(call, arguments),
-            may_see_less: self.contracts.may_hide_memory(op.metadata),
+            may_see_less: self.values.memory.contracts.may_hide_memory(op.metadata),
             may_return: !attributes.function.noreturn && !call.traps(),
             must_return: attributes.function.willreturn
                 || (attributes.function.mustprogress && !memory.any().write),
@@ -160,19 +174,21 @@ impl<'p> Machine<'p> {
     /// The function that is called, if the module has it.
     fn check_callee(&mut self, op: Op<'p>, callee: Pointer) -> Flow<Option<FunctionId>> {
         if callee.block == Some(BlockId::NULL)
-            || callee.block.is_some_and(|id| self.blocks[id.index()].is_local())
+            || callee.block.is_some_and(|id| self.values.memory.blocks[id.index()].is_local())
         {
             return op.undefined(format!(
                 "the callee is {}, which is no function",
-                show::pointer(&self.blocks, callee)
+                show::pointer(&self.values.memory.blocks, callee)
             ));
         }
-        let named = (0..self.world.names.len())
-            .filter(|index| self.blocks[*index].address == callee.address)
+        let named = (0..self.setting.world.names.len())
+            .filter(|index| self.values.memory.blocks[*index].address == callee.address)
             .find_map(|index| {
-                if let Symbol::Function(id) =
-                    world::symbol(self.pair, self.side, &self.world.names[index])?
-                {
+                if let Symbol::Function(id) = world::symbol(
+                    self.setting.pair,
+                    self.setting.side,
+                    &self.setting.world.names[index],
+                )? {
                     Some(id)
                 } else {
                     None
@@ -187,7 +203,7 @@ impl<'p> Machine<'p> {
         let (Some(id), Some(call)) = (direct_callee(op).or(named), op.opcode.call()) else {
             return Ok(None);
         };
-        let function = self.program.module.function(id);
+        let function = self.setting.program.module.function(id);
         if function.convention != call.convention {
             return op.undefined(format!(
                 "the call and @{} have different calling conventions",
@@ -197,16 +213,16 @@ impl<'p> Machine<'p> {
         let promises_something =
             || function.attributes.claims().any(|claims| claims != Ok(Vec::new()));
         if direct_callee(op).is_none() && promises_something() {
-            self.doubt_about(op, Caveat::IndirectAttributes, &function.name);
+            self.journal.doubt_about(op, Caveat::IndirectAttributes, &function.name);
         }
         if function.ty != call.ty {
-            self.doubt_about(op, Caveat::OtherSignature, &function.name);
+            self.journal.doubt_about(op, Caveat::OtherSignature, &function.name);
         }
         Ok(Some(id))
     }
 
     fn has_exact_body(&self, op: Op<'p>, id: FunctionId) -> bool {
-        let function = self.program.module.function(id);
+        let function = self.setting.program.module.function(id);
         let fits = op.opcode.call().is_some_and(|call| call.ty == function.ty && !call.ty.variadic);
         fits && !function.is_declaration() && !function.linkage.is_interposable()
     }
@@ -221,18 +237,22 @@ impl<'p> Machine<'p> {
             else {
                 continue;
             };
-            let from = self.access(
+            let from = self.values.memory.access(
                 op,
                 pointer,
-                self.layout.alloc_size(ty).unwrap_or(u64::MAX),
+                self.setting.layout.alloc_size(ty).unwrap_or(u64::MAX),
                 1,
                 Direction::Read,
             )?;
             let (align, name) =
-                (attributes.align.unwrap_or(self.layout.abi_align(ty)), "the byval copy");
-            let copy =
-                self.copy_by_value(Op { name, ..op }, LocalName::Site(op.site), &from, align)?;
-            *value = scalar(self.start_of(copy));
+                (attributes.align.unwrap_or(self.setting.layout.abi_align(ty)), "the byval copy");
+            let copy = self.values.memory.copy_by_value(
+                Op { name, ..op },
+                LocalName::Site(op.site),
+                &from,
+                align,
+            )?;
+            *value = scalar(self.values.memory.start_of(copy));
             copies.push(copy);
         }
         Ok(copies)
@@ -242,13 +262,17 @@ impl<'p> Machine<'p> {
     fn forget_initialised(&mut self, op: Op<'p>, arguments: &[Value]) {
         for (position, value) in arguments.iter().enumerate() {
             let Some(pointer) = value.first().and_then(Lane::as_pointer) else { continue };
-            let Some(id) = self.resolve(pointer) else { continue };
-            let block = &mut self.blocks[id.index()];
+            let Some(id) = self.values.memory.resolve(pointer) else { continue };
+            let block = &mut self.values.memory.blocks[id.index()];
             let offset = pointer.address.wrapping_sub(block.address);
             for range in initialised_ranges(op.argument_attributes(position), offset) {
                 if !block.read_only {
                     block.contents_mut().fill(range.clone(), Byte::UNINITIALISED);
-                    self.contracts.record_write(&Place { block: id, range, basis: pointer.basis });
+                    self.values.memory.contracts.record_write(&Place {
+                        block: id,
+                        range,
+                        basis: pointer.basis,
+                    });
                 }
             }
         }
@@ -262,13 +286,13 @@ impl<'p> Machine<'p> {
                 || is_c_library_name(name)
                 || attributes.allockind != AllocKind::default()
         };
-        if let Some(name) = self.callee_name(op).filter(known) {
+        if let Some(name) = self.setting.callee_name(op).filter(known) {
             let caveat = if call.intrinsic.is_some() {
                 Caveat::UnknownIntrinsic
             } else {
                 Caveat::LibraryCall
             };
-            self.doubt_about(op, caveat, name);
+            self.journal.doubt_about(op, caveat, name);
         }
     }
 
@@ -276,14 +300,20 @@ impl<'p> Machine<'p> {
     fn exceeds_caller(&self, call: &CallFacts, arguments: &[Value]) -> Option<Promise> {
         let wanted = call.memory();
         let beyond = |may: ModRef, does: ModRef| does.intersect(may) != does;
-        let mut allowed =
-            self.contracts.running().iter().map(|each| each.attributes.function.memory);
+        let mut allowed = self
+            .values
+            .memory
+            .contracts
+            .running()
+            .iter()
+            .map(|each| each.attributes.function.memory);
         let captures =
             arguments.iter().zip(&call.attributes.parameters).any(|(value, attributes)| {
                 let mut pointers = value.iter().filter_map(Lane::as_pointer);
                 attributes.captures.other != CaptureSet::NONE
-                    && pointers
-                        .any(|pointer| self.contracts.capturable(pointer.basis) == CaptureSet::NONE)
+                    && pointers.any(|pointer| {
+                        self.values.memory.contracts.capturable(pointer.basis) == CaptureSet::NONE
+                    })
             });
         if call.intrinsic.is_some() {
             None
@@ -299,19 +329,16 @@ impl<'p> Machine<'p> {
     /// Sets the key of a functional call, and its twin if it has one.
     fn find_functional_effect(&mut self, op: Op<'p>, record: &mut CallRecord) -> Flow<()> {
         // Which effect it gets depends on its inputs.
-        let readable = record.view.readable.iter().map(|id| &self.blocks[id.index()]);
+        let readable = record.view.readable.iter().map(|id| &self.values.memory.blocks[id.index()]);
         let in_memory = readable
             .flat_map(|block| block.contents.within(0..block.size))
             .fold(Taint::NONE, |all, run| all | run.1.taint);
-        self.steer(
+        self.journal.steer(
             record.arguments.iter().fold(in_memory, |all, argument| all | Taint::of(&argument.1)),
         );
 
-        let (target_calls, cost) = (
-            self.target.map_or(&[][..], |target| &target.calls),
-            1 + record.view.readable.len() as u64,
-        );
-        self.burn((target_calls.len() + self.calls.len()) as u64 * cost)?;
+        let (target_calls, cost) = (self.target_calls, 1 + record.view.readable.len() as u64);
+        self.journal.burn((target_calls.len() + self.log.records.len()) as u64 * cost)?;
         let alike = |other: &CallRecord| {
             record.has_same_callee(other) && record.has_same_unseen_memory(other)
         };
@@ -320,12 +347,12 @@ impl<'p> Machine<'p> {
             target_calls.iter().enumerate().filter(|each| record.has_same_callee(each.1))
         {
             if other.is_event() {
-                self.doubt(op, Caveat::WeakerCall);
+                self.journal.doubt(op, Caveat::WeakerCall);
             } else if alike(other) {
                 let mut matcher = Matcher::new(&record.view, &other.view, &Default::default());
                 let mismatch = matcher.call_inputs(record, other);
                 if matcher.met_uninitialised {
-                    self.touch(Caveat::Uninitialised);
+                    self.journal.touch(Caveat::Uninitialised);
                 }
                 let Some(mismatch) = mismatch else {
                     if Matcher::new(&other.view, &record.view, &Default::default())
@@ -338,77 +365,33 @@ impl<'p> Machine<'p> {
                     refining.push(index);
                     continue;
                 };
-                self.steer(
+                self.journal.steer(
                     mismatch.source_taint
                         | Taint::APPROXIMATE.when(mismatch.target_taint.has(Taint::APPROXIMATE)),
                 );
                 if let Some(caveat) = mismatch.flaw.doubt() {
-                    self.doubt(op, caveat);
+                    self.journal.doubt(op, caveat);
                 } else if let Some(promise) =
                     record.hiding_promise().filter(|_| matches!(mismatch.spot, Spot::Memory { .. }))
                 {
-                    self.doubt_about(op, Caveat::SourcePromise, promise);
+                    self.journal.doubt_about(op, Caveat::SourcePromise, promise);
                 }
             }
         }
         if twin.is_none() && refining.len() > 1 {
-            self.doubt(op, Caveat::AmbiguousCall);
+            self.journal.doubt(op, Caveat::AmbiguousCall);
         }
         let twin = twin.or(refining.first().copied());
         let earlier = || {
-            self.calls
+            self.log
+                .records
                 .iter()
                 .find(|other| !other.is_event() && alike(other) && record.has_equal_inputs(other))
         };
         let shared = twin.map(|index| &target_calls[index]).or_else(earlier);
-        record.key = shared.map_or(EffectKey::Functional(self.side, op.site), |other| other.key);
+        record.key =
+            shared.map_or(EffectKey::Functional(self.setting.side, op.site), |other| other.key);
         record.twin = twin;
         Ok(())
-    }
-}
-
-impl CallRecord {
-    /// A promise that may keep the callee from reading some of its view.
-    pub fn hiding_promise(&self) -> Option<Promise> {
-        self.limits.exceeds_caller.or(self.limits.may_see_less.then_some(Promise::AliasScopes))
-    }
-
-    /// For two calls on one side.
-    fn has_equal_inputs(&self, other: &CallRecord) -> bool {
-        let same_contents = |a: &BlockId, b: &BlockId| {
-            let (mine, theirs) = (&self.view.blocks[a], &other.view.blocks[b]);
-            (mine.alive, mine.size) == (theirs.alive, theirs.size)
-                && mine
-                    .contents
-                    .zip(&theirs.contents, mine.size)
-                    .all(|(_, a, b)| a.content.is_like(b.content))
-        };
-        let block = |lane: &Lane| lane.as_pointer().map(|pointer| pointer.block);
-        let same_lane = |(a, b): (&Lane, &Lane)| match (block(a).flatten(), block(b).flatten()) {
-            (Some(a), Some(b)) if self.copies.contains(&a) && other.copies.contains(&b) => {
-                same_contents(&a, &b)
-            }
-            _ => (a.is_poison(), a.number(), block(a)) == (b.is_poison(), b.number(), block(b)),
-        };
-        self.arguments
-            .iter()
-            .zip(&other.arguments)
-            .flat_map(|(a, b)| a.1.iter().zip(&b.1))
-            .all(same_lane)
-            && self.view.readable.intersection(&other.view.readable).all(|id| same_contents(id, id))
-    }
-
-    /// Why a source call and the target's, given one effect, took different parts of it.
-    pub fn doubt_of_effect(&self, target: &CallRecord) -> Option<Caveat> {
-        let (mine, theirs) = (&self.limits, &target.limits);
-        let changes = |call: &CallRecord| [call.done.written.len(), call.done.freed.len()];
-        let returns_alike =
-            mine.returned_argument.is_none() || mine.returned_argument == theirs.returned_argument;
-        if (mine.allocates && !theirs.allocates) || !returns_alike {
-            Some(Caveat::WeakerCall)
-        } else {
-            (!target.done.breached && changes(self) != changes(target))
-                .then_some(Caveat::StrongerCall)
-        }
     }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::calls::view::View;
-use crate::compare::refinement::{Matcher, Pairs};
 use crate::machine::Execution;
+use crate::record::View;
+use crate::refinement::{Matcher, Pairs};
 use crate::run::Ending;
 use crate::value::BlockId;
 use crate::witness::BlockName;

@@ -1,7 +1,6 @@
 //! Compares two finished runs, in the order in which an observer would notice a difference.
 
 pub(crate) mod memory_table;
-pub(crate) mod refinement;
 mod wording;
 
 use std::collections::BTreeSet;
@@ -9,15 +8,13 @@ use std::collections::BTreeSet;
 use lockstep_ir::ModRef;
 use lockstep_model::{Caveat, Remark};
 
-use crate::calls::view::View;
-use crate::calls::{CallKind, CallRecord};
 use crate::machine::Execution;
-use crate::replay::{Difference, Inconclusive, Outcome};
+use crate::outcome::{Difference, Inconclusive, Outcome};
+use crate::record::{CallKind, CallRecord, View};
+use crate::refinement::{Flaw, Matcher, Mismatch, Pairs, Spot};
 use crate::run::{Ending, Note};
 use crate::value::Taint;
 use crate::witness::Side;
-
-use refinement::{Flaw, Matcher, Mismatch, Pairs, Spot};
 
 pub(crate) fn compare(
     source: &Execution,
@@ -82,9 +79,9 @@ impl Comparison<'_> {
     fn add(&mut self, mut difference: Difference, mismatch: Option<Mismatch>) {
         let (source, target) = (self.source, self.target);
         let source_taint =
-            source.steering | mismatch.map_or(Taint::NONE, |mismatch| mismatch.source_taint);
+            source.notes.steering | mismatch.map_or(Taint::NONE, |mismatch| mismatch.source_taint);
         let target_taint =
-            target.steering | mismatch.map_or(Taint::NONE, |mismatch| mismatch.target_taint);
+            target.notes.steering | mismatch.map_or(Taint::NONE, |mismatch| mismatch.target_taint);
         let approximate = (source_taint | target_taint).has(Taint::APPROXIMATE);
         let line = difference.source.line.unwrap_or_default();
         if let Some(caveat) = mismatch.and_then(|mismatch| mismatch.flaw.doubt()) {
@@ -93,20 +90,22 @@ impl Comparison<'_> {
         difference.rests_on_source_choice = source_taint.has(Taint::ANY_CHOICE);
         difference.provenance_only =
             mismatch.is_some_and(|mismatch| mismatch.flaw == Flaw::Provenance);
-        difference.doubt = (source
-            .doubt
-            .as_ref()
-            .or(target.doubt.as_ref())
-            .or(self.doubt.as_ref()))
-        .or(source.approximation.as_ref().or(target.approximation.as_ref()).filter(|_| approximate))
-        .cloned();
+        difference.doubt =
+            (source.notes.doubt.as_ref().or(target.notes.doubt.as_ref()).or(self.doubt.as_ref()))
+                .or(source
+                    .notes
+                    .approximation
+                    .as_ref()
+                    .or(target.notes.approximation.as_ref())
+                    .filter(|_| approximate))
+                .cloned();
         self.found.push(difference);
     }
 
     /// Whether the runs are still in step after their events, and no difference has been proved.
     fn events(&mut self) -> bool {
-        let mut mine = self.source.calls.iter().filter(|call| call.is_event());
-        let mut theirs = self.target.calls.iter().filter(|call| call.is_event());
+        let mut mine = self.source.log.records.iter().filter(|call| call.is_event());
+        let mut theirs = self.target.log.records.iter().filter(|call| call.is_event());
         for number in 1.. {
             match (mine.next(), theirs.next()) {
                 (None, None) => break,
@@ -135,7 +134,7 @@ impl Comparison<'_> {
         let Some(call) = source else { return };
         let memory = call.limits.memory;
         let count = |side: &Execution, like: &CallRecord| {
-            side.calls.iter().filter(|other| other.has_same_callee(like)).count()
+            side.log.records.iter().filter(|other| other.has_same_callee(like)).count()
         };
         let is_inaccessible = |call: &CallRecord| {
             [call.limits.memory.argument, call.limits.memory.other] == [ModRef::NONE; 2]
@@ -150,7 +149,7 @@ impl Comparison<'_> {
             self.doubt
                 .get_or_insert(Caveat::SourcePromise.at(Side::Source, call.line).about(promise));
         } else if matches!(call.kind, CallKind::VolatileCopy | CallKind::VolatileSet)
-            && self.source.calls.len() <= self.target.calls.len()
+            && self.source.log.records.len() <= self.target.log.records.len()
         {
             self.doubt_at(call, Caveat::SplitVolatileCopy);
         } else if repeatable && (1..count(self.source, call)).contains(&count(self.target, call)) {
@@ -159,7 +158,8 @@ impl Comparison<'_> {
             self.doubt_at(call, Caveat::CallOrder);
         } else if self
             .target
-            .calls
+            .log
+            .records
             .iter()
             .any(|other| !other.is_event() && other.has_same_callee(call))
         {
@@ -198,9 +198,9 @@ impl Comparison<'_> {
     }
 
     fn functional_calls(&mut self) {
-        for call in &self.source.calls {
+        for call in &self.source.log.records {
             if let Some(twin) = call.twin {
-                self.effects(call, &self.target.calls[twin]);
+                self.effects(call, &self.target.log.records[twin]);
             }
         }
     }
@@ -237,7 +237,8 @@ impl Comparison<'_> {
         if let Some(mismatch) = matcher.take() {
             self.add(self.returned_value(mismatch), Some(mismatch));
         }
-        let ((ty, mine), (_, theirs)) = (&self.source.exception, &self.target.exception);
+        let (ty, mine, theirs) =
+            (&self.source.exception_type, &self.source.log.exception, &self.target.log.exception);
         if let Ending::Unwinds { .. } = self.source.run.ending {
             matcher.value(ty, mine, theirs);
         }

@@ -1,12 +1,11 @@
 //! Each kind of difference in words.
 
-use crate::calls::view::View;
-use crate::calls::{CallKind, CallRecord};
+use crate::block::Block;
 use crate::compare::Comparison;
-use crate::compare::refinement::{Flaw, Matcher, Mismatch, Pairs, Spot};
 use crate::machine::Execution;
-use crate::memory::block::Block;
-use crate::replay::{Difference, DifferenceKind, Observation};
+use crate::outcome::{Difference, DifferenceKind, Observation};
+use crate::record::{CallKind, CallRecord, View};
+use crate::refinement::{Flaw, Matcher, Mismatch, Pairs, Spot};
 use crate::run::{Ending, Note};
 use crate::show;
 use crate::value::BlockId;
@@ -80,7 +79,7 @@ impl Comparison<'_> {
 
     pub(super) fn other_exception(&self) -> Difference {
         let observe = |side: &Execution| {
-            let (ty, value) = &side.exception;
+            let (ty, value) = (&side.exception_type, &side.log.exception);
             Observation {
                 text: format!("unwinds with {}", show::value(&side.blocks, ty, value)),
                 line: side.run.ending.line(),

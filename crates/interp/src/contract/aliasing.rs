@@ -3,7 +3,7 @@
 use lockstep_ir::{InstructionMetadata, TbaaTag};
 use rustc_hash::FxHashMap;
 
-use crate::memory::access::{Direction, Place};
+use crate::block::{Direction, Place};
 use crate::runs::Runs;
 use crate::value::BlockId;
 

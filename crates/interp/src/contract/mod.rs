@@ -11,11 +11,10 @@ use lockstep_ir::{
 };
 use smallvec::SmallVec;
 
-use crate::memory::access::{Direction, Place};
-use crate::memory::block::{Block, BlockKind};
+use crate::block::{Block, BlockKind, Direction, Place};
+use crate::contract::aliasing::{History, Manner};
 use crate::runs::Runs;
 use crate::value::{Basis, BlockId};
-use aliasing::{History, Manner};
 
 /// One contract for each function that is running, the outermost first.
 #[derive(Default)]
@@ -31,6 +30,8 @@ pub(crate) struct Contract<'p> {
     pub attributes: &'p CallAttributes,
     /// The blocks from this one on were made during the call.
     pub first_local: BlockId,
+    /// The locals that die when it ends.
+    pub stack: Vec<BlockId>,
     /// The caller's stack, if the call is `tail`.
     off_limits: Vec<BlockId>,
     /// The attachments of the call, which bind the callee's accesses in the caller's contract.
@@ -127,6 +128,7 @@ impl<'p> Contracts<'p> {
             first_basis,
             restricts_aliasing: restricts_aliasing
                 || attributes.parameters.iter().any(|each| each.noalias),
+            stack: Vec::new(),
             history: History::default(),
             unwritten: BTreeMap::new(),
             doomed: BTreeMap::new(),
@@ -166,6 +168,11 @@ impl<'p> Contracts<'p> {
 
     pub fn innermost(&self) -> &Contract<'p> {
         &self.running[self.running.len() - 1]
+    }
+
+    pub fn innermost_mut(&mut self) -> &mut Contract<'p> {
+        let last = self.running.len() - 1;
+        &mut self.running[last]
     }
 
     pub fn block_of(&self, basis: Basis) -> Option<BlockId> {

@@ -2,15 +2,18 @@
 
 use lockstep_ir::BlockId as Label;
 
-use crate::machine::sets::Slot;
-use crate::machine::{Flow, Machine, Op};
-use crate::memory::block::Block;
+use crate::block::Block;
+use crate::machine::Machine;
+use crate::op::{Flow, Op};
 use crate::run::Ending;
+use crate::value::Slot;
 
 #[derive(Default)]
 pub(crate) struct Progress {
     saved: Option<State>,
     back_edges: u64,
+    /// How many events there had been at the last back edge.
+    events: usize,
 }
 
 struct State {
@@ -22,36 +25,43 @@ struct State {
 }
 
 impl Progress {
-    /// After an event, or in another frame, an equal state is no longer a repetition.
+    /// In another frame, an equal state is no longer a repetition.
     pub fn forget(&mut self) {
         *self = Progress::default();
     }
 }
 
 impl<'p> Machine<'p> {
-    pub fn note_event(&mut self) {
-        self.event_count += 1;
-        self.progress.forget();
-    }
-
-    pub fn check_progress(&mut self, branch: Op<'p>) -> Flow<()> {
+    pub(super) fn check_progress(&mut self, branch: Op<'p>) -> Flow<()> {
+        if self.progress.events != self.log.event_count {
+            self.progress = Progress { events: self.log.event_count, ..Progress::default() };
+        }
         let frame = &self.frames[self.frames.len() - 1];
         if let Some(saved) = &mut self.progress.saved {
             saved.outermost = std::cmp::min_by_key(saved.outermost, frame.block, |block| {
                 branch.code.cfg.position(*block)
             });
             if saved.block == frame.block
-                && saved.registers == frame.registers
-                && saved.blocks == self.blocks
+                && saved.registers == self.values.registers.results
+                && saved.blocks == self.values.memory.blocks
             {
                 let loops = &branch.code.loops;
                 let mustprogress = self
+                    .values
+                    .memory
                     .contracts
                     .running()
                     .iter()
                     .any(|each| each.attributes.function.mustprogress)
                     || loops.enclosing(saved.outermost).any(|id| loops.get(id).mustprogress);
-                if self.contracts.running().iter().any(|each| each.attributes.function.willreturn) {
+                if self
+                    .values
+                    .memory
+                    .contracts
+                    .running()
+                    .iter()
+                    .any(|each| each.attributes.function.willreturn)
+                {
                     return branch.undefined("the loop never ends, and the function is willreturn");
                 }
                 if mustprogress {
@@ -62,11 +72,14 @@ impl<'p> Machine<'p> {
         }
         self.progress.back_edges += 1;
         if self.progress.back_edges.is_power_of_two() && self.progress.back_edges > 1 {
-            let (block, registers, blocks) =
-                (frame.block, frame.registers.clone(), self.blocks.clone());
+            let (block, registers, blocks) = (
+                frame.block,
+                self.values.registers.results.clone(),
+                self.values.memory.blocks.clone(),
+            );
             let work = (registers.len() + blocks.len()) as u64 / 4;
             self.progress.saved = Some(State { block, registers, blocks, outermost: block });
-            self.burn(work)?;
+            self.journal.burn(work)?;
         }
         Ok(())
     }

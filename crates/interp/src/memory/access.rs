@@ -1,44 +1,18 @@
-//! Loads and stores, and the checks that every access passes.
+//! The checks that every access passes.
 
 use std::ops::Range;
 
-use lockstep_ir::{ModRef, Type};
 use lockstep_model::{Caveat, Promise};
 
-use crate::calls::CallKind;
+use crate::block::{Direction, Place};
+use crate::byte::Byte;
 use crate::contract::{Access, Conflict};
-use crate::machine::sets::Slot;
-use crate::machine::trace::Action;
-use crate::machine::{Flow, Machine, Op};
-use crate::memory::bytes::{Byte, ByteContent};
+use crate::memory::Memory;
+use crate::op::{Flow, Op};
 use crate::runs::Runs;
 use crate::show;
-use crate::value::{Basis, BlockId, Lane, Pointer, Taint, scalar};
+use crate::value::{Basis, BlockId, Pointer, Taint};
 use crate::witness::Side;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Direction {
-    Read,
-    Write,
-}
-
-impl Direction {
-    pub fn allowed_by(self, access: ModRef) -> bool {
-        if self == Direction::Read { access.read } else { access.write }
-    }
-
-    pub fn noun(self) -> &'static str {
-        if self == Direction::Read { "read" } else { "write" }
-    }
-}
-
-/// Bytes that may be accessed.
-#[derive(Clone)]
-pub(crate) struct Place {
-    pub block: BlockId,
-    pub range: Range<u64>,
-    pub basis: Option<Basis>,
-}
 
 /// A read of the target's that breaks an aliasing rule. LLVM adds such reads, so it counts only if the source makes it too.
 pub(crate) struct ContestedRead {
@@ -48,64 +22,7 @@ pub(crate) struct ContestedRead {
     parameter: Option<usize>,
 }
 
-impl<'p> Machine<'p> {
-    pub fn load(&mut self, op: Op<'p>, access: &lockstep_ir::Access) -> Flow<Slot> {
-        let (pointer, size) = (self.defined_pointer(op, 0)?, self.size_of(op, op.ty)?);
-        self.burn(size / 4)?;
-        let slot = if access.volatile {
-            self.volatile_access(op, pointer, size, access.align, Direction::Read)?;
-            self.touch_in_source(Caveat::VolatileLoad);
-            let shown = vec![(op.operands[0].ty.clone(), scalar(Lane::pointer(pointer)))];
-            let loaded = self.volatile_event(op, CallKind::VolatileLoad, shown)?;
-            Slot::Plain(self.restrict_result(op, loaded))
-        } else {
-            let place = self.access(op, pointer, size, access.align, Direction::Read)?;
-            self.trace_load(place.block, place.range.start, op.ty);
-            let mut bytes = self.read(&place);
-            if !self.blocks[place.block.index()].alive {
-                let poison = self.poison(op, |machine| {
-                    format!(
-                        "{} is read outside its lifetime",
-                        machine.blocks[place.block.index()].label
-                    )
-                });
-                bytes.fill(Byte::new(ByteContent::Poison(poison.birth().unwrap_or_default())));
-            }
-            if self.side == Side::Source && self.has_set_padding(op.ty, &bytes) {
-                let taint = self.approximate_as(op, Caveat::OddSize, "");
-                bytes.iter_mut().for_each(|byte| byte.taint |= taint);
-            }
-            self.loaded(op, bytes)?
-        };
-        self.promised_result(op, slot)
-    }
-
-    pub fn store(&mut self, op: Op<'p>, access: &lockstep_ir::Access) -> Flow<()> {
-        let (pointer, ty) = (self.defined_pointer(op, 1)?, &op.operands[0].ty);
-        let size = self.size_of(op, ty)?;
-        let place = match access.volatile {
-            true => self.volatile_access(op, pointer, size, access.align, Direction::Write)?,
-            false => Some(self.access(op, pointer, size, access.align, Direction::Write)?),
-        };
-        let (value, bytes) = self.operand_as_bytes(op, 0)?;
-        if let Some(place) = place {
-            self.write(&place, &bytes);
-        }
-        self.trace_step(op, || Action::Store(value.clone(), pointer));
-        if access.volatile {
-            let shown = vec![
-                (ty.clone(), value),
-                (op.operands[1].ty.clone(), scalar(Lane::pointer(pointer))),
-            ];
-            self.volatile_event(op, CallKind::VolatileStore, shown)?;
-        }
-        Ok(())
-    }
-
-    pub fn size_of(&self, op: Op, ty: &Type) -> Flow<u64> {
-        self.layout.store_size(ty).map_or_else(|| op.unsupported(format!("the type {ty:#}")), Ok)
-    }
-
+impl<'p> Memory<'p> {
     pub fn read(&self, place: &Place) -> Vec<Byte> {
         self.read_runs(place)
             .into_iter()
@@ -136,7 +53,7 @@ impl<'p> Machine<'p> {
     /// Whether a pointer gives a callee access to its block. One that only happens to point into the block of a
     /// `noalias` parameter does not.
     pub fn is_own_pointer(&self, id: BlockId, basis: Option<Basis>) -> bool {
-        let parameters = &self.pair.source.function.attributes.parameters;
+        let parameters = &self.setting.pair.source.function.attributes.parameters;
         !self.blocks[id.index()].shielded
             || self.contracts.outermost_parameter(basis).is_some_and(|at| parameters[at].noalias)
     }
@@ -206,14 +123,14 @@ impl<'p> Machine<'p> {
         } else if self.locate(by_address, length).is_ok_and(is_shared) {
             return self.access(op, by_address, length, align, direction).map(Some);
         }
-        self.steer(self.placement(pointer).when(align > 1));
+        self.journal.steer(self.placement(pointer).when(align > 1));
         match misalignment(pointer, align) {
             Some(problem) => op.undefined(format!("the volatile {} {problem}", direction.noun())),
             None => Ok(None),
         }
     }
 
-    fn placement(&self, pointer: Pointer) -> Taint {
+    pub fn placement(&self, pointer: Pointer) -> Taint {
         Taint::CHOICE.when(pointer.block.is_some_and(|id| self.blocks[id.index()].floats()))
     }
 
@@ -229,7 +146,7 @@ impl<'p> Machine<'p> {
         if length == 0 {
             return Ok(Place { block: BlockId::NULL, range: 0..0, basis: None });
         }
-        self.burn(self.contracts.running().len() as u64 / 4)?;
+        self.journal.burn(self.contracts.running().len() as u64 / 4)?;
         let place =
             self.checked_access(op, pointer, length, align, direction).or_else(|problem| {
                 let at = show::pointer(&self.blocks, pointer);
@@ -240,20 +157,20 @@ impl<'p> Machine<'p> {
                 ))
             })?;
         // Whether a wildcard still reaches a local depends on where the local lies.
-        self.steer(
+        self.journal.steer(
             Taint::CHOICE
                 .when(pointer.block.is_none() && self.blocks[place.block.index()].floats()),
         );
         match direction {
             Direction::Read => self.note_read(&place),
             Direction::Write
-                if self.side == Side::Source && self.writes_read_only_copy(place.basis) =>
+                if self.setting.side == Side::Source && self.writes_read_only_copy(place.basis) =>
             {
-                self.doubt_about(op, Caveat::SourcePromise, Promise::Memory)
+                self.journal.doubt_about(op, Caveat::SourcePromise, Promise::Memory)
             }
             Direction::Write => {}
         }
-        self.trace_touch(
+        self.journal.trace_touch(
             place.block,
             place.range.clone(),
             (direction == Direction::Write).then_some(op.line),
@@ -295,7 +212,7 @@ impl<'p> Machine<'p> {
     /// Notes what a conflict rests on, and gives it in words.
     pub fn contest(&mut self, op: Op<'p>, place: &Place, conflict: Conflict) -> String {
         if conflict.wildcard {
-            self.doubt(op, Caveat::IntegerBasis);
+            self.journal.doubt(op, Caveat::IntegerBasis);
         }
         let block = Some(place.block).filter(|id| !self.blocks[id.index()].is_local());
         self.contested = conflict.read_through.map(|parameter| ContestedRead {
@@ -307,7 +224,7 @@ impl<'p> Machine<'p> {
     }
 
     fn note_read(&mut self, place: &Place) {
-        let Some(read) = self.target.and_then(|target| target.contested.as_ref()) else { return };
+        let Some(read) = self.contested_by_target else { return };
         self.makes_contested_read |=
             read.block.map_or(self.blocks[place.block.index()].is_local(), |id| id == place.block)
                 && read.range.start < place.range.end
@@ -323,6 +240,17 @@ impl<'p> Machine<'p> {
                 .contracts
                 .innermost_parameter(basis)
                 .is_some_and(|at| contract.parameter(at).byval.is_some())
+    }
+
+    pub fn copy(&mut self, from: &Place, to: &Place) -> Flow<()> {
+        let runs = self.read_runs(from);
+        self.journal.burn(runs.len() as u64)?;
+        let contents = self.blocks[to.block.index()].contents_mut();
+        let moved = |offset: u64| offset - from.range.start + to.range.start;
+        for (range, byte) in runs {
+            contents.fill(moved(range.start)..moved(range.end), byte);
+        }
+        Ok(())
     }
 }
 

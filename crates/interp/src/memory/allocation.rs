@@ -1,38 +1,20 @@
 //! The start and end of local blocks: the stack, lifetime markers and the heap.
 
-use lockstep_ir::{LibraryFunction, Type};
+use lockstep_ir::LibraryFunction;
 use lockstep_model::Caveat;
 
-use crate::machine::{Flow, Machine, Op};
-use crate::memory::access::Place;
-use crate::memory::block::{Block, BlockKind};
-use crate::memory::bytes::Byte;
+use crate::block::{Block, BlockKind, Place};
+use crate::byte::Byte;
+use crate::memory::Memory;
 use crate::num::Num;
+use crate::op::{Flow, Op};
 use crate::show;
 use crate::value::{BlockId, Lane, Pointer, Taint, Value, address_mask};
 use crate::witness::{ChoiceKind, LocalName, Site, Step};
 
 const HEAP_ALIGN: u64 = 16;
 
-impl<'p> Machine<'p> {
-    pub fn alloca(&mut self, op: Op<'p>, allocated: &Type, align: u64) -> Flow<Lane> {
-        let count = self.defined_operand(op, 0, "the count of the alloca")?[0].number();
-        let Some(size) = self.layout.alloc_size(allocated) else {
-            return op.unsupported(format!("the type {allocated:#}"));
-        };
-        let id = self.new_local(
-            op,
-            LocalName::Site(op.site),
-            (count * Num::from(size)).saturating_u64(),
-            align,
-        )?;
-        if op.starts_dead() {
-            self.blocks[id.index()].expire();
-        }
-        self.frame_mut().stack.push(id);
-        Ok(self.start_of(id))
-    }
-
+impl<'p> Memory<'p> {
     pub fn start_of(&self, id: BlockId) -> Lane {
         Lane::pointer(Pointer::new(self.blocks[id.index()].address, Some(id)))
     }
@@ -44,12 +26,13 @@ impl<'p> Machine<'p> {
         size: u64,
         align: u64,
     ) -> Flow<BlockId> {
-        self.burn(16)?;
+        self.journal.burn(16)?;
         let step = match name {
             LocalName::Site(site) => Step { site, position: 0 },
             LocalName::ByVal(position) => Step { site: Site::ENTRY, position },
         };
-        let listed = self.choices.listed(step, ChoiceKind::Address, 0).map(Num::saturating_u64);
+        let listed =
+            self.journal.choices.listed(step, ChoiceKind::Address, 0).map(Num::saturating_u64);
         let mut address = listed.filter(|address| {
             address.is_multiple_of(align) && self.is_vacant(*address, size, op.starts_dead())
         });
@@ -61,7 +44,7 @@ impl<'p> Machine<'p> {
             };
             address = Some(next)
                 .filter(|next| !self.placed_by_witness || self.is_vacant(*next, size, false));
-            self.burn(1)?;
+            self.journal.burn(1)?;
         }
         let label = if op.site.run == 0 {
             op.name.into()
@@ -79,14 +62,14 @@ impl<'p> Machine<'p> {
     }
 
     fn is_allocatable(&self, size: u64) -> bool {
-        size <= address_mask(self.layout.index_bits(0)) >> 1
+        size <= address_mask(self.setting.layout.index_bits(0)) >> 1
     }
 
     /// A stack slot may share its place with another, as long as the two are never alive together.
     fn is_vacant(&self, address: u64, size: u64, starts_dead: bool) -> bool {
-        let end = address
-            .checked_add(size)
-            .filter(|end| address != 0 && *end <= address_mask(self.layout.pointer_bits(0)));
+        let end = address.checked_add(size).filter(|end| {
+            address != 0 && *end <= address_mask(self.setting.layout.pointer_bits(0))
+        });
         end.is_some_and(|end| {
             !self.blocks.iter().any(|block| {
                 block.alive
@@ -141,14 +124,16 @@ impl<'p> Machine<'p> {
         let old = arguments[0][0].as_pointer().filter(|old| old.address != 0);
         let old_block = old.map(|old| self.heap_block(op, old)).transpose()?;
         if !align.is_power_of_two() || (old.is_some() && size == 0) {
-            self.doubt(op, Caveat::OpenAllocation);
+            self.journal.doubt(op, Caveat::OpenAllocation);
         }
         let impossible = !self.is_allocatable(size) || !align.is_power_of_two();
         let result = op.call().map(|call| &call.attributes.result);
         let may_fail = may_fail && (impossible || result.is_none_or(|result| !result.nonnull));
         let taint = Taint::CHOICE.when(may_fail && !impossible);
-        if may_fail && (impossible || self.choose(op, ChoiceKind::AllocationFails, 0, 1).bit(0)) {
-            return Ok(self.zero(op, op.ty).tainted(taint));
+        if may_fail
+            && (impossible || self.journal.choose(op, ChoiceKind::AllocationFails, 0, 1).bit(0))
+        {
+            return Ok(self.setting.zero(op, op.ty).tainted(taint));
         }
         let id = self.new_heap_block(op, size, align)?;
         self.blocks[id.index()].from_allocator = true;
@@ -156,7 +141,7 @@ impl<'p> Machine<'p> {
             self.blocks[id.index()].reset(Byte::plain(0));
         }
         if let Some(old) = old_block {
-            self.steer(taint);
+            self.journal.steer(taint);
             let kept = 0..size.min(self.blocks[old.index()].size);
             self.copy(
                 &Place { block: old, range: kept.clone(), basis: None },

@@ -3,83 +3,122 @@
 use lockstep_ir::{DataLayout, Type};
 use lockstep_model::Caveat;
 
-use crate::machine::Machine;
+use crate::byte::{Byte, ByteContent};
+use crate::memory::Memory;
 use crate::num::Num;
-use crate::value::{Basis, Birth, BlockId, Lane, Pointer, Taint, Value};
+use crate::value::{Lane, Pointer, Taint, Value};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Byte {
-    pub content: ByteContent,
-    pub taint: Taint,
-    /// The stored set that it is part of, and its position there. `content` is what the store's own use gave.
-    pub stored: Option<(u32, u32)>,
-}
+impl Memory<'_> {
+    pub fn byte_as_lane(&mut self, byte: Byte) -> Lane {
+        if byte.content == ByteContent::Uninitialised {
+            self.journal.touch_in_source(Caveat::Uninitialised);
+        }
+        let lane = match byte.content {
+            ByteContent::Poison(birth) => Lane::poison(birth),
+            ByteContent::Uninitialised => Lane::bits(0).tainted(Taint::CHOICE),
+            ByteContent::Bits(bits) => Lane::bits(bits.value).tainted(
+                Taint::CHOICE.when(bits.block.is_some_and(|id| self.blocks[id.index()].floats())),
+            ),
+        };
+        lane.tainted(byte.taint.settle(Taint::UNDEF))
+    }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum ByteContent {
-    Poison(Birth),
-    Uninitialised,
-    Bits(Bits),
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Bits {
-    pub value: u8,
-    pub block: Option<BlockId>,
-    pub basis: Option<Basis>,
-    /// This byte of the pointer's offset in its block, which does not depend on where the block lies.
-    pub offset: u8,
-    /// It is part of a wildcard pointer other than null.
-    pub wildcard: bool,
-}
-
-impl ByteContent {
-    /// Whether a callee could not tell the two apart.
-    pub fn is_like(self, other: ByteContent) -> bool {
-        match (self, other) {
-            (ByteContent::Bits(a), ByteContent::Bits(b)) => {
-                (a.value, a.block) == (b.value, b.block)
+    pub fn encode(&self, ty: &Type, value: &[Lane]) -> Vec<Byte> {
+        let mut bytes =
+            vec![Byte::UNINITIALISED; self.setting.layout.store_size(ty).unwrap_or(0) as usize];
+        let mut lanes = value.iter();
+        for leaf in leaves(self.setting.layout, ty) {
+            bytes[leaf.offset..leaf.offset + leaf.size()].fill(Byte::plain(0));
+            for (position, lane) in (0..leaf.lanes).zip(&mut lanes) {
+                for (index, low) in leaf.bytes_of(position) {
+                    self.encode_part(lane, low, &mut bytes[index]);
+                }
             }
-            _ => self == other,
+        }
+        bytes
+    }
+
+    fn encode_part(&self, lane: &Lane, low: i32, byte: &mut Byte) {
+        byte.taint |= lane.taint.settle(Taint::NAN);
+        if let Some(birth) = lane.birth() {
+            byte.content = ByteContent::Poison(birth);
+        }
+        let ByteContent::Bits(bits) = &mut byte.content else { return };
+        let part = |number: Num| shifted(number, low).low_u64() as u8;
+        bits.value |= part(lane.number());
+        if let Some(pointer) = lane.as_pointer() {
+            let base = pointer.block.map_or(0, |id| self.blocks[id.index()].address);
+            (bits.block, bits.basis) = (pointer.block, pointer.basis);
+            bits.wildcard = pointer.block.is_none() && pointer.address != 0;
+            bits.offset = part(pointer.address.wrapping_sub(base).into());
         }
     }
-}
 
-impl Byte {
-    pub const UNINITIALISED: Byte =
-        Byte { content: ByteContent::Uninitialised, taint: Taint::NONE, stored: None };
-
-    pub const POISON: Byte =
-        Byte { content: ByteContent::Poison(Birth(None)), ..Byte::UNINITIALISED };
-
-    pub fn new(content: ByteContent) -> Byte {
-        Byte { content, ..Byte::UNINITIALISED }
+    /// Whether a bit that a store of this type would have made zero is set. LLVM leaves the result of such a load open.
+    pub fn has_set_padding(&self, ty: &Type, bytes: &[Byte]) -> bool {
+        leaves(self.setting.layout, ty).iter().any(|leaf| {
+            let used = leaf.width * leaf.lanes % 8;
+            let top = || leaf.offset + if leaf.big_endian { 0 } else { leaf.size() - 1 };
+            used != 0 && bytes[top()].bits().is_some_and(|bits| bits.value >> used != 0)
+        })
     }
 
-    pub fn plain(value: u8) -> Byte {
-        Byte::new(ByteContent::Bits(Bits { value, ..Bits::default() }))
-    }
-
-    pub fn bits(self) -> Option<Bits> {
-        if let ByteContent::Bits(bits) = self.content { Some(bits) } else { None }
-    }
-
-    /// The parameters that it tells of, as part of a pointer or of an integer.
-    pub fn bases(self) -> impl Iterator<Item = Basis> {
-        self.bits().and_then(|bits| bits.basis).into_iter().chain(self.taint.bases())
-    }
-
-    /// Whether each load may see something else.
-    pub fn is_undef(self) -> bool {
-        self.stored.is_some() || self.content == ByteContent::Uninitialised
-    }
-
-    pub fn show(self) -> String {
-        match self.content {
-            ByteContent::Poison(_) => "poison".to_owned(),
-            ByteContent::Uninitialised => "undef".to_owned(),
-            ByteContent::Bits(bits) => format!("{:02x}", bits.value),
+    /// Lets the blocks leak whose pointers a load of this type reads as something else.
+    pub fn leak_loaded(&mut self, ty: &Type, bytes: &[Byte]) {
+        for leaf in leaves(self.setting.layout, ty)
+            .iter()
+            .filter(|leaf| !matches!(leaf.element, Type::Ptr(_)))
+        {
+            for bits in bytes[leaf.offset..][..leaf.size()].iter().filter_map(|byte| byte.bits()) {
+                self.leak(bits.block, bits.basis);
+            }
         }
+    }
+
+    /// An uninitialised byte reads as zero.
+    pub fn decode(&mut self, ty: &Type, bytes: &[Byte]) -> Value {
+        let mut value = Value::new();
+        for leaf in leaves(self.setting.layout, ty) {
+            value.extend((0..leaf.lanes).map(|position| self.decode_lane(&leaf, position, bytes)));
+        }
+        value
+    }
+
+    fn decode_lane(&mut self, leaf: &Leaf, position: u32, bytes: &[Byte]) -> Lane {
+        let (mut number, mut taint, mut poison) = (Num::ZERO, Taint::NONE, None);
+        let first = leaf
+            .bytes_of(position)
+            .map(|byte| byte.0)
+            .min()
+            .and_then(|index| bytes[index].bits())
+            .unwrap_or_default();
+        let (mut floats, mut mixed, mut addresses) = (false, false, Taint::NONE);
+        for (index, low) in leaf.bytes_of(position) {
+            let byte = bytes[index];
+            taint |= byte.taint | Taint::UNDEF.when(byte.content == ByteContent::Uninitialised);
+            if let ByteContent::Poison(birth) = byte.content {
+                poison.get_or_insert(birth);
+            }
+            let bits = byte.bits().unwrap_or_default();
+            mixed |= bits.block != first.block;
+            addresses |= Taint::address_of(bits.basis);
+            floats |= bits.block.is_some_and(|id| self.blocks[id.index()].floats());
+            number = number | shifted(bits.value.into(), -low);
+        }
+        let number = number.wrap(leaf.width);
+        let lane = match (poison, leaf.element) {
+            (Some(birth), _) => Lane::poison(birth),
+            (None, Type::Ptr(space)) => {
+                if mixed {
+                    self.journal.touch(Caveat::MixedProvenance);
+                }
+                let block = self.provenance_in(*space, first.block);
+                Lane::pointer(Pointer { address: number.low_u64(), block, basis: first.basis })
+                    .tainted(Taint::CHOICE.when(floats && mixed))
+            }
+            (None, _) => Lane::bits(number).tainted(Taint::CHOICE.when(floats) | addresses),
+        };
+        lane.tainted(taint)
     }
 }
 
@@ -154,102 +193,4 @@ fn leaves<'t>(layout: &DataLayout, ty: &'t Type) -> smallvec::SmallVec<[Leaf<'t>
 /// Shifts right by a positive amount and left by a negative one.
 fn shifted(bits: Num, amount: i32) -> Num {
     if amount < 0 { bits << amount.unsigned_abs() } else { bits >> amount.unsigned_abs() }
-}
-
-impl Machine<'_> {
-    pub fn encode(&self, ty: &Type, value: &[Lane]) -> Vec<Byte> {
-        let mut bytes = vec![Byte::UNINITIALISED; self.layout.store_size(ty).unwrap_or(0) as usize];
-        let mut lanes = value.iter();
-        for leaf in leaves(self.layout, ty) {
-            bytes[leaf.offset..leaf.offset + leaf.size()].fill(Byte::plain(0));
-            for (position, lane) in (0..leaf.lanes).zip(&mut lanes) {
-                for (index, low) in leaf.bytes_of(position) {
-                    self.encode_part(lane, low, &mut bytes[index]);
-                }
-            }
-        }
-        bytes
-    }
-
-    fn encode_part(&self, lane: &Lane, low: i32, byte: &mut Byte) {
-        byte.taint |= lane.taint.settle(Taint::NAN);
-        if let Some(birth) = lane.birth() {
-            byte.content = ByteContent::Poison(birth);
-        }
-        let ByteContent::Bits(bits) = &mut byte.content else { return };
-        let part = |number: Num| shifted(number, low).low_u64() as u8;
-        bits.value |= part(lane.number());
-        if let Some(pointer) = lane.as_pointer() {
-            let base = pointer.block.map_or(0, |id| self.blocks[id.index()].address);
-            (bits.block, bits.basis) = (pointer.block, pointer.basis);
-            bits.wildcard = pointer.block.is_none() && pointer.address != 0;
-            bits.offset = part(pointer.address.wrapping_sub(base).into());
-        }
-    }
-
-    /// Whether a bit that a store of this type would have made zero is set. LLVM leaves the result of such a load open.
-    pub fn has_set_padding(&self, ty: &Type, bytes: &[Byte]) -> bool {
-        leaves(self.layout, ty).iter().any(|leaf| {
-            let used = leaf.width * leaf.lanes % 8;
-            let top = || leaf.offset + if leaf.big_endian { 0 } else { leaf.size() - 1 };
-            used != 0 && bytes[top()].bits().is_some_and(|bits| bits.value >> used != 0)
-        })
-    }
-
-    /// Lets the blocks leak whose pointers a load of this type reads as something else.
-    pub fn leak_loaded(&mut self, ty: &Type, bytes: &[Byte]) {
-        for leaf in
-            leaves(self.layout, ty).iter().filter(|leaf| !matches!(leaf.element, Type::Ptr(_)))
-        {
-            for bits in bytes[leaf.offset..][..leaf.size()].iter().filter_map(|byte| byte.bits()) {
-                self.leak(bits.block, bits.basis);
-            }
-        }
-    }
-
-    /// An uninitialised byte reads as zero.
-    pub fn decode(&mut self, ty: &Type, bytes: &[Byte]) -> Value {
-        let mut value = Value::new();
-        for leaf in leaves(self.layout, ty) {
-            value.extend((0..leaf.lanes).map(|position| self.decode_lane(&leaf, position, bytes)));
-        }
-        value
-    }
-
-    fn decode_lane(&mut self, leaf: &Leaf, position: u32, bytes: &[Byte]) -> Lane {
-        let (mut number, mut taint, mut poison) = (Num::ZERO, Taint::NONE, None);
-        let first = leaf
-            .bytes_of(position)
-            .map(|byte| byte.0)
-            .min()
-            .and_then(|index| bytes[index].bits())
-            .unwrap_or_default();
-        let (mut floats, mut mixed, mut addresses) = (false, false, Taint::NONE);
-        for (index, low) in leaf.bytes_of(position) {
-            let byte = bytes[index];
-            taint |= byte.taint | Taint::UNDEF.when(byte.content == ByteContent::Uninitialised);
-            if let ByteContent::Poison(birth) = byte.content {
-                poison.get_or_insert(birth);
-            }
-            let bits = byte.bits().unwrap_or_default();
-            mixed |= bits.block != first.block;
-            addresses |= Taint::address_of(bits.basis);
-            floats |= bits.block.is_some_and(|id| self.blocks[id.index()].floats());
-            number = number | shifted(bits.value.into(), -low);
-        }
-        let number = number.wrap(leaf.width);
-        let lane = match (poison, leaf.element) {
-            (Some(birth), _) => Lane::poison(birth),
-            (None, Type::Ptr(space)) => {
-                if mixed {
-                    self.touch(Caveat::MixedProvenance);
-                }
-                let block = self.provenance_in(*space, first.block);
-                Lane::pointer(Pointer { address: number.low_u64(), block, basis: first.basis })
-                    .tainted(Taint::CHOICE.when(floats && mixed))
-            }
-            (None, _) => Lane::bits(number).tainted(Taint::CHOICE.when(floats) | addresses),
-        };
-        lane.tainted(taint)
-    }
 }

@@ -2,22 +2,13 @@
 
 use lockstep_ir::{CastOp, Type};
 
-use crate::machine::{Flow, Machine, Op};
 use crate::num::Num;
+use crate::op::{Flow, Op};
+use crate::ops::Operations;
 use crate::ops::float::{format_of, ignoring_nan_bits};
-use crate::value::{Basis, Lane, Pointer, Taint, Value};
+use crate::value::{Lane, Pointer, Taint, Value};
 
-impl<'p> Machine<'p> {
-    /// The one parameter that went into an integer and whose block holds the address that it makes.
-    pub fn basis_of_address(&self, address: u64, taint: Taint) -> Option<Basis> {
-        let mut bases = taint.bases().filter(|basis| {
-            self.contracts
-                .block_of(*basis)
-                .is_some_and(|id| self.blocks[id.index()].offset_of(address, 0).is_some())
-        });
-        bases.next().filter(|_| bases.next().is_none())
-    }
-
+impl<'p> Operations<'_, 'p> {
     pub(super) fn cast(
         &mut self,
         op: Op<'p>,
@@ -25,7 +16,7 @@ impl<'p> Machine<'p> {
         mut operands: Vec<Value>,
     ) -> Flow<Value> {
         let from_type = &op.operands[0].ty;
-        let (from, to) = (self.width(from_type), self.width(op.ty));
+        let (from, to) = (self.setting.width(from_type), self.setting.width(op.ty));
         Ok(match kind {
             CastOp::Trunc => self.lanewise(&operands, |machine, _, numbers| {
                 for (promised, signed, flag) in
@@ -33,7 +24,7 @@ impl<'p> Machine<'p> {
                 {
                     let number = numbers[0].read(from, signed);
                     if promised && !number.fits(to, signed) {
-                        return machine.poison(op, |_| {
+                        return machine.journal.poison(op, || {
                             format!("{number} does not fit i{to}, and the trunc is {flag}")
                         });
                     }
@@ -44,7 +35,7 @@ impl<'p> Machine<'p> {
                 let format = format_of(op, op.ty).ok();
                 self.lanewise(&operands, |machine, _, numbers| {
                     if op.flags.nneg && numbers[0].bit(from - 1) {
-                        return machine.poison(op, |_| {
+                        return machine.journal.poison(op, || {
                             format!(
                                 "{} is negative, and the {kind} is nneg",
                                 numbers[0].signed(from)
@@ -73,7 +64,7 @@ impl<'p> Machine<'p> {
                         .filter(|integer| integer.fits(to, signed))
                     {
                         Some(integer) => Lane::bits(integer.wrap(to)),
-                        None => machine.poison(op, |_| {
+                        None => machine.journal.poison(op, || {
                             format!(
                                 "{} is out of the range of the {kind} to i{to}",
                                 format.show(bits)
@@ -88,20 +79,20 @@ impl<'p> Machine<'p> {
                     let (block, basis) =
                         pointer.map_or((None, None), |pointer| (pointer.block, pointer.basis));
                     if kind == CastOp::PtrToInt && op.is_used() {
-                        machine.leak(block, basis);
+                        machine.memory.leak(block, basis);
                     }
-                    let floats = block.is_some_and(|id| machine.blocks[id.index()].floats());
+                    let floats = block.is_some_and(|id| machine.memory.blocks[id.index()].floats());
                     Lane::bits(numbers[0].wrap(to))
                         .tainted(Taint::CHOICE.when(floats) | Taint::address_of(basis))
                 })
             }
             CastOp::IntToPtr => self.lanewise(&operands, |machine, index, numbers| {
                 let address = numbers[0].wrap(to).low_u64();
-                let basis = machine.basis_of_address(address, operands[0][index].taint);
+                let basis = machine.memory.basis_of_address(address, operands[0][index].taint);
                 Lane::pointer(Pointer { address, block: None, basis })
             }),
             CastOp::BitCast if matches!(op.ty.scalar(), Type::Ptr(_)) => operands.swap_remove(0),
-            CastOp::BitCast => regroup(&operands[0], from, to, self.layout.big_endian),
+            CastOp::BitCast => regroup(&operands[0], from, to, self.setting.layout.big_endian),
             CastOp::AddrSpaceCast => return op.unsupported("addrspacecast"),
         })
     }

@@ -3,13 +3,14 @@
 use std::cmp::Ordering;
 
 use lockstep_ir::{
-    Constrained, Denormal, FloatOp, FloatPredicate, Intrinsic, LibraryFunction, RoundingMode, Type,
+    Denormal, FloatOp, FloatPredicate, Intrinsic, LibraryFunction, RoundingMode, Type,
 };
 use lockstep_model::Caveat;
 use smallvec::SmallVec;
 
-use crate::machine::{Flow, Machine, Op};
 use crate::num::Num;
+use crate::op::{Flow, Op};
+use crate::ops::Operations;
 use crate::softfloat::Format;
 use crate::value::{Lane, Taint, Value};
 use crate::witness::{ChoiceKind, PRODUCT, Side};
@@ -41,7 +42,7 @@ fn floats(numbers: &[Num]) -> Floats {
     numbers.iter().map(Num::low_u128).collect()
 }
 
-impl<'p> Machine<'p> {
+impl<'p> Operations<'_, 'p> {
     pub(super) fn float_binary(
         &mut self,
         op: Op<'p>,
@@ -50,7 +51,7 @@ impl<'p> Machine<'p> {
     ) -> Flow<Value> {
         let format = format_of(op, op.ty)?;
         let mode = match op.call().and_then(|call| call.constrained) {
-            Some(constrained) => self.rounding_mode(op, constrained)?,
+            Some(constrained) => self.setting.rounding_mode(op, constrained)?,
             None => RoundingMode::Nearest,
         };
         self.arithmetic(op, format, operands, |machine, lane, bits| {
@@ -61,14 +62,6 @@ impl<'p> Machine<'p> {
             };
             Exact(format.binary_rounded(kind, bits[0], divisor, mode), taint)
         })
-    }
-
-    pub fn rounding_mode(&self, op: Op<'p>, constrained: Constrained) -> Flow<RoundingMode> {
-        let mode = self.witness.rounding_mode();
-        match constrained.rounding.is_none_or(|promised| promised == mode) {
-            true => Ok(mode),
-            false => op.undefined("another rounding mode is in force than the call promises"),
-        }
     }
 
     /// An operation that takes floats of `format`, rounds, and may give any NaN that LLVM's rules allow.
@@ -166,7 +159,7 @@ impl<'p> Machine<'p> {
         })?;
         let (what, flag) =
             if format.is_nan(bits) { ("a NaN", "nnan") } else { ("an infinity", "ninf") };
-        Some(self.poison(op, |_| {
+        Some(self.journal.poison(op, || {
             format!("the {} takes or gives {what}, and is {flag}", op.opcode.keyword())
         }))
     }
@@ -188,30 +181,34 @@ impl<'p> Machine<'p> {
         bits: u128,
     ) -> (u128, Taint) {
         let library = op.call().and_then(|call| call.library);
-        let unordered = self.side == Side::Source
+        let unordered = self.setting.side == Side::Source
             && matches!(
                 library,
                 Some(LibraryFunction::Math(Intrinsic::MinNum | Intrinsic::MaxNum))
             );
         match (format.is_zero(bits), op.flags.fast_math.nsz) {
             (true, true) => (
-                format.with_sign(0, self.choose(op, ChoiceKind::Zero, lane, 2).bit(bit)),
+                format.with_sign(0, self.journal.choose(op, ChoiceKind::Zero, lane, 2).bit(bit)),
                 Taint::CHOICE,
             ),
-            (true, false) if unordered => (bits, self.approximate(op)),
+            (true, false) if unordered => (bits, self.journal.approximate(op)),
             _ => (bits, Taint::NONE),
         }
     }
 
     /// The exact result is among those that the target may give, but the source may give others too.
-    pub(super) fn licence(&mut self, op: Op<'p>) -> Taint {
+    fn licence(&mut self, op: Op<'p>) -> Taint {
         let flags = op.flags.fast_math;
         let loose = flags.reassoc
             || flags.arcp
             || flags.contract
             || flags.afn
             || op.metadata.is_some_and(|metadata| metadata.fpmath.is_some());
-        if loose && self.side == Side::Source { self.approximate(op) } else { Taint::NONE }
+        if loose && self.setting.side == Side::Source {
+            self.journal.approximate(op)
+        } else {
+            Taint::NONE
+        }
     }
 
     fn flush_inputs(&mut self, op: Op<'p>, format: Format, inputs: &[u128]) -> Floats {
@@ -229,7 +226,11 @@ impl<'p> Machine<'p> {
         let mode = op.function.attributes.function.denormal_mode(format.kind).output;
         match self.flushed(op, format, mode, bits) {
             Some(zero) => (
-                if self.choose(op, ChoiceKind::Flush, lane, 1).bit(0) { zero } else { bits },
+                if self.journal.choose(op, ChoiceKind::Flush, lane, 1).bit(0) {
+                    zero
+                } else {
+                    bits
+                },
                 Taint::CHOICE,
             ),
             None => (bits, Taint::NONE),
@@ -249,7 +250,7 @@ impl<'p> Machine<'p> {
             .flushed(op, format, mode.output, bits)
             .or_else(|| self.flushed(op, format, mode.input, bits));
         let Some(zero) = zero else { return (bits, Taint::NONE) };
-        let flushes = self.choose(op, ChoiceKind::Flush, lane + PRODUCT as usize, 1).bit(0);
+        let flushes = self.journal.choose(op, ChoiceKind::Flush, lane + PRODUCT as usize, 1).bit(0);
         (if flushes { zero } else { bits }, Taint::CHOICE)
     }
 
@@ -278,7 +279,7 @@ impl<'p> Machine<'p> {
             Denormal::PreserveSign => Some(bits & format.sign_bit()),
             Denormal::PositiveZero => Some(0),
             Denormal::Dynamic => {
-                self.doubt(op, Caveat::DynamicDenormal);
+                self.journal.doubt(op, Caveat::DynamicDenormal);
                 None
             }
         }
@@ -292,8 +293,8 @@ impl<'p> Machine<'p> {
         to: Format,
         inputs: &[u128],
     ) -> u128 {
-        self.touch(Caveat::EqualNans);
-        let choice = self.choose(op, ChoiceKind::Nan, lane, 4);
+        self.journal.touch(Caveat::EqualNans);
+        let choice = self.journal.choose(op, ChoiceKind::Nan, lane, 4);
         let operand = (choice.low_u64() as usize & 3)
             .checked_sub(1)
             .and_then(|position| inputs.get(position));

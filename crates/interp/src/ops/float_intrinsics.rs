@@ -4,8 +4,9 @@ use lockstep_ir::{FloatOp, Intrinsic};
 use lockstep_model::Caveat;
 use rustc_apfloat::Round;
 
-use crate::machine::{Flow, Machine, Op};
 use crate::num::Num;
+use crate::op::{Flow, Op};
+use crate::ops::Operations;
 use crate::ops::float::{Exact, format_of, ignoring_nan_bits};
 use crate::softfloat::Format;
 use crate::value::{Content, Lane, Taint, Value, lane_at, scalar};
@@ -44,7 +45,7 @@ fn transcendental(intrinsic: Intrinsic, x: f64, y: f64) -> f64 {
     }
 }
 
-impl<'p> Machine<'p> {
+impl<'p> Operations<'_, 'p> {
     pub(super) fn float_intrinsic(
         &mut self,
         op: Op<'p>,
@@ -84,7 +85,8 @@ impl<'p> Machine<'p> {
                     let (product, taint) = machine.flush_product(op, format, lane, product);
                     let split = format.binary(FloatOp::FAdd, product, bits[2]);
                     let differ = fused != split && !(format.is_nan(fused) && format.is_nan(split));
-                    let fuses = differ && machine.choose(op, ChoiceKind::Fuse, lane, 1).bit(0);
+                    let fuses =
+                        differ && machine.journal.choose(op, ChoiceKind::Fuse, lane, 1).bit(0);
                     Exact(if fuses { fused } else { split }, taint | Taint::CHOICE.when(differ))
                 }
                 _ => {
@@ -93,7 +95,7 @@ impl<'p> Machine<'p> {
                         format.to_f64(bits[0]),
                         format.to_f64(bits[bits.len() - 1]),
                     );
-                    Exact(format.nearest_to(result), machine.approximate(op))
+                    Exact(format.nearest_to(result), machine.journal.approximate(op))
                 }
             }),
         }
@@ -106,7 +108,7 @@ impl<'p> Machine<'p> {
         format: Format,
         operands: Vec<Value>,
     ) -> Value {
-        let width = self.width(op.ty);
+        let width = self.setting.width(op.ty);
         self.lanewise(&ignoring_nan_bits(operands), |machine, lane, numbers| {
             let bits = numbers[0].low_u128();
             if matches!(intrinsic, Intrinsic::FpToSiSat | Intrinsic::FpToUiSat) {
@@ -119,7 +121,7 @@ impl<'p> Machine<'p> {
             machine.excluded(op, format, &[bits]).unwrap_or_else(|| {
                 match rounded.filter(|integer| integer.fits(width, true)) {
                     Some(integer) => Lane::bits(integer.wrap(width)),
-                    None => Lane::bits(machine.choose(op, ChoiceKind::Result, lane, width))
+                    None => Lane::bits(machine.journal.choose(op, ChoiceKind::Result, lane, width))
                         .tainted(Taint::CHOICE),
                 }
             })
@@ -134,7 +136,7 @@ impl<'p> Machine<'p> {
         format: Format,
         mut operands: Vec<Value>,
     ) -> Flow<Value> {
-        let (powers, width) = (operands[1].clone(), self.width(&op.operands[1].ty));
+        let (powers, width) = (operands[1].clone(), self.setting.width(&op.operands[1].ty));
         operands[1]
             .iter_mut()
             .filter(|lane| !lane.is_poison())
@@ -147,13 +149,13 @@ impl<'p> Machine<'p> {
                     .into();
             }
             let result = libm::pow(format.to_f64(bits[0]), power.low_u64() as i64 as f64);
-            Exact(format.nearest_to(result), machine.approximate(op))
+            Exact(format.nearest_to(result), machine.journal.approximate(op))
         })
     }
 
     /// `frexp`
     fn split_exponent(&mut self, op: Op<'p>, format: Format, operands: Vec<Value>) -> Flow<Value> {
-        let width = op.ty.member(1).map_or(32, |ty| self.width(ty));
+        let width = op.ty.member(1).map_or(32, |ty| self.setting.width(ty));
         let exponent = |bits| {
             if format.is_zero(bits) || !format.is_finite(bits) {
                 0
@@ -165,8 +167,10 @@ impl<'p> Machine<'p> {
         let exponents =
             self.lanewise(&operands, |machine, lane, numbers| match numbers[0].low_u128() {
                 bits if format.is_finite(bits) => Lane::bits(Num::from(exponent(bits)).wrap(width)),
-                _ => Lane::bits(machine.choose(op, ChoiceKind::Result, count + lane, width))
-                    .tainted(Taint::CHOICE),
+                _ => {
+                    Lane::bits(machine.journal.choose(op, ChoiceKind::Result, count + lane, width))
+                        .tainted(Taint::CHOICE)
+                }
             });
         let mut result = self.arithmetic(op, format, operands, |_, _, bits| {
             format.scale(bits[0], -exponent(bits[0])).into()
@@ -191,7 +195,7 @@ impl<'p> Machine<'p> {
             let (a, b) = (bits[0], bits[1]);
             if let Some(order) = format.compare(a, b) {
                 if heeds_signals && a != b && order.is_eq() {
-                    machine.touch(Caveat::OrderedZeros);
+                    machine.journal.touch(Caveat::OrderedZeros);
                 }
                 let a_is_less =
                     order.then(format.is_negative(b).cmp(&format.is_negative(a))).is_lt();
@@ -199,8 +203,8 @@ impl<'p> Machine<'p> {
             }
             let (nan, other) = if format.is_nan(a) { (a, b) } else { (b, a) };
             let open = heeds_signals && format.is_signalling(nan) && !format.is_nan(other);
-            let gives_nan =
-                propagates || (open && machine.choose(op, ChoiceKind::Result, lane, 1).bit(0));
+            let gives_nan = propagates
+                || (open && machine.journal.choose(op, ChoiceKind::Result, lane, 1).bit(0));
             Exact(if gives_nan { nan } else { other }, Taint::CHOICE.when(open))
         })
     }

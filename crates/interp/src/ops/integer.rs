@@ -2,8 +2,9 @@
 
 use lockstep_ir::{BinaryOp, IntPredicate, Opcode};
 
-use crate::machine::{Flow, Machine, Op};
 use crate::num::Num;
+use crate::op::{Flow, Op};
+use crate::ops::Operations;
 use crate::value::{Lane, Taint, Value};
 
 /// Whether some operands make it undefined.
@@ -36,13 +37,13 @@ fn symbol(kind: BinaryOp) -> &'static str {
     }
 }
 
-impl<'p> Machine<'p> {
+impl<'p> Operations<'_, 'p> {
     pub(super) fn binary(&mut self, op: Op<'p>, kind: BinaryOp, operands: &[Value]) -> Flow<Value> {
-        let width = self.width(op.ty);
+        let width = self.setting.width(op.ty);
         if may_trap(op.opcode) {
             self.check_division(op, kind, width, operands)?;
         }
-        self.burn(u64::from(width / 64))?;
+        self.journal.burn(u64::from(width / 64))?;
         Ok(self.lanewise(operands, |machine, _, numbers| {
             machine.binary_lane(op, kind, width, &numbers[0], &numbers[1])
         }))
@@ -55,7 +56,7 @@ impl<'p> Machine<'p> {
         width: u32,
         operands: &[Value],
     ) -> Flow<()> {
-        self.require_defined(op, &operands[1], "the divisor")?;
+        self.journal.require_defined(op, &operands[1], "the divisor")?;
         for (dividend, divisor) in operands[0].iter().zip(&operands[1]) {
             if divisor.number().is_zero() {
                 return op.undefined(format!("the {kind} divides by zero"));
@@ -63,7 +64,7 @@ impl<'p> Machine<'p> {
             if matches!(kind, BinaryOp::SDiv | BinaryOp::SRem)
                 && divisor.number() == Num::max_unsigned(width)
             {
-                self.require_defined(
+                self.journal.require_defined(
                     op,
                     std::slice::from_ref(dividend),
                     "the divisor is -1 and the dividend",
@@ -89,7 +90,7 @@ impl<'p> Machine<'p> {
     ) -> Lane {
         let shifts = matches!(kind, BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr);
         if shifts && *b >= Num::from(width) {
-            return self.poison(op, |_| {
+            return self.journal.poison(op, || {
                 format!("the {kind} shifts by {b}, and the type has only {width} bits")
             });
         }
@@ -108,7 +109,7 @@ impl<'p> Machine<'p> {
                     [(op.flags.nsw, true, "", "nsw"), (op.flags.nuw, false, " as unsigned", "nuw")]
                 {
                     if promised && !exact(kind, width, signed, a, b).fits(width, signed) {
-                        return self.poison(op, |_| {
+                        return self.journal.poison(op, || {
                             format!("{} overflows{how}, and the {kind} is {flag}", sum(signed))
                         });
                     }
@@ -118,19 +119,19 @@ impl<'p> Machine<'p> {
             BinaryOp::UDiv | BinaryOp::SDiv
                 if op.flags.exact && !(a.read(width, signed) % b.read(width, signed)).is_zero() =>
             {
-                return self.poison(op, |_| {
+                return self.journal.poison(op, || {
                     format!("{} leaves a remainder, and the {kind} is exact", sum(signed))
                 });
             }
             BinaryOp::LShr | BinaryOp::AShr
                 if op.flags.exact && !a.wrap(b.low_u64() as u32).is_zero() =>
             {
-                return self.poison(op, |_| {
+                return self.journal.poison(op, || {
                     format!("{} shifts out a set bit, and the {kind} is exact", sum(signed))
                 });
             }
             BinaryOp::Or if op.flags.disjoint && !(a & b).is_zero() => {
-                return self.poison(op, |_| {
+                return self.journal.poison(op, || {
                     format!("{a} and {b} have a set bit in common, and the or is disjoint")
                 });
             }
@@ -152,11 +153,12 @@ impl<'p> Machine<'p> {
     ) -> Value {
         use IntPredicate::{Eq, Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
         let ty = &op.operands[0].ty;
-        let width =
-            ty.address_space().map_or(self.width(ty), |space| self.layout.index_bits(space));
+        let width = ty
+            .address_space()
+            .map_or(self.setting.width(ty), |space| self.setting.layout.index_bits(space));
         let signed = matches!(predicate, Sgt | Sge | Slt | Sle);
         self.lanewise(operands, |machine, index, numbers| {
-            machine.trace_comparison(&numbers[0], &numbers[1]);
+            machine.journal.trace_comparison(&numbers[0], &numbers[1]);
             let (a, b) = (numbers[0].wrap(width), numbers[1].wrap(width));
             let placed = operands[0][index]
                 .as_pointer()
@@ -171,7 +173,7 @@ impl<'p> Machine<'p> {
                 });
             let order = a.read(width, signed).cmp(&b.read(width, signed));
             let result = if op.flags.samesign && a.bit(width - 1) != b.bit(width - 1) {
-                machine.poison(op, |_| {
+                machine.journal.poison(op, || {
                     format!(
                         "{} and {} differ in sign, and the icmp is samesign",
                         a.signed(width),

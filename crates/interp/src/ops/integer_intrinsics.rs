@@ -2,8 +2,9 @@
 
 use lockstep_ir::{BinaryOp, Intrinsic, LibraryFunction};
 
-use crate::machine::{Machine, Op};
 use crate::num::Num;
+use crate::op::Op;
+use crate::ops::Operations;
 use crate::ops::integer::exact;
 use crate::value::{Lane, Taint, Value, scalar};
 use crate::witness::Side;
@@ -49,14 +50,15 @@ fn extreme(intrinsic: Intrinsic, width: u32, a: &Num, b: &Num) -> Num {
     if matches!(intrinsic, SMin | UMin | ReduceSMin | ReduceUMin) { a.min(b) } else { a.max(b) }
 }
 
-impl<'p> Machine<'p> {
+impl<'p> Operations<'_, 'p> {
     pub(super) fn with_overflow(
         &mut self,
         op: Op<'p>,
         intrinsic: Intrinsic,
         operands: &[Value],
     ) -> Value {
-        let (width, (kind, signed)) = (self.width(&op.operands[0].ty), arithmetic(intrinsic));
+        let (width, (kind, signed)) =
+            (self.setting.width(&op.operands[0].ty), arithmetic(intrinsic));
         let exact = |numbers: &[Num]| exact(kind, width, signed, &numbers[0], &numbers[1]);
         let mut result =
             self.lanewise(operands, |_, _, numbers| Lane::bits(exact(numbers).wrap(width)));
@@ -86,7 +88,8 @@ impl<'p> Machine<'p> {
         numbers: &[Num],
     ) -> Lane {
         use Intrinsic::*;
-        let (width, (kind, signed)) = (self.width(&op.operands[0].ty), arithmetic(intrinsic));
+        let (width, (kind, signed)) =
+            (self.setting.width(&op.operands[0].ty), arithmetic(intrinsic));
         let (a, b) = (&numbers[0], numbers.get(1).unwrap_or(&Num::ZERO));
         let result = match intrinsic {
             SShlSat | UShlSat if *b >= Num::from(width) => {
@@ -100,7 +103,7 @@ impl<'p> Machine<'p> {
             }
             SMin | SMax | UMin | UMax => extreme(intrinsic, width, a, b),
             Abs if !b.is_zero() && a.signed(width) == Num::min_signed(width) => {
-                return self.poison(op, |_| {
+                return self.journal.poison(op, || {
                     format!(
                         "the absolute value of {} overflows, and the call makes that poison",
                         a.signed(width)
@@ -109,7 +112,7 @@ impl<'p> Machine<'p> {
             }
             Abs => a.signed(width).abs(),
             Ctlz | Cttz if !b.is_zero() && a.is_zero() => {
-                return self.poison(op, |_| {
+                return self.journal.poison(op, || {
                     "the operand is 0, and the call makes the count of its zeros poison".to_owned()
                 });
             }
@@ -129,7 +132,7 @@ impl<'p> Machine<'p> {
             _ => (a.read(width, intrinsic == SCmp).cmp(&b.read(width, intrinsic == SCmp)) as i32)
                 .into(),
         };
-        Lane::bits(result.wrap(self.width(op.ty)))
+        Lane::bits(result.wrap(self.setting.width(op.ty)))
     }
 
     /// Rounds down, where LLVM may round either way.
@@ -143,11 +146,11 @@ impl<'p> Machine<'p> {
         let (signed, scale) =
             (arithmetic(intrinsic).1, numbers[2].saturating_u64().min(width.into()) as u32);
         let product = exact(BinaryOp::Mul, width, signed, &numbers[0], &numbers[1]);
-        let inexact = !product.wrap(scale).is_zero() && self.side == Side::Source;
+        let inexact = !product.wrap(scale).is_zero() && self.setting.side == Side::Source;
         let scaled = product >> scale;
         let overflows = matches!(intrinsic, Intrinsic::SMulFix | Intrinsic::UMulFix)
             && !scaled.fits(width, signed);
-        let taint = if inexact || overflows { self.approximate(op) } else { Taint::NONE };
+        let taint = if inexact || overflows { self.journal.approximate(op) } else { Taint::NONE };
         Lane::bits(if overflows { scaled.wrap(width) } else { scaled.saturate(width, signed) })
             .tainted(taint)
     }
@@ -158,7 +161,7 @@ impl<'p> Machine<'p> {
         intrinsic: Intrinsic,
         vector: &Value,
     ) -> Value {
-        let width = self.width(op.ty);
+        let width = self.setting.width(op.ty);
         let combine = |a: Num, b: &Num| match intrinsic {
             Intrinsic::ReduceAdd => a + b,
             Intrinsic::ReduceMul => a * b,
@@ -181,7 +184,7 @@ impl<'p> Machine<'p> {
         function: Option<LibraryFunction>,
         operands: &[Value],
     ) -> Value {
-        let width = self.width(&op.operands[0].ty);
+        let width = self.setting.width(&op.operands[0].ty);
         self.lanewise(operands, |machine, _, numbers| {
             let a = &numbers[0];
             match function {
@@ -195,7 +198,7 @@ impl<'p> Machine<'p> {
                 Some(LibraryFunction::IsDigit)
                     if (u64::from(b'0')..=u64::from(b'9')).contains(&a.low_u64()) =>
                 {
-                    machine.nonzero_result(op, false, false)
+                    machine.journal.nonzero_result(op, false, false)
                 }
                 Some(LibraryFunction::IsDigit) => Lane::bits(Num::ZERO),
                 Some(LibraryFunction::IsAscii) => Lane::bits(a.bit_length() <= 7),

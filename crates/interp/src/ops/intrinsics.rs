@@ -3,7 +3,8 @@
 use lockstep_ir::{Intrinsic, LibraryFunction};
 use lockstep_model::Caveat;
 
-use crate::machine::{Flow, Machine, Op};
+use crate::op::{Flow, Op};
+use crate::ops::Operations;
 use crate::program::CallFacts;
 use crate::value::{Lane, Taint, Value, scalar};
 use crate::witness::ChoiceKind;
@@ -65,7 +66,7 @@ pub(crate) fn is_pure(call: &CallFacts) -> bool {
         || matches!(call.library, Some(Abs | Ffs | Fls | IsDigit | IsAscii | ToAscii))
 }
 
-impl<'p> Machine<'p> {
+impl<'p> Operations<'_, 'p> {
     pub(super) fn pure_call(&mut self, op: Op<'p>, mut operands: Vec<Value>) -> Flow<Value> {
         let Some(call) = op.call() else { return op.unsupported("a call in a constant") };
         if let Some(constrained) = call.constrained {
@@ -89,7 +90,11 @@ impl<'p> Machine<'p> {
                     && matches!(intrinsic, Intrinsic::Sqrt | Intrinsic::Fma)
                     && Taint::of(&result).has(Taint::NAN)
                 {
-                    self.doubt_about(op, Caveat::LibraryCall, self.operation_name(op));
+                    self.journal.doubt_about(
+                        op,
+                        Caveat::LibraryCall,
+                        self.setting.operation_name(op),
+                    );
                 }
                 result
             }
@@ -97,9 +102,10 @@ impl<'p> Machine<'p> {
             (_, Intrinsic::VectorReverse) => operands.swap_remove(0).into_iter().rev().collect(),
             (_, Intrinsic::PtrMask) => self.mask_pointer(op, &operands),
             (_, Intrinsic::ObjectSize) => scalar(self.object_size(op, &operands)),
-            _ => {
-                scalar(Lane::bits(self.choose(op, ChoiceKind::Result, 0, 1)).tainted(Taint::CHOICE))
-            }
+            _ => scalar(
+                Lane::bits(self.journal.choose(op, ChoiceKind::Result, 0, 1))
+                    .tainted(Taint::CHOICE),
+            ),
         })
     }
 }

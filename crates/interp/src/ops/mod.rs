@@ -12,12 +12,26 @@ mod vector;
 use lockstep_ir::Opcode;
 use smallvec::SmallVec;
 
-use crate::machine::promises::Promises;
-use crate::machine::{Flow, Machine, Op};
+use crate::journal::Journal;
+use crate::memory::Memory;
+use crate::memory::promises::Promises;
 use crate::num::Num;
+use crate::op::{Flow, Op};
+use crate::setting::Setting;
 use crate::value::{Lane, Taint, Value, lane_at};
 
-impl<'p> Machine<'p> {
+/// Computes one operation. It needs memory only for what pointers mean.
+pub(crate) struct Operations<'a, 'p> {
+    setting: Setting<'p>,
+    journal: &'a Journal<'p>,
+    memory: &'a mut Memory<'p>,
+}
+
+impl<'a, 'p> Operations<'a, 'p> {
+    pub fn new(journal: &'a Journal<'p>, memory: &'a mut Memory<'p>) -> Self {
+        Operations { setting: journal.setting, journal, memory }
+    }
+
     pub fn compute(&mut self, op: Op<'p>, mut operands: Vec<Value>) -> Flow<Value> {
         Ok(match op.opcode {
             Opcode::Binary(kind) => self.binary(op, *kind, &operands)?,
@@ -42,7 +56,7 @@ impl<'p> Machine<'p> {
             Opcode::Call(_) => {
                 for (position, value) in operands.iter_mut().enumerate() {
                     let promises = Promises::of(op.argument_attributes(position));
-                    *value = self.restrict(
+                    *value = self.memory.restrict(
                         op,
                         promises,
                         &op.operands[position].ty,
@@ -50,7 +64,7 @@ impl<'p> Machine<'p> {
                     );
                 }
                 let result = self.pure_call(op, operands)?;
-                self.restrict_result(op, result)
+                self.memory.restrict_result(op, result)
             }
             other => return op.unsupported(other.keyword()),
         })

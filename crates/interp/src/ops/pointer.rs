@@ -2,9 +2,10 @@
 
 use lockstep_ir::Type;
 
-use crate::machine::{Flow, Machine, Op};
-use crate::memory::block::Block;
+use crate::block::Block;
 use crate::num::Num;
+use crate::op::{Flow, Op};
+use crate::ops::Operations;
 use crate::show;
 use crate::value::{BlockId, Lane, Pointer, Taint, Value, address_mask, lane_at};
 use crate::witness::ChoiceKind;
@@ -16,7 +17,7 @@ enum Stride {
     Element { size: u64, index_width: u32 },
 }
 
-impl<'p> Machine<'p> {
+impl<'p> Operations<'_, 'p> {
     pub(super) fn element_pointer(
         &mut self,
         op: Op<'p>,
@@ -30,7 +31,7 @@ impl<'p> Machine<'p> {
             let Some(base) = lane_at(&operands[0], index).as_pointer() else {
                 return Lane::bits(Num::ZERO);
             };
-            let width = machine.layout.index_bits(op.ty.address_space().unwrap_or(0));
+            let width = machine.setting.layout.index_bits(op.ty.address_space().unwrap_or(0));
             let mut taint = Taint::NONE;
             let lane = match machine.advance(
                 op,
@@ -40,7 +41,7 @@ impl<'p> Machine<'p> {
                 &mut taint,
             ) {
                 Ok(pointer) => Lane::pointer(pointer),
-                Err(why) => machine.poison(op, |_| why),
+                Err(why) => machine.journal.poison(op, || why),
             };
             lane.tainted(taint)
         }))
@@ -54,14 +55,14 @@ impl<'p> Machine<'p> {
                 _ if position == 0 => {}
                 Type::Struct(_) => {
                     strides.push(Stride::Field {
-                        offset: self.layout.member_offset(ty, index.as_u64()?)?,
+                        offset: self.setting.layout.member_offset(ty, index.as_u64()?)?,
                     });
                     ty = ty.member(index.as_u64()?)?;
                     continue;
                 }
                 Type::Vector { element, .. }
-                    if self.layout.alloc_size(element)? * 8
-                        != self.layout.size_in_bits(element)? =>
+                    if self.setting.layout.alloc_size(element)? * 8
+                        != self.setting.layout.size_in_bits(element)? =>
                 {
                     return None;
                 }
@@ -69,8 +70,8 @@ impl<'p> Machine<'p> {
                 _ => return None,
             }
             strides.push(Stride::Element {
-                size: self.layout.alloc_size(ty)?,
-                index_width: self.width(&index.ty),
+                size: self.setting.layout.alloc_size(ty)?,
+                index_width: self.setting.width(&index.ty),
             });
         }
         Some(strides)
@@ -85,7 +86,7 @@ impl<'p> Machine<'p> {
         indices: impl Iterator<Item = (Stride, &'a Num)>,
         taint: &mut Taint,
     ) -> Result<Pointer, String> {
-        let block = base.block.map(|id| &self.blocks[id.index()]);
+        let block = base.block.map(|id| &self.memory.blocks[id.index()]);
         let inside = |pointer: Pointer| {
             block.is_none_or(|block| block.offset_of(pointer.address, 0).is_some())
         };
@@ -126,7 +127,7 @@ impl<'p> Machine<'p> {
                 if op.flags.inbounds && strays {
                     let outside = if inside(pointer) { next } else { pointer };
                     let (at, size) = (
-                        show::pointer(&self.blocks, outside),
+                        show::pointer(&self.memory.blocks, outside),
                         show::bytes(block.map_or(0, |block| block.size)),
                     );
                     return Err(format!(
@@ -154,7 +155,7 @@ impl<'p> Machine<'p> {
         equality: bool,
         signed: bool,
     ) -> bool {
-        let block = |pointer: Pointer| pointer.block.map(|id| &self.blocks[id.index()]);
+        let block = |pointer: Pointer| pointer.block.map(|id| &self.memory.blocks[id.index()]);
         let holds = |pointer: Pointer, length| {
             block(pointer).is_some_and(|block| block.offset_of(pointer.address, length).is_some())
         };
@@ -177,7 +178,7 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn mask_pointer(&mut self, op: Op<'p>, operands: &[Value]) -> Value {
-        let kept = !address_mask(self.width(&op.operands[1].ty));
+        let kept = !address_mask(self.setting.width(&op.operands[1].ty));
         self.lanewise(operands, |machine, index, numbers| {
             let Some(pointer) = operands[0][index].as_pointer() else {
                 return Lane::bits(Num::ZERO);
@@ -185,10 +186,10 @@ impl<'p> Machine<'p> {
             let mask = numbers[1].low_u64() | kept;
             let placed = pointer
                 .block
-                .map(|id| &machine.blocks[id.index()])
+                .map(|id| &machine.memory.blocks[id.index()])
                 .is_some_and(|block| block.floats() && !mask >= block.align);
             if let Some(id) = pointer.block {
-                machine.blocks[id.index()].realigned |= placed;
+                machine.memory.blocks[id.index()].realigned |= placed;
             }
             Lane::pointer(Pointer { address: pointer.address & mask, ..pointer })
                 .tainted(Taint::CHOICE.when(placed))
@@ -197,11 +198,12 @@ impl<'p> Machine<'p> {
 
     /// Any valid bound will do, and so will "unknown".
     pub(super) fn object_size(&mut self, op: Op<'p>, operands: &[Value]) -> Lane {
-        let (width, lower_bound) = (self.width(op.ty), !operands[1][0].number().is_zero());
+        let (width, lower_bound) = (self.setting.width(op.ty), !operands[1][0].number().is_zero());
         let null_is_unknown = !operands[2][0].number().is_zero();
-        let chosen = self.choose(op, ChoiceKind::Result, 0, width);
+        let chosen = self.journal.choose(op, ChoiceKind::Result, 0, width);
         let remaining = operands[0][0].as_pointer().and_then(|pointer| {
-            let block = &self.blocks[self
+            let block = &self.memory.blocks[self
+                .memory
                 .resolve(pointer)
                 .filter(|id| *id != BlockId::NULL || !null_is_unknown)?
                 .index()];

@@ -3,7 +3,8 @@
 use lockstep_ir::Opcode;
 use lockstep_model::Caveat;
 
-use crate::machine::{Flow, Machine, Op};
+use crate::op::{Flow, Op};
+use crate::ops::Operations;
 use crate::value::{Lane, Taint, Value, lane_at, scalar};
 
 pub(super) fn select(operands: &[Value]) -> Value {
@@ -32,17 +33,17 @@ pub(super) fn access_member(op: Op, path: &[u32], mut operands: Vec<Value>) -> F
     Ok(aggregate)
 }
 
-impl<'p> Machine<'p> {
+impl<'p> Operations<'_, 'p> {
     /// `extractelement` and `insertelement`.
     pub(super) fn access_element(&mut self, op: Op<'p>, mut operands: Vec<Value>) -> Value {
         let mut vector = operands.remove(0);
         let index = &operands[operands.len() - 1][0];
         let (position, length) = (index.number().saturating_u64(), vector.len());
         let result = if index.is_poison() || position >= length as u64 {
-            let why = |_: &Self| {
+            let why = || {
                 format!("the index {} is beyond the {length} lanes of the vector", index.number())
             };
-            let poison = index.birth().map_or_else(|| self.poison(op, why), Lane::poison);
+            let poison = index.birth().map_or_else(|| self.journal.poison(op, why), Lane::poison);
             (0..op.ty.lane_count()).map(|_| poison.clone()).collect()
         } else if *op.opcode == Opcode::ExtractElement {
             scalar(vector.swap_remove(position as usize))
@@ -65,10 +66,10 @@ impl<'p> Machine<'p> {
                 operands.get(picked as usize / length)?.get(picked as usize % length)
             });
             if picked.is_some_and(|lane| lane.taint.has(Taint::UNDEF)) {
-                self.touch(Caveat::ShuffledUndef);
+                self.journal.touch(Caveat::ShuffledUndef);
             }
             picked.cloned().unwrap_or_else(|| {
-                self.poison(op, |_| format!("lane {index} of the shuffle mask is poison"))
+                self.journal.poison(op, || format!("lane {index} of the shuffle mask is poison"))
             })
         };
         mask.iter().enumerate().map(lane).collect()

@@ -2,13 +2,12 @@
 
 use lockstep_model::Caveat;
 
-use crate::calls::CallKind;
-use crate::machine::{Flow, Machine, Op};
-use crate::memory::access::{Direction, Place};
-use crate::memory::bytes::{Byte, ByteContent};
+use crate::block::{Direction, Place};
+use crate::byte::Byte;
+use crate::library::Library;
 use crate::num::Num;
+use crate::op::{Flow, Op};
 use crate::value::{Lane, Pointer, Taint, Value};
-use crate::witness::ChoiceKind;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Transfer {
@@ -17,17 +16,26 @@ pub(crate) enum Transfer {
     Set,
 }
 
-impl<'p> Machine<'p> {
+impl<'p> Library<'_, 'p> {
     /// The arguments are the destination, the source or byte, the length, and perhaps whether it is volatile.
-    pub fn transfer(&mut self, op: Op<'p>, transfer: Transfer, arguments: &[Value]) -> Flow<()> {
-        let length = self.defined_operand(op, 2, "the length")?[0].number().saturating_u64();
-        let volatile = arguments.get(3).is_some_and(|volatile| !volatile[0].number().is_zero());
+    pub(super) fn transfer(
+        &mut self,
+        op: Op<'p>,
+        transfer: Transfer,
+        arguments: &[Value],
+    ) -> Flow<()> {
+        let length = self.values.defined_operand(op, 2, "the length")?[0].number().saturating_u64();
+        let volatile = is_volatile(arguments);
         if length > 0 {
             let mut place = |position, direction| {
                 let (pointer, align) = self.argument_pointer(op, arguments, position, direction)?;
                 match volatile {
-                    true => self.volatile_access(op, pointer, length, align, direction),
-                    false => self.access(op, pointer, length, align, direction).map(Some),
+                    true => {
+                        self.values.memory.volatile_access(op, pointer, length, align, direction)
+                    }
+                    false => {
+                        self.values.memory.access(op, pointer, length, align, direction).map(Some)
+                    }
                 }
             };
             let from = if transfer == Transfer::Set { None } else { place(1, Direction::Read)? };
@@ -38,27 +46,19 @@ impl<'p> Machine<'p> {
             .iter()
             .any(|value| value[0].is_poison() || value[0].taint.has(Taint::ANY_CHOICE))
         {
-            self.touch_in_source(Caveat::EmptyCopy);
-        }
-        if volatile {
-            let kind = if transfer == Transfer::Set {
-                CallKind::VolatileSet
-            } else {
-                CallKind::VolatileCopy
-            };
-            let shown = op
-                .operands
-                .iter()
-                .zip(arguments)
-                .take(3)
-                .map(|(operand, value)| (operand.ty.clone(), value.clone()));
-            self.volatile_event(op, kind, shown.collect())?;
+            self.journal.touch_in_source(Caveat::EmptyCopy);
         }
         Ok(())
     }
 
     /// A volatile copy has no place to copy `from` if it reads what is not memory.
-    fn fill(&mut self, op: Op<'p>, transfer: Transfer, from: Option<Place>, to: Place) -> Flow<()> {
+    pub fn fill(
+        &mut self,
+        op: Op<'p>,
+        transfer: Transfer,
+        from: Option<Place>,
+        to: Place,
+    ) -> Flow<()> {
         let length = to.range.end - to.range.start;
         if let Some(from) = from {
             let distance = from.range.start.abs_diff(to.range.start);
@@ -71,25 +71,25 @@ impl<'p> Machine<'p> {
             let is_plain = |byte: &Byte| {
                 !byte.is_undef() && byte.bits().is_some_and(|bits| bits.block.is_none())
             };
-            if matches!(length, 2 | 4 | 8) && !self.read(&from).iter().all(is_plain) {
-                self.touch_in_source(Caveat::SmallCopy);
+            if matches!(length, 2 | 4 | 8) && !self.values.memory.read(&from).iter().all(is_plain) {
+                self.journal.touch_in_source(Caveat::SmallCopy);
             }
-            return self.copy(&from, &to);
+            return self.values.memory.copy(&from, &to);
         }
         let byte = if transfer != Transfer::Set
             || op.operands[1].as_constant() == Some(&lockstep_ir::Constant::Undef)
         {
             Byte::UNINITIALISED
         } else {
-            let (_, bytes) = self.operand_as_bytes(op, 1)?;
-            bytes[if self.layout.big_endian { bytes.len() - 1 } else { 0 }]
+            let (_, bytes) = self.values.operand_as_bytes(op, 1)?;
+            bytes[if self.setting.layout.big_endian { bytes.len() - 1 } else { 0 }]
         };
-        self.blocks[to.block.index()].contents_mut().fill(to.range, byte);
+        self.values.memory.blocks[to.block.index()].contents_mut().fill(to.range, byte);
         Ok(())
     }
 
     /// The last argument is the size of the elements, which no other thread sees in part.
-    pub fn atomic_transfer(
+    pub(super) fn atomic_transfer(
         &mut self,
         op: Op<'p>,
         transfer: Transfer,
@@ -105,7 +105,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Accesses memory through a pointer argument, with the alignment and permissions that its attributes give.
-    pub fn argument_place(
+    pub(super) fn argument_place(
         &mut self,
         op: Op<'p>,
         arguments: &[Value],
@@ -114,7 +114,7 @@ impl<'p> Machine<'p> {
         direction: Direction,
     ) -> Flow<Place> {
         let (pointer, align) = self.argument_pointer(op, arguments, position, direction)?;
-        self.access(op, pointer, length, align, direction)
+        self.values.memory.access(op, pointer, length, align, direction)
     }
 
     fn argument_pointer(
@@ -124,8 +124,8 @@ impl<'p> Machine<'p> {
         position: usize,
         direction: Direction,
     ) -> Flow<(Pointer, u64)> {
-        let pointer = self.defined_pointer(op, position)?;
-        self.require_defined(op, &arguments[position], "the pointer")?;
+        let pointer = self.values.defined_pointer(op, position)?;
+        self.journal.require_defined(op, &arguments[position], "the pointer")?;
         let of_call =
             op.call().map(|call| call.attributes.function.memory.argument).unwrap_or_default();
         if !direction.allowed_by(op.argument_attributes(position).access.intersect(of_call)) {
@@ -135,43 +135,43 @@ impl<'p> Machine<'p> {
                 direction.noun()
             ));
         }
-        self.check_tail_call(op, pointer)?;
+        self.values.memory.check_tail_call(op, pointer)?;
         Ok((pointer, op.argument_attributes(position).align.unwrap_or(1)))
     }
 
-    pub fn copy(&mut self, from: &Place, to: &Place) -> Flow<()> {
-        let runs = self.read_runs(from);
-        self.burn(runs.len() as u64)?;
-        let contents = self.blocks[to.block.index()].contents_mut();
-        let moved = |offset: u64| offset - from.range.start + to.range.start;
-        for (range, byte) in runs {
-            contents.fill(moved(range.start)..moved(range.end), byte);
-        }
-        Ok(())
-    }
-
     /// `memcmp`, or `bcmp` if the sign of the result does not count.
-    pub fn compare_bytes(&mut self, op: Op<'p>, arguments: &[Value], ordered: bool) -> Flow<Lane> {
-        let length = self.defined_operand(op, 2, "the length")?[0].number().saturating_u64();
+    pub(super) fn compare_bytes(
+        &mut self,
+        op: Op<'p>,
+        arguments: &[Value],
+        ordered: bool,
+    ) -> Flow<Lane> {
+        let length = self.values.defined_operand(op, 2, "the length")?[0].number().saturating_u64();
         if length == 0 {
             return Ok(Lane::bits(Num::ZERO));
         }
         let left = self.argument_place(op, arguments, 0, length, Direction::Read)?;
         let right = self.argument_place(op, arguments, 1, length, Direction::Read)?;
         let mut taint = Taint::NONE;
-        for (range, mine) in self.read_runs(&left) {
+        for (range, mine) in self.values.memory.read_runs(&left) {
             let moved = |offset: u64| offset - left.range.start + right.range.start;
             for (_, theirs) in self
+                .values
+                .memory
                 .read_runs(&Place { range: moved(range.start)..moved(range.end), ..right.clone() })
             {
-                self.burn(1)?;
-                let (a, b) = (self.byte_as_lane(mine), self.byte_as_lane(theirs));
+                self.journal.burn(1)?;
+                let (a, b) = (
+                    self.values.memory.byte_as_lane(mine),
+                    self.values.memory.byte_as_lane(theirs),
+                );
                 taint |= a.taint | b.taint;
                 if let Some(birth) = a.birth().or(b.birth()) {
                     return Ok(Lane::poison(birth).tainted(taint));
                 }
                 if a.number() != b.number() {
                     return Ok(self
+                        .journal
                         .nonzero_result(op, a.number() < b.number(), ordered)
                         .tainted(taint));
                 }
@@ -179,27 +179,9 @@ impl<'p> Machine<'p> {
         }
         Ok(Lane::bits(Num::ZERO).tainted(taint))
     }
+}
 
-    /// Any number but zero, and of the right sign if that counts.
-    pub fn nonzero_result(&mut self, op: Op<'p>, less: bool, ordered: bool) -> Lane {
-        let width = self.width(op.ty);
-        let chosen = self.choose(op, ChoiceKind::Result, 0, width);
-        let fits = !chosen.is_zero() && (!ordered || chosen.bit(width - 1) == less);
-        let result = if fits { chosen } else { Num::from(if less { -1 } else { 1 }).wrap(width) };
-        Lane::bits(result).tainted(Taint::CHOICE)
-    }
-
-    pub fn byte_as_lane(&mut self, byte: Byte) -> Lane {
-        if byte.content == ByteContent::Uninitialised {
-            self.touch_in_source(Caveat::Uninitialised);
-        }
-        let lane = match byte.content {
-            ByteContent::Poison(birth) => Lane::poison(birth),
-            ByteContent::Uninitialised => Lane::bits(0).tainted(Taint::CHOICE),
-            ByteContent::Bits(bits) => Lane::bits(bits.value).tainted(
-                Taint::CHOICE.when(bits.block.is_some_and(|id| self.blocks[id.index()].floats())),
-            ),
-        };
-        lane.tainted(byte.taint.settle(Taint::UNDEF))
-    }
+/// Whether these arguments of a transfer say that it is volatile.
+pub(crate) fn is_volatile(arguments: &[Value]) -> bool {
+    arguments.get(3).is_some_and(|volatile| !volatile[0].number().is_zero())
 }

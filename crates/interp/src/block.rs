@@ -1,12 +1,38 @@
-//! A block of memory.
+//! A block of memory, and a place in one.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use lockstep_ir::ModRef;
 
-use crate::memory::bytes::Byte;
+use crate::byte::Byte;
 use crate::runs::Runs;
+use crate::value::{Basis, BlockId};
 use crate::witness::LocalName;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Direction {
+    Read,
+    Write,
+}
+
+impl Direction {
+    pub fn allowed_by(self, access: ModRef) -> bool {
+        if self == Direction::Read { access.read } else { access.write }
+    }
+
+    pub fn noun(self) -> &'static str {
+        if self == Direction::Read { "read" } else { "write" }
+    }
+}
+
+/// Bytes that may be accessed.
+#[derive(Clone)]
+pub(crate) struct Place {
+    pub block: BlockId,
+    pub range: Range<u64>,
+    pub basis: Option<Basis>,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Block {

@@ -2,12 +2,12 @@
 
 use lockstep_ir::{Intrinsic, Type};
 
-use crate::machine::sets::Slot;
-use crate::machine::{Flow, Machine, Op};
-use crate::memory::access::{Direction, Place};
-use crate::value::Value;
+use crate::block::{Direction, Place};
+use crate::library::Library;
+use crate::op::{Flow, Op};
+use crate::value::{Slot, Value};
 
-impl<'p> Machine<'p> {
+impl<'p> Library<'_, 'p> {
     /// The arguments are the pointer or pointers, the mask and the pass-through.
     pub fn masked_load(
         &mut self,
@@ -15,28 +15,28 @@ impl<'p> Machine<'p> {
         intrinsic: Intrinsic,
         arguments: &[Value],
     ) -> Flow<Slot> {
-        let (_, mut bytes) = self.operand_as_bytes(op, 2)?;
+        let (_, mut bytes) = self.values.operand_as_bytes(op, 2)?;
         for (start, place) in
             self.enabled_places(op, intrinsic, op.ty, arguments, Direction::Read)?
         {
-            let element = self.read(&place);
+            let element = self.values.memory.read(&place);
             bytes[start..start + element.len()].copy_from_slice(&element);
         }
-        self.loaded(op, bytes)
+        self.values.loaded(op, bytes)
     }
 
     /// The arguments are the value, the pointer or pointers and the mask.
-    pub fn masked_store(
+    pub(super) fn masked_store(
         &mut self,
         op: Op<'p>,
         intrinsic: Intrinsic,
         arguments: &[Value],
     ) -> Flow<()> {
-        let (_, bytes) = self.operand_as_bytes(op, 0)?;
+        let (_, bytes) = self.values.operand_as_bytes(op, 0)?;
         for (start, place) in
             self.enabled_places(op, intrinsic, &op.operands[0].ty, arguments, Direction::Write)?
         {
-            self.write(
+            self.values.memory.write(
                 &place,
                 &bytes[start..start + (place.range.end - place.range.start) as usize],
             );
@@ -53,13 +53,13 @@ impl<'p> Machine<'p> {
         arguments: &[Value],
         direction: Direction,
     ) -> Flow<Vec<(usize, Place)>> {
-        if !self.width(ty).is_multiple_of(8) {
+        if !self.setting.width(ty).is_multiple_of(8) {
             return op.unsupported(format!("a masked access of {ty}"));
         }
-        let size = u64::from(self.width(ty) / 8);
+        let size = u64::from(self.setting.width(ty) / 8);
         let position = usize::from(direction == Direction::Write);
         let (pointers, mask) = (&arguments[position], &arguments[position + 1]);
-        self.require_defined(op, mask, "the mask")?;
+        self.journal.require_defined(op, mask, "the mask")?;
         let align = op.argument_attributes(position).align.unwrap_or(1);
         let mut places = Vec::new();
         for lane in (0..mask.len()).filter(|lane| !mask[*lane].number().is_zero()) {
@@ -70,9 +70,12 @@ impl<'p> Machine<'p> {
                 }
                 _ => (&pointers[0], places.len() as u64 * size),
             };
-            let pointer = self.require_pointer(op, base)?.plus(offset);
+            let pointer = self.journal.require_pointer(op, base)?.plus(offset);
             let align = 1 << (align | offset).trailing_zeros();
-            places.push((lane * size as usize, self.access(op, pointer, size, align, direction)?));
+            places.push((
+                lane * size as usize,
+                self.values.memory.access(op, pointer, size, align, direction)?,
+            ));
         }
         Ok(places)
     }

@@ -2,13 +2,14 @@
 
 use lockstep_ir::StringFunction;
 
-use crate::machine::{Flow, Machine, Op};
-use crate::memory::access::{Direction, Place};
-use crate::memory::bytes::Byte;
+use crate::block::{Direction, Place};
+use crate::byte::Byte;
+use crate::library::Library;
+use crate::op::{Flow, Op};
 use crate::value::{Lane, Value};
 
-impl<'p> Machine<'p> {
-    pub fn string_function(
+impl<'p> Library<'_, 'p> {
+    pub(super) fn string_function(
         &mut self,
         op: Op<'p>,
         function: StringFunction,
@@ -16,30 +17,33 @@ impl<'p> Machine<'p> {
     ) -> Flow<Lane> {
         use StringFunction::*;
         let limit = match function {
-            Strnlen => self.defined_operand(op, 1, "the length")?[0].number().saturating_u64(),
+            Strnlen => {
+                self.values.defined_operand(op, 1, "the length")?[0].number().saturating_u64()
+            }
             Memchr | Strncmp | Strncpy | Strncat => {
-                self.defined_operand(op, 2, "the length")?[0].number().saturating_u64()
+                self.values.defined_operand(op, 2, "the length")?[0].number().saturating_u64()
             }
             _ => u64::MAX,
         };
         match function {
             Strnlen => self.string_length(op, arguments, 0, limit).map(Lane::bits),
             Memchr | Strchr => {
-                let wanted =
-                    self.defined_operand(op, 1, "the character")?[0].number().low_u64() as u8;
+                let wanted = self.values.defined_operand(op, 1, "the character")?[0]
+                    .number()
+                    .low_u64() as u8;
                 let stops = |byte: &[u8]| byte[0] == wanted || (function == Strchr && byte[0] == 0);
                 match self.scan(op, arguments, &[0], limit, stops)? {
                     (index, last) if last == [wanted] => {
-                        Ok(Lane::pointer(self.defined_pointer(op, 0)?.plus(index)))
+                        Ok(Lane::pointer(self.values.defined_pointer(op, 0)?.plus(index)))
                     }
-                    _ => Ok(self.zero(op, op.ty)),
+                    _ => Ok(self.setting.zero(op, op.ty)),
                 }
             }
             Strcmp | Strncmp => match self
                 .scan(op, arguments, &[0, 1], limit, |pair| pair[0] != pair[1] || pair[0] == 0)?
                 .1[..]
             {
-                [a, b] if a != b => Ok(self.nonzero_result(op, a < b, true)),
+                [a, b] if a != b => Ok(self.journal.nonzero_result(op, a < b, true)),
                 _ => Ok(Lane::bits(0)),
             },
             Strcpy | Stpcpy | Strncpy | Strcat | Strncat => {
@@ -74,22 +78,22 @@ impl<'p> Machine<'p> {
                 {
                     return op.undefined("the source and destination of the copy overlap");
                 }
-                self.copy(
+                self.values.memory.copy(
                     &Place { range: from.range.start..from.range.start + length, ..from },
                     &to,
                 )?;
             }
-            self.blocks[to.block.index()]
+            self.values.memory.blocks[to.block.index()]
                 .contents_mut()
                 .fill(to.range.start + length..to.range.end, Byte::plain(0));
         }
         match function {
-            Stpcpy => Ok(Lane::pointer(self.defined_pointer(op, 0)?.plus(length))),
+            Stpcpy => Ok(Lane::pointer(self.values.defined_pointer(op, 0)?.plus(length))),
             _ => Ok(arguments[0][0].clone()),
         }
     }
 
-    pub fn string_length(
+    pub(super) fn string_length(
         &mut self,
         op: Op<'p>,
         arguments: &[Value],
@@ -114,8 +118,9 @@ impl<'p> Machine<'p> {
         let starts =
             positions.iter().map(|&at| self.argument_place(op, arguments, at, 1, Direction::Read));
         let starts = starts.collect::<Flow<Vec<Place>>>()?;
-        let room =
-            starts.iter().map(|start| self.blocks[start.block.index()].size - start.range.start);
+        let room = starts
+            .iter()
+            .map(|start| self.values.memory.blocks[start.block.index()].size - start.range.start);
         let (count, mut index, mut last) = (room.fold(limit, u64::min), 0, Vec::new());
         while index < count {
             let bytes = starts
@@ -135,11 +140,17 @@ impl<'p> Machine<'p> {
     }
 
     fn character(&mut self, op: Op<'p>, start: &Place, index: u64) -> Flow<u8> {
-        self.burn(1)?;
+        self.journal.burn(1)?;
         let offset = start.range.start + index;
-        let lane = self.byte_as_lane(self.read(&Place { range: offset..offset + 1, ..*start })[0]);
-        self.require_defined(op, std::slice::from_ref(&lane), "a character of the string")?;
-        self.steer(lane.taint);
+        let lane = self.values.memory.byte_as_lane(
+            self.values.memory.read(&Place { range: offset..offset + 1, ..*start })[0],
+        );
+        self.journal.require_defined(
+            op,
+            std::slice::from_ref(&lane),
+            "a character of the string",
+        )?;
+        self.journal.steer(lane.taint);
         Ok(lane.number().low_u64() as u8)
     }
 }

@@ -5,22 +5,17 @@ use std::rc::Rc;
 use lockstep_ir::{Opcode, Type, ValueAttributes};
 use lockstep_model::Caveat;
 
-use crate::machine::choices::{Choices, Cursor, lane_of};
-use crate::machine::promises::Promises;
-use crate::machine::{Flow, Machine, Op};
-use crate::memory::bytes::{Byte, ByteContent};
+use crate::byte::{Byte, ByteContent};
+use crate::journal::choices::{Choices, Cursor, lane_of};
+use crate::memory::promises::Promises;
 use crate::num::Num;
+use crate::op::{Flow, Op};
+use crate::ops::integer::may_trap;
 use crate::run::{ChoiceMade, Ending};
 use crate::show;
-use crate::value::{Birth, BlockId, Lane, Pointer, Taint, Value};
+use crate::value::{Birth, BlockId, Lane, Pointer, Slot, Taint, Value};
+use crate::values::Values;
 use crate::witness::{ChoiceKey, ChoiceKind, MEMORY, SECOND_LOOK, Step};
-
-/// What a register holds.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Slot {
-    Plain(Value),
-    Set(u32),
-}
 
 pub(crate) struct Set<'p> {
     definition: Definition<'p>,
@@ -66,7 +61,7 @@ struct Visit {
 /// Beyond this depth, choices that the witness does not list go unrecorded.
 const MAX_RECORDED_DEPTH: usize = 32;
 
-impl<'p> Machine<'p> {
+impl<'p> Values<'p> {
     /// A set if any lane of `default` depends on undef, and otherwise that value.
     pub fn define(
         &mut self,
@@ -76,7 +71,7 @@ impl<'p> Machine<'p> {
         if !Taint::of(&default).has(Taint::UNDEF) {
             return Ok(Slot::Plain(default));
         }
-        self.burn(4 * default.len() as u64)?;
+        self.journal.burn(4 * default.len() as u64)?;
         self.sets.push(Rc::new(Set { definition: definition(), default }));
         Ok(Slot::Set(self.sets.len() as u32 - 1))
     }
@@ -89,7 +84,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Whether it is undef itself, so that two looks can always differ.
-    pub fn is_bare_undef(&self, slot: &Slot) -> bool {
+    pub(super) fn is_bare_undef(&self, slot: &Slot) -> bool {
         matches!(slot, Slot::Set(id) if matches!(self.sets[*id as usize].definition, Definition::Undef { .. }))
     }
 
@@ -104,14 +99,14 @@ impl<'p> Machine<'p> {
             let values = operands
                 .into_iter()
                 .filter_map(|slot| if let Slot::Plain(value) = slot { Some(value) } else { None });
-            return self.compute(op, values.collect()).map(Slot::Plain);
+            return self.operations().compute(op, values.collect()).map(Slot::Plain);
         }
-        if crate::ops::integer::may_trap(op.opcode) {
+        if may_trap(op.opcode) {
             let own = (0..)
                 .zip(&operands)
                 .map(|(position, slot)| self.look(op, slot, position))
                 .collect::<Flow<_>>()?;
-            self.compute(op, own)?;
+            self.operations().compute(op, own)?;
         }
         self.derive(op, operands)
     }
@@ -124,7 +119,7 @@ impl<'p> Machine<'p> {
 
     /// Only an instruction's own use of its operands can make it undefined. For a later use that gives poison.
     fn recompute(&mut self, op: Op<'p>, operands: Vec<Value>) -> Flow<Value> {
-        match self.compute(op, operands) {
+        match self.operations().compute(op, operands) {
             Err(ending) if matches!(*ending, Ending::Undefined(_)) => Ok((0..op.ty.lane_count())
                 .map(|_| Lane::poison(Birth::default()).tainted(Taint::UNDEF))
                 .collect()),
@@ -135,14 +130,14 @@ impl<'p> Machine<'p> {
     /// The result of a load of these bytes.
     pub fn loaded(&mut self, op: Op<'p>, bytes: Vec<Byte>) -> Flow<Slot> {
         if op.is_used() {
-            self.leak_loaded(op.ty, &bytes);
+            self.memory.leak_loaded(op.ty, &bytes);
         }
         if bytes.iter().any(|byte| byte.content == ByteContent::Uninitialised) {
-            self.touch_in_source(Caveat::Uninitialised);
+            self.journal.touch_in_source(Caveat::Uninitialised);
         }
         if !bytes.iter().any(|byte| byte.is_undef()) {
-            let value = self.decode(op.ty, &bytes);
-            return Ok(Slot::Plain(self.restrict_result(op, value)));
+            let value = self.memory.decode(op.ty, &bytes);
+            return Ok(Slot::Plain(self.memory.restrict_result(op, value)));
         }
         let mut stores: Vec<u32> = bytes.iter().filter_map(|byte| Some(byte.stored?.0)).collect();
         stores.sort_unstable();
@@ -166,7 +161,7 @@ impl<'p> Machine<'p> {
         let encoded: Vec<_> = stores
             .iter()
             .zip(values)
-            .map(|(id, value)| self.encode(self.stored_sets[*id as usize].ty, value))
+            .map(|(id, value)| self.memory.encode(self.stored_sets[*id as usize].ty, value))
             .collect();
         for byte in &mut bytes {
             if let Some((id, position)) = byte.stored
@@ -176,8 +171,8 @@ impl<'p> Machine<'p> {
                 byte.taint |= Taint::UNDEF;
             }
         }
-        let value = self.decode(op.ty, &bytes);
-        self.restrict_result(op, value)
+        let value = self.memory.decode(op.ty, &bytes);
+        self.memory.restrict_result(op, value)
     }
 
     /// This use's value of an operand, and the bytes that put the operand in memory.
@@ -185,8 +180,8 @@ impl<'p> Machine<'p> {
         let operand = &op.operands[position];
         let slot = self.operand(op, operand)?;
         let value = self.look(op, &slot, position as u32)?;
-        self.burn(self.size_of(op, &operand.ty)? / 4)?;
-        let mut bytes = self.encode(&operand.ty, &value);
+        self.journal.burn(self.setting.size_of(op, &operand.ty)? / 4)?;
+        let mut bytes = self.memory.encode(&operand.ty, &value);
         if let Slot::Set(set) = slot {
             let id = self.stored_sets.len() as u32;
             self.stored_sets.push(StoredSet {
@@ -209,18 +204,18 @@ impl<'p> Machine<'p> {
         let mut path = vec![user.step(position)];
         let mut visit = Visit {
             set,
-            cursor: self.choices.child(Choices::ROOT, path[0]),
+            cursor: self.journal.choices.child(Choices::ROOT, path[0]),
             depth: 1,
             operands: Vec::new(),
         };
         let mut waiting: Vec<Visit> = Vec::new();
         loop {
-            self.burn(1)?;
+            self.journal.burn(1)?;
             path.truncate(visit.depth);
             let set = Rc::clone(&self.sets[visit.set as usize]);
-            let explore = visit.cursor.is_some()
-                || (self.choices.spare_visits > 0 && visit.depth < MAX_RECORDED_DEPTH);
-            self.choices.spare_visits = self.choices.spare_visits.saturating_sub(1);
+            let is_recorded =
+                self.journal.choices.spend_visit() && visit.depth < MAX_RECORDED_DEPTH;
+            let explore = visit.cursor.is_some() || is_recorded;
             let value = if !explore {
                 set.default.clone()
             } else if let Some(child) = self.next_child(&set.definition, &mut visit, &mut path) {
@@ -265,7 +260,7 @@ impl<'p> Machine<'p> {
         };
         let cursor = path[visit.depth..]
             .iter()
-            .fold(visit.cursor, |cursor, step| self.choices.child(cursor, *step));
+            .fold(visit.cursor, |cursor, step| self.journal.choices.child(cursor, *step));
         Some(Visit { set, cursor, depth: path.len(), operands: Vec::new() })
     }
 
@@ -300,16 +295,16 @@ impl<'p> Machine<'p> {
                         *lane = undef_lane(&lane_type, bits);
                     }
                 }
-                return Ok(attributes
-                    .iter()
-                    .fold(value, |value, each| self.restrict(*op, Promises::of(each), ty, value)));
+                return Ok(attributes.iter().fold(value, |value, each| {
+                    self.memory.restrict(*op, Promises::of(each), ty, value)
+                }));
             }
             Definition::Computed { op, .. } => {
                 (*op, self.recompute(*op, std::mem::take(&mut visit.operands))?)
             }
             Definition::Loaded { op, bytes, stores } => {
                 path.push(op.step(MEMORY));
-                let cursor = self.choices.child(visit.cursor, op.step(MEMORY));
+                let cursor = self.journal.choices.child(visit.cursor, op.step(MEMORY));
                 let mut bytes = bytes.clone();
                 for (index, byte) in bytes
                     .iter_mut()
@@ -330,7 +325,7 @@ impl<'p> Machine<'p> {
                 (*op, self.assemble(*op, bytes, stores, &visit.operands))
             }
         };
-        self.trace_seen(op, &value);
+        self.journal.trace_seen(op, &value);
         Ok(value)
     }
 
@@ -344,10 +339,11 @@ impl<'p> Machine<'p> {
         subject: impl FnOnce() -> String,
     ) -> Num {
         let value = self
+            .journal
             .choices
             .at(cursor, kind, index as u32)
-            .map_or(Num::ZERO, |listed| listed.wrap(self.width(ty)));
-        self.choices.record(|| {
+            .map_or(Num::ZERO, |listed| listed.wrap(self.setting.width(ty)));
+        self.journal.choices.record(|| {
             let direct = path[path.len() - 1];
             let instruction = user
                 .function

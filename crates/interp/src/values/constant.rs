@@ -2,18 +2,18 @@
 
 use lockstep_ir::{Constant, Linkage, Operand, Symbol, Type, Value as Named};
 
-use crate::machine::sets::{Definition, Slot, undef_lanes};
-use crate::machine::{Flow, Machine, Op};
-use crate::num::Num;
+use crate::op::{Flow, Op};
 use crate::program::unsupported_type;
-use crate::value::{BlockId, Lane, Pointer, Value, scalar, settled};
+use crate::value::{Lane, Slot, Value, scalar, settled};
+use crate::values::Values;
+use crate::values::sets::{Definition, undef_lanes};
 use crate::world;
 
-impl<'p> Machine<'p> {
+impl<'p> Values<'p> {
     pub fn operand(&mut self, op: Op<'p>, operand: &'p Operand) -> Flow<Slot> {
         match &operand.value {
-            Named::Instruction(id) => Ok(self.frame().registers[id.index()].clone()),
-            Named::Argument(position) => Ok(self.frame().arguments[*position as usize].clone()),
+            Named::Instruction(id) => Ok(self.registers.results[id.index()].clone()),
+            Named::Argument(position) => Ok(self.registers.arguments[*position as usize].clone()),
             Named::Constant(Constant::Int(bits)) => Ok(Slot::Plain(scalar(Lane::bits(bits)))),
             Named::Constant(_) => {
                 let lanes = self.constant(op, operand)?;
@@ -30,7 +30,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Its undef lanes are tainted zeros. Aggregates are walked with a stack, and expressions nest only as deep as the parser lets them.
-    pub fn constant(&mut self, op: Op<'p>, operand: &'p Operand) -> Flow<Value> {
+    pub(super) fn constant(&mut self, op: Op<'p>, operand: &'p Operand) -> Flow<Value> {
         let mut value = Value::new();
         let mut pending = vec![operand];
         while let Some(operand) = pending.pop() {
@@ -38,17 +38,17 @@ impl<'p> Machine<'p> {
             let Some(constant) = operand.as_constant() else {
                 return op.unsupported("an operand that is not constant");
             };
-            self.burn(1)?;
+            self.journal.burn(1)?;
             match constant {
                 Constant::Int(bits) => value.push(Lane::bits(bits)),
                 Constant::Float(bits) => value.push(Lane::bits(*bits)),
                 Constant::Null | Constant::Zero => {
-                    value.extend(ty.lane_types().iter().map(|ty| self.zero(op, ty)))
+                    value.extend(ty.lane_types().iter().map(|ty| self.setting.zero(op, ty)))
                 }
                 Constant::Undef => value.extend(undef_lanes(ty)),
                 Constant::Poison => {
                     let poison =
-                        self.poison(op, |_| "an operand is the constant poison".to_owned());
+                        self.journal.poison(op, || "an operand is the constant poison".to_owned());
                     value.extend((0..ty.lane_count()).map(|_| poison.clone()));
                 }
                 Constant::Aggregate(members) => pending.extend(members.iter().rev()),
@@ -59,7 +59,7 @@ impl<'p> Machine<'p> {
                     value.push(self.address_of(op, ty, Symbol::Function(*id))?)
                 }
                 Constant::Alias(id) => {
-                    let alias = self.program.module.alias(*id);
+                    let alias = self.setting.program.module.alias(*id);
                     let direct = matches!(
                         alias.target.as_constant(),
                         Some(Constant::Global(_) | Constant::Function(_))
@@ -85,7 +85,7 @@ impl<'p> Machine<'p> {
         let unsupported = expression
             .operands
             .iter()
-            .find_map(|operand| unsupported_type(self.layout, &operand.ty));
+            .find_map(|operand| unsupported_type(self.setting.layout, &operand.ty));
         if let Some(what) = unsupported.or(expression.in_range.map(|_| "inrange".to_owned())) {
             return op.unsupported(what);
         }
@@ -95,7 +95,7 @@ impl<'p> Machine<'p> {
             .map(|operand| self.constant(op, operand).map(settled))
             .collect::<Flow<_>>()?;
         let lockstep_ir::Expression { opcode, ty, flags, .. } = expression;
-        self.compute(
+        self.operations().compute(
             Op {
                 opcode,
                 ty,
@@ -110,21 +110,16 @@ impl<'p> Machine<'p> {
     }
 
     fn address_of(&self, op: Op, ty: &Type, symbol: Symbol) -> Flow<Lane> {
-        match self.world.ids.get(&world::name_of(self.pair, self.side, symbol)) {
-            Some(id) if self.blocks[id.index()].address == 0 => Ok(self.zero(op, ty)),
-            Some(id) => Ok(self.start_of(*id)),
-            None => op.unsupported("a global that has no block"),
-        }
-    }
-
-    /// Zero or null, of a scalar type.
-    pub fn zero(&self, op: Op, ty: &Type) -> Lane {
-        match ty {
-            Type::Ptr(space) => {
-                let valid = *space != 0 || op.function.attributes.function.null_pointer_is_valid;
-                Lane::pointer(Pointer::new(0, (!valid).then_some(BlockId::NULL)))
+        match self.setting.world.ids.get(&world::name_of(
+            self.setting.pair,
+            self.setting.side,
+            symbol,
+        )) {
+            Some(id) if self.memory.blocks[id.index()].address == 0 => {
+                Ok(self.setting.zero(op, ty))
             }
-            _ => Lane::bits(Num::ZERO),
+            Some(id) => Ok(self.memory.start_of(*id)),
+            None => op.unsupported("a global that has no block"),
         }
     }
 }

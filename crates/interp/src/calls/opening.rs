@@ -4,22 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use lockstep_ir::{CaptureSet, MemoryEffects, ModRef};
 
-use crate::machine::{Flow, Machine, Op};
-use crate::memory::access::Direction;
-use crate::memory::block::Block;
+use crate::block::Direction;
+use crate::calls::Caller;
+use crate::op::{Flow, Op};
+use crate::record::View;
 use crate::value::{Basis, BlockId, Value};
 use crate::witness::Side;
-
-/// Memory at one moment.
-#[derive(Clone, Default)]
-pub(crate) struct View {
-    /// The non-local blocks and the visible locals.
-    pub blocks: BTreeMap<BlockId, Block>,
-    /// The blocks whose contents count, besides constants.
-    pub readable: BTreeSet<BlockId>,
-    /// The function has ended, so the view is its caller's.
-    pub is_final: bool,
-}
 
 /// A pointer that a callee may use.
 #[derive(Clone, Copy, PartialEq)]
@@ -60,15 +50,7 @@ fn later_access(captures: CaptureSet) -> ModRef {
     ModRef { read: captures.read_provenance, write: captures.provenance }
 }
 
-impl View {
-    pub fn of_everything(blocks: &[Block]) -> View {
-        let blocks: BTreeMap<BlockId, Block> =
-            (0..).map(BlockId).zip(blocks.iter().cloned()).collect();
-        View { readable: blocks.keys().copied().collect(), blocks, is_final: true }
-    }
-}
-
-impl<'p> Machine<'p> {
+impl<'p> Caller<'_, 'p> {
     /// Works out what a call can reach, and then lets escape what it may keep.
     pub(super) fn open_memory(
         &mut self,
@@ -78,11 +60,13 @@ impl<'p> Machine<'p> {
     ) -> Flow<Opening> {
         let mut opening = Opening::default();
         let mut captured = self.argument_routes(op, memory, arguments, &mut opening)?;
-        for &(id, basis) in &self.kept {
-            let access = self.blocks[id.index()].reach.intersect(memory.other);
+        for &(id, basis) in &self.values.memory.kept {
+            let access = self.values.memory.blocks[id.index()].reach.intersect(memory.other);
             opening.add(id, Route { basis, access, argument: None });
         }
-        for (id, block) in (0..).map(BlockId).zip(&self.blocks).filter(|each| !each.1.is_local()) {
+        for (id, block) in
+            (0..).map(BlockId).zip(&self.values.memory.blocks).filter(|each| !each.1.is_local())
+        {
             let access = if block.shielded { ModRef::NONE } else { memory.other };
             opening.add(id, Route { basis: None, access, argument: None });
         }
@@ -90,7 +74,7 @@ impl<'p> Machine<'p> {
 
         let mut weight = 0;
         for id in opening.routes.keys().copied().collect::<Vec<_>>() {
-            let block = &self.blocks[id.index()];
+            let block = &self.values.memory.blocks[id.index()];
             let problems: Vec<_> = opening
                 .routes(id, Direction::Read)
                 .map(|route| self.out_of_reach(op, id, route, Direction::Read))
@@ -105,18 +89,22 @@ impl<'p> Machine<'p> {
             }
         }
         for (id, basis, reach) in captured {
-            let reach = reach.intersect(later_access(self.contracts.capturable(basis)));
+            let reach =
+                reach.intersect(later_access(self.values.memory.contracts.capturable(basis)));
             match (memory.any().write, op.is_used()) {
                 _ if reach == ModRef::NONE => continue,
-                (true, _) => self.blocks[id.index()].escape(reach),
-                (false, true) => self.blocks[id.index()].leak(),
+                (true, _) => self.values.memory.blocks[id.index()].escape(reach),
+                (false, true) => self.values.memory.blocks[id.index()].leak(),
                 (false, false) => continue,
             }
-            self.kept.insert((id, basis));
+            self.values.memory.kept.insert((id, basis));
         }
-        opening.view.blocks =
-            opening.routes.keys().map(|id| (*id, self.blocks[id.index()].clone())).collect();
-        self.burn(16 + 2 * self.blocks.len() as u64 + weight / 2)?;
+        opening.view.blocks = opening
+            .routes
+            .keys()
+            .map(|id| (*id, self.values.memory.blocks[id.index()].clone()))
+            .collect();
+        self.journal.burn(16 + 2 * self.values.memory.blocks.len() as u64 + weight / 2)?;
         Ok(opening)
     }
 
@@ -135,13 +123,16 @@ impl<'p> Machine<'p> {
             let access =
                 if by_value { ModRef::READ } else { attributes.access.intersect(memory.argument) };
             for pointer in value.iter().filter_map(|lane| lane.as_pointer()) {
-                let Some(id) =
-                    self.resolve(pointer).filter(|id| self.is_own_pointer(*id, pointer.basis))
+                let Some(id) = self
+                    .values
+                    .memory
+                    .resolve(pointer)
+                    .filter(|id| self.values.memory.is_own_pointer(*id, pointer.basis))
                 else {
                     continue;
                 };
                 if access != ModRef::NONE {
-                    self.check_tail_call(op, pointer)?;
+                    self.values.memory.check_tail_call(op, pointer)?;
                 }
                 opening.add(id, Route { basis: pointer.basis, access, argument: Some(position) });
                 if !by_value && attributes.sret.is_none() {
@@ -163,13 +154,19 @@ impl<'p> Machine<'p> {
         opening: &mut Opening,
         captured: &mut Vec<(BlockId, Option<Basis>, ModRef)>,
     ) -> Flow<()> {
-        if self.blocks.iter().all(|block| block.reach == ModRef::READ_WRITE && !block.leaked) {
+        if self
+            .values
+            .memory
+            .blocks
+            .iter()
+            .all(|block| block.reach == ModRef::READ_WRITE && !block.leaked)
+        {
             return Ok(());
         }
         let (mut pending, mut scanned): (Vec<BlockId>, _) =
             (opening.routes.keys().copied().collect(), BTreeSet::new());
         while let Some(id) = pending.pop() {
-            let block = &self.blocks[id.index()];
+            let block = &self.values.memory.blocks[id.index()];
             let is_read = opening
                 .routes(id, Direction::Read)
                 .any(|route| self.out_of_reach(op, id, route, Direction::Read).is_none());
@@ -180,8 +177,8 @@ impl<'p> Machine<'p> {
             let pointers: BTreeSet<_> =
                 stored.filter_map(|bits| Some((bits.block?, bits.basis))).collect();
             for (to, basis) in pointers {
-                if (self.blocks[to.index()].is_local() || basis.is_some())
-                    && self.is_own_pointer(to, basis)
+                if (self.values.memory.blocks[to.index()].is_local() || basis.is_some())
+                    && self.values.memory.is_own_pointer(to, basis)
                 {
                     opening.add(to, Route { basis, access: memory.other, argument: None });
                     opening.returnable.insert(to);
@@ -189,7 +186,7 @@ impl<'p> Machine<'p> {
                     pending.push(to);
                 }
             }
-            self.burn(block.contents.weight() / 8)?;
+            self.journal.burn(block.contents.weight() / 8)?;
         }
         Ok(())
     }
@@ -202,15 +199,20 @@ impl<'p> Machine<'p> {
         route: Route,
         direction: Direction,
     ) -> Option<String> {
-        if self.stack_out_of_reach(op).contains(&id) {
+        if self.values.memory.stack_out_of_reach(op).contains(&id) {
             return Some("is on its caller's stack, and the call is tail".to_owned());
         }
-        if self.side == Side::Source
+        if self.setting.side == Side::Source
             && direction == Direction::Write
-            && self.writes_read_only_copy(route.basis)
+            && self.values.memory.writes_read_only_copy(route.basis)
         {
             return Some("is of a byval parameter that the function only reads".to_owned());
         }
-        self.contracts.forbids(id, &self.blocks[id.index()], route.basis, direction)
+        self.values.memory.contracts.forbids(
+            id,
+            &self.values.memory.blocks[id.index()],
+            route.basis,
+            direction,
+        )
     }
 }

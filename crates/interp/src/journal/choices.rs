@@ -1,13 +1,17 @@
 //! A side's choices as a tree of paths, so that an evaluation can tell when no listed choice lies below it.
 
+use std::cell::{Cell, RefCell};
+
 use lockstep_ir::Type;
 use rustc_hash::FxHashMap;
 
-use crate::machine::{Machine, Op};
+use crate::journal::Journal;
 use crate::num::Num;
-use crate::replay::Detail;
+use crate::op::Op;
+use crate::options::Detail;
 use crate::run::ChoiceMade;
 use crate::show;
+use crate::value::{Lane, Taint};
 use crate::witness::{ChoiceKey, ChoiceKind, PRODUCT, SideChoices, Step};
 
 const MAX_RECORDED: usize = 256;
@@ -18,10 +22,10 @@ pub(crate) type Cursor = Option<u32>;
 pub(crate) struct Choices {
     children: FxHashMap<(u32, Step), u32>,
     values: FxHashMap<(u32, ChoiceKind, u32), Num>,
-    pub made: Vec<ChoiceMade>,
+    made: RefCell<Vec<ChoiceMade>>,
     recording: bool,
     /// How many more sets may be evaluated only to record the choices that they ask for.
-    pub spare_visits: u32,
+    spare_visits: Cell<u32>,
 }
 
 impl Choices {
@@ -40,9 +44,9 @@ impl Choices {
         Choices {
             children,
             values,
-            made: Vec::new(),
+            made: RefCell::default(),
             recording,
-            spare_visits: if recording { 2048 } else { 0 },
+            spare_visits: Cell::new(if recording { 2048 } else { 0 }),
         }
     }
 
@@ -58,24 +62,34 @@ impl Choices {
         self.at(self.child(Choices::ROOT, step), kind, index)
     }
 
-    pub fn record(&mut self, choice: impl FnOnce() -> ChoiceMade) {
-        if self.recording && self.made.len() < MAX_RECORDED {
+    /// Whether one more set may be evaluated only to record its choices.
+    pub fn spend_visit(&self) -> bool {
+        self.spare_visits.replace(self.spare_visits.get().saturating_sub(1)) > 0
+    }
+
+    pub fn take_made(&self) -> Vec<ChoiceMade> {
+        self.made.take()
+    }
+
+    pub fn record(&self, choice: impl FnOnce() -> ChoiceMade) {
+        let mut made = self.made.borrow_mut();
+        if self.recording && made.len() < MAX_RECORDED {
             let choice = choice();
-            if self.made.iter().all(|earlier| earlier.key != choice.key) {
-                self.made.push(choice);
+            if made.iter().all(|earlier| earlier.key != choice.key) {
+                made.push(choice);
             }
         }
     }
 }
 
-impl Machine<'_> {
+impl<'p> Journal<'p> {
     /// A choice of this many bits that belongs to the site.
-    pub fn choose(&mut self, op: Op, kind: ChoiceKind, lane: usize, width: u32) -> Num {
+    pub fn choose(&self, op: Op, kind: ChoiceKind, lane: usize, width: u32) -> Num {
         self.choose_typed(op, kind, lane, &Type::Int(width))
     }
 
-    pub fn choose_typed(&mut self, op: Op, kind: ChoiceKind, lane: usize, ty: &Type) -> Num {
-        let width = self.width(ty);
+    pub fn choose_typed(&self, op: Op, kind: ChoiceKind, lane: usize, ty: &Type) -> Num {
+        let width = self.setting.width(ty);
         let value = self
             .choices
             .listed(op.step(0), kind, lane as u32)
@@ -112,6 +126,15 @@ impl Machine<'_> {
             }
         });
         value
+    }
+
+    /// Any number but zero, and of the right sign if that counts.
+    pub fn nonzero_result(&self, op: Op<'p>, less: bool, ordered: bool) -> Lane {
+        let width = self.setting.width(op.ty);
+        let chosen = self.choose(op, ChoiceKind::Result, 0, width);
+        let fits = !chosen.is_zero() && (!ordered || chosen.bit(width - 1) == less);
+        let result = if fits { chosen } else { Num::from(if less { -1 } else { 1 }).wrap(width) };
+        Lane::bits(result).tainted(Taint::CHOICE)
     }
 }
 

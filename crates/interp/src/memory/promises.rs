@@ -1,13 +1,12 @@
-//! What attributes and metadata promise about a value, and the uses at which poison and undef are undefined behaviour.
+//! What attributes and metadata promise about a value.
 
 use lockstep_ir::{InstructionMetadata, IntRange, Type, ValueAttributes};
 
-use crate::machine::sets::Slot;
-use crate::machine::{Flow, Machine, Op};
+use crate::memory::Memory;
+use crate::op::{Flow, Op};
 use crate::show;
 use crate::softfloat::Format;
-use crate::value::{Lane, Pointer, Taint, Value, settled};
-use crate::witness::{RESULT, SECOND_LOOK};
+use crate::value::{Lane, Taint, Value};
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Promises<'p> {
@@ -60,7 +59,7 @@ impl<'p> Promises<'p> {
         }
     }
 
-    fn of_result(op: Op<'p>) -> impl Iterator<Item = Self> {
+    pub fn of_result(op: Op<'p>) -> impl Iterator<Item = Self> {
         op.call()
             .map(|call| Promises::of(&call.attributes.result))
             .into_iter()
@@ -103,7 +102,7 @@ impl<'p> Promises<'p> {
     }
 }
 
-impl<'p> Machine<'p> {
+impl<'p> Memory<'p> {
     /// Makes poison of each lane that breaks a promise.
     pub fn restrict(
         &mut self,
@@ -133,13 +132,10 @@ impl<'p> Machine<'p> {
                 lane.taint = lane.taint.settle(Taint::NAN);
             }
             if let Some(how) = promises.broken_by(&ty, lane) {
-                let why = |machine: &Self| {
-                    format!(
-                        "{} {how}",
-                        show::value(&machine.blocks, &ty, std::slice::from_ref(lane))
-                    )
+                let why = || {
+                    format!("{} {how}", show::value(&self.blocks, &ty, std::slice::from_ref(lane)))
                 };
-                *lane = self.poison(op, why).tainted(lane.taint);
+                *lane = self.journal.poison(op, why).tainted(lane.taint);
             }
         }
         value
@@ -150,38 +146,6 @@ impl<'p> Machine<'p> {
             .fold(value, |value, promises| self.restrict(op, promises, op.ty, value))
     }
 
-    /// Checks the binding promises about the result of a load or call, to which `restrict_result` has been applied.
-    pub fn promised_result(&mut self, op: Op<'p>, slot: Slot) -> Flow<Slot> {
-        Promises::of_result(op).filter(|promises| promises.are_binding()).try_fold(
-            slot,
-            |slot, promises| {
-                let value = self.defined(op, &slot, RESULT, "the noundef result")?;
-                self.require_dereferenceable(op, promises, &value)?;
-                Ok(Slot::Plain(value))
-            },
-        )
-    }
-
-    /// The value that a use with these promises sees.
-    pub fn promised(
-        &mut self,
-        op: Op<'p>,
-        promises: Promises,
-        (ty, slot): (&Type, &Slot),
-        position: u32,
-        what: &str,
-    ) -> Flow<Value> {
-        if !promises.are_binding() {
-            let value = self.look(op, slot, position)?;
-            return Ok(settled(self.restrict(op, promises, ty, value)));
-        }
-        let value = self.defined(op, slot, position, what)?;
-        let value = self.restrict(op, promises, ty, value);
-        self.require_defined(op, &value, what)?;
-        self.require_dereferenceable(op, promises, &value)?;
-        Ok(value)
-    }
-
     pub fn require_dereferenceable(
         &mut self,
         op: Op<'p>,
@@ -190,7 +154,7 @@ impl<'p> Machine<'p> {
     ) -> Flow<()> {
         let Some(pointer) = value.first().and_then(Lane::as_pointer) else { return Ok(()) };
         let unless_null = if pointer.address == 0 { 0 } else { promises.dereferenceable_or_null };
-        let sret = promises.sret.and_then(|ty| self.layout.alloc_size(ty)).unwrap_or(0);
+        let sret = promises.sret.and_then(|ty| self.setting.layout.alloc_size(ty)).unwrap_or(0);
         let length = promises.dereferenceable.max(unless_null).max(sret);
         match self.locate(pointer, length) {
             Err(problem) if length > 0 => {
@@ -201,54 +165,6 @@ impl<'p> Machine<'p> {
                 ))
             }
             _ => Ok(()),
-        }
-    }
-
-    /// Takes two looks at a value that must be neither poison nor undef.
-    pub fn defined(&mut self, op: Op<'p>, slot: &Slot, position: u32, what: &str) -> Flow<Value> {
-        let first = self.look(op, slot, position)?;
-        self.require_defined(op, &first, what)?;
-        if let Slot::Set(_) = slot {
-            let second = self.look(op, slot, position | SECOND_LOOK)?;
-            self.require_defined(op, &second, what)?;
-            if self.is_bare_undef(slot) {
-                return op.undefined(format!("{what} is undef"));
-            }
-            if first.iter().zip(&second).any(|(a, b)| a.number() != b.number()) {
-                return op
-                    .undefined(format!("{what} depends on undef, and two looks at it differ"));
-            }
-        }
-        Ok(settled(first))
-    }
-
-    pub fn defined_operand(&mut self, op: Op<'p>, position: usize, what: &str) -> Flow<Value> {
-        let slot = self.operand(op, &op.operands[position])?;
-        self.defined(op, &slot, position as u32, what)
-    }
-
-    pub fn defined_pointer(&mut self, op: Op<'p>, position: usize) -> Flow<Pointer> {
-        let value = self.defined_operand(op, position, "the pointer")?;
-        self.require_pointer(op, &value[0])
-    }
-
-    pub fn require_pointer(&mut self, op: Op<'p>, lane: &Lane) -> Flow<Pointer> {
-        self.require_defined(op, std::slice::from_ref(lane), "the pointer")?;
-        lane.as_pointer().map_or_else(|| op.unsupported("a pointer of another type"), Ok)
-    }
-
-    pub fn require_defined(&mut self, op: Op<'p>, value: &[Lane], what: &str) -> Flow<()> {
-        self.steer(Taint::of(value).without(Taint::NAN));
-        let Some(birth) = value.iter().find_map(Lane::birth) else { return Ok(()) };
-        match self.birth_note(birth) {
-            Some(note) if note.line == op.line => {
-                op.undefined(format!("{what} is poison: {}", note.text))
-            }
-            Some(note) => op.undefined(format!(
-                "{what} is poison, born at line {} because {}",
-                note.line, note.text
-            )),
-            None => op.undefined(format!("{what} is poison")),
         }
     }
 }

@@ -1,10 +1,11 @@
 //! What is kept of each call of an unknown function, and of each volatile access.
 
-use lockstep_ir::{MemoryEffects, Type};
-use lockstep_model::Promise;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::calls::view::View;
-use crate::memory::block::Block;
+use lockstep_ir::{MemoryEffects, Type};
+use lockstep_model::{Caveat, Promise};
+
+use crate::block::Block;
 use crate::run::{CallMade, EffectKey};
 use crate::show;
 use crate::value::{BlockId, Lane, Pointer, Value};
@@ -48,7 +49,7 @@ pub(crate) struct CallRecord {
     pub result_type: Type,
     /// Memory just before the call.
     pub view: View,
-    /// `Machine::unseen_writes`, as far as the callee may read that memory.
+    /// The last events that may have written inaccessible and other memory, as far as the callee may read that memory.
     pub unseen_writes: [Option<usize>; 2],
     pub key: EffectKey,
     /// The position among the target's calls of the one whose effect this functional call shares.
@@ -219,5 +220,70 @@ impl CallRecord {
             allocates: self.limits.allocates,
             promised_size: self.limits.promised_size,
         }
+    }
+}
+
+impl CallRecord {
+    /// A promise that may keep the callee from reading some of its view.
+    pub fn hiding_promise(&self) -> Option<Promise> {
+        self.limits.exceeds_caller.or(self.limits.may_see_less.then_some(Promise::AliasScopes))
+    }
+
+    /// For two calls on one side.
+    pub fn has_equal_inputs(&self, other: &CallRecord) -> bool {
+        let same_contents = |a: &BlockId, b: &BlockId| {
+            let (mine, theirs) = (&self.view.blocks[a], &other.view.blocks[b]);
+            (mine.alive, mine.size) == (theirs.alive, theirs.size)
+                && mine
+                    .contents
+                    .zip(&theirs.contents, mine.size)
+                    .all(|(_, a, b)| a.content.is_like(b.content))
+        };
+        let block = |lane: &Lane| lane.as_pointer().map(|pointer| pointer.block);
+        let same_lane = |(a, b): (&Lane, &Lane)| match (block(a).flatten(), block(b).flatten()) {
+            (Some(a), Some(b)) if self.copies.contains(&a) && other.copies.contains(&b) => {
+                same_contents(&a, &b)
+            }
+            _ => (a.is_poison(), a.number(), block(a)) == (b.is_poison(), b.number(), block(b)),
+        };
+        self.arguments
+            .iter()
+            .zip(&other.arguments)
+            .flat_map(|(a, b)| a.1.iter().zip(&b.1))
+            .all(same_lane)
+            && self.view.readable.intersection(&other.view.readable).all(|id| same_contents(id, id))
+    }
+
+    /// Why a source call and the target's, given one effect, took different parts of it.
+    pub fn doubt_of_effect(&self, target: &CallRecord) -> Option<Caveat> {
+        let (mine, theirs) = (&self.limits, &target.limits);
+        let changes = |call: &CallRecord| [call.done.written.len(), call.done.freed.len()];
+        let returns_alike =
+            mine.returned_argument.is_none() || mine.returned_argument == theirs.returned_argument;
+        if (mine.allocates && !theirs.allocates) || !returns_alike {
+            Some(Caveat::WeakerCall)
+        } else {
+            (!target.done.breached && changes(self) != changes(target))
+                .then_some(Caveat::StrongerCall)
+        }
+    }
+}
+
+/// Memory at one moment.
+#[derive(Clone, Default)]
+pub(crate) struct View {
+    /// The non-local blocks and the visible locals.
+    pub blocks: BTreeMap<BlockId, Block>,
+    /// The blocks whose contents count, besides constants.
+    pub readable: BTreeSet<BlockId>,
+    /// The function has ended, so the view is its caller's.
+    pub is_final: bool,
+}
+
+impl View {
+    pub fn of_everything(blocks: &[Block]) -> View {
+        let blocks: BTreeMap<BlockId, Block> =
+            (0..).map(BlockId).zip(blocks.iter().cloned()).collect();
+        View { readable: blocks.keys().copied().collect(), blocks, is_final: true }
     }
 }

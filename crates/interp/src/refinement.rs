@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use lockstep_ir::Type;
 use lockstep_model::Caveat;
 
-use crate::calls::CallRecord;
-use crate::calls::view::View;
-use crate::memory::block::{Block, BlockKind};
-use crate::memory::bytes::{Bits, Byte, ByteContent};
+use crate::block::{Block, BlockKind};
+use crate::byte::{Bits, Byte, ByteContent};
+use crate::record::{CallRecord, View};
 use crate::softfloat::Format;
 use crate::value::{Birth, BlockId, Content, Lane, Pointer, Taint};
 

@@ -2,12 +2,23 @@
 
 use std::sync::LazyLock;
 
-use lockstep_ir::{Flags, Function, InstructionMetadata, Opcode, Operand, Type, ValueAttributes};
+use lockstep_ir::{
+    Flags, Function, FunctionId, InstructionMetadata, Opcode, Operand, Type, ValueAttributes,
+};
 
-use crate::machine::Flow;
 use crate::program::{CallFacts, Code, Facts, Program};
 use crate::run::{Ending, Note};
 use crate::witness::{Site, Step};
+
+pub(crate) fn direct_callee(op: Op) -> Option<FunctionId> {
+    match op.operands.get(op.inputs().len())?.as_constant()? {
+        lockstep_ir::Constant::Function(id) => Some(*id),
+        _ => None,
+    }
+}
+
+/// The error is how the run ends.
+pub(crate) type Flow<T> = Result<T, Box<Ending>>;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Op<'p> {
@@ -26,6 +37,7 @@ pub(crate) struct Op<'p> {
 }
 
 static NO_FLAGS: LazyLock<Flags> = LazyLock::new(Flags::default);
+
 static NO_ATTRIBUTES: LazyLock<ValueAttributes> = LazyLock::new(ValueAttributes::default);
 
 impl<'p> Op<'p> {

@@ -3,14 +3,15 @@
 use lockstep_ir::Bundle;
 use lockstep_model::Caveat;
 
-use crate::machine::promises::Promises;
-use crate::machine::{Flow, Machine, Op};
+use crate::library::Library;
+use crate::memory::promises::Promises;
+use crate::op::{Flow, Op};
 use crate::show;
 use crate::value::{Lane, Value, scalar};
 
-impl<'p> Machine<'p> {
+impl<'p> Library<'_, 'p> {
     pub(super) fn assume(&mut self, op: Op<'p>) -> Flow<()> {
-        if self.defined_operand(op, 0, "the assumed condition")?[0].number().is_zero() {
+        if self.values.defined_operand(op, 0, "the assumed condition")?[0].number().is_zero() {
             return op.undefined("the assumed condition is false");
         }
         let bundles = op.opcode.call().map_or(&[][..], |call| &call.bundles);
@@ -21,7 +22,11 @@ impl<'p> Machine<'p> {
     }
 
     fn doubt_bundle(&mut self, op: Op<'p>, bundle: &Bundle) {
-        self.doubt_about(op, Caveat::AttributeInPart, format!("the assumption \"{}\"", bundle.tag));
+        self.journal.doubt_about(
+            op,
+            Caveat::AttributeInPart,
+            format!("the assumption \"{}\"", bundle.tag),
+        );
     }
 
     fn assume_bundle(&mut self, op: Op<'p>, bundle: &Bundle) -> Flow<()> {
@@ -29,7 +34,7 @@ impl<'p> Machine<'p> {
         let values = bundle
             .operands
             .clone()
-            .map(|position| self.defined_operand(op, position, &what))
+            .map(|position| self.values.defined_operand(op, position, &what))
             .collect::<Flow<Vec<Value>>>()?;
         let lane = |index: usize| values.get(index).and_then(|value| value.first());
         let number = |index: usize| lane(index).map_or(0, |lane| lane.number().saturating_u64());
@@ -49,7 +54,9 @@ impl<'p> Machine<'p> {
             "align" if number(1).is_power_of_two() => {
                 let offset = lane(2).map_or(0, |lane| {
                     lane.number()
-                        .signed(self.width(&op.operands[bundle.operands.start + 2].ty).max(1))
+                        .signed(
+                            self.setting.width(&op.operands[bundle.operands.start + 2].ty).max(1),
+                        )
                         .low_u64()
                 });
                 (pointer, promises.align) = (pointer.plus(offset.wrapping_neg()), Some(number(1)));
@@ -61,24 +68,28 @@ impl<'p> Machine<'p> {
             }
             "align" => {}
             "separate_storage" => {
-                let other =
-                    lane(1).and_then(Lane::as_pointer).and_then(|other| self.resolve(other));
-                if other.is_some() && other == self.resolve(pointer) && pointer.address != 0 {
+                let other = lane(1)
+                    .and_then(Lane::as_pointer)
+                    .and_then(|other| self.values.memory.resolve(other));
+                if other.is_some()
+                    && other == self.values.memory.resolve(pointer)
+                    && pointer.address != 0
+                {
                     return op.undefined(format!(
                         "the storage of {} is not separate from the other pointer's",
-                        show::pointer(&self.blocks, pointer)
+                        show::pointer(&self.values.memory.blocks, pointer)
                     ));
                 }
             }
             _ => self.doubt_bundle(op, bundle),
         }
-        let value = self.restrict(
+        let value = self.values.memory.restrict(
             op,
             promises,
             &op.operands[bundle.operands.start].ty,
             scalar(Lane::pointer(pointer)),
         );
-        self.require_defined(op, &value, &what)?;
-        self.require_dereferenceable(op, promises, &value)
+        self.journal.require_defined(op, &value, &what)?;
+        self.values.memory.require_dereferenceable(op, promises, &value)
     }
 }

@@ -6,23 +6,29 @@ use std::ops::Range;
 use lockstep_ir::Type;
 use rustc_hash::FxHashSet;
 
-use crate::machine::sets::Slot;
-use crate::machine::{Machine, Op};
+use crate::block::Block;
+use crate::journal::Journal;
 use crate::num::Num;
-use crate::replay::Detail;
+use crate::op::Op;
+use crate::options::Detail;
 use crate::run::{Ending, LoadMade, Note, Run, StepTaken};
 use crate::show;
-use crate::value::{Birth, BlockId, Lane, Pointer, Value};
+use crate::value::{Birth, BlockId, Lane, Pointer, Slot, Value};
 use crate::witness::Site;
 
 /// How many steps, and how many blocks, are kept from each end of a long run.
 const KEPT_STEPS: usize = 100;
+
 const KEPT_BLOCKS: usize = 20;
+
 const MAX_BIRTHS: usize = 1 << 14;
+
 const MAX_TOUCHED: usize = 1 << 12;
+
 const MAX_SEEN: usize = 4;
-const MAX_CALLS: usize = 200;
+
 const MAX_LOADS: usize = 256;
+
 const MAX_COMPARISONS: usize = 64;
 
 /// The offsets that were accessed in each block, each with the line that last wrote it.
@@ -89,64 +95,66 @@ impl<T, const KEPT: usize> Ends<T, KEPT> {
     }
 }
 
-impl<'p> Machine<'p> {
+impl<'p> Journal<'p> {
     fn is_traced(&self) -> bool {
-        self.options.detail == Detail::Trace
+        self.setting.options.detail == Detail::Trace
     }
 
     /// New poison, and why it arises.
-    pub fn poison(&mut self, op: Op, why: impl FnOnce(&Self) -> String) -> Lane {
-        if !self.is_traced() || self.trace.births.len() >= MAX_BIRTHS {
+    pub fn poison(&self, op: Op, why: impl FnOnce() -> String) -> Lane {
+        if !self.is_traced() || self.trace.borrow().births.len() >= MAX_BIRTHS {
             return Lane::poison(Birth::default());
         }
-        let note = Note { line: op.line, text: why(self) };
-        self.trace.births.push((op.site, note));
-        Lane::poison(Birth(Some(self.trace.births.len() as u32 - 1)))
+        let note = Note { line: op.line, text: why() };
+        let births = &mut self.trace.borrow_mut().births;
+        births.push((op.site, note));
+        Lane::poison(Birth(Some(births.len() as u32 - 1)))
     }
 
-    pub fn birth_note(&self, birth: Birth) -> Option<&Note> {
-        Some(&self.trace.births[birth.0? as usize].1)
+    pub(super) fn birth_note(&self, birth: Birth) -> Option<Note> {
+        Some(self.trace.borrow().births[birth.0? as usize].1.clone())
     }
 
-    pub fn trace_step(&mut self, op: Op<'p>, action: impl FnOnce() -> Action<'p>) {
+    pub fn trace_step(&self, op: Op<'p>, action: impl FnOnce() -> Action<'p>) {
         if self.is_traced() {
-            self.trace.steps.push(Step { op, action: action(), seen: Vec::new() });
+            let step = Step { op, action: action(), seen: Vec::new() };
+            self.trace.borrow_mut().steps.push(step);
         }
     }
 
     /// A branch or `ret` that ends the run without a fault has its step already.
-    pub fn trace_ending(&mut self, op: Op<'p>, ending: &Ending) {
+    pub fn trace_ending(&self, op: Op<'p>, ending: &Ending) {
         if !matches!(ending, Ending::Returns { .. } | Ending::Diverges { .. } | Ending::OutOfFuel) {
             self.trace_step(op, || Action::Stop(ending.clone()));
         }
     }
 
-    pub fn trace_load(&mut self, id: BlockId, offset: u64, ty: &'p Type) {
-        let block = &self.blocks[id.index()];
-        let is_input =
-            !block.is_local() && !block.is_constant() && self.options.detail == Detail::Requests;
-        if is_input && self.trace.loads.len() < MAX_LOADS && self.trace.loaded.insert((id, offset))
+    pub fn trace_load(&self, id: BlockId, offset: u64, ty: &'p Type) {
+        let mut trace = self.trace.borrow_mut();
+        if self.setting.options.detail == Detail::Requests
+            && trace.loads.len() < MAX_LOADS
+            && trace.loaded.insert((id, offset))
         {
-            self.trace.loads.push((id, offset, ty));
+            trace.loads.push((id, offset, ty));
         }
     }
 
-    pub fn trace_comparison(&mut self, left: &Num, right: &Num) {
-        let comparisons = &mut self.trace.comparisons;
-        if self.options.detail == Detail::Requests {
+    pub fn trace_comparison(&self, left: &Num, right: &Num) {
+        let comparisons = &mut self.trace.borrow_mut().comparisons;
+        if self.setting.options.detail == Detail::Requests {
             comparisons.truncate(MAX_COMPARISONS - 1);
             comparisons.push_front([left.low_u64(), right.low_u64()]);
         }
     }
 
-    pub fn trace_block(&mut self, name: &'p str) {
+    pub fn trace_block(&self, name: &'p str) {
         if self.is_traced() {
-            self.trace.path.push(name);
+            self.trace.borrow_mut().path.push(name);
         }
     }
 
-    pub fn trace_seen(&mut self, op: Op<'p>, value: &Value) {
-        let Ends { first, last, .. } = &mut self.trace.steps;
+    pub fn trace_seen(&self, op: Op<'p>, value: &Value) {
+        let Ends { first, last, .. } = &mut self.trace.borrow_mut().steps;
         if let Some(step) = first.iter_mut().chain(last).find(|step| step.op.site == op.site)
             && step.seen.len() < MAX_SEEN
             && !step.seen.contains(value)
@@ -155,9 +163,10 @@ impl<'p> Machine<'p> {
         }
     }
 
-    pub fn trace_touch(&mut self, block: BlockId, range: Range<u64>, written_at: Option<u32>) {
+    pub fn trace_touch(&self, block: BlockId, range: Range<u64>, written_at: Option<u32>) {
         if self.is_traced() {
-            let touched = self.trace.touched.entry(block).or_default();
+            let mut trace = self.trace.borrow_mut();
+            let touched = trace.touched.entry(block).or_default();
             for offset in range.take(MAX_TOUCHED.saturating_sub(touched.len()).min(256)) {
                 let line = touched.entry(offset).or_default();
                 *line = written_at.or(*line);
@@ -165,51 +174,35 @@ impl<'p> Machine<'p> {
         }
     }
 
-    pub fn describe(&mut self, ending: Ending) -> Run {
-        let listed = if self.options.detail >= Detail::Requests { MAX_CALLS } else { 0 };
+    /// All of a run but its calls and visits.
+    pub fn describe(&self, ending: Ending, blocks: &[Block], returned: &[Value; 2]) -> Run {
+        let trace = self.trace.borrow();
+        let load = |&(id, offset, ty): &(BlockId, u64, &Type)| LoadMade {
+            block: self.setting.world.names[id.index()].clone(),
+            offset,
+            ty: ty.clone(),
+        };
         Run {
-            summary: self.summary(&ending),
+            summary: self.summary(&ending, blocks, returned),
             ending,
-            work: self.options.fuel - self.fuel,
-            calls: self
-                .calls
-                .iter()
-                .take(listed)
-                .map(|call| call.describe(&self.blocks, self.world))
-                .collect(),
-            choices: std::mem::take(&mut self.choices.made),
-            visits: std::mem::take(&mut self.visits),
-            loads: self
-                .trace
-                .loads
-                .iter()
-                .map(|&(id, offset, ty)| LoadMade {
-                    block: self.world.names[id.index()].clone(),
-                    offset,
-                    ty: ty.clone(),
-                })
-                .collect(),
-            comparisons: std::mem::take(&mut self.trace.comparisons).into(),
-            steps: self
-                .trace
+            work: self.setting.options.fuel - self.fuel.get(),
+            choices: self.choices.take_made(),
+            loads: trace.loads.iter().map(load).collect(),
+            comparisons: trace.comparisons.iter().copied().collect(),
+            steps: trace
                 .steps
                 .iter()
-                .map(|(skipped, step)| self.describe_step(step, skipped))
+                .map(|(skipped, step)| self.describe_step(blocks, step, skipped))
                 .collect(),
-            path: self
-                .trace
-                .path
-                .iter()
-                .map(|(skipped, name)| (skipped, (*name).to_owned()))
-                .collect(),
+            path: trace.path.iter().map(|(skipped, name)| (skipped, (*name).to_owned())).collect(),
+            ..Run::default()
         }
     }
 
-    fn summary(&self, ending: &Ending) -> String {
-        let [first, second] = self
-            .returned
+    fn summary(&self, ending: &Ending, blocks: &[Block], returned: &[Value; 2]) -> String {
+        let [first, second] = returned
             .each_ref()
-            .map(|look| show::value(&self.blocks, &self.program.function.ty.result, look));
+            .map(|look| show::value(blocks, &self.setting.program.function.ty.result, look));
         match ending {
             Ending::Returns { .. } if first.is_empty() => "returns".to_owned(),
             Ending::Returns { .. } if first == second => format!("returns {first}"),
@@ -225,19 +218,19 @@ impl<'p> Machine<'p> {
         }
     }
 
-    fn describe_step(&self, step: &Step<'p>, skipped_before: u64) -> StepTaken {
-        let op = step.op;
+    fn describe_step(&self, blocks: &[Block], step: &Step<'p>, skipped_before: u64) -> StepTaken {
+        let (op, trace) = (step.op, self.trace.borrow());
         let first_operand = |value: &Value| {
-            op.operands.first().map(|operand| show::value(&self.blocks, &operand.ty, value))
+            op.operands.first().map(|operand| show::value(blocks, &operand.ty, value))
         };
         let born_here = |value: &Value| {
             let mut births =
-                value.iter().filter_map(|lane| Some(&self.trace.births[lane.birth()?.0? as usize]));
+                value.iter().filter_map(|lane| Some(&trace.births[lane.birth()?.0? as usize]));
             births.find(|birth| birth.0 == op.site).map(|birth| birth.1.text.clone())
         };
         let (text, bits, note) = match &step.action {
             Action::Result(Slot::Plain(_)) if *op.ty == Type::Void => (
-                self.callee_name(op).map(|name| format!("@{name}")).unwrap_or_default(),
+                self.setting.callee_name(op).map(|name| format!("@{name}")).unwrap_or_default(),
                 None,
                 None,
             ),
@@ -246,14 +239,14 @@ impl<'p> Machine<'p> {
                     !lane.is_poison() && !op.ty.is_vector() && !op.ty.is_aggregate()
                 });
                 (
-                    show::value(&self.blocks, op.ty, value),
+                    show::value(blocks, op.ty, value),
                     scalar.map(|lane| lane.number().magnitude()),
                     born_here(value),
                 )
             }
             Action::Result(Slot::Set(_)) => {
                 let seen: Vec<String> =
-                    step.seen.iter().map(|value| show::value(&self.blocks, op.ty, value)).collect();
+                    step.seen.iter().map(|value| show::value(blocks, op.ty, value)).collect();
                 let note = step.seen.iter().find_map(born_here).unwrap_or_else(|| {
                     "depends on undef, so each use may see another value".to_owned()
                 });
@@ -267,7 +260,7 @@ impl<'p> Machine<'p> {
                 format!(
                     "{} to {}",
                     first_operand(value).unwrap_or_default(),
-                    show::pointer(&self.blocks, *to)
+                    show::pointer(blocks, *to)
                 ),
                 None,
                 None,
@@ -280,7 +273,7 @@ impl<'p> Machine<'p> {
                 ("undefined behaviour".to_owned(), None, Some(note.text.clone()))
             }
             Action::Stop(Ending::StaysInCall { .. }) => ("never returns".to_owned(), None, None),
-            Action::Stop(ending) => (self.summary(ending), None, None),
+            Action::Stop(ending) => (self.summary(ending, blocks, &Default::default()), None, None),
         };
         let ty = if matches!(step.action, Action::Result(_)) { op.ty.clone() } else { Type::Void };
         StepTaken {

@@ -1,0 +1,96 @@
+//! The contents of the non-local blocks at the start.
+
+use std::rc::Rc;
+
+use lockstep_ir::{Constant, Global, Operand, Symbol};
+use lockstep_model::Caveat;
+
+use crate::byte::Byte;
+use crate::memory::bytes::members;
+use crate::op::{Flow, Op};
+use crate::program::unsupported_type;
+use crate::runs::Runs;
+use crate::value::Taint;
+use crate::values::Values;
+use crate::world;
+
+impl<'p> Values<'p> {
+    pub fn fill_initial_memory(&mut self, op: Op<'p>) -> Flow<()> {
+        let (world, witness, module) =
+            (self.setting.world, self.setting.witness, self.setting.program.module);
+        for (index, name) in world.names.iter().enumerate().skip(1) {
+            let global = match world::symbol(self.setting.pair, self.setting.side, name) {
+                Some(Symbol::Global(id)) => Some(module.global(id)),
+                _ => None,
+            };
+            if let Some(global) = global.filter(|global| self.is_folded_in_target(global)) {
+                let name = format!("@{}", global.name);
+                self.journal.doubt_about(
+                    Op { line: global.line, ..op },
+                    Caveat::PrivateGlobal,
+                    name,
+                );
+            }
+            let fixed = global.filter(|global| {
+                global.constant
+                    && !global.externally_initialized
+                    && !global.linkage.is_interposable()
+            });
+            let contents = match fixed
+                .and_then(|global| Some((global.initializer.as_ref()?, global.line)))
+            {
+                Some((initializer, line)) => self.initialiser(Op { line, ..op }, initializer)?,
+                None => witness.blocks.get(name).map_or(Runs::new(Byte::plain(0)), |block| {
+                    self.memory.input_bytes(&block.bytes)
+                }),
+            };
+            self.memory.blocks[index].contents = Rc::new(contents);
+        }
+        Ok(())
+    }
+
+    /// Whether the target's module has done away with a private variable, as it may if nothing else uses it.
+    fn is_folded_in_target(&self, global: &Global) -> bool {
+        let module = self.setting.pair.target.module;
+        !global.constant
+            && global.linkage.is_local()
+            && module.find_global(&global.name).is_none_or(|id| module.global(id).constant)
+    }
+
+    fn initialiser(&mut self, op: Op<'p>, initializer: &'p Operand) -> Flow<Runs<Byte>> {
+        let mut contents = Runs::new(Byte::UNINITIALISED);
+        let mut pending = vec![(0u64, initializer)];
+        while let Some((offset, operand)) = pending.pop() {
+            let ty = &operand.ty;
+            let whole =
+                offset..offset.saturating_add(self.setting.layout.store_size(ty).unwrap_or(0));
+            match operand.as_constant() {
+                Some(Constant::Undef) => {}
+                Some(Constant::Zero) => contents.fill(whole, Byte::plain(0)),
+                Some(Constant::Poison) => contents.fill(whole, Byte::POISON),
+                Some(Constant::Bytes(text)) => contents
+                    .write(offset, &text.iter().map(|byte| Byte::plain(*byte)).collect::<Vec<_>>()),
+                Some(Constant::Aggregate(operands)) if ty.is_aggregate() => {
+                    let offsets = members(self.setting.layout, ty)
+                        .into_iter()
+                        .map(|member| offset.saturating_add(member.0));
+                    pending.extend(offsets.zip(operands.iter()));
+                }
+                _ => {
+                    if let Some(what) = unsupported_type(self.setting.layout, ty) {
+                        return op.unsupported(what);
+                    }
+                    let value = self.constant(op, operand)?;
+                    let undef = |byte: Byte| {
+                        if byte.taint.has(Taint::UNDEF) { Byte::UNINITIALISED } else { byte }
+                    };
+                    contents.write(
+                        offset,
+                        &self.memory.encode(ty, &value).into_iter().map(undef).collect::<Vec<_>>(),
+                    );
+                }
+            }
+        }
+        Ok(contents)
+    }
+}
