@@ -1,6 +1,10 @@
 //! Counterexamples as findings.
 
-pub use lockstep_explain::*;
+pub use lockstep_explain::{
+    Argument, Call, Cause, CauseKind, Choice, Counterexample, Difference, Forms, MemoryBlock,
+    MemoryByte, Observation, Rerun, RerunError, Run, Side, Step,
+};
+pub(crate) use lockstep_explain::{Search, rerun, search, simplify};
 use lockstep_interp::{DifferenceKind, Pair, Witness};
 
 use crate::finding::Finding;

@@ -2,7 +2,7 @@
 
 use super::{Batch, with_prelude};
 use crate::case::Case;
-use crate::generate::{Features, OBSERVED, PRELUDE, Program, Ty};
+use crate::generate::{Features, OBSERVED, Program, Ty};
 use crate::llvm;
 use anyhow::{Result, anyhow};
 use lockstep_check::{Options, Reason, Verdict};
@@ -71,7 +71,8 @@ impl Batch {
 
     /// What lli prints is something that the interpreter allows.
     fn machine_agrees(&mut self, calls: &[Call]) -> Result<()> {
-        let output = match (llvm::run("lli", &["-O0", "-"], &harness(calls))?, calls) {
+        let output = match (llvm::run("lli", &["-O0", "-"], &with_prelude(&harness(calls)))?, calls)
+        {
             (Ok(output), _) => output,
             (Err(complaint), [call]) => {
                 // An address or a NaN may have led the machine elsewhere.
@@ -121,7 +122,7 @@ fn returning<'a>(lanes: impl IntoIterator<Item = &'a str>) -> String {
 fn harness(calls: &[Call]) -> String {
     let result = format!("[{OBSERVED} x i64]");
     let mut text = format!(
-        "{PRELUDE}declare i32 @printf(ptr, ...)\ndeclare i32 @putchar(i32)\n\
+        "declare i32 @printf(ptr, ...)\ndeclare i32 @putchar(i32)\n\
          @format = constant [6 x i8] c\"%lld \\00\"\ndefine void @show({result} %all) {{\n"
     );
     for index in 0..OBSERVED {

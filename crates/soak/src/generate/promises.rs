@@ -19,12 +19,9 @@ impl Builder<'_> {
     pub(super) fn function_promises(&mut self) -> String {
         let personality =
             if self.text.contains("invoke") { "personality ptr @personality " } else { "" };
-        [
-            &self.sometimes(5, MEMORY),
-            &self.sometimes(12, "null_pointer_is_valid|norecurse|nosync"),
-            personality,
-        ]
-        .concat()
+        self.sometimes(5, MEMORY)
+            + &self.sometimes(12, "null_pointer_is_valid|norecurse|nosync")
+            + personality
     }
 
     pub(super) fn promising_statement(&mut self) {
