@@ -116,6 +116,9 @@ impl<'p> Caller<'_, 'p> {
         {
             self.journal.doubt_about(op, Caveat::SourcePromise, Promise::NoCreateUndefOrPoison);
         }
+        if record.limits.promised_size.is_some() && !is_defined(&record.done.result) {
+            self.journal.doubt_about(op, Caveat::SourcePromise, Promise::AllocSize);
+        }
         let pointer = record.done.result.first().and_then(Lane::as_pointer);
         let Some(pointer) = pointer.filter(|pointer| pointer.address != 0) else { return Ok(()) };
         let mut arguments = call.attributes.parameters.iter().zip(&record.arguments);

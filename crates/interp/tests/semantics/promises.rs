@@ -11,6 +11,7 @@ const PRELUDE: &str = "
     declare void @any(...)
     declare void @one(ptr)
     declare ptr @malloc(i64)
+    declare ptr @obtain(i64) allocsize(0)
     declare i8 @peek(ptr) memory(read) nounwind willreturn
     declare i32 @personality(...)
     define i8 @read(ptr %p) { %v = load i8, ptr %p  ret i8 %v }
@@ -179,6 +180,20 @@ fn a_promise_that_only_the_target_makes_is_enforced() {
             "{with}: {outcome:?}"
         );
         assert!(matches!(run(&with, &with, &writing(0)).outcome, Outcome::Refines), "{with}");
+    }
+}
+
+#[test]
+fn a_result_that_breaks_allocsize_proves_nothing() {
+    let call = |attribute| format!("() {{ %p = call {attribute} ptr @obtain(i64 4); ret i8 0 }}");
+    let given = |lane| Witness {
+        events: [(0, Effect { result: vec![lane], ..Effect::default() })].into(),
+        ..one_block(0)
+    };
+    let near_the_end =
+        Lane::Pointer { address: 70, provenance: Provenance::Block(BlockName::Outside(1)) };
+    for lane in [Lane::Poison, near_the_end] {
+        assert_eq!(found(&call(""), &call("dereferenceable_or_null(4)"), &given(lane)), Unsure);
     }
 }
 
