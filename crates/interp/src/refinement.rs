@@ -54,11 +54,12 @@ pub(crate) struct Mismatch {
 }
 
 impl Mismatch {
-    /// The mismatch with the least rank is reported: one that is certain, and poison before the rest.
-    fn rank(&self) -> (bool, bool, bool) {
+    /// The mismatch with the least rank is reported: one that is certain, poison before the rest, and provenance last.
+    fn rank(&self) -> (bool, bool, bool, bool) {
         let uncertain =
             self.source_taint.has(Taint::UNCERTAIN) || self.target_taint.has(Taint::APPROXIMATE);
-        (self.flaw.doubt().is_some(), uncertain, !matches!(self.flaw, Flaw::Poison(_)))
+        let is_poison = matches!(self.flaw, Flaw::Poison(_));
+        (self.flaw.doubt().is_some(), uncertain, !is_poison, self.flaw == Flaw::Provenance)
     }
 }
 

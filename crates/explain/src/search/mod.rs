@@ -5,6 +5,7 @@ mod inputs;
 mod values;
 
 use lockstep_interp::{Detail, Ending, Options, Pair, Witness, replay};
+use lockstep_ir::Function;
 
 use super::proof;
 use corpus::Corpus;
@@ -40,7 +41,10 @@ pub fn search(pair: &Pair, settings: &Search, stop: &dyn Fn() -> bool) -> Option
     }
     let mut inputs = Inputs::new(pair, settings.seed);
     let mut corpus = Corpus::new(pair);
+    let run_callees = exported_callees_agree(pair);
     let (mut work, mut long_fuel, mut unsettled) = (0, LONG_FUEL, None);
+    // A pass through a large function needs more.
+    let short_fuel = SHORT_FUEL.max(32 * pair.source.function.instructions.len() as u64);
     let (mut run, mut end) = (0, settings.runs);
     while run < end {
         // Ordinary values make the better counterexample, so they come first.
@@ -60,8 +64,8 @@ pub fn search(pair: &Pair, settings: &Search, stop: &dyn Fn() -> bool) -> Option
             (inputs.witness(), style)
         });
         run += 1;
-        let fuel = if style.long { long_fuel } else { SHORT_FUEL };
-        let options = Options { fuel, run_callees: false, detail: Detail::Requests };
+        let fuel = if style.long { long_fuel } else { short_fuel };
+        let options = Options { fuel, run_callees, detail: Detail::Requests };
         for rounds_left in (0..if style.lazy { LAZY_ROUNDS } else { ANSWER_ROUNDS }).rev() {
             if stop() || work > u64::from(settings.runs) * WORK_PER_RUN {
                 return unsettled;
@@ -99,4 +103,18 @@ pub fn search(pair: &Pair, settings: &Search, stop: &dyn Fn() -> bool) -> Option
         }
     }
     unsettled
+}
+
+/// Whether callees can be run without blaming their caller for a change that is reported of one of them.
+fn exported_callees_agree(pair: &Pair) -> bool {
+    let (source, target) = (pair.source.module, pair.target.module);
+    let is_exported_callee = |function: &&Function| {
+        !function.is_declaration()
+            && !function.linkage.is_local()
+            && function.name != pair.source.function.name
+    };
+    pair.source.functions().filter(is_exported_callee).all(|function| {
+        let twin = target.find_function(&function.name).map(|id| target.function(id));
+        twin.is_some_and(|twin| target.text(twin.span) == source.text(function.span))
+    })
 }

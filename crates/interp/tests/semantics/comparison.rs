@@ -166,6 +166,13 @@ fn escaped_locals_are_compared_wherever_they_lie() {
 }
 
 #[test]
+fn stored_pointers_that_share_their_first_byte_differ_in_more_than_provenance() {
+    let storing = |pointer| format!("store ptr {pointer}, ptr %p; ret void");
+    let text = pair("void @f(ptr %p)", &storing("@g"), &storing("null"));
+    assert!(!difference(&text, &one_block(1)).unwrap().provenance_only);
+}
+
+#[test]
 fn functional_calls_merge_and_volatile_accesses_do_not() {
     let merged = pair(
         "i8 @f()",
