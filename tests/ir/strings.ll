@@ -15,7 +15,6 @@ declare ptr @stpcpy(ptr, ptr)
 declare ptr @strncpy(ptr, ptr, i64)
 declare ptr @strcat(ptr, ptr)
 declare ptr @__memset_chk(ptr, i32, i64, i64)
-declare i64 @fread(ptr, i64, i64, ptr)
 declare i32 @atoi(ptr)
 
 ; expect: correct
@@ -184,15 +183,6 @@ define void @src_fortified_too_small(ptr %p) {
 define void @tgt_fortified_too_small(ptr %p) {
   store i16 0, ptr %p, align 1
   ret void
-}
-
-; expect: correct
-define i64 @src_reads_nothing(ptr %p, ptr %file, i64 %n) {
-  %r = call i64 @fread(ptr %p, i64 0, i64 %n, ptr %file)
-  ret i64 %r
-}
-define i64 @tgt_reads_nothing(ptr %p, ptr %file, i64 %n) {
-  ret i64 0
 }
 
 ; expect: correct

@@ -8,6 +8,7 @@ mod explain;
 mod finding;
 mod folds;
 pub mod host;
+mod linkage;
 mod pair;
 mod pairing;
 mod refine;

@@ -1,7 +1,7 @@
 //! Which function is compared with which.
 
 use crate::request::Options;
-use lockstep_ir::{Function, FunctionId, Linkage, Module};
+use lockstep_ir::{Function, FunctionId, Module};
 use rustc_hash::FxHashSet;
 
 /// How many names a message lists.
@@ -72,7 +72,9 @@ pub(crate) fn between(source: &Module, target: &Module, options: &Options) -> Pa
                 used.insert(partner);
                 pairing.pairs.push((id, Partner::Found(partner)));
             }
-            None if may_be_discarded(function) => pairing.lone_sources.push(id),
+            None if crate::linkage::may_be_discarded(function.linkage) => {
+                pairing.lone_sources.push(id)
+            }
             None => pairing.pairs.push((id, Partner::Lost)),
         }
     }
@@ -136,13 +138,6 @@ fn suffix<'a>(name: &'a str, stem: &str) -> Option<&'a str> {
 
 fn defined(module: &Module, name: &str) -> Option<FunctionId> {
     module.find_function(name).filter(|&id| !module.function(id).is_declaration())
-}
-
-/// Whether an optimiser may drop the definition once nothing in the module uses it.
-fn may_be_discarded(function: &Function) -> bool {
-    use Linkage::{AvailableExternally, LinkOnce, LinkOnceOdr};
-    function.linkage.is_local()
-        || matches!(function.linkage, AvailableExternally | LinkOnce | LinkOnceOdr)
 }
 
 fn names(module: &Module) -> String {

@@ -119,3 +119,13 @@ impl Reason {
         }
     }
 }
+
+/// The comment at the top of an exported query. `expected` is a solver's answer, or empty if ours had none.
+pub(crate) fn query_heading(name: &str, expected: &str) -> String {
+    let meaning = match expected {
+        "unsat" => "Expected: unsat. No run fails in this way.",
+        "sat" => "Expected: sat. A model is a run that fails in this way.",
+        _ => "Lockstep had no answer. unsat would show that no run fails in this way.",
+    };
+    format!("; Obligation: {name}\n; {meaning}\n")
+}

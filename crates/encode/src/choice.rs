@@ -58,7 +58,7 @@ pub struct Choice {
 }
 
 /// A choice that belongs to a site.
-pub(crate) struct SiteChoice {
+pub struct SiteChoice {
     pub kind: ChoiceKind,
     pub site: Site,
     pub index: u32,
@@ -72,11 +72,11 @@ pub(crate) struct SiteChoice {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct UseId(u32);
+pub struct UseId(u32);
 
 /// Where an undef choice comes from.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Leaf {
+pub struct Leaf {
     pub kind: ChoiceKind,
     pub index: u32,
     /// The number of the input, and the variable that says whether it is undef.
@@ -94,7 +94,7 @@ struct Use {
 }
 
 #[derive(Default)]
-pub(crate) struct Choices {
+pub struct Choices {
     pub at_sites: Vec<SiteChoice>,
     pub first_nan: Option<Term>,
     uses: Vec<Use>,

@@ -4,9 +4,11 @@ use lockstep_ir::{
     self as ir, CaptureSet, Instruction, Type, ValueAttributes, is_c_library_name,
     is_harmless_metadata,
 };
+use lockstep_model::{Amount, Caveat, Claim, Enforcement, Promise};
 use lockstep_term::Term;
 
 use crate::call::attributes::Constraints;
+use crate::call::promises::claims_with;
 use crate::choice::Position;
 use crate::executor::Executor;
 use crate::flow::state::Edge;
@@ -14,9 +16,9 @@ use crate::memory::blocks::{self, BASED_ON_UNKNOWN};
 use crate::memory::bytes::Byte;
 use crate::memory::history::{Region, Write};
 use crate::memory::locals::Maker;
-use crate::memory::{Snapshot, based_on};
+use crate::memory::{Local, Snapshot, based_on, flag};
 use crate::run::Exit;
-use crate::settings::{Result, Side};
+use crate::settings::Result;
 use crate::value::{BASED_ON_BITS, Lane, Origin, Value};
 
 impl Executor<'_, '_> {
@@ -24,24 +26,15 @@ impl Executor<'_, '_> {
         let (t, function) = (self.t, self.frame.function);
         self.require_type(&function.ty.result)?;
         self.require_known_attributes(&function.attributes)?;
-        self.require_same_interface()?;
+        self.require_plain_header()?;
         let attributes = &function.attributes;
-        let unchecked = [
-            ("`speculatable`", attributes.function.speculatable),
-            (
-                "`allockind` or `allocsize`",
-                attributes.function.allockind != Default::default()
-                    || attributes.function.allocsize.is_some(),
-            ),
-            ("`noalias` on the result", attributes.result.noalias),
-        ];
-        for (promise, _) in unchecked.into_iter().filter(|&(_, is_made)| is_made) {
-            self.silent_risk(promise, None, Term::TRUE);
+        for (slot, claim) in claims_with(attributes, &[Enforcement::Matched]) {
+            self.may_break(claim, &[self.tag(slot)], Term::TRUE);
         }
         if is_c_library_name(&function.name)
             && *attributes != self.world.source.function().attributes
         {
-            self.doubt("the attributes of a function that has a C library name, which LLVM takes for granted", Term::TRUE);
+            self.note(Caveat::LibraryAttributes, Term::TRUE);
         }
         self.initialise_constants();
         for (position, input) in self.world.arguments.iter().enumerate() {
@@ -73,32 +66,22 @@ impl Executor<'_, '_> {
             if let Type::Ptr(_) = ty {
                 self.prepare_pointee(position, value.lanes[0], &constraints);
             }
+            self.outermost_arguments
+                .push(value.lanes.first().copied().unwrap_or(Lane::defined(Term::TRUE)));
             self.frame.arguments.push(value);
         }
         Ok(())
     }
 
-    /// Stops at what changes how the function is called, or runs before it.
-    fn require_same_interface(&self) -> Result<()> {
-        let (own, source) = (self.frame.function, self.world.source.function());
-        let passing = |function: &ir::Function| -> Vec<_> {
-            let values = function.attributes.parameters.iter().chain([&function.attributes.result]);
-            values
-                .map(|value| {
-                    (value.zeroext, value.signext, value.byval.clone(), value.sret.clone())
-                })
-                .collect()
-        };
+    /// Stops at what runs before the function, or is attached to it.
+    fn require_plain_header(&self) -> Result<()> {
+        let own = self.frame.function;
         if own.prefix.is_some() || own.prologue.is_some() {
-            Err(self.unsupported("`prefix` or `prologue` data"))
-        } else if let Some(attachment) =
-            own.attachments.iter().find(|attachment| !is_harmless_metadata(&attachment.name))
-        {
-            Err(self.unsupported(format!("`!{}` metadata", attachment.name)))
-        } else if own.convention != source.convention || passing(own) != passing(source) {
-            Err(self.unsupported("a change in how arguments or the result are passed"))
-        } else {
-            Ok(())
+            return Err(self.unsupported("`prefix` or `prologue` data"));
+        }
+        match own.attachments.iter().find(|attachment| !is_harmless_metadata(&attachment.name)) {
+            Some(attachment) => Err(self.unsupported(format!("`!{}` metadata", attachment.name))),
+            None => Ok(()),
         }
     }
 
@@ -136,23 +119,29 @@ impl Executor<'_, '_> {
                 self.view().is_read_only(pointer.place().block),
             ));
         }
-        let in_source = &self.world.source.function().attributes.parameters[position].initializes;
-        for &(start, end) in &attributes.initializes {
-            if self.side == Side::Source {
-                self.doubt("`initializes`, which is not fully modelled", Term::TRUE);
-            } else if !in_source.iter().any(|&(first, last)| first <= start && end <= last) {
-                self.approximation("`initializes`");
-                // A new promise holds if the old contents are never seen, so they may as well be poison.
-                let place = self.advance_by(pointer, start.into()).place();
-                let region = Region {
-                    block: place.block,
-                    offset: place.offset,
-                    size: self.world.blocks.offset(end.abs_diff(start)),
-                    align: 1,
-                };
-                self.write(Write::Fill(region, Byte::poison(t)), t.not(pointer.poison));
-            }
+        if attributes.dead_bytes > 0 {
+            let amount = Amount::Number(attributes.dead_bytes);
+            self.doubt_source(Promise::DeadOnReturn, Term::TRUE);
+            self.may_break(
+                Claim { promise: Promise::DeadOnReturn, amount },
+                &[self.tag(position)],
+                Term::TRUE,
+            );
         }
+        for region in self.initialised_regions(position, pointer) {
+            self.note_about(Caveat::AttributeInPart, Promise::Initializes, Term::TRUE);
+            self.write(Write::Unwritten(region), t.not(pointer.poison));
+        }
+    }
+
+    /// The bytes that a parameter's `initializes` names.
+    pub fn initialised_regions(&self, position: usize, pointer: Lane) -> Vec<Region> {
+        let region = |&(start, end): &(i64, i64)| {
+            let place = self.advance_by(pointer, start.into()).place();
+            let size = self.world.blocks.offset(end.abs_diff(start));
+            Region { via: Some(place.based_on), ..Region::new(place.block, place.offset, size) }
+        };
+        self.parameter_attributes(position).initializes.iter().map(region).collect()
     }
 
     /// Runs a `ret`, and gives two looks at its value.
@@ -160,6 +149,7 @@ impl Executor<'_, '_> {
         let (t, function) = (self.t, self.frame.function);
         self.undefined_if(t.bool(function.attributes.function.noreturn));
         self.pop_stack(0);
+        self.spread_at_exit();
         self.forbid_stored_captures();
         self.poison_dead_memory(|attributes| attributes.dead_on_return);
         let Some(operand) = instruction.operands.first() else { return Ok(Vec::new()) };
@@ -183,20 +173,59 @@ impl Executor<'_, '_> {
                 self.undefined_if(t.or_all(returns_it));
             }
             if attributes.returned && operand.value != ir::Value::Argument(position as u32) {
-                self.approximation("`returned`");
+                self.note_about(Caveat::AttributeInPart, Promise::Returned, Term::TRUE);
                 let input = &self.world.arguments[position];
                 let comparable =
                     lanes.zip(&input.lanes).filter(|(a, b)| t.sort(a.bits) == t.sort(b.bits));
                 let differs = comparable.map(|(a, b)| {
                     t.and_all([t.not(a.poison), t.not(b.poison), t.ne(a.bits, b.bits)])
                 });
+                // The caller may use the argument in place of the result, so that must be no less defined.
+                let is_worse = looks[0].lanes.iter().zip(&input.lanes).map(|(a, b)| {
+                    let blocks =
+                        a.origin.zip(b.origin).map_or(Term::FALSE, |(a, b)| t.ne(a.block, b.block));
+                    let is_unlike = t.bool(operand.ty != function.parameters[position].ty);
+                    t.and(t.not(a.poison), t.or_all([b.poison, input.is_undef, blocks, is_unlike]))
+                });
+                let is_worse = t.or_all(is_worse);
+                if self.frame.arguments[position].lanes != looks[0].lanes {
+                    self.may_break(
+                        Claim::whole(Promise::Returned),
+                        &[self.tag(position)],
+                        is_worse,
+                    );
+                }
                 self.undefined_if(t.and(t.not(input.is_undef), t.or_all(differs)));
             }
         }
         for &lane in &looks[0].lanes {
-            self.escape_locals(lane, Term::TRUE);
+            if let Some(origin) = lane.origin.filter(|_| function.attributes.result.noalias) {
+                let (view, now) = (self.view(), &self.state.memory);
+                let is_new =
+                    |at, local: &Local| t.and(t.bool(local.on_heap), t.not(flag(&now.escaped, at)));
+                let is_new = view.per_block(origin.block, is_new, |_| t.is_zero(lane.bits));
+                self.may_break(
+                    Claim::whole(Promise::NoAlias),
+                    &[],
+                    t.not(t.or(lane.poison, is_new)),
+                );
+            }
+            self.escape_by_return(lane);
         }
+        self.spread_at_exit();
+        self.risk_outliving_allocations();
         Ok(looks)
+    }
+
+    /// A new block that the caller gets shows that the allocator's own memory was written.
+    fn risk_outliving_allocations(&mut self) {
+        let (t, now) = (self.t, &self.state.memory);
+        let excluded = self.frame.function.attributes.function.memory.inaccessible.excluded();
+        let locals = self.run.memory.locals.iter().enumerate().filter(|(_, local)| local.on_heap);
+        let outlives =
+            t.or_all(locals.map(|(at, _)| t.and(flag(&now.alive, at), flag(&now.escaped, at))));
+        let amount = Amount::Excludes(excluded << 2);
+        self.may_break(Claim { promise: Promise::Memory, amount }, &[], outlives);
     }
 
     /// A pointer that is left in the caller's memory has been captured.
@@ -237,26 +266,36 @@ impl Executor<'_, '_> {
         let dead: Vec<usize> = (0..self.world.arguments.len())
             .filter(|&position| is_dead(self.parameter_attributes(position)))
             .collect();
-        let writes = self
-            .run
-            .accesses
-            .iter()
-            .filter(|access| access.writes && !dead.is_empty())
-            .map(|access| {
-                let origin = Origin {
-                    block: access.region.block,
-                    offset: access.region.offset,
-                    based_on: access.based_on,
-                };
-                (
-                    access.region,
-                    t.and(
-                        access.taken,
-                        t.or_all(dead.iter().map(|&position| self.is_based_on(origin, position))),
-                    ),
-                )
-            });
-        for (region, condition) in writes.collect::<Vec<_>>() {
+        let writes =
+            self.run.accesses.all.iter().filter(|access| access.writes && !dead.is_empty()).map(
+                |access| {
+                    let origin = Origin {
+                        block: access.region.block,
+                        offset: access.region.offset,
+                        based_on: access.based_on,
+                    };
+                    (
+                        access.region,
+                        t.and(
+                            access.taken,
+                            t.or_all(
+                                dead.iter().map(|&position| self.is_based_on(origin, position)),
+                            ),
+                        ),
+                    )
+                },
+            );
+        let implied = dead.iter().filter_map(|&position| {
+            let attributes = self.parameter_attributes(position);
+            let size = Constraints::of_attributes(attributes, self.layout()).dereferenceable;
+            let place =
+                self.outermost_arguments[position].origin.filter(|_| attributes.writable)?;
+            Some((
+                Region::new(place.block, place.offset, self.world.blocks.offset(size)),
+                Term::TRUE,
+            ))
+        });
+        for (region, condition) in writes.chain(implied).collect::<Vec<_>>() {
             self.write(Write::Fill(region, Byte::poison(t)), condition);
         }
     }
@@ -286,6 +325,7 @@ impl Executor<'_, '_> {
         let (t, running) = (self.t, self.state.memory.clone());
         self.stop_if(condition);
         self.pop_stack(0);
+        self.spread_at_exit();
         self.poison_dead_memory(|attributes| {
             attributes.dead_on_unwind || attributes.dead_on_return
         });

@@ -1,17 +1,60 @@
 //! Runs one side symbolically.
 
-use lockstep_ir::{DataLayout, Function, Instruction, InstructionId, Module, Opcode, Type};
+use std::rc::Rc;
+
+use lockstep_ir::{
+    DataLayout, Function, FunctionId, Instruction, InstructionId, Module, Opcode, Type,
+};
+use lockstep_model::{Amount, Caveat, Claim, Effect, Enforcement, Promise, Remark, Side};
 use lockstep_term::{Budget, Meter, Sort, Term, Terms};
 
 use crate::call::effects::KEY_BITS;
 use crate::call::exceptions::Caught;
 use crate::choice::{ChoiceKind, Site, SiteChoice};
+use crate::flow::plan::Plan;
 use crate::flow::state::State;
+use crate::flow::turn::Loops;
+use crate::ledger::{Ground, Note, Risk};
 use crate::memory::View;
-use crate::run::{Doubt, Risk, Run};
-use crate::settings::{Reading, Result, Side, Stop};
-use crate::value::Value;
+use crate::run::Run;
+use crate::settings::{Result, Stop};
+use crate::value::{Lane, Value};
 use crate::world::World;
+
+/// Runs one side. The source is given the target's run, from which it takes the effects of calls that have no place
+/// in the order of events, and the addresses of the locals that callees see.
+pub fn run<'a>(
+    world: &World<'a>,
+    side: Side,
+    other: Option<&Run<'a>>,
+    loops: &dyn Loops,
+    budget: &Budget,
+) -> Result<Run<'a>> {
+    let (t, program) = (world.terms, world.program(side));
+    let function = program.function();
+    let plan = Plan::new(program, side, loops, &[])?;
+    let mut executor = Executor {
+        t,
+        world,
+        side,
+        module: program.module,
+        other,
+        loops,
+        run: Run::new(t.zero(KEY_BITS)),
+        state: State::start(t, function.parameters.len()),
+        frame: Frame::new(program.module, program.id, plan, Vec::new(), Vec::new()),
+        site: Site::Entry,
+        line: function.line,
+        meter: Meter::new(budget),
+        caught: None,
+        outermost_arguments: Vec::new(),
+    };
+    executor.enter()?;
+    let returns = executor.run_body()?;
+    executor.leave(returns);
+    executor.run.undefined = t.or_all(executor.run.ledger.undefined.iter().copied());
+    Ok(executor.run)
+}
 
 pub(crate) struct Executor<'e, 'a> {
     pub t: &'a Terms,
@@ -20,18 +63,16 @@ pub(crate) struct Executor<'e, 'a> {
     pub module: &'a Module,
     /// The target's run, while the source is encoded.
     pub other: Option<&'e Run<'a>>,
+    pub loops: &'e dyn Loops,
     pub run: Run<'a>,
     pub state: State,
     pub frame: Frame<'a>,
     pub site: Site,
     pub line: u32,
     pub meter: Meter<'e>,
-    /// The conditions under which behaviour is undefined, each with that of reaching it.
-    pub undefined: Vec<Term>,
-    /// The number of inputs that may be undef: the arguments, then the phis of summarised loops.
-    pub input_count: u32,
-    /// How many loops are around the current instruction.
-    pub loop_depth: u32,
+
+    /// The first lane of each argument of the function that is checked.
+    pub outermost_arguments: Vec<Lane>,
     /// Left by the call of an `invoke` that may unwind.
     pub caught: Option<Caught>,
 }
@@ -42,62 +83,42 @@ pub(crate) struct Frame<'a> {
     pub arguments: Vec<Value>,
     /// The latest value of each instruction.
     pub values: Vec<Value>,
-    /// How many callers it has.
-    pub depth: u32,
+    pub plan: Rc<Plan>,
+    /// The calls that lead to it.
+    pub calls: Vec<InstructionId>,
+    /// The position of its first local among all.
+    pub first_local: usize,
     /// The position in [`Run::visits`] of the block that it is in.
     pub visit: u32,
 }
 
 impl<'a> Frame<'a> {
-    pub fn new(function: &'a Function, arguments: Vec<Value>, depth: u32) -> Self {
-        Frame {
-            function,
-            arguments,
-            values: vec![Value::default(); function.instructions.len()],
-            depth,
-            visit: 0,
-        }
+    pub fn new(
+        module: &'a Module,
+        id: FunctionId,
+        plan: Plan,
+        arguments: Vec<Value>,
+        calls: Vec<InstructionId>,
+    ) -> Self {
+        let function = module.function(id);
+        let values = vec![Value::default(); function.instructions.len()];
+        Frame { function, arguments, values, plan: Rc::new(plan), calls, first_local: 0, visit: 0 }
+    }
+
+    /// Whether it is that of the function that is checked.
+    pub fn is_outermost(&self) -> bool {
+        self.calls.is_empty()
     }
 }
 
 impl<'e, 'a> Executor<'e, 'a> {
-    pub fn run(
-        world: &'e World<'a>,
-        side: Side,
-        other: Option<&'e Run<'a>>,
-        budget: &Budget<'e>,
-    ) -> Result<Run<'a>> {
-        let (t, program) = (world.terms, world.program(side));
-        let function = program.function();
-        let mut executor = Executor {
-            t,
-            world,
-            side,
-            module: program.module,
-            other,
-            run: Run::new(t.zero(KEY_BITS)),
-            state: State::start(t, function.parameters.len()),
-            frame: Frame::new(function, Vec::new(), 0),
-            site: Site::Entry,
-            line: function.line,
-            meter: Meter::new(budget),
-            undefined: Vec::new(),
-            input_count: function.parameters.len() as u32,
-            loop_depth: 0,
-            caught: None,
-        };
-        executor.enter()?;
-        let returns = executor.run_body()?;
-        executor.leave(returns);
-        executor.forbid_aliasing()?;
-        executor.run.undefined = t.or_all(executor.undefined);
-        Ok(executor.run)
-    }
-
     /// Runs an instruction that is neither a phi nor a terminator.
     pub fn execute(&mut self, id: InstructionId) -> Result<()> {
         let instruction = self.begin(id)?;
         let value = match &instruction.opcode {
+            _ if let Some((slot, kind)) = self.frame.plan.slots.use_by(self.frame.function, id) => {
+                return self.use_slot(id, slot, kind);
+            }
             Opcode::Alloca { allocated, align, marker: None } => {
                 self.alloca(instruction, allocated, *align)?
             }
@@ -109,9 +130,7 @@ impl<'e, 'a> Executor<'e, 'a> {
             Opcode::VaArg => self.next_variable_argument(instruction)?,
             Opcode::ShuffleVector { mask }
                 if self.repeats_undef(instruction, mask)?
-                    && self.is_read_as_in_practice_or_leniently(
-                        "Each lane of a shuffle is a separate use of undef.",
-                    ) =>
+                    && self.is_relaxed(Caveat::ShuffledUndef) =>
             {
                 self.shuffle_lane_by_lane(instruction)?
             }
@@ -126,7 +145,7 @@ impl<'e, 'a> Executor<'e, 'a> {
                 )?
             }
         };
-        self.frame.values[id.index()] = value;
+        self.define(id, value);
         Ok(())
     }
 
@@ -137,26 +156,42 @@ impl<'e, 'a> Executor<'e, 'a> {
         self.line = instruction.line;
         self.meter.spend_on_term(self.t)?;
         self.require_type(&instruction.ty)?;
-        for name in &instruction.metadata.other {
-            // Each of these only makes some runs undefined.
-            let promise = match name.as_str() {
-                "invariant.group" => "`!invariant.group`",
-                "tbaa.struct" => "`!tbaa.struct`",
-                "llvm.access.group" => "`!llvm.access.group`",
-                _ => return Err(self.unsupported(format!("`!{name}` metadata"))),
-            };
-            self.risk(promise, None, Term::TRUE);
-            self.assume(format!(
-                "The target's {promise} metadata holds wherever the source's does."
-            ));
+        if let Some(name) = instruction.metadata.other.first() {
+            self.module
+                .claims(instruction)
+                .map_err(|name| self.unsupported(format!("`{name}` metadata")))?;
+            if instruction.opcode.call().is_none()
+                && crate::world::accessed_type(instruction).is_none()
+            {
+                return Err(self.unsupported(format!("`!{name}` metadata")));
+            }
         }
         if instruction.is_unordered_atomic() {
-            self.assume("No other thread writes the memory that is accessed atomically.");
-        }
-        if instruction.metadata.fpmath.is_some() {
-            self.risk("`!fpmath`", None, Term::TRUE);
+            self.note(Caveat::NoRace, Term::TRUE);
         }
         Ok(instruction)
+    }
+
+    /// The promises in the current instruction's metadata that only the source can vouch for, about `subject`.
+    pub fn carry_metadata(&mut self, subject: &[Term], condition: Term) {
+        let Some(instruction) = self.current().filter(|it| *it.metadata != Default::default())
+        else {
+            return;
+        };
+        for claim in self.module.claims(instruction).unwrap_or_default() {
+            let promise = claim.promise;
+            if promise.enforcement() == Enforcement::Matched && promise != Promise::Rewrite {
+                // These tie an access to others, which the target may have changed.
+                if matches!(
+                    promise,
+                    Promise::InvariantGroup | Promise::AccessGroup | Promise::TbaaStruct
+                ) {
+                    self.note_about(Caveat::KeptPromise, promise, condition);
+                }
+                self.doubt_source(promise, condition);
+                self.may_break(claim, subject, condition);
+            }
+        }
     }
 
     /// The instruction that is running.
@@ -180,66 +215,64 @@ impl<'e, 'a> Executor<'e, 'a> {
 
     pub fn undefined_if(&mut self, condition: Term) {
         if condition != Term::FALSE {
-            self.undefined.push(self.t.and(self.here(), condition));
+            self.run.ledger.undefined.push(self.t.and(self.here(), condition));
         }
     }
 
-    pub fn doubt(&mut self, subject: impl Into<String>, condition: Term) {
+    /// Records that a caveat applies here if `condition` holds.
+    pub fn note(&mut self, caveat: Caveat, condition: Term) {
+        self.note_about(caveat, "", condition);
+    }
+
+    pub fn note_about(&mut self, caveat: Caveat, subject: impl ToString, condition: Term) {
         let arises = self.t.and(self.here(), condition);
         if arises != Term::FALSE {
-            self.run.doubts.push(Doubt { arises, line: self.line, subject: subject.into() });
+            let remark = self.remark(caveat).about(subject);
+            self.run.ledger.notes.push(Note { remark, arises });
         }
     }
 
-    pub fn approximation(&mut self, subject: &str) {
-        self.run.approximations.push(Doubt {
-            arises: self.here(),
-            line: self.line,
-            subject: subject.into(),
-        });
+    pub fn remark(&self, caveat: Caveat) -> Remark {
+        caveat.at(self.side, self.line)
     }
 
-    /// Whether this side gets the benefit of the doubt on a point that the two readings differ on.
-    pub fn is_read_leniently(&mut self) -> bool {
-        self.run.depends_on_reading |= self.side == Side::Source;
-        self.side == Side::Source && self.world.settings.reading == Reading::Lenient
+    /// Whether an unsettled point gets its lenient reading here. That only ever favours the source.
+    pub fn is_relaxed(&mut self, point: Caveat) -> bool {
+        let applies = self.side == Side::Source || point.effect() == Effect::Practice;
+        self.note(point, self.t.bool(applies));
+        applies && self.world.settings.relaxed.contains(&point)
     }
 
-    /// Whether to follow Alive2 on a point that the Language Reference leaves open.
-    pub fn is_read_as_in_practice(&mut self, assumption: &str) -> bool {
-        self.run.depends_on_practice = true;
-        let follows = self.world.settings.reading == Reading::Practice;
-        if follows {
-            self.assume(assumption);
-        }
-        follows
-    }
-
-    pub fn is_read_as_in_practice_or_leniently(&mut self, assumption: &str) -> bool {
-        self.is_read_as_in_practice(assumption) | self.is_read_leniently()
-    }
-
-    /// Records that `promise` may be broken here if `condition` holds.
-    pub fn risk(&mut self, promise: &'static str, subject: Option<Term>, condition: Term) {
-        self.silent_risk(promise, subject, condition);
-        if self.side == Side::Source && condition != Term::FALSE {
-            self.doubt(format!("{promise}, which is not fully modelled"), condition);
+    /// Records that the claim may be broken here if `condition` holds.
+    pub fn may_break(&mut self, claim: Claim, subject: &[Term], condition: Term) {
+        if claim.amount != Amount::Excludes(0) {
+            self.run_risk(Ground::Promise(claim), subject, condition);
         }
     }
 
-    /// A risk that casts no doubt on a counterexample, since a callee could keep the promise and still act as it does there.
-    pub fn silent_risk(&mut self, promise: &'static str, subject: Option<Term>, condition: Term) {
+    /// A counterexample does not count if `condition` holds here in the source, as it may break this promise.
+    pub fn doubt_source(&mut self, promise: Promise, condition: Term) {
+        if self.side == Side::Source {
+            self.note_about(Caveat::SourcePromise, promise, condition);
+        }
+    }
+
+    /// Records a caveat whose effect is a risk.
+    pub fn risk(&mut self, remark: Remark, subject: &[Term], condition: Term) {
+        self.run_risk(Ground::Caveat(remark), subject, condition);
+    }
+
+    fn run_risk(&mut self, ground: Ground, subject: &[Term], condition: Term) {
         let arises = self.t.and(self.here(), condition);
         if arises != Term::FALSE {
-            self.run.risks.push(Risk { promise, subject, arises, line: self.line });
+            let risk = Risk { ground, subject: subject.to_vec(), arises, line: self.line };
+            self.run.ledger.risks.push(risk);
         }
     }
 
-    pub fn assume(&mut self, assumption: impl Into<String>) {
-        let assumption = assumption.into();
-        if !self.run.assumptions.contains(&assumption) {
-            self.run.assumptions.push(assumption);
-        }
+    /// A position or another small number, as part of a risk's subject.
+    pub fn tag(&self, number: usize) -> Term {
+        self.t.bv(32, number as u128)
     }
 
     /// Makes a choice at the current site. `outcome` turns its variable into the bits that come of it.
@@ -255,10 +288,9 @@ impl<'e, 'a> Executor<'e, 'a> {
         let shared = if kind == ChoiceKind::Nan { self.run.choices.first_nan } else { None };
         // LLVM duplicates operations, although each copy may give another NaN.
         let shared = shared.filter(|_| self.side == Side::Target);
-        self.run.depends_on_reading |= shared.is_some();
-        let variable = shared
-            .filter(|_| self.world.settings.reading == Reading::Lenient)
-            .unwrap_or_else(fresh);
+        let is_relaxed = self.world.settings.relaxed.contains(&Caveat::EqualNans);
+        let variable = shared.filter(|_| is_relaxed).unwrap_or_else(fresh);
+        self.note(Caveat::EqualNans, self.t.bool(shared.is_some()));
         if kind == ChoiceKind::Nan {
             self.run.choices.first_nan.get_or_insert(variable);
         }

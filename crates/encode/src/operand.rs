@@ -1,6 +1,7 @@
 //! Uses of arguments, results and constants.
 
 use lockstep_ir::{self as ir, Constant, Instruction, Operand, Type};
+use lockstep_model::{Amount, Claim, Promise};
 use lockstep_term::{Bv, Sort, Term};
 
 use crate::choice::{ChoiceKind, Leaf, Position, Step};
@@ -18,7 +19,7 @@ impl Executor<'_, '_> {
     pub fn definition(&mut self, operand: &Operand) -> Result<Value> {
         match &operand.value {
             ir::Value::Argument(position) => Ok(self.frame.arguments[*position as usize].clone()),
-            ir::Value::Instruction(id) => Ok(self.frame.values[id.index()].clone()),
+            ir::Value::Instruction(id) => Ok(self.result_of(*id)),
             ir::Value::Constant(_) => {
                 self.require_type(&operand.ty)?;
                 let mut value = Value::default();
@@ -189,9 +190,6 @@ impl Executor<'_, '_> {
                 value.lanes.push(self.global_pointer(&self.module.function(*id).name)?)
             }
             Constant::Expression(expression) => {
-                if expression.in_range.is_some() {
-                    self.risk("`inrange`", None, Term::TRUE);
-                }
                 let operands = expression
                     .operands
                     .iter()
@@ -204,6 +202,16 @@ impl Executor<'_, '_> {
                     &expression.operands,
                     &operands,
                 )?;
+                if let Some(range) = expression.in_range {
+                    let amount = Amount::Ranges(vec![range]);
+                    let subject: Vec<Term> = result.lanes.iter().map(|lane| lane.bits).collect();
+                    self.doubt_source(Promise::InRange, Term::TRUE);
+                    self.may_break(
+                        Claim { promise: Promise::InRange, amount },
+                        &subject,
+                        Term::TRUE,
+                    );
+                }
                 value.lanes.extend(result.lanes);
                 value.undefs.extend(result.undefs);
             }
@@ -214,14 +222,5 @@ impl Executor<'_, '_> {
             }
         }
         Ok(())
-    }
-}
-
-pub(crate) fn inner_operands(constant: &Constant) -> &[Operand] {
-    match constant {
-        Constant::Aggregate(operands) | Constant::Wrapped { operands, .. } => operands,
-        Constant::Splat(element) => std::slice::from_ref(element),
-        Constant::Expression(expression) => &expression.operands,
-        _ => &[],
     }
 }

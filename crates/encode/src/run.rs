@@ -1,17 +1,21 @@
 //! All that one side does, as terms.
 
-use lockstep_ir::{BlockId, FastMath};
+use crate::memory::history::Write;
+use lockstep_ir::BlockId;
 use lockstep_term::Term;
 
 use crate::call::effects::CallRecord;
 use crate::choice::{Choice, Choices};
-use crate::flow::summary::LoopSummary;
-use crate::memory::aliasing::{AccessRecord, LoadClash};
+use crate::ledger::Ledger;
+use crate::memory::aliasing::Accesses;
 use crate::memory::{Memory, Snapshot};
 use crate::value::Lane;
 
 pub struct Run<'a> {
     pub undefined: Term,
+    pub ledger: Ledger,
+    /// The bits that it takes to the head of a loop, where that is cut.
+    pub carried: Vec<Term>,
     /// A loop would go on past its bound.
     pub cut_off: Term,
     /// The run has come round a loop to a state that it had before, with no event in between.
@@ -20,37 +24,24 @@ pub struct Run<'a> {
     pub assumption_fails: Term,
     /// The blocks of the unrolled function, in an order that every execution follows.
     pub visits: Vec<Visit>,
-    pub(crate) loops: Vec<LoopSummary>,
-    pub doubts: Vec<Doubt>,
-    /// Where the encoding allows more than a replay does, so that a difference may fail to replay.
-    pub approximations: Vec<Doubt>,
-    /// What a proof about this run takes for granted.
-    pub assumptions: Vec<String>,
-    /// The lenient reading would change this run.
-    pub depends_on_reading: bool,
-    /// So would the reading of practice.
-    pub depends_on_practice: bool,
+
     /// A function that the module defines was treated as unknown.
     pub calls_definitions: bool,
-    pub(crate) returned: Option<Exit>,
-    pub(crate) unwound: Option<Exit>,
-    pub(crate) result: Vec<Lane>,
-    pub(crate) result_again: Vec<Lane>,
+    pub returned: Option<Exit>,
+    pub unwound: Option<Exit>,
+    pub result: Vec<Lane>,
+    pub result_again: Vec<Lane>,
     /// The number of events when the run ends.
-    pub(crate) event_count: Term,
-    pub(crate) events: Vec<CallRecord>,
-    pub(crate) functional_calls: Vec<CallRecord>,
-    pub(crate) accesses: Vec<AccessRecord<'a>>,
-    pub(crate) load_clashes: Vec<LoadClash>,
-    pub(crate) risks: Vec<Risk>,
-    /// Each float operation's exact result, the flags that allow another, and its line.
-    pub(crate) float_operations: Vec<(Term, FastMath, u32)>,
+    pub event_count: Term,
+    pub events: Vec<CallRecord>,
+    pub functional_calls: Vec<CallRecord>,
+    pub accesses: Accesses<'a>,
     /// The undef choices in call arguments and stored values.
-    pub(crate) observed_undefs: Vec<Term>,
+    pub observed_undefs: Vec<Term>,
     /// Some `freeze` fixes a value, which an undef of the target must not stand in for.
-    pub(crate) freezes_undef: bool,
-    pub(crate) memory: Memory,
-    pub(crate) choices: Choices,
+    pub freezes_undef: bool,
+    pub memory: Memory,
+    pub choices: Choices,
 }
 
 pub struct Visit {
@@ -61,45 +52,23 @@ pub struct Visit {
 
 /// One way to leave the function.
 #[derive(Clone)]
-pub(crate) struct Exit {
+pub struct Exit {
     pub taken: Term,
     pub memory: Snapshot,
     /// What unwinds, if either side has a landing pad to tell.
     pub exception: Vec<Lane>,
 }
 
-/// A circumstance in which a difference may be the model's fault.
-#[derive(Clone, Debug)]
-pub struct Doubt {
-    pub arises: Term,
-    pub line: u32,
-    /// Completes "The only difference found rests on …".
-    pub subject: String,
-}
-
-/// A promise that may be broken, where the model cannot tell whether it is. The target may run only the source's risks.
-pub(crate) struct Risk {
-    pub promise: &'static str,
-    /// The address or parameter that the promise is about.
-    pub subject: Option<Term>,
-    pub arises: Term,
-    pub line: u32,
-}
-
 impl Run<'_> {
-    pub(crate) fn new(event_count: Term) -> Self {
+    pub fn new(event_count: Term) -> Self {
         Run {
             undefined: Term::FALSE,
             cut_off: Term::FALSE,
             spins: Term::FALSE,
             assumption_fails: Term::FALSE,
             visits: Vec::new(),
-            loops: Vec::new(),
-            doubts: Vec::new(),
-            approximations: Vec::new(),
-            assumptions: Vec::new(),
-            depends_on_reading: false,
-            depends_on_practice: false,
+            ledger: Ledger::default(),
+            carried: Vec::new(),
             calls_definitions: false,
             returned: None,
             unwound: None,
@@ -108,10 +77,7 @@ impl Run<'_> {
             event_count,
             events: Vec::new(),
             functional_calls: Vec::new(),
-            accesses: Vec::new(),
-            load_clashes: Vec::new(),
-            risks: Vec::new(),
-            float_operations: Vec::new(),
+            accesses: Accesses::default(),
             observed_undefs: Vec::new(),
             freezes_undef: false,
             memory: Memory::default(),
@@ -138,6 +104,22 @@ impl Run<'_> {
 
     pub fn locals(&self) -> &[crate::Local] {
         &self.memory.locals
+    }
+
+    /// The bits that it lets others see: the result at each of two looks, the arguments of calls, and what it stores,
+    /// last first.
+    pub fn shown(&self) -> [Vec<Term>; 4] {
+        let bits = |lanes: &[Lane]| lanes.iter().map(|lane| lane.bits).collect::<Vec<_>>();
+        let stores = self.memory.history.all_writes().filter_map(|(_, write)| match write {
+            Write::Bytes(_, bytes) => {
+                Some(bytes.iter().filter(|it| it.index == 0).map(|it| it.word))
+            }
+            _ => None,
+        });
+        let mut stored: Vec<Term> = stores.flatten().collect();
+        stored.reverse();
+        let arguments = self.calls().flat_map(|call| bits(&call.arguments)).collect();
+        [bits(&self.result), bits(&self.result_again), arguments, stored]
     }
 
     /// The events, then the functional calls.

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use lockstep_ir::{Function, FunctionId, InstructionId, Module};
+use lockstep_ir::{Function, FunctionId, Module};
+use lockstep_model::{Caveat, Side};
 use lockstep_term::Unknown;
 
 /// A function, with the module that gives its references a meaning.
@@ -18,49 +19,26 @@ impl<'a> Program<'a> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Side {
-    Source,
-    Target,
-}
-
-impl Side {
-    pub(crate) fn other(self) -> Side {
-        if self == Side::Source { Side::Target } else { Side::Source }
-    }
-}
-
 #[derive(Clone, Debug)]
 pub struct Settings {
-    pub loops: Loops,
     /// The positions of the arguments that may be undef.
     pub undef_arguments: Vec<u32>,
     pub poison_inputs: bool,
-    /// Run the callees that the module defines, instead of treating them as unknown.
-    pub inline_callees: bool,
-    pub reading: Reading,
+    pub callees: Callees,
+    /// The names of functions that are not inlined even so.
+    pub opaque: BTreeSet<std::sync::Arc<str>>,
+    /// The unsettled points that get their lenient reading.
+    pub relaxed: BTreeSet<Caveat>,
 }
 
-#[derive(Clone, Debug)]
-pub enum Loops {
-    /// Follow each loop's back edges at most this often for each entry.
-    Unrolled { source: u32, target: u32 },
-    /// Run one arbitrary iteration of each loop, for a proof by induction.
-    Summarised {
-        /// The header phis that may hold undef.
-        undef_phis: BTreeSet<(Side, InstructionId)>,
-    },
-}
-
-/// How to read the points on which LLVM's documents and its practice differ.
+/// What becomes of calls of the functions that the module defines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reading {
-    /// The Language Reference's, and the strictest where that is silent.
-    Reference,
-    /// Alive2's where the Language Reference is silent. A proof lists these points as assumptions.
-    Practice,
-    /// Whichever favours the source. It gives no proofs. docs/semantics.md lists the points.
-    Lenient,
+pub enum Callees {
+    Unknown,
+    /// They are run where that is possible.
+    Inlined,
+    /// The same, and an internal one that cannot be run must be the same on both sides.
+    Required,
 }
 
 /// Why there is no encoding.
@@ -87,4 +65,4 @@ impl From<Unknown> for Stop {
     }
 }
 
-pub(crate) type Result<T> = std::result::Result<T, Stop>;
+pub type Result<T> = std::result::Result<T, Stop>;

@@ -12,9 +12,12 @@ pub struct Lane {
     pub poison: Term,
     pub origin: Option<Origin>,
     /// `bits`, but for which NaN it is. Arithmetic reads this, which keeps NaN choices out of the costly circuits.
-    pub(crate) number: Term,
+    pub number: Term,
     /// `number`, but for the sign of a zero, which serves `nsz` arithmetic in the same way.
-    pub(crate) loose_number: Term,
+    pub loose_number: Term,
+    /// Unless the lane is poison, `bits` extended with its sign to [`WIDE_BITS`]. It follows a counter that a proof has
+    /// tied to a wider one through `nsw` arithmetic, so that the two sides' addresses are the same terms.
+    pub wide: Option<Term>,
 }
 
 /// Where a pointer points. Its address is the block's base plus the offset.
@@ -23,34 +26,35 @@ pub struct Origin {
     pub block: Term,
     pub offset: Term,
     /// One more than the position of the parameter that the pointer is based on, or 0.
-    pub(crate) based_on: Term,
+    pub based_on: Term,
 }
 
-pub(crate) const BASED_ON_BITS: u32 = 8;
+pub const BASED_ON_BITS: u32 = 8;
+pub const WIDE_BITS: u32 = 64;
 
 impl Lane {
-    pub(crate) fn new(bits: Term, poison: Term) -> Lane {
-        Lane { bits, poison, origin: None, number: bits, loose_number: bits }
+    pub fn new(bits: Term, poison: Term) -> Lane {
+        Lane { bits, poison, origin: None, number: bits, loose_number: bits, wide: None }
     }
 
-    pub(crate) fn defined(bits: Term) -> Lane {
+    pub fn defined(bits: Term) -> Lane {
         Lane::new(bits, Term::FALSE)
     }
 
-    pub(crate) fn pointer(address: Term, poison: Term, origin: Origin) -> Lane {
+    pub fn pointer(address: Term, poison: Term, origin: Origin) -> Lane {
         Lane { origin: Some(origin), ..Lane::new(address, poison) }
     }
 
     /// The origin of a lane that the verifier has shown to be a pointer.
-    pub(crate) fn place(self) -> Origin {
+    pub fn place(self) -> Origin {
         self.origin.expect("a lane of pointer type has an origin")
     }
 
-    pub(crate) fn poison_if(self, t: &Terms, condition: Term) -> Lane {
+    pub fn poison_if(self, t: &Terms, condition: Term) -> Lane {
         Lane { poison: t.or(self.poison, condition), ..self }
     }
 
-    pub(crate) fn select(t: &Terms, condition: Term, then: Lane, otherwise: Lane) -> Lane {
+    pub fn select(t: &Terms, condition: Term, then: Lane, otherwise: Lane) -> Lane {
         // The bits of a poison lane do not matter, so the other's serve for both.
         let (first, second) = match (then.poison, otherwise.poison) {
             (Term::TRUE, _) => (otherwise, otherwise),
@@ -63,16 +67,17 @@ impl Lane {
         }
     }
 
-    pub(crate) fn map(self, mut change: impl FnMut(Term) -> Term) -> Lane {
+    pub fn map(self, mut change: impl FnMut(Term) -> Term) -> Lane {
         self.zip(self, |term, _| change(term))
     }
 
     /// Changes the bits in a way that does not depend on which NaN or zero they are.
-    pub(crate) fn map_bits(self, change: impl Fn(Term) -> Term) -> Lane {
+    pub fn map_bits(self, change: impl Fn(Term) -> Term) -> Lane {
         Lane {
             bits: change(self.bits),
             number: change(self.number),
             loose_number: change(self.loose_number),
+            wide: None,
             ..self
         }
     }
@@ -87,7 +92,13 @@ impl Lane {
             offset: join(a.offset, b.offset),
             based_on: join(a.based_on, b.based_on),
         });
-        Lane { bits, poison: join(self.poison, other.poison), origin, number, loose_number }
+        let wide = self.wide.zip(other.wide).map(|(a, b)| join(a, b));
+        Lane { bits, poison: join(self.poison, other.poison), origin, number, loose_number, wide }
+    }
+
+    /// The bits, extended with their sign.
+    pub fn sign_extended(self, t: &Terms, width: u32) -> Term {
+        self.wide.filter(|_| width == WIDE_BITS).unwrap_or_else(|| t.sext(self.bits, width))
     }
 
     /// The terms that make up what the lane holds.
@@ -99,16 +110,16 @@ impl Lane {
 }
 
 /// Inputs that may be undef, one bit for each by its number.
-pub(crate) type InputSet = u128;
+pub type InputSet = u128;
 
 /// The set that holds one input. Inputs past the last bit are in no set, which only costs speed.
-pub(crate) fn input_set(input: u32) -> InputSet {
+pub fn input_set(input: u32) -> InputSet {
     InputSet::checked_shl(1, input).unwrap_or(0)
 }
 
 /// The value of an argument, a constant or an instruction.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Value {
+pub struct Value {
     pub lanes: Vec<Lane>,
     /// The undef choices in the lanes. Each use of the value makes them anew.
     pub undefs: Vec<UseId>,
@@ -147,6 +158,6 @@ impl Value {
     }
 }
 
-pub(crate) fn any_poison(t: &Terms, lanes: &[Lane]) -> Term {
+pub fn any_poison(t: &Terms, lanes: &[Lane]) -> Term {
     t.or_all(lanes.iter().map(|lane| lane.poison))
 }

@@ -1,13 +1,16 @@
 //! The inputs that both sides share.
 
-use lockstep_ir::{Function, Instruction, Intrinsic, Opcode, Type};
+use lockstep_ir::{
+    Exposure, Function, Instruction, Intrinsic, ModRef, Opcode, Type, same_function,
+};
+use lockstep_model::{Claim, Enforcement, Side};
 use lockstep_term::{Sort, Term, Terms};
 
 use crate::call::effects::Effects;
 use crate::memory::blocks::Blocks;
 use crate::memory::globals::Globals;
 use crate::memory::locals::LocalSlots;
-use crate::settings::{Program, Result, Settings, Side, Stop};
+use crate::settings::{Callees, Program, Result, Settings, Stop};
 use crate::value::{BASED_ON_BITS, Lane, Origin};
 
 const MAX_INTEGER_BITS: u32 = 4096;
@@ -19,17 +22,21 @@ pub struct World<'a> {
     pub arguments: Vec<Input>,
     pub blocks: Blocks<'a>,
     pub effects: Effects<'a>,
-    pub(crate) source: Program<'a>,
-    pub(crate) target: Program<'a>,
-    pub(crate) globals: Globals<'a>,
-    pub(crate) slots: LocalSlots,
+    pub source: Program<'a>,
+    pub target: Program<'a>,
+    pub globals: Globals<'a>,
+    pub slots: LocalSlots,
     /// Whether input bytes have a provenance. Without pointers in memory, nothing could tell.
     pub pointers_in_memory: bool,
     /// Whether some access is of a type that does not fill its last byte.
-    pub(crate) odd_sizes: bool,
-    pub(crate) has_atomics: bool,
+    pub odd_sizes: bool,
+    pub has_atomics: bool,
+    /// The positions of the pointer parameters of which either side promises something that callees can break.
+    pub watched: Vec<usize>,
+    /// Just one side calls itself, so that its recursion stands for a loop.
+    pub recursion_is_one_sided: bool,
     /// That of the first landing pad.
-    pub(crate) exception_type: Option<Type>,
+    pub exception_type: Option<Type>,
     /// The position in `RoundingMode::ALL` of the mode in force. It is an input only if the source's arithmetic is constrained.
     pub rounding: Term,
 }
@@ -43,14 +50,15 @@ pub struct Input {
 }
 
 impl<'a> World<'a> {
-    pub(crate) fn new(
+    pub fn new(
         terms: &'a Terms,
         source: Program<'a>,
         target: Program<'a>,
         settings: Settings,
     ) -> Result<Self> {
-        let bodies = [source, target].map(|program| bodies(program, settings.inline_callees));
+        let bodies = [source, target].map(|program| bodies(program, settings.callees));
         let instructions = || bodies.iter().flatten().flat_map(|function| &function.instructions);
+        require_same_interface(source, target)?;
         let spaces = address_spaces(bodies.iter().flatten().copied());
         let pointers_in_memory = instructions().any(moves_pointers);
         let odd_sizes = instructions().filter_map(accessed_type).any(|ty| has_odd_size(source, ty));
@@ -73,6 +81,10 @@ impl<'a> World<'a> {
                         && each.ty.lane_count() <= MAX_LANES
                 })
                 .map(|each| each.ty.clone()),
+            watched: (0..source.function().parameters.len())
+                .filter(|&position| is_watched(source, position) || is_watched(target, position))
+                .collect(),
+            recursion_is_one_sided: calls_itself(source) != calls_itself(target),
             has_atomics: instructions().any(Instruction::is_unordered_atomic),
             rounding: if is_constrained {
                 terms.var("rounding", Sort::BitVec(2))
@@ -99,11 +111,25 @@ impl<'a> World<'a> {
         Ok(world)
     }
 
-    pub(crate) fn program(&self, side: Side) -> Program<'a> {
+    pub fn program(&self, side: Side) -> Program<'a> {
         match side {
             Side::Source => self.source,
             Side::Target => self.target,
         }
+    }
+
+    /// Whether both modules define this function, and it and all that it calls are the same in both.
+    pub fn is_unchanged(&self, name: &str) -> bool {
+        let (source, target) = (self.source.module, self.target.module);
+        let is_same = |id| {
+            let function = source.function(id);
+            target.find_function(&function.name).is_some_and(|theirs| {
+                function.is_declaration() || same_function(source, id, target, theirs)
+            })
+        };
+        source
+            .find_function(name)
+            .is_some_and(|id| source.with_callees(id).into_iter().all(is_same))
     }
 
     fn argument(&self, position: usize) -> Result<Input> {
@@ -122,13 +148,7 @@ impl<'a> World<'a> {
     }
 
     /// Fresh variables for a value whose pointers point at non-local blocks.
-    pub(crate) fn input(
-        &self,
-        name: &str,
-        ty: &Type,
-        may_be_poison: bool,
-        may_be_undef: bool,
-    ) -> Input {
+    pub fn input(&self, name: &str, ty: &Type, may_be_poison: bool, may_be_undef: bool) -> Input {
         let t = self.terms;
         let flag = |wanted, role| {
             if wanted { t.var(format!("{name}.{role}"), Sort::Bool) } else { Term::FALSE }
@@ -150,12 +170,12 @@ impl<'a> World<'a> {
     }
 
     /// The width of a lane of a supported type.
-    pub(crate) fn width(&self, ty: &Type) -> u32 {
+    pub fn width(&self, ty: &Type) -> u32 {
         let float = || ty.float_kind().map(|kind| kind.bits());
         ty.int_width().or_else(float).unwrap_or(self.blocks.pointer_bits)
     }
 
-    pub(crate) fn require_type(&self, ty: &Type, side: Side, line: u32) -> Result<()> {
+    pub fn require_type(&self, ty: &Type, side: Side, line: u32) -> Result<()> {
         let too_large = |what: String| Err(Stop::TooLarge { side, line, what });
         if ty.lane_count() > MAX_LANES {
             return too_large(format!("a value of more than {MAX_LANES} lanes"));
@@ -191,24 +211,51 @@ impl<'a> World<'a> {
 }
 
 /// The function, and the callees that may run as part of it.
-fn bodies(program: Program<'_>, inline_callees: bool) -> Vec<&Function> {
-    let mut found = vec![program.id];
-    let mut next = 0;
-    while inline_callees && next < found.len() {
-        for callee in program
-            .module
-            .function(found[next])
-            .instructions
-            .iter()
-            .filter_map(Instruction::called_function)
-        {
-            if !found.contains(&callee) {
-                found.push(callee);
-            }
-        }
-        next += 1;
-    }
+fn bodies(program: Program<'_>, callees: Callees) -> Vec<&Function> {
+    let found = match callees {
+        Callees::Unknown => vec![program.id],
+        _ => program.module.with_callees(program.id),
+    };
     found.into_iter().map(|id| program.module.function(id)).collect()
+}
+
+fn calls_itself(program: Program) -> bool {
+    program.function().instructions.iter().any(|each| each.called_function() == Some(program.id))
+}
+
+fn is_watched(program: Program, position: usize) -> bool {
+    let attributes = &program.function().attributes;
+    let claims = attributes.parameters[position].claims().unwrap_or_default();
+    program.function().parameters[position].ty.address_space().is_some()
+        && (attributes.function.memory.argument != ModRef::READ_WRITE
+            || claims.iter().any(|claim| claim.promise.enforcement() == Enforcement::Checked))
+}
+
+/// Stops at a change in how the function is called.
+fn require_same_interface(source: Program, target: Program) -> Result<()> {
+    let [old, new] = [source, target].map(Program::function);
+    let [before, after] = [old, new].map(|function| {
+        crate::call::promises::claims_with(&function.attributes, &[Enforcement::Identical])
+    });
+    let only_in = |these: &[(usize, Claim)], others: &[(usize, Claim)]| {
+        these
+            .iter()
+            .find(|claim| !others.contains(claim))
+            .map(|(_, claim)| claim.promise.to_string())
+    };
+    let is_private =
+        |program: Program| Exposure::new(program.module).is_only_called(program.module, program.id);
+    let changed = only_in(&before, &after)
+        .or_else(|| only_in(&after, &before))
+        .or_else(|| (old.gc != new.gc).then(|| "`gc`".to_owned()))
+        .or_else(|| {
+            (old.convention != new.convention && !(is_private(source) && is_private(target)))
+                .then(|| "the calling convention".to_owned())
+        });
+    changed.map_or(Ok(()), |what| {
+        let construct = format!("a change in how the function is called ({what})");
+        Err(Stop::Unsupported { side: Side::Target, line: new.line, construct })
+    })
 }
 
 /// The address spaces of the pointers that the functions compute with. A direct callee is not one of them.
@@ -225,7 +272,7 @@ fn address_spaces<'a>(functions: impl Iterator<Item = &'a Function>) -> Vec<u32>
             pending.extend(operands.iter().map(|operand| &operand.ty).chain([&instruction.ty]));
             let mut constants: Vec<_> = operands.iter().collect();
             while let Some(operand) = constants.pop() {
-                let inner = operand.as_constant().map_or(&[][..], crate::operand::inner_operands);
+                let inner = operand.as_constant().map_or(&[][..], lockstep_ir::Constant::parts);
                 pending.extend(inner.iter().map(|operand| &operand.ty));
                 constants.extend(inner);
             }
@@ -272,7 +319,7 @@ fn require_same_memory_rules(source: Program, target: Program, spaces: &[u32]) -
 }
 
 /// The type that a load or a store moves.
-pub(crate) fn accessed_type(instruction: &Instruction) -> Option<&Type> {
+pub fn accessed_type(instruction: &Instruction) -> Option<&Type> {
     match &instruction.opcode {
         Opcode::Load(_) => Some(&instruction.ty),
         Opcode::Store(_) => Some(&instruction.operands[0].ty),

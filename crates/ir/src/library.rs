@@ -1,6 +1,8 @@
 //! Functions of the C and C++ libraries, recognised by name and prototype.
 
+use crate::FunctionAttributes;
 use crate::{FloatKind, Function, FunctionType, Instruction, Intrinsic, Module, Type};
+use lockstep_model::{Claim, Promise};
 
 /// A library function with a meaning that can be modelled. Its arguments are those of C.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,8 +30,6 @@ pub enum LibraryFunction {
     Bcmp,
     Strlen,
     String(StringFunction),
-    /// `fread` or `fwrite` of no bytes, which does nothing and returns 0.
-    EmptyTransfer,
     /// `abs`, `labs` or `llabs`.
     Abs,
     /// `ffs`, `ffsl` or `ffsll`.
@@ -80,6 +80,57 @@ impl LibraryFunction {
             && prototype.len() == types().count()
             && prototype.chars().zip(types()).all(fits);
         (matches && uniform).then_some(function)
+    }
+
+    /// The allocator that it belongs to. Memory must be freed by the one that made it.
+    pub fn family(self) -> &'static str {
+        match self {
+            Self::New { array: false, .. } | Self::Delete { array: false } => "operator new",
+            Self::New { .. } | Self::Delete { .. } => "operator new[]",
+            _ => "malloc",
+        }
+    }
+
+    /// Whether its result may point into what the argument at this position does.
+    pub fn returns_part_of(self, position: usize) -> bool {
+        position == 0
+            && matches!(self, Self::Memcpy | Self::Memmove | Self::Memset | Self::String(_))
+    }
+
+    /// Whether it keeps a claim about allocating, freeing or aliasing. `slot` is as in [`crate::CallAttributes::claims`].
+    pub fn keeps(self, slot: usize, claim: &Claim) -> bool {
+        use StringFunction::{Stpcpy, Strcat, Strcpy, Strncat, Strncpy};
+        let (frees, copies) = (
+            matches!(self, Self::Free | Self::Delete { .. } | Self::Realloc),
+            matches!(
+                self,
+                Self::Memcpy | Self::String(Strcpy | Stpcpy | Strncpy | Strcat | Strncat)
+            ),
+        );
+        let mut own = FunctionAttributes::default();
+        let (kinds, size, family) = match self {
+            Self::Malloc => ("alloc uninitialized", Some((0, None)), "malloc"),
+            Self::Calloc => ("alloc zeroed", Some((0, Some(1))), "malloc"),
+            Self::Realloc => ("realloc", Some((1, None)), "malloc"),
+            Self::AlignedAlloc => ("alloc uninitialized aligned", Some((1, None)), "malloc"),
+            Self::New { array, .. } => {
+                ("alloc uninitialized", Some((0, None)), if array { "_Znam" } else { "_Znwm" })
+            }
+            Self::Delete { array } => ("free", None, if array { "_Znam" } else { "_Znwm" }),
+            Self::Free => ("free", None, "malloc"),
+            _ => ("", None, ""),
+        };
+        kinds.split(' ').for_each(|kind| _ = own.allockind.set(kind));
+        (own.allocsize, own.alloc_family, own.nofree) = (size, Some(family.to_owned()), !frees);
+        match (claim.promise, slot) {
+            (Promise::NoAlias, 1) => size.is_some(),
+            (Promise::NoAlias, _) => copies,
+            (Promise::AllocPtr, _) => frees && slot == 2,
+            (Promise::AllocAlign, _) => self == Self::AlignedAlloc && slot == 2,
+            (Promise::NoFreeParameter, _) => !frees,
+            (Promise::Speculatable, _) => matches!(self, Self::Math(_) | Self::Abs),
+            _ => claim.is_covered_by(&own.claims().unwrap_or_default()),
+        }
     }
 
     /// The prototype has one letter for the result and one for each parameter.
@@ -182,6 +233,12 @@ impl LibraryFunction {
 }
 
 impl Module {
+    /// Whether it has a way to read `errno`.
+    pub fn names_errno(&self) -> bool {
+        let names = ["errno", "__errno_location", "__errno", "___errno", "_errno", "__error"];
+        names.iter().any(|name| self.symbol(name).is_some())
+    }
+
     /// The name of the callee, if a library may supply it: it is only declared, the call fits it, and nothing such as
     /// `nobuiltin` or `"no-builtins"` takes its meaning away.
     pub fn library_name(&self, caller: &Function, instruction: &Instruction) -> Option<&str> {
@@ -204,12 +261,6 @@ impl Module {
         let name = self.library_name(caller, instruction)?;
         let (ty, size_bits) = (&instruction.opcode.call()?.ty, self.data_layout.index_bits(0));
         let (size, arguments) = (Type::Int(size_bits), instruction.arguments());
-        if matches!(name, "fread" | "fwrite") {
-            let fits =
-                ty.result == size && ty.parameters == [Type::PTR, size.clone(), size, Type::PTR];
-            let is_empty = fits && arguments[1..3].iter().any(|factor| factor.as_u64() == Some(0));
-            return is_empty.then_some(LibraryFunction::EmptyTransfer);
-        }
         let Some(unchecked) = name.strip_prefix("__").and_then(|name| name.strip_suffix("_chk"))
         else {
             return LibraryFunction::recognise(name, ty, size_bits);

@@ -53,10 +53,12 @@ caveats! {
         StrongerCall "a call that promises more than the source's call of the same function";
         CallOrder "the order of calls whose effects are limited, and may be independent";
         RepeatedCall "a repeated call that does not read what it writes";
+        ConvergentCall "which threads make a `convergent` call together";
         VolatileOnStack "the place of a volatile access on the stack, which LLVM may rearrange";
         OddSize "a load of bits that were stored as a type of another size";
         LostProvenance "a pointer that is copied as an integer, and so may lose its provenance";
-        AddedLoad "a load that the target adds, and that breaks an aliasing rule";
+
+        SpeculatedLoad "a load that the target adds, and that breaks an aliasing rule";
         NullInOtherSpace "an object at address 0, which only another address space may have";
         StandIn "a local copy that is passed in place of other memory";
         DeadLocal "a pointer to a dead local";
@@ -88,6 +90,7 @@ caveats! {
         CalleesAgree "A function that both sides call behaves the same for both.";
         NoAliasShield "A callee does not touch the object behind a `noalias` parameter unless it is given a pointer that is based on it.";
         ResultSlot "A callee does not keep or compare the address of its `sret` argument.";
+        StandInMemory "A callee that is given the caller's own memory in place of a new local does not read it before writing it.";
         DeclaredSize "A global that is only declared has the size of its declared type.";
         OneThread "The function stays on one thread.";
         NoRace "No other thread writes the memory that is accessed atomically.";
@@ -96,6 +99,7 @@ caveats! {
         NewSucceeds "`operator new` does not throw.";
         PowerErrno "`errno` is not read after a `pow` whose exponent or base is a simple constant.";
         SteadyDenormal "The `dynamic` denormal mode does not change during the function.";
+        FloatExceptions "Floating-point exceptions are not observed.";
         PackedPoison "A vector whose lanes share bytes is stored as poison if any lane is.";
         OddSizePoison "Bits that were stored as a type such as `i20` are poison when loaded as another type.";
         UndefInLoop "A value that is undef in part stays related across iterations if plain and wholly undef values do.";
@@ -110,6 +114,7 @@ caveats! {
     }
     Practice {
         ShuffledUndef "Each lane of a shuffle is a separate use of undef.";
+        AddedLoad "A load that the target adds may break `noalias`, `!tbaa` or an alias scope, and then gives poison.";
         MixedProvenance "A pointer whose bytes differ in provenance has none.";
     }
     Risk {

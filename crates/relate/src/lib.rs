@@ -14,6 +14,7 @@ mod decide;
 mod engine;
 mod horn;
 mod infer;
+pub mod loops;
 mod lower;
 mod polynomial;
 mod problem;

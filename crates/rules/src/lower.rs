@@ -6,7 +6,7 @@ use lockstep_ir::{FloatKind, Intrinsic, Type, spell_name};
 use num_bigint::BigInt;
 use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single};
 use rustc_apfloat::{Float, FloatConvert};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Where the precondition goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -164,6 +164,8 @@ struct Writer<'r> {
     /// How each node that the current function has is written as an operand.
     values: Vec<Option<String>>,
     taken: FxHashSet<String>,
+    /// How many names have been made of each stem.
+    tries: FxHashMap<String, u32>,
     /// What the names of values that the rule does not name start with.
     stem: &'static str,
     is_target: bool,
@@ -180,6 +182,7 @@ impl<'r> Writer<'r> {
             names: Vec::new(),
             values: vec![None; rule.nodes.len()],
             taken: FxHashSet::default(),
+            tries: FxHashMap::default(),
             stem: "c",
             is_target: false,
             freezes_what_is_noticed: false,
@@ -211,11 +214,14 @@ impl<'r> Writer<'r> {
     }
 
     fn fresh(&mut self, stem: &str) -> String {
-        let numbered = (1..).map(|number| format!("{stem}.{number}"));
-        let spelled = [stem.to_owned()].into_iter().chain(numbered).map(|name| local(&name));
-        let name = { spelled }.find(|name| !self.taken.contains(name)).unwrap_or_default();
-        self.taken.insert(name.clone());
-        name
+        let tries = self.tries.entry(stem.into()).or_default();
+        loop {
+            let name = if *tries == 0 { local(stem) } else { local(&format!("{stem}.{tries}")) };
+            *tries += 1;
+            if self.taken.insert(name.clone()) {
+                return name;
+            }
+        }
     }
 
     /// The user's own name where it is free, which it is not for the target's copy of a value that it defines again.
@@ -242,6 +248,7 @@ impl<'r> Writer<'r> {
         self.is_target = !self.pieces.is_empty();
         self.stem = if self.is_target { "k" } else { "c" };
         self.values.fill(None);
+        self.tries.clear();
         let written = rule.nodes.iter().filter_map(|node| node.name.strip_prefix('%'));
         self.taken = written.map(local).collect();
         let mut parameters = Vec::new();

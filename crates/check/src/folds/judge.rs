@@ -8,7 +8,7 @@ use crate::widths::{Coverage, Widths};
 use lockstep_rules::{Failure, Judge, Judgement, Question, Texts};
 use lockstep_term::{Budget, Solver};
 
-/// A rule that is not proved uses all the time that it gets, so it gets little, and must reach this width in it.
+/// A sweep that has no proof uses all the time that it gets, so it gets little, and must reach this width in it.
 const MILLIS_FOR_WIDTHS: f64 = 400.0;
 const CONVINCING_WIDTH: u32 = 6;
 
@@ -17,13 +17,17 @@ pub(super) struct Checks<'a> {
     pub options: Options,
     pub solver: &'a mut dyn Solver,
     pub budget: Budget<'a>,
-    /// For one check of a pair.
+    /// For one check at fixed widths.
     pub millis: f64,
 }
 
 impl Judge for Checks<'_> {
+    fn has_time(&self) -> bool {
+        self.budget.check().is_ok()
+    }
+
     fn check(&mut self, texts: &Texts, question: Question) -> Judgement {
-        if self.budget.check().is_err() {
+        if !self.has_time() {
             return Judgement::Unknown;
         }
         let mut options = Options { suggest: false, checks: false, ..self.options.clone() };
@@ -36,8 +40,6 @@ impl Judge for Checks<'_> {
                     (vec![source.into()], false, false);
             }
         }
-        let millis =
-            if matches!(question, Question::Rule) { MILLIS_FOR_WIDTHS } else { self.millis };
         let directions = [Direction::Reverse, Direction::Forward];
         let directions = &directions[usize::from(!options.bidirectional)..];
         let prepared = prepare(&Request {
@@ -49,6 +51,9 @@ impl Judge for Checks<'_> {
         if !prepared.plan().errors.is_empty() || prepared.plan().functions.len() != 1 {
             return Judgement::Unknown;
         }
+        let is_open = super::family(&prepared, 0, Direction::Forward)
+            .is_some_and(|family| !family.is_finite());
+        let millis = if is_open { MILLIS_FOR_WIDTHS } else { self.millis };
         let mut coverage: Option<Box<Coverage>> = None;
         for &direction in directions {
             let (strategy, settled) = (Strategy::Builtin, Settled::default());

@@ -81,6 +81,9 @@ impl<'s, 'a> Sweep<'s, 'a> {
                 Ok(()) => {}
                 Err(finding) if finding.verdict == Verdict::Incorrect => {
                     self.failing.push(width);
+                    // It must not be lost if the search for a wider one is stopped.
+                    let widths = Some(self.coverage().into());
+                    progress(Progress::Widths(Box::new(Finding { widths, ..finding.clone() })));
                     failure = Some(finding);
                 }
                 Err(finding) => {
@@ -90,8 +93,7 @@ impl<'s, 'a> Sweep<'s, 'a> {
                 }
             }
         }
-        let held =
-            Coverage { failing: self.failing.clone(), ..Coverage::partial(self.held.clone()) };
+        let held = self.coverage();
         match (failure, doubt) {
             (Some(mut failure), _) => {
                 if let [first, _, ..] = self.failing[..] {
@@ -139,12 +141,16 @@ impl<'s, 'a> Sweep<'s, 'a> {
         self.held
     }
 
+    fn coverage(&self) -> Coverage {
+        Coverage { failing: self.failing.clone(), ..Coverage::partial(self.held.clone()) }
+    }
+
     fn so_far(&self) -> Finding {
         let common = self.common_warnings.iter().flatten();
         Finding {
             assumptions: self.assumptions.clone(),
             warnings: common.chain(&self.own_warnings).cloned().collect(),
-            widths: Some(Coverage::partial(self.held.clone()).into()),
+            widths: Some(self.coverage().into()),
             ..Finding::correct(self.bound)
         }
     }

@@ -66,7 +66,7 @@ pub enum Progress {
     Query(String),
     /// The pair is correct up to `bound` iterations. This is the result if the job is stopped before it finds a better one.
     Bound { bound: u32, assumptions: Vec<String>, warnings: Vec<String> },
-    /// A rule or a scaled pair holds at the finding's `widths`, and the same goes for this.
+    /// What is known of a rule or a scaled pair at the finding's `widths`. This too is the result if the job is stopped.
     Widths(Box<Finding>),
 }
 

@@ -8,6 +8,7 @@ use crate::equivalence::{self, Guidance};
 use crate::explain::Side;
 use crate::finding::Finding;
 use crate::folds;
+use crate::linkage;
 use crate::pair::{self, Pair};
 use crate::pairing::{self, Pairing, Partner};
 use crate::report::{Definition, Diagnostic, Reason, Span, Verdict};
@@ -73,10 +74,32 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
             return prepared;
         }
         let mut errors = Vec::new();
+        let whole = match &comparisons[..] {
+            [only]
+                if only.source != only.target
+                    && matches!(only.scope, Scope::All)
+                    && request.language == Language::Llvm =>
+            {
+                Some(only)
+            }
+            _ => None,
+        };
+        if let Some(&Comparison { source, target, .. }) = whole {
+            for id in linkage::variables_made_constant(&modules[source], &modules[target]) {
+                modules[source].globals[id.index()].constant = true;
+            }
+        }
         for comparison in &comparisons {
             let mut pairing = prepared.pairing(request, &modules, comparison);
             errors.push(std::mem::take(&mut pairing.errors));
             prepared.add_pairs(request, &modules, comparison, pairing);
+        }
+        let is_narrowed =
+            !options.functions.is_empty() || options.src_fn.is_some() || options.tgt_fn.is_some();
+        if let Some(&Comparison { source, target, .. }) =
+            whole.filter(|_| !is_narrowed && !prepared.pairs.is_empty())
+        {
+            prepared.add_changes(request, linkage::changes(&modules[source], &modules[target]));
         }
         // Among several steps, a function that was asked for need be in only one.
         if errors.len() == 1 || prepared.pairs.is_empty() {
@@ -147,7 +170,15 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
             let mut finding = (source_gaps.finding(id, Side::Source))
                 .or_else(|| target_gaps.finding(found?, Side::Target))
                 .or_else(|| {
+                    let is_private = |found| {
+                        let [source, target] = [(source, id), (target, found)]
+                            .map(|(module, function)| pair::Side { module, function });
+                        request.language == Language::Llvm
+                            && self.plan.relation == Relation::Refinement
+                            && crate::refine::is_private(&Pair { source, target }, &request.options)
+                    };
                     pairing_fault(source.function(id), defined.first_line, &partner, target)
+                        .filter(|_| !found.is_some_and(is_private))
                 });
             if let Some(found) = found.filter(|_| EQUIVALENCE && request.language == Language::C) {
                 let pair = Pair {
@@ -173,6 +204,25 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
             source_gaps.qualify(id, Side::Source, &mut planned);
             found.into_iter().for_each(|id| target_gaps.qualify(id, Side::Target, &mut planned));
             self.plan.functions.push(planned);
+        }
+    }
+
+    /// Gives each changed symbol an entry beside the functions, which is settled from the start.
+    fn add_changes(&mut self, request: &Request, changes: Vec<linkage::Change>) {
+        for change in changes {
+            let (file, line) = (request.source.name.clone(), change.line);
+            let finding = Finding {
+                line: Some((Side::Source, line)),
+                ..Finding::unknown(Reason::GlobalMismatch, change.sentence())
+            };
+            let source =
+                Definition { file, function: change.name, first_line: line, last_line: line };
+            self.pairs.push(None);
+            self.plan.functions.push(PlannedFunction {
+                source,
+                finding: Some(finding),
+                ..PlannedFunction::default()
+            });
         }
     }
 

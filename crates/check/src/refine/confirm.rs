@@ -1,8 +1,9 @@
 //! Replays a solver's model before it counts as a counterexample.
 
-use lockstep_encode::{Reading, Side};
+use lockstep_encode::ledger::Ground;
 use lockstep_interp::witness::Witness;
-use lockstep_interp::{self as interp, Outcome, replay};
+use lockstep_interp::{self as interp, Inconclusive, Outcome, Replay, replay};
+use lockstep_model::{Caveat, Effect, Remark, Side};
 use lockstep_term::{Model, Term};
 
 use super::prover::{Prover, at_line};
@@ -25,25 +26,52 @@ impl Problem<'_, '_> {
     /// Why the difference in this model may be the encoding's fault.
     pub fn doubt_in(&self, model: &mut Model) -> Option<Finding> {
         self.settle_choices(model);
-        let (side, doubt) = self
-            .obligations
-            .doubts
-            .iter()
-            .find(|(_, doubt)| model.eval_bool(self.encoding.world.terms, doubt.arises))?;
-        Some(rests_on(*side, doubt.line, &doubt.subject))
+        let t = self.encoding.world.terms;
+        let doubt =
+            self.obligations.doubts.iter().find(|doubt| model.eval_bool(t, doubt.arises))?;
+        Some(rests_on(&doubt.remark))
+    }
+
+    /// The caveats with this effect that apply to the runs in the model.
+    fn remarks<'p>(&'p self, model: &'p Model, effect: Effect) -> impl Iterator<Item = &'p Remark> {
+        let t = self.encoding.world.terms;
+        let notes = self.encoding.notes().filter(move |note| note.remark.caveat.effect() == effect);
+        notes.filter(move |note| model.eval_bool(t, note.arises)).map(|note| &note.remark)
+    }
+
+    /// A risk that only the target runs in this model.
+    fn concern_in(&self, model: &Model) -> Option<Finding> {
+        let t = self.encoding.world.terms;
+        let concern = self.obligations.concerns.iter().find(|it| model.eval_bool(t, it.arises))?;
+        Some(match &concern.ground {
+            Ground::Caveat(remark) => rests_on(remark),
+            Ground::Promise(claim) => {
+                at_line(Side::Target, concern.line, Reason::Approximation, |place| {
+                    format!(
+                        "The target promises more than the source, and that cannot be checked: {} ({place}).",
+                        claim.promise
+                    )
+                })
+            }
+        })
     }
 }
 
-fn rests_on(side: Side, line: u32, subject: &str) -> Finding {
-    at_line(side, line, Reason::Approximation, |place| {
-        format!("The only difference found rests on {subject} ({place}).")
+pub(super) fn rests_on(remark: &Remark) -> Finding {
+    at_line(remark.side, remark.line, Reason::Approximation, |place| {
+        format!("The only difference found rests on {remark} ({place}).")
     })
 }
 
 impl Prover<'_> {
-    /// The interpreter knows only the strict reading.
-    pub fn runs_are_evidence(&self) -> bool {
-        self.task.reading != Reading::Lenient
+    fn replay(&self, witness: &Witness) -> Replay {
+        let options = interp::Options { run_callees: true, ..interp::Options::default() };
+        replay(&self.task.pair.runnable(), witness, &options)
+    }
+
+    /// The interpreter takes the strict reading, so its run says nothing of a point that is read leniently.
+    fn is_evidence(&self, replayed: &Replay) -> bool {
+        replayed.unsettled.is_disjoint(&self.task.relaxed)
     }
 
     /// The counterexample, if the model shows a difference that no choice of the source's could mend.
@@ -54,108 +82,88 @@ impl Prover<'_> {
         model: &Model,
     ) -> Option<Finding> {
         let mut model = model.clone();
-        if !self.runs_are_evidence() || problem.doubt_in(&mut model).is_some() {
+        if problem.doubt_in(&mut model).is_some() {
             return None;
         }
-        let witness = witness(problem, formula, &model);
-        let options = interp::Options { run_callees: true, ..interp::Options::default() };
-        let is_proof = matches!(replay(&self.task.pair.runnable(), &witness, &options).outcome, Outcome::Differs(difference) if difference.is_proof());
-        is_proof.then(|| self.present(witness)).flatten()
+        self.present_if_proof(witness(problem, formula, &model))
+    }
+
+    fn present_if_proof(&mut self, witness: Witness) -> Option<Finding> {
+        let replayed = self.replay(&witness);
+        let is_proof = matches!(&replayed.outcome, Outcome::Differs(it) if it.is_proof());
+        (is_proof && self.is_evidence(&replayed)).then(|| self.present(witness)).flatten()
     }
 
     /// The verdict on a model that holds for all of the source's choices.
     pub fn confirm(&mut self, problem: &Problem, formula: Term, mut model: Model) -> Finding {
         problem.settle_choices(&mut model);
-        let (pair, witness) = (self.task.pair.runnable(), witness(problem, formula, &model));
-        let replayed = replay(
-            &pair,
-            &witness,
-            &interp::Options { run_callees: true, ..interp::Options::default() },
-        );
+        let witness = witness(problem, formula, &model);
+        let encoding = problem.encoding;
         let calls_definition =
-            problem.encoding.source.calls_definitions || problem.encoding.target.calls_definitions;
-        let disagreement = match replayed.outcome {
-            // The solver knew nothing of the callees' choices.
-            Outcome::Differs(difference)
-                if calls_definition && difference.rests_on_source_choice =>
-            {
-                None
-            }
+            encoding.source.calls_definitions || encoding.target.calls_definitions;
+        let concern = problem.concern_in(&model);
+        let unconfirmed = |reason, why: Inconclusive| {
+            Finding::unknown(
+                reason,
+                format!("A difference was found but cannot be confirmed: {why}."),
+            )
+        };
+        let disagreement = match self.replay(&witness).outcome {
             Outcome::Differs(difference) => match difference.doubt {
-                Some(doubt) => {
-                    let side = if doubt.side == lockstep_model::Side::Source {
-                        Side::Source
-                    } else {
-                        Side::Target
-                    };
-                    return rests_on(side, doubt.line, &doubt.to_string());
+                Some(doubt) => return concern.unwrap_or_else(|| rests_on(&doubt)),
+                // The solver knew nothing of the callees' choices, and a risk is not a difference that it has shown.
+                None if difference.rests_on_source_choice
+                    && (calls_definition || concern.is_some()) =>
+                {
+                    "the difference rests on a choice of the source's".to_owned()
                 }
                 None => {
-                    return self.present(witness).unwrap_or_else(|| {
+                    let finding = self.present(witness);
+                    if difference.rests_on_source_choice {
+                        // Another choice may lead past a point that this run did not meet.
+                        let met = self.met.iter().filter(|it| {
+                            matches!(it.effect(), Effect::Unsettled | Effect::Practice)
+                        });
+                        self.counterexample_meets.extend(met);
+                    }
+                    return finding.unwrap_or_else(|| {
                         Finding::internal_error("a counterexample could not be explained")
                     });
                 }
             },
-            Outcome::Refines => Some("the two runs agree".to_owned()),
-            Outcome::Inconclusive(why @ interp::Inconclusive::Unsupported(..)) => {
-                return Finding::unknown(
-                    Reason::Unsupported,
-                    format!("A difference was found but cannot be confirmed: {why}."),
-                );
+            Outcome::Refines => "the two runs agree".to_owned(),
+            Outcome::Inconclusive(why @ Inconclusive::Unsupported(..)) => {
+                return concern.unwrap_or_else(|| unconfirmed(Reason::Unsupported, why));
             }
-            Outcome::Inconclusive(why @ interp::Inconclusive::OutOfFuel(_))
-                if !calls_definition =>
-            {
-                return Finding::unknown(
-                    Reason::TooLarge,
-                    format!("A difference was found but cannot be confirmed: {why}."),
-                );
+            Outcome::Inconclusive(why @ Inconclusive::OutOfFuel(_)) if !calls_definition => {
+                return unconfirmed(Reason::TooLarge, why);
             }
-            Outcome::Inconclusive(why) => Some(why.to_string()),
+            Outcome::Inconclusive(why) => why.to_string(),
         };
-        let t = problem.encoding.world.terms;
-        if let Some(promise) = problem
-            .obligations
-            .new_promises
-            .iter()
-            .find(|promise| model.eval_bool(t, promise.arises))
-        {
-            let sentence = |place: &str| {
-                format!(
-                    "The target promises more than the source, and that cannot be checked: {} ({place}).",
-                    promise.subject
-                )
-            };
-            return at_line(Side::Target, promise.line, Reason::Approximation, sentence);
+        self.needs_callees |= calls_definition;
+        if let Some(concern) = concern {
+            return concern;
         }
-        for (side, run) in
-            [(Side::Source, &problem.encoding.source), (Side::Target, &problem.encoding.target)]
-        {
-            if let Some(doubt) = run
-                .approximations
-                .iter()
-                .find(|doubt| model.eval_bool(t, doubt.arises))
-                .filter(|_| !calls_definition)
-            {
-                return rests_on(side, doubt.line, &doubt.subject);
-            }
+        let whole_source =
+            |caveat: Caveat| rests_on(&caveat.at(Side::Source, self.task.source.function().line));
+        if calls_definition {
+            return whole_source(Caveat::DefinedCallees);
         }
-        match disagreement.filter(|_| !calls_definition) {
-            Some(_) if problem.obligations.looks_twice() => Finding::unknown(
+        if let Some(remark) = problem.remarks(&model, Effect::Approximation).next() {
+            return rests_on(remark);
+        }
+        if problem.obligations.looks_twice() {
+            return whole_source(Caveat::SecondLook);
+        }
+        if !self.task.relaxed.is_empty() {
+            return Finding::unknown(
                 Reason::Approximation,
-                "The only difference found is undef in an argument or in memory where the source has a frozen value, which one run cannot show.",
-            ),
-            Some(why) => Finding::internal_error(&format!(
-                "the solver's counterexample does not replay: {why}"
-            )),
-            None => {
-                self.needs_callees = !self.task.inline_callees;
-                Finding::unknown(
-                    Reason::Approximation,
-                    "The only difference found vanishes when the functions that the module defines are run.",
-                )
-            }
+                "The only difference found on the lenient reading cannot be replayed.",
+            );
         }
+        Finding::internal_error(&format!(
+            "the solver's counterexample does not replay: {disagreement}"
+        ))
     }
 
     /// Looks for a counterexample by running both sides, which reaches iterations that unrolling does not.
@@ -169,12 +177,19 @@ impl Prover<'_> {
         };
         let witness =
             explain::search(&self.task.pair.runnable(), &search, &|| budget.check().is_err())?;
-        self.present(witness)
+        self.is_evidence(&self.replay(&witness)).then(|| self.present(witness)).flatten()
     }
 
     fn present(&mut self, witness: Witness) -> Option<Finding> {
         let (pair, budget) = (self.task.pair.runnable(), self.budget);
         self.start(Stage::Explaining);
-        explain::explain(&pair, &explain::simplify(&pair, witness, &|| budget.check().is_err()))
+        let met = self.replay(&witness).unsettled;
+        let simple = explain::simplify(&pair, witness.clone(), &|| budget.check().is_err());
+        // A simpler run is no better if it is less sure.
+        let still_met = self.replay(&simple).unsettled;
+        let (shown, met) =
+            if still_met.is_subset(&met) { (simple, still_met) } else { (witness, met) };
+        self.counterexample_meets = met;
+        explain::explain(&pair, &shown)
     }
 }

@@ -1,6 +1,8 @@
 //! Checks a pair with its loops unrolled, deeper and deeper.
 
-use lockstep_encode::{Guess, Loops};
+use lockstep_encode::{Callees, Unrolled};
+use lockstep_model::Caveat;
+use lockstep_prove::{Encoding, Guess};
 use lockstep_term::{Query, Term, Terms};
 
 use super::prover::Prover;
@@ -18,89 +20,147 @@ const WARNING_EFFORT: u64 = 5_000;
 /// What a query may cost once some bound is settled, and the share of the time left that such a bound may take.
 const DEEPENING_EFFORT: u64 = 30_000;
 const DEEPENING_SHARE: f64 = 0.1;
+const COVERING_EFFORT: u64 = 300_000;
+const COVERING_SHARE: f64 = 0.4;
 /// Deepening stops at this bound, or at a formula of this many terms.
 const LAST_BOUND: u32 = 64;
 const LAST_SIZE: usize = 4_000;
 /// While no run of the source ends, or the target outlasts it, unrolling goes on up to this bound.
 const LAST_NEEDED_BOUND: u32 = 4096;
 const SEARCH_RUNS: u32 = 200;
+/// How many inputs the interpreter tries on a pair that has been proved.
+const NET_RUNS: u32 = 8;
+/// A pair with more instructions than this is tried for a proof before it is unrolled.
+const SMALL: usize = 60;
+/// Ends the names of the queries in which inputs may be undef.
+pub(super) const WITH_UNDEF: &str = "-with-undef";
 
 /// The result of unrolling to one pair of bounds.
 enum Depth {
-    /// Correct, for these bounds or for all. With the number of terms that it took.
-    Correct(Finding, usize),
+    /// Correct, for these bounds or for all.
+    Correct(Bounded),
     /// No run of the source ends within its bound.
     SourceNeverEnds,
     /// Some run of the source ends while the target is still looping.
     TargetOutlasts,
 }
 
+struct Bounded {
+    finding: Finding,
+    /// The number of terms that it took.
+    size: usize,
+    /// What no run within the bounds reaches, in words.
+    unreached: Option<String>,
+}
+
 impl Prover<'_> {
     pub fn decide(&mut self) -> Finding {
+        let finding = if self.task.has_loops() {
+            self.decide_loops()
+        } else {
+            self.settle_from(1).map_or_else(|finding| finding, |it| it.finding)
+        };
+        let calls = [self.task.source, self.task.target]
+            .iter()
+            .flat_map(|it| &it.function().instructions)
+            .any(|it| it.opcode.call().is_some_and(|call| call.intrinsic.is_none()));
+        // No difference that a run can show is hidden, whether behind a proof or behind an approximation.
+        let runs = match (finding.verdict, finding.bound) {
+            (Verdict::Correct, None) if calls || self.task.has_loops() => NET_RUNS,
+            (Verdict::Unknown, _)
+                if !self.task.has_loops() && finding.reason != Some(Reason::Unsupported) =>
+            {
+                SEARCH_RUNS
+            }
+            _ => return finding,
+        };
+        self.search(runs).unwrap_or(finding)
+    }
+
+    fn decide_loops(&mut self) -> Finding {
         let options = self.task.options;
         let is_given = options.src_unroll.is_some() || options.tgt_unroll.is_some();
         let first = options.src_unroll.or(options.tgt_unroll).unwrap_or(1);
-        if !self.task.has_loops() {
-            return self.settle_from(first).map_or_else(|finding| finding, |(finding, _)| finding);
-        }
-        // A loop that is hard to unroll may be easy by induction, so the first bound is not pressed.
-        let shallow = self.briefly(DEEPENING_EFFORT, 0.2, |this| {
-            this.unroll(first, options.tgt_unroll.unwrap_or(first))
+        let size: usize = [self.task.source, self.task.target]
+            .iter()
+            .map(|it| it.function().instructions.len())
+            .sum();
+        // Unrolling settles a small pair at once if it is wrong or its trip count is fixed. It is not pressed.
+        let shallow = (size <= SMALL || is_given).then(|| {
+            self.briefly(DEEPENING_EFFORT, 0.2, |this| {
+                this.unroll(first, options.tgt_unroll.unwrap_or(first))
+            })
         });
-        let warnings = match &shallow {
-            Ok(Depth::Correct(finding, _)) if finding.bound.is_none() => return finding.clone(),
-            Ok(Depth::Correct(finding, _)) => finding.warnings.clone(),
-            Err(finding) if !finding.another_solver_may_help() => return finding.clone(),
-            _ => Vec::new(),
-        };
-        if let Ok(Depth::Correct(finding, _)) = &shallow {
-            self.report_bound(finding);
+        let mut warnings = Vec::new();
+        match &shallow {
+            Some(Ok(Depth::Correct(it))) if it.finding.bound.is_none() => {
+                return it.finding.clone();
+            }
+            Some(Ok(Depth::Correct(it))) => {
+                warnings.clone_from(&it.finding.warnings);
+                self.report_bound(it);
+            }
+            Some(Err(finding)) if !finding.another_solver_may_help() => return finding.clone(),
+            _ => {}
         }
-        if let Some(proof) = self.prove_by_induction() {
+        let search = |this: &mut Self, runs| {
+            if is_given { None } else { this.briefly(u64::MAX, 0.2, |this| this.search(runs)) }
+        };
+        if let Some(counterexample) = search(self, SEARCH_RUNS / 8) {
+            return counterexample;
+        }
+        let evidence = self.evidence.clone();
+        if let Some(proof) = self.prove_loops() {
             return Finding { warnings, ..proof };
         }
-        if !is_given
-            && self.runs_are_evidence()
-            && let Some(counterexample) =
-                self.briefly(u64::MAX, 0.2, |this| this.search(SEARCH_RUNS))
-        {
-            self.found_by_running = true;
+        self.evidence = evidence;
+        if let Some(counterexample) = search(self, SEARCH_RUNS) {
             return counterexample;
         }
         let settled = match shallow {
-            Ok(Depth::Correct(finding, size)) => Ok((finding, size)),
+            Some(Ok(Depth::Correct(bounded))) => Ok(bounded),
             _ => self.settle_from(first),
         };
         match settled {
-            Ok((finding, size)) if !is_given => self.deepen(finding, size),
-            Ok((finding, _)) | Err(finding) => finding,
+            Ok(bounded) if is_given => bounded.qualified(),
+            Ok(bounded) => self.deepen(bounded),
+            Err(finding) => finding,
         }
     }
 
-    fn deepen(&mut self, mut best: Finding, mut size: usize) -> Finding {
-        while let Some(bound) = best.bound.filter(|&bound| bound < LAST_BOUND && size < LAST_SIZE) {
+    fn deepen(&mut self, mut best: Bounded) -> Finding {
+        while let Some(bound) = best.finding.bound.filter(|&bound| bound < LAST_BOUND) {
+            // A bound under which some block never runs is worth more effort to pass.
+            let (effort, share) = match best.unreached {
+                Some(_) => (COVERING_EFFORT, COVERING_SHARE),
+                None if best.size < LAST_SIZE => (DEEPENING_EFFORT, DEEPENING_SHARE),
+                None => break,
+            };
             self.report_bound(&best);
-            match self
-                .briefly(DEEPENING_EFFORT, DEEPENING_SHARE, |this| this.settle_from(bound * 2))
-            {
-                Ok(deeper) => (best, size) = deeper,
-                Err(finding) if finding.verdict == Verdict::Incorrect => return finding,
+            let evidence = self.evidence.clone();
+            match self.briefly(effort, share, |this| this.settle_from(bound * 2)) {
+                Ok(deeper) => best = deeper,
                 // A difference that could not be confirmed must not hide behind a smaller bound.
                 Err(finding)
-                    if matches!(
-                        finding.reason,
-                        Some(Reason::Approximation | Reason::InternalError)
-                    ) =>
+                    if finding.verdict == Verdict::Incorrect
+                        || matches!(
+                            finding.reason,
+                            Some(Reason::Approximation | Reason::InternalError)
+                        ) =>
                 {
                     return finding;
                 }
-                Err(_) => break,
+                Err(_) => {
+                    self.evidence = evidence;
+                    break;
+                }
             }
         }
-        best
+        best.qualified()
     }
 
-    fn report_bound(&mut self, finding: &Finding) {
+    fn report_bound(&mut self, bounded: &Bounded) {
+        let finding = bounded.qualified();
         if let Some(bound) = finding.bound {
             self.report(Progress::Bound {
                 bound,
@@ -111,12 +171,12 @@ impl Prover<'_> {
     }
 
     /// Unrolls at least `bound` times, and as much more as it takes to compare some runs to their ends.
-    fn settle_from(&mut self, bound: u32) -> Result<(Finding, usize), Finding> {
+    fn settle_from(&mut self, bound: u32) -> Result<Bounded, Finding> {
         let options = self.task.options;
         let (mut source, mut target) = (bound, options.tgt_unroll.unwrap_or(bound));
         loop {
             let detail = match self.unroll(source, target)? {
-                Depth::Correct(finding, size) => return Ok((finding, size)),
+                Depth::Correct(bounded) => return Ok(bounded),
                 Depth::SourceNeverEnds
                     if options.src_unroll.is_none()
                         && self.task.source_may_end()
@@ -148,24 +208,28 @@ impl Prover<'_> {
         let undef_arguments = self.task.undef_arguments();
         let mut scope =
             if self.task.has_loops() { format!("-{source}-{target}") } else { String::new() };
-        scope += if self.task.inline_callees { "-inlined" } else { "" };
-        let (mut finding, mut size) = (Finding::correct(None), 0);
+        scope += match self.task.callees {
+            Callees::Unknown => "",
+            _ if self.task.opaque.is_empty() => "-inlined",
+            _ => "-partly-inlined",
+        };
+        self.evidence.iter_mut().for_each(Vec::clear);
+        let (mut finding, mut size, mut unreached) = (Finding::correct(None), 0, None);
         for with_undef in
             [false, true].into_iter().take(1 + usize::from(!undef_arguments.is_empty()))
         {
             self.start(Stage::Encoding);
             let terms = Terms::new();
             let arguments = if with_undef { undef_arguments.clone() } else { Vec::new() };
-            let scope = if with_undef { format!("{scope}-with-undef") } else { scope.clone() };
-            let encoding = self
-                .task
-                .encode(&terms, Loops::Unrolled { source, target }, arguments, &self.budget)
-                .map_err(|finding| blame_undef(finding, with_undef))?;
-            for run in [&encoding.source, &encoding.target] {
-                self.depends_on_practice |= run.depends_on_practice;
-            }
-            self.depends_on_reading |=
-                encoding.source.depends_on_reading || encoding.target.depends_on_reading;
+            let scope = if with_undef { format!("{scope}{WITH_UNDEF}") } else { scope.clone() };
+            let loops: [&dyn lockstep_encode::Loops; 2] = [&Unrolled(source), &Unrolled(target)];
+            let encoding =
+                Encoding::new(&terms, &self.task.problem(arguments), loops, &self.budget)
+                    .map_err(|stop| blame_undef(stop.into(), with_undef))?;
+            self.met.extend(encoding.notes().map(|note| note.remark.caveat));
+            self.met.extend(
+                (!encoding.target.accesses.load_clashes.is_empty()).then_some(Caveat::AddedLoad),
+            );
             let problem = Problem::new(&encoding, &self.budget)?;
             size = size.max(terms.len());
             let may_be_cut = encoding.source.cut_off != Term::FALSE;
@@ -176,7 +240,12 @@ impl Prover<'_> {
             {
                 return Ok(Depth::SourceNeverEnds);
             }
+            self.needed_all_choices = false;
             self.prove(&problem, &scope).map_err(|finding| blame_undef(finding, with_undef))?;
+            // A choice that runs past the bound matches nothing, and so excuses nothing.
+            if self.needed_all_choices && may_be_cut && self.fails_unless_cut_off(&problem)? {
+                return Ok(Depth::SourceNeverEnds);
+            }
             let outlasts = terms.and(encoding.source_completes(), encoding.target.cut_off);
             if self.task.options.tgt_unroll.is_none()
                 && let Some(model) = self.find_model(&problem, outlasts, Choices::Likeliest)?
@@ -193,14 +262,18 @@ impl Prover<'_> {
                 finding.bound = Some(source.min(target));
             }
             if !with_undef {
-                finding.assumptions = assumptions(&encoding);
+                finding.assumptions = self.task.assumptions(&encoding);
+                if finding.bound.is_some() {
+                    unreached =
+                        self.briefly(DEEPENING_EFFORT, 0.2, |this| this.unreached_block(&problem));
+                }
                 finding.warnings.extend(
                     self.briefly(WARNING_EFFORT, 0.1, |this| this.vacuity(&problem))
                         .map(str::to_owned),
                 );
             }
         }
-        Ok(Depth::Correct(finding, size))
+        Ok(Depth::Correct(Bounded { finding, size, unreached }))
     }
 
     fn is_possible(
@@ -221,7 +294,7 @@ impl Prover<'_> {
         let (encoding, t) = (problem.encoding, problem.encoding.world.terms);
         let mut is_certain = |condition: Term| {
             let choices =
-                encoding.instantiation(&problem.obligations, &[condition], &[], Guess::Contrary);
+                encoding.instantiation(&problem.obligations, &[condition], Guess::Contrary);
             let avoided = t.not(t.substitute(condition, &choices));
             condition != Term::FALSE
                 && matches!(
@@ -242,17 +315,15 @@ impl Prover<'_> {
     }
 }
 
-pub(super) fn assumptions(encoding: &lockstep_encode::Encoding) -> Vec<String> {
-    let mut assumptions = encoding.source.assumptions.clone();
-    assumptions.extend(
-        encoding
-            .target
-            .assumptions
-            .iter()
-            .filter(|assumption| !encoding.source.assumptions.contains(assumption))
-            .cloned(),
-    );
-    assumptions
+impl Bounded {
+    /// The finding, which says so if its bound leaves a block out.
+    fn qualified(&self) -> Finding {
+        let mut finding = self.finding.clone();
+        finding.warnings.extend(
+            self.unreached.iter().map(|block| format!("No run that was checked reaches {block}.")),
+        );
+        finding
+    }
 }
 
 /// Says so where only undef inputs stand in the way of an answer.

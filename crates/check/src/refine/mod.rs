@@ -1,20 +1,27 @@
 //! Refinement as an ordered list of named queries.
 
+mod callers;
 mod confirm;
-mod induction;
+mod coverage;
+mod invariants;
 mod loops;
+mod proof;
 mod prover;
 mod queries;
 mod witness;
 
-use lockstep_encode::{Loops, Reading};
-use lockstep_term::{Budget, Solver, Terms, smtlib};
+use std::collections::BTreeSet;
+
+use lockstep_encode::Callees;
+use lockstep_model::{Caveat, Effect};
+use lockstep_term::{Budget, Solver};
 
 use crate::finding::Finding;
 use crate::host::{Progress, Settled};
 use crate::pair::Pair;
 use crate::report::{Reason, Verdict};
 use crate::request::Options;
+pub(crate) use callers::is_private;
 use prover::{Prover, Task};
 
 /// Checks one direction.
@@ -26,78 +33,133 @@ pub(crate) fn check(
     budget: &Budget,
     progress: &mut dyn FnMut(Progress),
 ) -> Finding {
-    let task = Task::new(pair, options);
-    // Most functions of a module come through a pass unchanged. A pair that someone wrote gets the full check, for its warnings.
-    let is_whole_module =
-        !std::ptr::eq(pair.source.module, pair.target.module) && !options.fail_src_ub;
-    if is_whole_module && let Some(finding) = task.unchanged() {
-        return finding;
-    }
-    let mut prover = Prover::new(task, settled, solver, *budget, progress);
-    let mut finding = prover.decide();
-    if prover.needs_callees && finding.verdict == Verdict::Unknown {
-        prover.task.inline_callees = true;
-        finding = prover.decide();
-    }
-    if finding.verdict == Verdict::Incorrect && prover.depends_on_reading {
-        finding = prover.unless_lenient_reading_allows(finding);
-    }
-    if finding.reason == Some(Reason::Approximation) && prover.depends_on_practice {
-        finding = task.unchanged().or_else(|| prover.prove_as_in_practice()).unwrap_or(finding);
-    }
-    match finding.verdict {
-        Verdict::Correct if finding.bound.is_none() => finding,
-        Verdict::Incorrect => finding,
-        _ => task.unchanged().unwrap_or(finding),
-    }
+    let mut prover = Prover::new(Task::new(pair, options), settled, solver, *budget, progress);
+    prover.conclude()
 }
 
-impl Prover<'_> {
-    fn prove_as_in_practice(&mut self) -> Option<Finding> {
-        self.task.reading = Reading::Practice;
-        Some(self.briefly(u64::MAX, 0.5, Self::decide))
-            .filter(|finding| finding.verdict == Verdict::Correct)
-    }
-
-    /// Withdraws a counterexample that LLVM's own practice would not count as one, for a better one if there is any.
-    fn unless_lenient_reading_allows(&mut self, incorrect: Finding) -> Finding {
-        self.task.reading = Reading::Lenient;
-        self.budget = self.budget.within_millis(self.budget.remaining_millis() / 2.0);
-        let lenient = self.decide();
-        if lenient.verdict == Verdict::Incorrect || lenient.reason == Some(Reason::Approximation) {
-            return lenient;
-        }
-        let stops_short =
-            lenient.bound.is_some() && (self.found_by_running || lenient.reason.is_some());
-        if lenient.verdict != Verdict::Correct || stops_short {
-            return incorrect;
-        }
-        let detail = format!(
-            "The answer depends on a point that LLVM leaves unsettled, such as whether uninitialised memory is undef or poison, \
-             whether a small copy may spread poison, whether a volatile load reads what memory holds, or whether equal operations give equal NaNs. \
-             On the strict reading: {}",
-            incorrect.detail
-        );
-        Finding::unknown(Reason::Approximation, detail)
-    }
-}
-
-/// Each query's name and its SMT-LIB script. Loops are unrolled as the options say, or else twice.
+/// Each query that the verdict rests on: its name, and its SMT-LIB script.
 pub(crate) fn scripts(
     pair: &Pair,
     options: &Options,
     budget: &Budget,
 ) -> Result<Vec<(String, String)>, Finding> {
-    let task = Task::new(pair, options);
-    let source = options.src_unroll.or(options.tgt_unroll).unwrap_or(2);
-    let loops = Loops::Unrolled { source, target: options.tgt_unroll.unwrap_or(source) };
-    let terms = Terms::new();
-    let encoding = task.encode(&terms, loops, task.undef_arguments(), budget)?;
-    let problem = queries::Problem::new(&encoding, budget)?;
-    let scripts = problem.obligations.failures.iter().enumerate().map(|(position, (check, _))| {
-        let formula = problem.failure_up_to(position);
-        let query = problem.query(formula, queries::Layout::Apart, queries::Choices::All);
-        (check.name().to_owned(), smtlib::script(&terms, &query))
-    });
-    Ok(scripts.collect())
+    let (mut solver, settled, mut progress) =
+        (lockstep_blast::BuiltinSolver::default(), Settled::default(), |_| ());
+    let mut prover =
+        Prover::new(Task::new(pair, options), &settled, &mut solver, *budget, &mut progress);
+    prover.evidence = Some(Vec::new());
+    let finding = prover.conclude();
+    let evidence = prover.evidence.unwrap_or_default();
+    if evidence.is_empty() && finding.verdict != Verdict::Correct {
+        Err(finding)
+    } else {
+        Ok(evidence)
+    }
+}
+
+impl Prover<'_> {
+    fn conclude(&mut self) -> Finding {
+        let task = self.task.clone();
+        let is_whole_module = !std::ptr::eq(task.source.module, task.target.module);
+        // Most functions of a module come through a pass unchanged. A pair that someone wrote gets the full check, for its warnings.
+        if is_whole_module
+            && !task.options.fail_src_ub
+            && self.evidence.is_none()
+            && let Some(finding) = task.unchanged()
+        {
+            return finding;
+        }
+        let is_private = callers::is_private(&task.pair, task.options);
+        if task.source.function().ty != task.target.function().ty {
+            return self.judge_through_callers(None);
+        }
+        let finding =
+            if is_private { self.briefly(u64::MAX, 0.5, Self::judge) } else { self.judge() };
+        match finding.verdict {
+            Verdict::Correct if finding.bound.is_none() => finding,
+            _ if is_private => self.judge_through_callers(Some(finding)),
+            Verdict::Incorrect => finding,
+            _ => task.unchanged().unwrap_or(finding),
+        }
+    }
+
+    /// Tries the ways to treat callees, and the readings of unsettled points, that the first answer calls for.
+    fn judge(&mut self) -> Finding {
+        let mut finding = self.decide();
+        let may_inline_more = self.task.callees == Callees::Unknown || !self.task.opaque.is_empty();
+        if self.needs_callees && finding.verdict == Verdict::Unknown && may_inline_more {
+            (self.task.callees, self.task.opaque) = (Callees::Inlined, BTreeSet::new());
+            finding = self.decide();
+        }
+        let of_practice = self.points(&[Effect::Practice]);
+        if finding.reason == Some(Reason::Approximation) && !of_practice.is_empty() {
+            let proof =
+                self.with_relaxed(of_practice, |this| this.briefly(u64::MAX, 0.8, Self::decide));
+            if proof.verdict == Verdict::Correct {
+                return proof;
+            }
+        }
+        if finding.verdict == Verdict::Incorrect && !self.counterexample_meets.is_empty() {
+            finding = self.unless_lenient_reading_allows(finding);
+        }
+        finding
+    }
+
+    /// The points with one of these effects that the encodings have met.
+    fn points(&self, effects: &[Effect]) -> BTreeSet<Caveat> {
+        self.met.iter().copied().filter(|point| effects.contains(&point.effect())).collect()
+    }
+
+    fn with_relaxed<T>(
+        &mut self,
+        points: BTreeSet<Caveat>,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let strict = self.task.relaxed.clone();
+        self.task.relaxed.extend(points);
+        let result = work(self);
+        self.task.relaxed = strict;
+        result
+    }
+
+    /// A counterexample that meets an unsettled point stands only if there is one on the lenient reading too.
+    fn unless_lenient_reading_allows(&mut self, incorrect: Finding) -> Finding {
+        let named = std::mem::take(&mut self.counterexample_meets);
+        let evidence = self.evidence.clone();
+        let of_practice: BTreeSet<Caveat> =
+            named.iter().copied().filter(|it| it.effect() == Effect::Practice).collect();
+        if !of_practice.is_empty() {
+            let proof = self.with_relaxed(of_practice, Self::decide);
+            if proof.verdict == Verdict::Correct {
+                return proof;
+            }
+        }
+        let all = Caveat::ALL
+            .iter()
+            .copied()
+            .filter(|it| it.effect() == Effect::Unsettled)
+            .chain(named.iter().copied());
+        let lenient = self.with_relaxed(all.collect(), Self::decide);
+        if lenient.verdict == Verdict::Incorrect {
+            return lenient;
+        }
+        self.evidence = evidence;
+        let word = |point: &Caveat| match point.effect() {
+            Effect::Practice => format!("whether this holds: “{}”", point.wording()),
+            _ => point.wording().to_owned(),
+        };
+        let points = named.iter().map(word).collect::<Vec<_>>().join(", or ");
+        let detail = format!(
+            "The answer depends on a point that LLVM leaves unsettled: {points}. On the strict reading: {}",
+            incorrect.detail
+        );
+        // With more time or another solver, the lenient reading may yet give a counterexample.
+        Finding::unknown(
+            lenient
+                .reason
+                .filter(|_| lenient.another_solver_may_help())
+                .unwrap_or(Reason::Approximation),
+            detail,
+        )
+    }
 }

@@ -1,10 +1,14 @@
 //! One solver at work on one pair.
 
-use lockstep_encode::{self as encode, Encoding, Loops, Program, Reading, Settings, Stop};
-use lockstep_ir::{Cfg, Dominators, LoopForest, Opcode, same_function};
-use lockstep_term::{Answer, Budget, Model, Query, Solver, Term, Terms, Unknown};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use crate::explain::Side;
+use lockstep_encode::{Callees, Program, Settings, Stop};
+use lockstep_ir::{Cfg, Opcode, Part, same_function};
+use lockstep_model::{Caveat, Effect, Side};
+use lockstep_prove::{Encoding, Problem, arguments_where_undef_matters};
+use lockstep_term::{Answer, Budget, Model, Query, Solver, Term, Terms, Unknown, smtlib};
+
 use crate::finding::Finding;
 use crate::host::{Progress, Settled, Stage};
 use crate::pair::Pair;
@@ -12,32 +16,66 @@ use crate::report::Reason;
 use crate::request::Options;
 
 /// What to check, and how to encode it.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Task<'a> {
     pub source: Program<'a>,
     pub target: Program<'a>,
     pub pair: Pair<'a>,
     pub options: &'a Options,
-    pub inline_callees: bool,
-    pub reading: Reading,
+    pub callees: Callees,
+    pub opaque: BTreeSet<Arc<str>>,
+    pub relaxed: BTreeSet<Caveat>,
+    /// It is checked on behalf of another pair, so the host is told nothing of its queries.
+    pub is_stand_in: bool,
 }
 
 impl<'a> Task<'a> {
     pub fn new(pair: &Pair<'a>, options: &'a Options) -> Self {
         let [source, target] = [pair.source, pair.target]
             .map(|side| Program { module: side.module, id: side.function });
+        let [ours, theirs] = [source, target].map(|program| {
+            let called =
+                program.function().instructions.iter().filter_map(|it| it.called_function());
+            let defined = called
+                .filter(|&id| id != program.id)
+                .map(|id| program.module.function(id))
+                .filter(|it| !it.is_declaration());
+            defined.map(|it| (it.name.clone(), it.ty.to_string())).collect::<BTreeSet<_>>()
+        });
+        // A callee that only the source has was most likely inlined, and those that the target still calls were not.
+        let (callees, opaque) = match ours.is_subset(&theirs) {
+            true => (Callees::Unknown, BTreeSet::new()),
+            false => {
+                let is_same = |name: &str, ty: &String| {
+                    source
+                        .module
+                        .find_function(name)
+                        .is_some_and(|id| source.module.function(id).ty.to_string() == *ty)
+                };
+                (
+                    Callees::Inlined,
+                    theirs
+                        .into_iter()
+                        .filter(|(name, ty)| is_same(name, ty))
+                        .map(|it| it.0)
+                        .collect(),
+                )
+            }
+        };
         Task {
             source,
             target,
             pair: *pair,
             options,
-            inline_callees: false,
-            reading: Reading::Reference,
+            callees,
+            opaque,
+            relaxed: BTreeSet::new(),
+            is_stand_in: false,
         }
     }
 
     /// The verdict, if the two sides are the same but for local names.
-    pub fn unchanged(self) -> Option<Finding> {
+    pub fn unchanged(&self) -> Option<Finding> {
         let (source, target) = (self.source, self.target);
         let calls_definition = || {
             let mut callees = source
@@ -51,7 +89,7 @@ impl<'a> Task<'a> {
         };
         same_function(source.module, source.id, target.module, target.id).then(|| Finding {
             assumptions: calls_definition()
-                .then(|| encode::CALLEES_AGREE.to_owned())
+                .then(|| Caveat::CalleesAgree.wording().to_owned())
                 .into_iter()
                 .collect(),
             ..Finding::correct(None)
@@ -59,48 +97,82 @@ impl<'a> Task<'a> {
     }
 
     /// Whether either side has a loop, or may get one from a callee.
-    pub fn has_loops(self) -> bool {
+    pub fn has_loops(&self) -> bool {
         let has_loop = |program: Program| {
-            let cfg = Cfg::new(program.function());
-            !LoopForest::new(program.function(), &cfg, &Dominators::new(&cfg)).loops.is_empty()
+            let all = if self.callees == Callees::Unknown {
+                vec![program.id]
+            } else {
+                program.module.with_callees(program.id)
+            };
+            let mut bodies = all
+                .into_iter()
+                .map(|id| program.module.function(id))
+                .filter(|it| !it.is_declaration() && !self.opaque.contains(&it.name));
+            bodies.any(|function| {
+                let recurses = self.callees != Callees::Unknown
+                    && function
+                        .instructions
+                        .iter()
+                        .any(|it| it.called_function() == Some(program.id));
+                recurses
+                    || Cfg::new(function)
+                        .parts(&|first| first)
+                        .is_none_or(|parts| parts.iter().any(|it| matches!(it, Part::Region(_))))
+            })
         };
-        self.inline_callees || has_loop(self.source) || has_loop(self.target)
+        has_loop(self.source) || has_loop(self.target)
     }
 
     /// Whether the source has any way to end.
-    pub fn source_may_end(self) -> bool {
+    pub fn source_may_end(&self) -> bool {
         self.source.function().instructions.iter().any(|instruction| {
-            instruction.opcode == Opcode::Ret || instruction.opcode.call().is_some()
+            instruction.opcode == Opcode::Ret
+                || matches!(&instruction.opcode, Opcode::Store(access) if access.volatile)
+                || instruction.opcode.call().is_some()
         })
     }
 
-    pub fn undef_arguments(self) -> Vec<u32> {
+    pub fn undef_arguments(&self) -> Vec<u32> {
         if self.options.disable_undef_input {
             Vec::new()
         } else {
-            encode::arguments_where_undef_matters(self.source, self.target)
+            arguments_where_undef_matters(self.source, self.target)
         }
     }
 
-    pub fn encode<'t>(
-        self,
-        terms: &'t Terms,
-        loops: Loops,
-        undef_arguments: Vec<u32>,
-        budget: &Budget,
-    ) -> Result<Encoding<'t>, Finding>
-    where
-        'a: 't,
-    {
-        let poison_inputs = !self.options.disable_poison_input;
+    pub fn problem(&self, undef_arguments: Vec<u32>) -> Problem<'a> {
         let settings = Settings {
-            loops,
             undef_arguments,
-            poison_inputs,
-            inline_callees: self.inline_callees,
-            reading: self.reading,
+            poison_inputs: !self.options.disable_poison_input,
+            callees: self.callees,
+            opaque: self.opaque.clone(),
+            relaxed: self.relaxed.clone(),
         };
-        Ok(encode::encode(terms, self.source, self.target, settings, budget)?)
+        Problem { source: self.source, target: self.target, settings }
+    }
+
+    /// Whether its queries mean the same to another solver, which starts from the first reading.
+    pub fn is_first_reading(&self) -> bool {
+        self.relaxed.is_empty() && !self.is_stand_in
+    }
+
+    /// What a proof about this encoding takes for granted.
+    pub fn assumptions(&self, encoding: &Encoding) -> Vec<String> {
+        let assumed = encoding
+            .notes()
+            .map(|note| &note.remark)
+            .filter(|it| it.caveat.effect() == Effect::Assumption);
+        let practice = self
+            .relaxed
+            .iter()
+            .filter(|it| it.effect() == Effect::Practice)
+            .map(|it| it.wording().to_owned());
+        let mut seen = BTreeSet::new();
+        assumed
+            .map(ToString::to_string)
+            .chain(practice)
+            .filter(|it| seen.insert(it.clone()))
+            .collect()
     }
 }
 
@@ -112,10 +184,14 @@ pub(super) struct Prover<'a> {
     progress: &'a mut dyn FnMut(Progress),
     /// A difference vanished when the module's own callees were run.
     pub needs_callees: bool,
-    /// The counterexample comes from the interpreter, so it may lie beyond every bound.
-    pub found_by_running: bool,
-    pub depends_on_reading: bool,
-    pub depends_on_practice: bool,
+    /// The latest checks passed, but not with the likeliest choices of the source.
+    pub needed_all_choices: bool,
+    /// The caveats that the encodings have met.
+    pub met: BTreeSet<Caveat>,
+    /// The unsettled points on which the latest counterexample may depend.
+    pub counterexample_meets: BTreeSet<Caveat>,
+    /// If wanted: the name and script of each query that the latest finding rests on.
+    pub evidence: Option<Vec<(String, String)>>,
 }
 
 impl<'a> Prover<'a> {
@@ -133,15 +209,16 @@ impl<'a> Prover<'a> {
             solver,
             progress,
             needs_callees: false,
-            found_by_running: false,
-            depends_on_reading: false,
-            depends_on_practice: false,
+            needed_all_choices: false,
+            met: BTreeSet::new(),
+            counterexample_meets: BTreeSet::new(),
+            evidence: None,
         }
     }
 
     pub fn report(&mut self, progress: Progress) {
         // Another solver cannot build on what holds under another reading.
-        if self.task.reading == Reading::Reference || matches!(progress, Progress::Stage(_)) {
+        if self.task.is_first_reading() || matches!(progress, Progress::Stage(_)) {
             (self.progress)(progress);
         }
     }
@@ -165,6 +242,20 @@ impl<'a> Prover<'a> {
             Answer::Unsat => Ok(None),
             Answer::Unknown(why) => Err(why),
         }
+    }
+
+    /// Keeps a query as evidence, in place of any earlier one of that name.
+    pub fn exhibit(
+        &mut self,
+        name: &str,
+        terms: &Terms,
+        query: impl FnOnce() -> Query,
+        expected: &str,
+    ) {
+        let Some(evidence) = &mut self.evidence else { return };
+        let heading = crate::wording::query_heading(name, expected);
+        evidence.retain(|known| known.0 != name);
+        evidence.push((name.to_owned(), heading + &smtlib::standard_script(terms, &query())));
     }
 
     /// Does some work with at most `effort` for each query, and at most a share of the time that is left.
@@ -213,18 +304,13 @@ impl From<Stop> for Finding {
 
 /// An `unknown` about one line. `sentence` is given the words that name it.
 pub(super) fn at_line(
-    side: encode::Side,
+    side: Side,
     line: u32,
     reason: Reason,
     sentence: impl FnOnce(&str) -> String,
 ) -> Finding {
-    let (side, name) = if side == encode::Side::Source {
-        (Side::Source, "source")
-    } else {
-        (Side::Target, "target")
-    };
     Finding {
         line: Some((side, line)),
-        ..Finding::unknown(reason, sentence(&format!("line {line} of the {name}")))
+        ..Finding::unknown(reason, sentence(&format!("line {line} of the {side}")))
     }
 }

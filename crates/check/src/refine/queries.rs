@@ -1,6 +1,7 @@
 //! The ordered queries about one encoding.
 
-use lockstep_encode::{Check, Encoding, Guess, Obligations, Reading};
+use lockstep_model::{Caveat, Side};
+use lockstep_prove::{Check, Encoding, Guess, Obligations, Placement};
 use lockstep_term::{Budget, Model, Query, Substitution, Term, Unknown};
 
 use super::prover::Prover;
@@ -42,7 +43,7 @@ impl<'e, 'a> Problem<'e, 'a> {
         let failures = problem.obligations.failures.iter().map(|&(_, failure)| failure);
         let formulas: Vec<Term> = failures.chain([encoding.source_completes()]).collect();
         problem.likeliest =
-            encoding.instantiation(&problem.obligations, &formulas, &[], Guess::Likeliest);
+            encoding.instantiation(&problem.obligations, &formulas, Guess::Likeliest);
         Ok(problem)
     }
 
@@ -59,11 +60,6 @@ impl<'e, 'a> Problem<'e, 'a> {
             self.encoding.source_completes(),
             t.or_all(self.obligations.failures[..=last].iter().map(|&(_, failure)| failure)),
         )
-    }
-
-    /// The check at this position fails. One set of the source's choices must pass all checks, so with choices the earlier ones count too.
-    pub fn failure_up_to(&self, position: usize) -> Term {
-        if self.likeliest.is_empty() { self.failure(position) } else { self.any_failure(position) }
     }
 
     pub fn query(&self, formula: Term, layout: Layout, choices: Choices) -> Query {
@@ -87,7 +83,7 @@ impl<'e, 'a> Problem<'e, 'a> {
         }
         let formula = t.and(facts, t.implies(placement.source_choices_are_free, formula));
         let hints = [Guess::Likeliest, Guess::Contrary]
-            .map(|guess| encoding.instantiation(&self.obligations, &[formula], &[], guess));
+            .map(|guess| encoding.instantiation(&self.obligations, &[formula], guess));
         Query {
             formula,
             forall: hints[0].iter().map(|&(choice, _)| choice).collect(),
@@ -95,7 +91,7 @@ impl<'e, 'a> Problem<'e, 'a> {
         }
     }
 
-    pub fn placement(&self, formula: Term, layout: Layout) -> lockstep_encode::Placement {
+    pub fn placement(&self, formula: Term, layout: Layout) -> Placement {
         let inputs =
             if layout == Layout::Loose { Vec::new() } else { self.encoding.input_pointers() };
         self.encoding.placement(&[&[formula], &inputs[..]].concat())
@@ -124,9 +120,13 @@ impl Prover<'_> {
         let mut positions: Vec<usize> =
             (0..failures.len()).filter(|&at| problem.failure(at) != Term::FALSE).collect();
         positions.retain(|&at| {
-            self.task.reading != Reading::Reference
-                || !self.settled.queries.contains(&name(failures[at].0))
+            !self.task.is_first_reading() || !self.settled.queries.contains(&name(failures[at].0))
         });
+        for (position, &(check, _)) in failures.iter().enumerate() {
+            let formula = problem.failure(position);
+            let expected = if formula == Term::FALSE { "unsat" } else { "" };
+            self.exhibit_check(problem, check, (formula, Choices::Likeliest), scope, expected);
+        }
         let (mut open, mut guess_failed_at) = (None, None);
         let mut queue: std::collections::VecDeque<_> =
             positions.iter().map(|&at| (at, Some(&at) != positions.last())).collect();
@@ -147,6 +147,14 @@ impl Prover<'_> {
                 }
                 answer => answer?,
             };
+            let expected = if model.is_some() { "sat" } else { "unsat" };
+            self.exhibit_check(
+                problem,
+                check,
+                (problem.failure(position), Choices::Likeliest),
+                scope,
+                expected,
+            );
             let Some(model) = model else {
                 self.report(Progress::Query(name(check)));
                 continue;
@@ -171,6 +179,16 @@ impl Prover<'_> {
         open.map_or(Ok(()), Err)
     }
 
+    /// Whether some input fails a check on every choice of the source's, but for those that run past its bound.
+    pub fn fails_unless_cut_off(&mut self, problem: &Problem) -> Result<bool, Unknown> {
+        let (t, encoding) = (problem.encoding.world.terms, problem.encoding);
+        let fails = t.or_all(problem.obligations.failures.iter().map(|&(_, failure)| failure));
+        let never_matches =
+            t.and(encoding.source_is_defined(), t.or(encoding.source.cut_off, fails));
+        let likeliest = t.substitute(t.not(encoding.source.cut_off), &problem.likeliest);
+        Ok(self.find_model(problem, t.and(never_matches, likeliest), Choices::All)?.is_some())
+    }
+
     /// Takes over where the likeliest choices do not pass the check at `position`.
     fn prove_for_all_choices(
         &mut self,
@@ -185,17 +203,51 @@ impl Prover<'_> {
         for position in [position].into_iter().chain((last > position).then_some(last)) {
             self.start(Stage::Solving(format!("{}{scope}", failures[position].0.name())));
             let formula = problem.any_failure(position);
-            let Some(model) = self.find_model(problem, formula, Choices::All)? else { continue };
+            let model = self.find_model(problem, formula, Choices::All)?;
+            let expected = if model.is_some() { "sat" } else { "unsat" };
+            self.exhibit_check(
+                problem,
+                failures[position].0,
+                (formula, Choices::All),
+                scope,
+                expected,
+            );
+            let Some(model) = model else { continue };
             match self.examine(problem, formula, model) {
                 Failure::Final(finding) => return Err(finding),
                 Failure::Open(finding) => open = open.or(Some(finding)),
             }
         }
         if problem.obligations.samples_memory && open.is_none() {
-            let detail = "The source makes choices and writes a run of bytes whose length is not small and fixed; no one set of choices was found to match the target.";
-            return Err(Finding::unknown(crate::report::Reason::Approximation, detail));
+            return Err(super::confirm::rests_on(
+                &Caveat::SampledMemory.at(Side::Source, self.task.source.function().line),
+            ));
+        }
+        if open.is_none() {
+            self.needed_all_choices = true;
         }
         open.map_or(Ok(()), Err)
+    }
+
+    fn exhibit_check(
+        &mut self,
+        problem: &Problem,
+        check: Check,
+        (formula, choices): (Term, Choices),
+        scope: &str,
+        expected: &str,
+    ) {
+        let name = format!(
+            "{}{}",
+            check.name(),
+            if scope.ends_with(super::loops::WITH_UNDEF) { super::loops::WITH_UNDEF } else { "" }
+        );
+        self.exhibit(
+            &name,
+            problem.encoding.world.terms,
+            || problem.query(formula, Layout::Apart, choices),
+            expected,
+        );
     }
 
     /// A model in which the blocks lie apart.
@@ -225,7 +277,7 @@ impl Prover<'_> {
         if let Some(doubt) = problem.doubt_in(&mut model) {
             formula = t.and(
                 formula,
-                t.not(t.or_all(problem.obligations.doubts.iter().map(|(_, doubt)| doubt.arises))),
+                t.not(t.or_all(problem.obligations.doubts.iter().map(|doubt| doubt.arises))),
             );
             match self.find_model(problem, formula, Choices::All) {
                 Ok(Some(other)) => model = other,

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use lockstep_encode::{self as encode, BlockClass, CallRecord, Encoding, Run, non_local_block};
+use lockstep_encode::{self as encode, BlockClass, CallRecord, Run, non_local_block};
 use lockstep_interp::witness::*;
+use lockstep_prove::Encoding;
 use lockstep_term::{Bv, Function, Model, Term, Terms, Value};
 
 use super::queries::{Layout, Problem};

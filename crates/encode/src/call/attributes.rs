@@ -13,7 +13,7 @@ use crate::settings::Result;
 use crate::value::{Lane, Value};
 
 #[derive(Default, PartialEq)]
-pub(crate) struct Constraints<'c> {
+pub struct Constraints<'c> {
     pub noundef: bool,
     pub nonnull: bool,
     pub align: Option<u64>,
@@ -25,7 +25,7 @@ pub(crate) struct Constraints<'c> {
 }
 
 /// Whether undef or poison in this place is undefined behaviour.
-pub(crate) fn must_be_defined(attributes: &ValueAttributes) -> bool {
+pub fn must_be_defined(attributes: &ValueAttributes) -> bool {
     attributes.noundef
         || attributes.dereferenceable > 0
         || attributes.dereferenceable_or_null > 0

@@ -9,6 +9,7 @@ use lockstep_ir::Type;
 use lockstep_term::{Function, Sort, Term, Terms};
 
 use super::promises::Promises;
+use super::stand_in::StandIn;
 use crate::choice::Site;
 use crate::memory::blocks::{self, BASED_ON_UNKNOWN, BLOCK_BITS, NON_LOCAL_BITS};
 use crate::memory::bytes::{Byte, ODD_SIZE_BITS};
@@ -17,11 +18,11 @@ use crate::memory::{Reach, Snapshot, View, flag};
 use crate::value::{BASED_ON_BITS, Lane, Origin};
 
 /// The top two bits of a key give its kind.
-pub(crate) const KEY_BITS: u32 = 24;
+pub const KEY_BITS: u32 = 24;
 const KIND_SHIFT: u32 = KEY_BITS - 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum KeyKind {
+pub enum KeyKind {
     Initial,
     Event,
     Functional,
@@ -56,18 +57,22 @@ pub struct CallRecord {
     /// The block behind a `noalias` result.
     pub allocation: Option<Term>,
     /// The least and the greatest that `index` can be.
-    pub(crate) index_range: (u32, u32),
-    pub(crate) line: u32,
+    pub index_range: (u32, u32),
+    pub line: u32,
     /// The name of an intrinsic or a kind of access, and the types: whatever must simply be equal.
-    pub(crate) signature: String,
-    pub(crate) callee: Option<Lane>,
-    pub(crate) arguments: Vec<Lane>,
+    pub signature: String,
+    pub callee: Option<Lane>,
+    pub arguments: Vec<Lane>,
     /// The contents of the `byval` arguments.
-    pub(crate) copied: Vec<Byte>,
-    pub(crate) reads: Reach,
-    pub(crate) promises: Promises,
+    pub copied: Vec<Byte>,
+    /// If it may read inaccessible memory: the key of the last event that may have written that.
+    pub inaccessible: Option<Term>,
+    pub stand_ins: Vec<StandIn>,
+    pub is_volatile: bool,
+    pub reads: Reach,
+    pub promises: Promises,
     /// Those of the call alone, if the rest are in a declaration that the source has too.
-    pub(crate) promises_at_site: Option<Promises>,
+    pub promises_at_site: Option<Promises>,
 }
 
 pub struct Effects<'a> {
@@ -85,7 +90,7 @@ pub struct Effects<'a> {
 }
 
 impl<'a> Effects<'a> {
-    pub(crate) fn new(t: &'a Terms, pointer_bits: u32) -> Self {
+    pub fn new(t: &'a Terms, pointer_bits: u32) -> Self {
         let place = [KEY_BITS, BLOCK_BITS, pointer_bits].map(Sort::BitVec);
         Effects {
             t,
@@ -99,11 +104,11 @@ impl<'a> Effects<'a> {
         }
     }
 
-    pub(crate) fn key(&self, kind: KeyKind, number: Term) -> Term {
+    pub fn key(&self, kind: KeyKind, number: Term) -> Term {
         self.t.concat(self.t.bv(2, kind as u128), self.t.trunc(number, KIND_SHIFT))
     }
 
-    pub(crate) fn numbered_key(&self, kind: KeyKind, number: u32) -> Term {
+    pub fn numbered_key(&self, kind: KeyKind, number: u32) -> Term {
         self.key(kind, self.t.bv(KEY_BITS, number.into()))
     }
 
@@ -112,7 +117,7 @@ impl<'a> Effects<'a> {
         self.numbered_key(KeyKind::Initial, 0)
     }
 
-    pub(crate) fn fresh_functional_key(&self) -> Term {
+    pub fn fresh_functional_key(&self) -> Term {
         self.numbered_key(
             KeyKind::Functional,
             self.functional_keys.replace(self.functional_keys.get() + 1),
@@ -120,7 +125,7 @@ impl<'a> Effects<'a> {
     }
 
     /// Applies the function of this name that has these widths.
-    pub(crate) fn uninterpreted(&self, name: &str, inputs: &[Term], width: u32) -> Term {
+    pub fn uninterpreted(&self, name: &str, inputs: &[Term], width: u32) -> Term {
         let t = self.t;
         let widths = inputs.iter().map(|&input| t.width(input)).chain([width]).collect();
         let sorts: Vec<Sort> = inputs.iter().map(|&input| t.sort(input)).collect();
@@ -131,26 +136,12 @@ impl<'a> Effects<'a> {
         t.apply(*function, inputs)
     }
 
-    pub(crate) fn writes(&self, key: Term, spot: Spot) -> Term {
+    pub fn writes(&self, key: Term, spot: Spot) -> Term {
         self.t.apply(self.byte_is_written, &[key, spot.block, spot.offset])
     }
 
-    pub(crate) fn frees(&self, key: Term, block: Term) -> Term {
+    pub fn frees(&self, key: Term, block: Term) -> Term {
         self.t.apply(self.block_is_freed, &[key, block])
-    }
-
-    /// A byte about which nothing is known. As on entry, non-local memory holds no undef.
-    pub(crate) fn any_byte(&self, key: Term, spot: Spot, odd_sizes: bool) -> Byte {
-        let (t, place) = (self.t, [key, spot.block, spot.offset]);
-        Byte {
-            uninitialised: t.and(
-                blocks::is_local(t, spot.block),
-                t.bit(self.uninterpreted("byte_is_uninitialised", &place, 1), 0),
-            ),
-            provenance: t.apply(self.byte_provenance, &place),
-            based_on: self.uninterpreted("byte_based_on", &place, BASED_ON_BITS),
-            ..self.initialised_byte(key, spot, odd_sizes)
-        }
     }
 
     fn initialised_byte(&self, key: Term, spot: Spot, odd_sizes: bool) -> Byte {
@@ -187,6 +178,25 @@ impl View<'_, '_> {
                 at,
             );
             byte.based_on = t.bv(BASED_ON_BITS, if at.is_some() { BASED_ON_UNKNOWN } else { 0 });
+        }
+        byte
+    }
+
+    /// A byte that earlier iterations of a loop may have left. As on entry, non-local memory holds no undef.
+    pub fn any_byte(self, key: Term, spot: Spot, at: &Snapshot) -> Byte {
+        let (t, world, place) = (self.world.terms, self.world, [key, spot.block, spot.offset]);
+        let unknown = |name, width| world.effects.uninterpreted(name, &place, width);
+        let mut byte = world.effects.initialised_byte(key, spot, world.odd_sizes);
+        byte.uninitialised =
+            t.and(blocks::is_local(t, spot.block), t.bit(unknown("byte_is_uninitialised", 1), 0));
+        if world.pointers_in_memory {
+            let block =
+                self.block_from_outside(t.apply(world.effects.byte_provenance, &place), Some(at));
+            let is_wildcard = t.bit(unknown("byte_is_wildcard", 1), 0);
+            byte.provenance = t.ite(is_wildcard, byte.provenance, block);
+            // A pointer in memory is based on a parameter only if that has escaped.
+            let is_untracked = t.bit(unknown("byte_is_untracked", 1), 0);
+            byte.based_on = t.ite(is_untracked, byte.based_on, t.zero(BASED_ON_BITS));
         }
         byte
     }

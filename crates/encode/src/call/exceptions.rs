@@ -3,6 +3,7 @@
 //! An exception is known by the key of the call that raised it.
 
 use lockstep_ir::{Call, Constant, Instruction, Opcode, Operand, Type};
+use lockstep_model::{Caveat, Side};
 use lockstep_term::Term;
 
 use super::effects::KEY_BITS;
@@ -13,7 +14,7 @@ use crate::settings::Result;
 use crate::value::{Lane, Value};
 
 /// The way out of an `invoke` that leads to its landing pad.
-pub(crate) struct Caught {
+pub struct Caught {
     pub state: State,
     pub unwinds: Term,
 }
@@ -30,8 +31,8 @@ impl<'a> Executor<'_, 'a> {
             let function = program.function();
             function.personality.as_ref().map(|it| program.module.display_value(function, it))
         };
-        let [source, target] = [crate::Side::Source, crate::Side::Target].map(personality);
-        if self.frame.depth > 0
+        let [source, target] = [Side::Source, Side::Target].map(personality);
+        if !self.frame.is_outermost()
             || source.zip(target).is_some_and(|(source, target)| source != target)
         {
             return Err(
@@ -70,12 +71,18 @@ impl<'a> Executor<'_, 'a> {
         };
         let kind = kind
             .ok_or_else(|| self.unsupported("a `landingpad` that catches only some exceptions"))?;
-        self.doubt("a caught exception, which cannot be replayed", Term::TRUE);
+        self.note(Caveat::CaughtException, Term::TRUE);
+        // An exception that nothing catches may end the program before any cleanup runs.
+        self.risk(
+            self.remark(Caveat::Handler),
+            &[self.state.exception],
+            self.t.bool(!kind.is_empty()),
+        );
         Ok(Value::plain(self.exception(&kind, self.state.exception)))
     }
 
     pub fn resume(&mut self, instruction: &Instruction) -> Result<()> {
-        if self.frame.depth > 0
+        if !self.frame.is_outermost()
             || self.world.exception_type.as_ref() != Some(&instruction.operands[0].ty)
         {
             return Err(self.unsupported("this `resume`"));

@@ -1,8 +1,12 @@
 //! Calls of intrinsics.
 
+use lockstep_model::{Caveat, Promise};
 use std::sync::Arc;
 
-use lockstep_ir::{Bundle, FunctionAttributes, Intrinsic, MemoryEffects, ModRef, Type};
+use lockstep_ir::{
+    Bundle, FunctionAttributes, Instruction, Intrinsic, MemoryEffects, Metadata, MetadataId,
+    ModRef, Module, Type,
+};
 use lockstep_term::Term;
 
 use super::CallSite;
@@ -46,12 +50,10 @@ impl<'a> Executor<'_, 'a> {
                 return Ok(Value::derived(lanes, &values));
             }
             InvariantStart => {
-                let promised =
-                    self.t.concat(arguments[0].lanes[0].bits, arguments[1].lanes[0].bits);
-                self.risk("`llvm.invariant.start`", Some(promised), Term::TRUE);
-                self.assume(
-                    "The target's `llvm.invariant.start` holds wherever the source's does.",
-                );
+                let subject = [arguments[0].lanes[0].bits, arguments[1].lanes[0].bits];
+                self.risk(self.remark(Caveat::InvariantStart), &subject, Term::TRUE);
+                self.note_about(Caveat::KeptPromise, "`llvm.invariant.start`", Term::TRUE);
+                self.doubt_source(Promise::Invariant, Term::TRUE);
                 return Ok(Value::scalar(self.zero_lane(&instruction.ty)));
             }
             MaskedLoad | MaskedStore | MaskedGather | MaskedScatter => {
@@ -91,7 +93,7 @@ impl<'a> Executor<'_, 'a> {
                 self.change_list(intrinsic, arguments)?
             }
             VaStart | VaCopy | VaEnd => {
-                self.doubt("the contents of a `va_list`, which are not modelled", Term::TRUE);
+                self.note(Caveat::VariableArguments, Term::TRUE);
                 let memory = MemoryEffects {
                     argument: if intrinsic == VaStart { ModRef::WRITE } else { ModRef::READ_WRITE },
                     ..MemoryEffects::all(ModRef::NONE)
@@ -108,7 +110,9 @@ impl<'a> Executor<'_, 'a> {
                 );
             }
             DoNothing | Prefetch => {}
-            NoAliasScopeDecl if self.loop_depth == 0 && self.frame.depth == 0 => {}
+            NoAliasScopeDecl if let Some(scope) = declared_scope(self.module, instruction) => {
+                self.declare_scope(scope)
+            }
             ThreadLocalAddress => return Ok(arguments[0].clone()),
             IsConstant => return Ok(Value::scalar(Lane::defined(self.is_constant(site)))),
             ObjectSize => return self.object_size(site, is_set(1), is_set(2)),
@@ -140,7 +144,7 @@ impl<'a> Executor<'_, 'a> {
         {
             return Err(self.unsupported(format!("the intrinsic `{name}`")));
         }
-        self.doubt(format!("the intrinsic `{name}`, which is not modelled"), Term::TRUE);
+        self.note_about(Caveat::UnknownIntrinsic, name, Term::TRUE);
         self.unknown_call(site)
     }
 
@@ -239,7 +243,7 @@ impl<'a> Executor<'_, 'a> {
         let (t, width) = (self.t, self.world.width(&site.instruction.ty));
         let pointer = self.look(&site.arguments[0], Position::Operand(0), false)?.lanes[0];
         let place = self.view().resolve(&self.state.memory, pointer);
-        self.doubt("`llvm.objectsize`, of which LLVM may know more", Term::TRUE);
+        self.note(Caveat::ObjectSize, Term::TRUE);
         let size = self.view().size(place.block);
         let wide = width.max(t.width(size));
         let left = t.zext(
@@ -264,5 +268,14 @@ impl<'a> Executor<'_, 'a> {
             )
         });
         Ok(Value::scalar(Lane::new(bits, pointer.poison)))
+    }
+}
+
+fn declared_scope(module: &Module, instruction: &Instruction) -> Option<MetadataId> {
+    let lockstep_ir::Value::Metadata(list) = &instruction.operands[0].value else { return None };
+    let Metadata::Node(list) = **list else { return None };
+    match module.node(list).members[..] {
+        [(_, Metadata::Node(scope))] => Some(scope),
+        _ => None,
     }
 }

@@ -3,10 +3,11 @@
 use lockstep_ir::{
     FunctionAttributes, Intrinsic, LibraryFunction, MemoryEffects, ModRef, StringFunction,
 };
+use lockstep_model::{Amount, Caveat, Claim, Promise, Side};
 use lockstep_term::{Bv, Term, Terms};
 
 use super::CallSite;
-use crate::choice::Position;
+use crate::choice::{ChoiceKind, Position};
 use crate::executor::Executor;
 use crate::memory::strings::Length;
 use crate::settings::Result;
@@ -24,14 +25,9 @@ impl<'a> Executor<'_, 'a> {
         match function {
             Malloc | Calloc | Realloc | AlignedAlloc | New { .. } => {
                 if site.attributes.result.nonnull {
-                    self.approximation("the failure of an allocation that is marked `nonnull`");
+                    self.note(Caveat::NonNullAllocation, Term::TRUE);
                 }
-                self.allocate_on_heap(
-                    function,
-                    instruction,
-                    arguments,
-                    site.attributes.result.align.unwrap_or(1),
-                )
+                self.allocate_on_heap(function, instruction, arguments)
             }
             Free | Delete { .. } => {
                 let pointer =
@@ -41,7 +37,7 @@ impl<'a> Executor<'_, 'a> {
                 } else {
                     self.undefined_if(t.not(t.is_zero(pointer.bits)));
                 }
-                self.free(pointer, Term::TRUE);
+                self.free(pointer, function, Term::TRUE);
                 Ok(Value::default())
             }
             Memcpy | Memmove | Memset => {
@@ -85,17 +81,17 @@ impl<'a> Executor<'_, 'a> {
                     None => self.unknown_call(site),
                 }
             }
-            EmptyTransfer => Ok(Value::scalar(self.zero_lane(&instruction.ty))),
-            Math(intrinsic) => {
-                if (matches!(intrinsic, Intrinsic::Sqrt | Intrinsic::Fma)
-                    || intrinsic.is_transcendental())
-                    && site.attributes.function.memory.errno.write
-                {
-                    self.assume("`errno` is not observed.");
-                }
-                self.computed_intrinsic(intrinsic, site, name)
+            Math(intrinsic) => self.math_call(intrinsic, site, name),
+            IsDigit => {
+                let values = self.use_arguments(site)?;
+                let (x, width) = (values[0].lanes[0], self.world.width(&instruction.ty));
+                let is_digit = t.ult(t.sub(x.bits, t.bv(width, b'0'.into())), t.bv(width, 10));
+                let bits = self.choose(ChoiceKind::Result, 0, width, x.bits, |choice| {
+                    t.ite(is_digit, t.ite(t.is_zero(choice), t.bv(width, 1), choice), t.zero(width))
+                });
+                Ok(Value::derived(vec![Lane::new(bits, x.poison)], &values))
             }
-            Abs | Ffs | Fls | IsDigit | IsAscii | ToAscii => {
+            Abs | Ffs | Fls | IsAscii | ToAscii => {
                 let values = self.use_arguments(site)?;
                 Ok(Value::derived(
                     vec![integer_function(
@@ -108,6 +104,60 @@ impl<'a> Executor<'_, 'a> {
                 ))
             }
         }
+    }
+
+    /// A function of the maths library, which unlike its intrinsic may set `errno`.
+    fn math_call(
+        &mut self,
+        intrinsic: Intrinsic,
+        site: &CallSite<'a>,
+        name: &str,
+    ) -> Result<Value> {
+        let (t, operands) = (self.t, site.instruction.arguments());
+        let can_fail =
+            matches!(intrinsic, Intrinsic::Sqrt | Intrinsic::Fma) || intrinsic.is_transcendental();
+        let own = self.world.source.function().attributes.function.memory;
+        if !can_fail || !site.attributes.function.memory.errno.write {
+            return self.computed_intrinsic(intrinsic, site, name);
+        }
+        if Side::BOTH.iter().any(|&side| self.world.program(side).module.names_errno()) {
+            return self.unknown_call(site);
+        }
+        let result = self.computed_intrinsic(intrinsic, site, name)?;
+        if intrinsic == Intrinsic::Pow && operands.iter().any(|it| it.as_constant().is_some()) {
+            self.note(Caveat::PowerErrno, Term::TRUE);
+            return Ok(result);
+        }
+        let format = self.float_context(&site.instruction.ty, Default::default())?.format;
+        let inputs: Vec<Term> =
+            self.use_arguments(site)?.iter().map(|it| it.lanes[0].loose_number).collect();
+        let (lane, is_nan) = (result.lanes[0], |number| t.float_is_nan(format, number));
+        let is_extreme = [Terms::float_is_inf, Terms::float_is_zero, Terms::float_is_subnormal]
+            .map(|test| test(t, format, lane.loose_number));
+        let is_wrong = match intrinsic {
+            Intrinsic::Sqrt => t.float_lt(format, inputs[0], t.zero(format.width())),
+            Intrinsic::Sin | Intrinsic::Cos | Intrinsic::Tan => t.float_is_inf(format, inputs[0]),
+            _ => t.or(is_nan(lane.loose_number), t.or_all(is_extreme)),
+        };
+        let fails = t.and_all([
+            is_wrong,
+            t.not(t.or_all(inputs.into_iter().map(is_nan))),
+            t.not(lane.poison),
+        ]);
+        self.risk(
+            self.remark(Caveat::Errno).about(name),
+            &[self.state.events],
+            t.and(fails, t.bool(own.errno.write)),
+        );
+        let excluded =
+            self.world.program(self.side).function().attributes.function.memory.errno.excluded()
+                & 2;
+        self.may_break(
+            Claim { promise: Promise::Memory, amount: Amount::Excludes(excluded << 4) },
+            &[],
+            fails,
+        );
+        Ok(result)
     }
 
     /// Some function of the memory behind the arguments.
@@ -151,9 +201,7 @@ fn integer_function(
         LibraryFunction::Abs => t.ite(t.sign_bit(x), t.neg(x), x),
         LibraryFunction::Ffs => t.ite(t.is_zero(x), x, t.add(t.ctz(x), number(1))),
         LibraryFunction::Fls => t.sub(number(width), t.clz(x)),
-        LibraryFunction::IsDigit => {
-            t.bool_to_bv(t.ult(t.sub(x, number(u32::from('0'))), number(10)))
-        }
+
         LibraryFunction::IsAscii => t.bool_to_bv(t.ult(x, number(128))),
         _ => t.bv_and(x, number(127)),
     };

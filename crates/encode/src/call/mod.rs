@@ -1,32 +1,31 @@
 //! Calls of intrinsics, library functions, defined functions and unknown functions.
 
-pub(crate) mod attributes;
-pub(crate) mod effects;
-pub(crate) mod exceptions;
+pub mod attributes;
+pub mod effects;
+pub mod exceptions;
+mod inline;
 mod intrinsic;
 mod library;
-mod promises;
+pub mod promises;
+pub mod stand_in;
 mod unknown;
 mod variadic;
 
+use lockstep_model::{Enforcement, Promise, Side};
+use promises::claims_with;
 use std::sync::Arc;
 
-use lockstep_ir::{
-    Call, CallAttributes, Captures, FunctionId, Instruction, TailKind, ValueAttributes,
-    only_reads_arguments,
-};
+use lockstep_ir::{Call, CallAttributes, Captures, Instruction, TailKind, only_reads_arguments};
 use lockstep_term::Term;
 
 use crate::choice::Position;
-use crate::executor::{Executor, Frame};
+use crate::executor::Executor;
 use crate::settings::Result;
 use crate::value::Value;
 use attributes::Constraints;
 
-const MAX_INLINING_DEPTH: u32 = 8;
-
 /// A call whose arguments have been given their attributes, but not used yet.
-pub(crate) struct CallSite<'a> {
+pub struct CallSite<'a> {
     pub instruction: &'a Instruction,
     pub call: &'a Call,
     pub attributes: CallAttributes,
@@ -51,6 +50,7 @@ impl<'a> Executor<'_, 'a> {
                 (parameter.access.write, parameter.captures) = (false, Captures::NONE);
             }
         }
+        self.adopt_proved_attributes(instruction, &mut attributes);
         self.require_known_attributes(&attributes)?;
         let is_assume = call.intrinsic == Some(lockstep_ir::Intrinsic::Assume);
         if let Some(bundle) = call.bundles.first().filter(|_| !is_assume) {
@@ -75,9 +75,8 @@ impl<'a> Executor<'_, 'a> {
             )?);
         }
         let site = CallSite { instruction, call, attributes, arguments };
-        let inlined = instruction
-            .called_function()
-            .filter(|&id| self.world.settings.inline_callees && self.can_inline(id, &site));
+        let calls_before = self.run.calls().count();
+        let inlined = instruction.called_function().filter(|&id| self.can_inline(id, &site));
         let result = match (
             call.intrinsic,
             self.module.library_function(self.frame.function, instruction),
@@ -88,6 +87,9 @@ impl<'a> Executor<'_, 'a> {
             (_, _, Some(callee)) => self.inline(callee, &site)?,
             _ => self.unknown_call(&site)?,
         };
+        if self.run.calls().count() == calls_before && inlined.is_none() {
+            self.check_known_call(&site, &result);
+        }
         let constraints = Constraints::of_attributes(&site.attributes.result, self.layout());
         let result = self.constrain(
             result,
@@ -107,53 +109,102 @@ impl<'a> Executor<'_, 'a> {
             .collect()
     }
 
-    fn can_inline(&self, id: FunctionId, site: &CallSite) -> bool {
-        let callee = self.module.function(id);
-        !callee.is_declaration()
-            && !self.is_invoking()
-            && !callee.linkage.is_interposable()
-            && callee.ty == site.call.ty
-            && !callee.ty.variadic
-            && site.attributes.parameters.iter().all(|attributes| attributes.byval.is_none())
-            && self.frame.depth < MAX_INLINING_DEPTH
-            && !std::ptr::eq(callee, self.frame.function)
+    /// Gives a call of a function that both modules define what the target's definition promises. That function's own
+    /// check shows that the promises hold wherever the source's version is defined.
+    fn adopt_proved_attributes(&self, instruction: &Instruction, attributes: &mut CallAttributes) {
+        let (source, target) = (self.world.source.module, self.world.target.module);
+        let Some(callee) = instruction.called_function().map(|id| self.module.function(id)) else {
+            return;
+        };
+        let [Some(old), Some(new)] =
+            [source, target].map(|module| module.find_function(&callee.name))
+        else {
+            return;
+        };
+        let (before, after) = (source.function(old), target.function(new));
+        let is_checked = !before.is_declaration()
+            && !after.is_declaration()
+            && !after.linkage.is_interposable()
+            && before.ty == after.ty
+            && instruction.opcode.call().is_some_and(|call| call.ty == after.ty);
+        if self.side == Side::Target
+            || !is_checked
+            || before.attributes == after.attributes
+            || self.may_inline(&callee.name)
+        {
+            return;
+        }
+        let mut proved = after.attributes.clone();
+        // A recursion must not vouch for its own end.
+        if target.with_callees(new).contains(&self.world.target.id) {
+            let function = Arc::make_mut(&mut proved.function);
+            (function.willreturn, function.norecurse) = (false, false);
+        }
+        attributes.merge(&proved);
     }
 
-    fn inline(&mut self, id: FunctionId, site: &CallSite) -> Result<Value> {
-        let callee = self.module.function(id);
-        // The callee's promises about its pointers and its effects are not enforced inside it.
-        let promises_more = |attributes: &ValueAttributes| {
-            attributes.noalias || attributes.access != Default::default()
-        };
-        let attributes = &site.attributes;
-        if attributes.parameters.iter().any(|attributes| promises_more(attributes))
-            || attributes.function.memory != Default::default()
+    /// Holds a call whose meaning is known to the attributes that the meaning does not enforce by itself.
+    fn check_known_call(&mut self, site: &CallSite, result: &Value) {
+        use Promise::*;
+        self.undefined_if(self.t.bool(site.attributes.function.noreturn));
+        if site.call.intrinsic.is_none()
+            && site
+                .instruction
+                .called_function()
+                .is_some_and(|id| self.module.function(id).convention != site.call.convention)
         {
-            let subject = self.global_pointer(&callee.name)?.place().block;
-            self.risk("the attributes of an inlined callee", Some(subject), Term::TRUE);
+            self.undefined_if(Term::TRUE);
         }
-        let (call_site, line, first_local) = (self.site, self.line, self.run.memory.locals.len());
-        let frame = Frame::new(callee, site.arguments.clone(), self.frame.depth + 1);
-        let choices = |this: &Self| (this.run.choices.at_sites.len(), this.run.choices.use_count());
-        let before = choices(self);
-        let caller = std::mem::replace(&mut self.frame, frame);
-        let returns = self.run_body()?;
-        let result = self.join_returns(returns, &site.instruction.ty);
-        (self.frame, self.site, self.line) = (caller, call_site, line);
-        self.pop_stack(first_local);
-        if choices(self) != before || !result.undefs.is_empty() {
-            self.approximation("a choice inside an inlined callee");
+        let library = self.module.library_function(self.frame.function, site.instruction);
+        let lanes = site.arguments.iter().chain([result]).flat_map(|value| &value.lanes);
+        let subject: Vec<Term> =
+            lanes.filter(|lane| lane.origin.is_some()).map(|lane| lane.bits).collect();
+        let returns_pointer = result.lanes.iter().any(|lane| lane.origin.is_some());
+        for (slot, claim) in
+            claims_with(&site.attributes, &[Enforcement::Checked, Enforcement::Matched])
+        {
+            let argument = slot.checked_sub(2).map(|position| &site.arguments[position]);
+            let is_kept = match claim.promise {
+                // Each access is held to these.
+                Memory | Access => true,
+                NoSync | NoRecurse | NoCallback | Processor => true,
+                Returned => argument == Some(result),
+                Captures => {
+                    !returns_pointer || library.is_some_and(|it| !it.returns_part_of(slot - 2))
+                }
+                NoAlias | AllocKind | AllocSize | AllocFamily | AllocAlign | AllocPtr | NoFree
+                | NoFreeParameter | Speculatable => {
+                    library.is_some_and(|it| it.keeps(slot, &claim))
+                }
+                _ => false,
+            };
+            // LLVM gives an intrinsic its own attributes, whatever its declaration says.
+            let is_own = site.call.intrinsic.is_some() && {
+                let at_site = site
+                    .call
+                    .attributes
+                    .claims()
+                    .nth(slot)
+                    .and_then(|it| it.ok())
+                    .unwrap_or_default();
+                slot == 0 || !claim.is_covered_by(&at_site)
+            };
+            if !is_kept && !is_own {
+                self.doubt_source(claim.promise, Term::TRUE);
+                self.may_break(claim, &[&[self.tag(slot)], &subject[..]].concat(), Term::TRUE);
+            }
         }
-        Ok(result)
     }
 
     /// Ends the life of the stack blocks from this position on.
     pub fn pop_stack(&mut self, first_local: usize) {
         for (alive, local) in
-            self.state.memory.alive.iter_mut().zip(&self.run.memory.locals).skip(first_local)
+            self.state.memory.alive.iter_mut().zip(&mut self.run.memory.locals).skip(first_local)
         {
             if !local.on_heap {
                 *alive = Term::FALSE;
+                // After an inlined callee has returned, even a load from its stack is undefined.
+                local.has_markers &= self.frame.is_outermost();
             }
         }
     }

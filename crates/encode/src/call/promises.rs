@@ -1,77 +1,44 @@
 //! What attributes promise about a callee's behaviour, which the model cannot observe.
 
-use lockstep_ir::{CallAttributes, CaptureSet, Captures, MemoryEffects, ModRef};
+use lockstep_ir::{CallAttributes, MemoryEffects, ModRef, ValueAttributes};
+use lockstep_model::{Amount, Caveat, Claim, Enforcement, Promise};
 use lockstep_term::Term;
 
 use super::CallSite;
 use crate::executor::Executor;
-use crate::memory::blocks;
-use crate::value::Lane;
+use crate::memory::blocks::{self, BASED_ON_UNKNOWN};
+use crate::value::{BASED_ON_BITS, Lane};
 
-/// What a call's attributes promise of the callee. These limit its effect instead of being checked against it.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Promises {
-    memory: MemoryEffects,
-    /// `nofree`, `nosync`, `norecurse`, `nocallback`, `speculatable`, a `noalias` result, and `tail` with stack arguments.
-    flags: [bool; 7],
-    parameters: Vec<ParameterPromises>,
+/// The claims that are enforced in one of these ways, each with its position in [`CallAttributes::claims`].
+pub fn claims_with(attributes: &CallAttributes, ways: &[Enforcement]) -> Vec<(usize, Claim)> {
+    let all = attributes.claims().enumerate();
+    let all =
+        all.flat_map(|(slot, claims)| claims.into_iter().flatten().map(move |claim| (slot, claim)));
+    all.filter(|(_, claim)| ways.contains(&claim.promise.enforcement())).collect()
 }
 
-#[derive(Clone, Debug, PartialEq)]
-struct ParameterPromises {
-    access: ModRef,
-    captures: Captures,
-    initializes: Vec<(i64, i64)>,
-    /// `noalias`, `nofree`, `returned`, `writable`, `dead_on_return` and `dead_on_unwind`.
-    flags: [bool; 6],
+/// What a call's attributes promise of the callee. These limit its effect instead of being checked against it.
+#[derive(Clone, Debug, Default)]
+pub struct Promises {
+    pub memory: MemoryEffects,
+    claims: Vec<(usize, Claim)>,
 }
 
 impl Promises {
-    pub fn new(attributes: &CallAttributes, is_tail_call_with_stack: bool) -> Promises {
-        let f = &attributes.function;
-        let parameters = attributes.parameters.iter().map(|p| ParameterPromises {
-            access: p.access,
-            captures: p.captures,
-            initializes: p.initializes.clone(),
-            flags: [
-                p.noalias,
-                p.nofree,
-                p.returned,
-                p.writable,
-                p.dead_on_return,
-                p.dead_on_unwind,
-            ],
-        });
-        Promises {
-            memory: f.memory,
-            flags: [
-                f.nofree,
-                f.nosync,
-                f.norecurse,
-                f.nocallback,
-                f.speculatable,
-                attributes.result.noalias,
-                is_tail_call_with_stack,
-            ],
-            parameters: parameters.collect(),
-        }
+    pub fn new(attributes: &CallAttributes, more: impl IntoIterator<Item = Claim>) -> Promises {
+        let mut claims = claims_with(attributes, &[Enforcement::Checked, Enforcement::Matched]);
+        // How a callee was compiled is no promise of its caller's.
+        claims.retain(|(_, claim)| claim.promise != Promise::Processor);
+        claims.extend(more.into_iter().map(|claim| (0, claim)));
+        Promises { memory: attributes.function.memory, claims }
     }
 
-    /// Whether these include all of `other`'s.
-    pub fn include(&self, other: &Promises) -> bool {
-        let covers = |mine: &[bool], theirs: &[bool]| {
-            mine.iter().zip(theirs).all(|(mine, theirs)| *mine || !theirs)
+    /// One of these that `other` does not include.
+    pub fn beyond(&self, other: &Promises) -> Option<Promise> {
+        let is_covered = |(slot, claim): &(usize, Claim)| {
+            other.claims.iter().any(|(at, theirs)| at == slot && theirs.covers(claim))
         };
-        let narrower = |mine: CaptureSet, theirs| mine.intersect(theirs) == mine;
-        self.memory.intersect(other.memory) == self.memory
-            && covers(&self.flags, &other.flags)
-            && self.parameters.iter().zip(&other.parameters).all(|(mine, theirs)| {
-                mine.access.intersect(theirs.access) == mine.access
-                    && narrower(mine.captures.result, theirs.captures.result)
-                    && narrower(mine.captures.other, theirs.captures.other)
-                    && (theirs.initializes.is_empty() || mine.initializes == theirs.initializes)
-                    && covers(&mine.flags, &theirs.flags)
-            })
+        self.claims.iter().find(|claim| !is_covered(claim)).map(|(_, claim)| claim.promise)
     }
 
     /// Whether the callee writes some kind of memory without reading it.
@@ -84,67 +51,163 @@ impl Promises {
     }
 }
 
+fn excludes(promise: Promise, bits: u64) -> Claim {
+    Claim { promise, amount: Amount::Excludes(bits) }
+}
+
+/// The bits of [`ModRef::excluded`] for reading and for writing, with what each says of an access.
+const DIRECTIONS: [Direction; 2] = [(1, |it| it.read), (2, |it| it.write)];
+type Direction = (u64, fn(ModRef) -> bool);
+
 impl Executor<'_, '_> {
-    /// Notes where the callee may break what this function's own attributes promise.
-    pub(super) fn check_callers_promises(&mut self, site: &CallSite, pointers: &[(Lane, ModRef)]) {
+    /// Notes where the callee may break what the checked function's own attributes promise. The source runs the same
+    /// risks only in its call with the same key.
+    pub(super) fn risk_own_promises(
+        &mut self,
+        site: &CallSite,
+        key: Term,
+        pointers: &[(Lane, &ValueAttributes)],
+    ) {
         let t = self.t;
-        let (own, callee) = (
-            &self.world.program(self.side).function().attributes.function,
-            &site.attributes.function,
-        );
-        let exceeds = |access: ModRef, allowed: ModRef| access.intersect(allowed) != access;
+        let own = &self.world.program(self.side).function().attributes.function;
+        let callee = &site.attributes.function;
         let beyond_arguments = MemoryEffects { argument: ModRef::NONE, ..callee.memory };
-        let mut breaks_memory = t.bool(beyond_arguments.intersect(own.memory) != beyond_arguments);
-        for &(pointer, access) in pointers {
-            let (access, place) = (access.intersect(callee.memory.argument), pointer.place());
-            let allowed = t.ite(
-                t.is_zero(place.based_on),
-                t.bool(!exceeds(access, own.memory.other)),
-                t.bool(!exceeds(access, own.memory.argument)),
-            );
-            breaks_memory =
-                t.or(breaks_memory, t.not(t.or(allowed, blocks::is_local(t, place.block))));
-            for position in 0..self.world.arguments.len() {
-                let parameter = self.parameter_attributes(position);
-                if exceeds(access, parameter.access)
-                    || (parameter.nofree && access.write && !callee.nofree)
-                {
-                    self.parameter_risk(
-                        "a parameter's promise about its memory",
-                        position,
-                        self.is_based_on(place, position),
-                    );
-                }
-            }
-        }
-        self.silent_risk("the function's `memory` attribute", None, breaks_memory);
-        let is_quiet =
-            site.call.intrinsic.is_some() || callee.memory == MemoryEffects::all(ModRef::NONE);
-        let promises = [
-            ("`nofree`", own.nofree && !callee.nofree && callee.memory.any().write),
-            ("`nosync`", own.nosync && !callee.nosync && !is_quiet),
-            ("`norecurse`", own.norecurse && !callee.norecurse && !callee.nocallback && !is_quiet),
-        ];
-        for (promise, _) in promises.into_iter().filter(|&(_, at_risk)| at_risk) {
-            self.silent_risk(promise, None, Term::TRUE);
-        }
-        if callee.memory.other != ModRef::NONE {
-            for position in 0..self.world.arguments.len() {
-                if self.parameter_attributes(position).noalias {
-                    self.silent_risk(
-                        "`noalias` on a parameter",
-                        Some(t.bv(32, position as u128)),
-                        Term::TRUE,
-                    );
-                    self.assume("A callee does not touch the object behind a `noalias` parameter unless it is given a pointer into it.");
-                }
-            }
-        }
-        if site.instruction.metadata.tbaa.is_some()
-            || !site.instruction.metadata.noalias_scopes.is_empty()
-            || !site.instruction.metadata.alias_scopes.is_empty()
+        let at_risk = own.memory.excluded() & !beyond_arguments.excluded();
+        self.may_break(excludes(Promise::Memory, at_risk), &[key], Term::TRUE);
+        for (index, &(pointer, attributes)) in
+            pointers.iter().enumerate().filter(|_| own.memory != MemoryEffects::default())
         {
-            self.risk("aliasing metadata on a call", None, Term::TRUE);
+            let (access, place) =
+                (attributes.access.intersect(callee.memory.argument), pointer.place());
+            let is_other = t.is_zero(place.based_on);
+            let is_untracked = t.eq(place.based_on, t.bv(BASED_ON_BITS, BASED_ON_UNKNOWN));
+            let routes = [
+                (own.memory.argument, 0, t.not(is_other)),
+                (own.memory.other, 6, t.or(is_other, is_untracked)),
+            ];
+            for (bit, _) in DIRECTIONS.into_iter().filter(|(_, does)| does(access)) {
+                let is_constant = t.and(t.bool(bit == 1), self.view().is_read_only(place.block));
+                let counts = t.not(t.or(is_constant, blocks::is_local(t, place.block)));
+                for (allowed, shift, takes_route) in routes {
+                    let claim = excludes(Promise::Memory, (allowed.excluded() & bit) << shift);
+                    self.may_break(claim, &[key, self.tag(index)], t.and(counts, takes_route));
+                }
+            }
+        }
+        let is_intrinsic = site.call.intrinsic.is_some();
+        let touches_memory = callee.memory.any() != ModRef::NONE;
+        let may_free = !callee.nofree && !is_intrinsic && callee.memory.any().write;
+        let is_itself =
+            site.instruction.called_function() == Some(self.world.program(self.side).id);
+        let promises = [
+            (Promise::NoFree, own.nofree && may_free),
+            (
+                Promise::NoSync,
+                own.nosync
+                    && !callee.nosync
+                    && !is_intrinsic
+                    && (touches_memory || callee.convergent),
+            ),
+            (
+                Promise::NoRecurse,
+                own.norecurse
+                    && (is_itself || !(callee.norecurse || callee.nocallback || is_intrinsic)),
+            ),
+        ];
+        for (promise, _) in promises.into_iter().filter(|&(_, is_at_risk)| is_at_risk) {
+            self.may_break(Claim::whole(promise), &[key], Term::TRUE);
+        }
+        for &position in &self.world.watched {
+            self.risk_parameter_promises(site, key, pointers, position, may_free);
+        }
+        let metadata = &site.instruction.metadata;
+        if touches_memory {
+            let scopes = [&metadata.alias_scopes, &metadata.noalias_scopes];
+            let ordinals =
+                scopes.map(|scopes| scopes.iter().map(|scope| scope.ordinals).collect::<Vec<_>>());
+            let tags = [
+                metadata.tbaa.as_ref().map(|tag| (Promise::Tbaa, format!("{tag:?}"))),
+                scopes
+                    .iter()
+                    .any(|it| !it.is_empty())
+                    .then(|| (Promise::AliasScopes, format!("{ordinals:?}"))),
+            ];
+            for (promise, text) in tags.into_iter().flatten() {
+                self.doubt_source(promise, Term::TRUE);
+                self.note_about(Caveat::KeptPromise, promise, Term::TRUE);
+                self.may_break(Claim { promise, amount: Amount::Text(text) }, &[key], Term::TRUE);
+            }
+        }
+        self.carry_metadata(&[key], Term::TRUE);
+    }
+
+    fn risk_parameter_promises(
+        &mut self,
+        site: &CallSite,
+        key: Term,
+        pointers: &[(Lane, &ValueAttributes)],
+        position: usize,
+        may_free: bool,
+    ) {
+        let (t, memory) = (self.t, site.attributes.function.memory);
+        let (parameter, subject) = (self.parameter_attributes(position), [key, self.tag(position)]);
+        let own = self.world.program(self.side).function().attributes.function.memory;
+        let has_escaped = self.state.memory.escaped_parameters[position];
+        let routes: Vec<Term> =
+            pointers.iter().map(|(lane, _)| self.may_be_based_on(lane.place(), position)).collect();
+        let [reads, writes] = DIRECTIONS.map(|(bit, does)| {
+            let given = pointers
+                .iter()
+                .zip(&routes)
+                .filter(|((_, it), _)| does(it.access.intersect(memory.argument)));
+            let by_escape = t.and(has_escaped, t.bool(does(memory.other)));
+            let may = t.or(by_escape, t.or_all(given.map(|(_, &is_based)| is_based)));
+            self.may_break(
+                excludes(Promise::Access, parameter.access.excluded() & bit),
+                &subject,
+                may,
+            );
+            self.may_break(
+                excludes(Promise::Memory, own.argument.excluded() & bit),
+                &subject,
+                by_escape,
+            );
+            may
+        });
+        if parameter.nofree && may_free {
+            self.may_break(Claim::whole(Promise::NoFreeParameter), &subject, writes);
+        }
+        self.may_write_dead_memory(position, &[key], writes);
+        if !parameter.initializes.is_empty() {
+            const MOST_BYTES: u64 = 256;
+            let regions = self.initialised_regions(position, self.outermost_arguments[position]);
+            let is_unwritten = regions.iter().map(|region| match t.as_u64(region.size) {
+                Some(size @ ..=MOST_BYTES) => {
+                    let read =
+                        |byte| self.view().read(self.state.memory.contents, region.spot(t, byte));
+                    t.or_all((0..size).map(|byte| read(byte).poison))
+                }
+                _ => Term::TRUE,
+            });
+            let is_early = t.and(t.or(reads, writes), t.or_all(is_unwritten));
+            self.doubt_source(Promise::Initializes, is_early);
+            let claim = Claim {
+                promise: Promise::Initializes,
+                amount: Amount::Ranges(parameter.initializes.clone()),
+            };
+            self.may_break(claim, &subject, is_early);
+        }
+        if parameter.noalias && parameter.byval.is_none() {
+            let given =
+                pointers.iter().map(|(lane, _)| t.not(blocks::is_local(t, lane.place().block)));
+            let by_argument = t.and(t.bool(memory.argument != ModRef::NONE), t.or_all(given));
+            let reaches_outside = t.or(t.bool(memory.other != ModRef::NONE), by_argument);
+            self.may_break(
+                Claim::whole(Promise::NoAlias),
+                &[&subject[..], &routes].concat(),
+                reaches_outside,
+            );
+            self.note(Caveat::NoAliasShield, reaches_outside);
         }
     }
 }

@@ -1,17 +1,18 @@
 //! Calls of functions whose bodies are not followed, and volatile accesses.
 
-use lockstep_ir::{FunctionType, InlineAsm, ModRef, Type, is_c_library_name};
+use lockstep_ir::{CaptureSet, InlineAsm, ModRef, Type, ValueAttributes, is_c_library_name};
+use lockstep_model::{Amount, Caveat, Claim, Enforcement, Promise, Side};
 use lockstep_term::Term;
 
 use super::CallSite;
 use super::effects::{CallEnding, CallRecord, KEY_BITS, KeyKind};
-use super::promises::Promises;
-use crate::compare::refinement::Sides;
+use super::promises::{Promises, claims_with};
 use crate::executor::Executor;
 use crate::memory::blocks::{self, WILDCARD};
 use crate::memory::history::Write;
-use crate::memory::{Freed, Reach, Touch, View};
-use crate::settings::{Result, Side};
+use crate::memory::{Freed, Reach, Touch, TouchKind, View};
+use crate::refinement::Sides;
+use crate::settings::{Callees, Result};
 use crate::value::{Lane, Value};
 
 const MAX_BYVAL_BYTES: u64 = 1024;
@@ -25,159 +26,278 @@ fn assembly<'a>(site: &CallSite<'a>) -> Option<&'a InlineAsm> {
 
 impl<'a> Executor<'_, 'a> {
     pub(super) fn unknown_call(&mut self, site: &CallSite<'a>) -> Result<Value> {
-        let (t, attributes) = (self.t, &site.attributes);
-        let (name, callee) = self.callee(site)?;
-        callee.map_or(Ok(()), |callee| self.require_listed_callee(site, callee))?;
-        let (mut arguments, mut copied, mut pointers) = (Vec::new(), Vec::new(), Vec::new());
+        let (t, attributes, memory) = (self.t, &site.attributes, site.attributes.function.memory);
         let used = self.use_arguments(site)?;
-        for (value, attributes) in used.iter().zip(&attributes.parameters) {
-            self.observe(value);
-            match &attributes.byval {
-                Some(ty) => copied.extend(self.copy_by_value(site, value.lanes[0], ty)?),
-                None => {
-                    arguments.extend(&value.lanes);
-                    pointers.extend(
-                        value
-                            .lanes
-                            .iter()
-                            .filter(|lane| lane.origin.is_some())
-                            .map(|&lane| (lane, attributes)),
-                    );
-                }
-            }
-        }
-        for &(pointer, attributes) in &pointers {
-            if attributes.captures.other.read_provenance
-                || attributes.captures.result.read_provenance
-            {
-                self.escape(pointer, Term::TRUE);
-            }
-            if !attributes.initializes.is_empty() || attributes.dead_on_return || attributes.noalias
-            {
-                self.source_doubt(
-                    "a promise about an argument's memory, which is not fully modelled",
-                );
-            }
-        }
-        let memory = attributes.function.memory;
-        let reach = |wanted: fn(ModRef) -> bool| {
-            let through = pointers
-                .iter()
-                .filter(|(_, attributes)| wanted(memory.argument) && wanted(attributes.access));
-            let blocks: Vec<Term> = through
-                .map(|(pointer, _)| {
-                    t.ite(
-                        pointer.poison,
-                        self.world.blocks.number(blocks::NULL),
-                        pointer.place().block,
-                    )
-                })
-                .collect();
-            let anywhere = t.or_all(blocks.iter().map(|&block| blocks::is(t, block, WILDCARD)));
-            Reach {
-                everywhere: t.or(t.bool(wanted(memory.other) || wanted(memory.errno)), anywhere),
-                blocks,
-                at: self.state.memory.clone(),
-            }
-        };
-        let (reads, writes) = (reach(|access| access.read), reach(|access| access.write));
-        let passes_stack = pointers
-            .iter()
-            .any(|(pointer, _)| self.view().is_on_stack(pointer.place().block) != Term::FALSE);
-        if site.is_tail_call() && passes_stack {
-            self.source_doubt("a `tail` call that is given a stack address");
-        }
-        let types: Vec<String> = (site.instruction.arguments().iter().zip(&attributes.parameters))
-            .map(|(operand, p)| {
-                format!(
-                    "{} {:?}",
-                    operand.ty,
-                    (p.zeroext, p.signext, p.byval.is_some(), p.sret.is_some())
-                )
-            })
-            .collect();
-        let signature = format!(
-            "{name} {:?} {}({})",
-            site.call.convention,
-            site.instruction.ty,
-            types.join(", ")
-        );
-        let mut record = self.call_record(signature, arguments, reads);
-        (record.callee, record.copied, record.promises) =
-            (callee, copied, Promises::new(attributes, site.is_tail_call() && passes_stack));
-        if self.is_declared_in_source(site) {
-            record.promises_at_site =
-                Some(Promises::new(&site.call.attributes, site.is_tail_call() && passes_stack));
-        }
-        self.check_callers_promises(
-            site,
-            &pointers
-                .iter()
-                .map(|&(pointer, attributes)| (pointer, attributes.access))
-                .collect::<Vec<_>>(),
-        );
-
-        let is_event = memory.other.write
-            || memory.inaccessible.write
-            || memory.errno.write
+        let (mut record, pointers) = self.describe_call(site, &used)?;
+        let writes_unseen = memory.other.write || memory.inaccessible.write || memory.errno.write;
+        self.note(Caveat::ConvergentCall, t.bool(attributes.function.convergent && !writes_unseen));
+        let is_event = writes_unseen
             || attributes.function.convergent
             || assembly(site)
                 .is_some_and(|it| it.options.iter().any(|option| option == "sideeffect"));
+        let given: Vec<_> = pointers.iter().map(|&(at, it)| (record.arguments[at], it)).collect();
+        self.find_stand_ins(&mut record, &pointers, is_event);
+
+        let before = self.state.memory.clone();
+        let first_risk = self.run.ledger.risks.len();
+        let (reads, mut writes, reaches_stack) = self.open_memory(site, &given);
+        record.reads = reads;
+        self.separate_stand_ins(&mut record, &mut writes);
+        self.record_promises(site, &mut record, reaches_stack);
         if is_event {
-            self.number_event(&mut record)
+            self.number_event(&mut record, memory.inaccessible.write)
         } else {
+            record.inaccessible = memory.inaccessible.read.then_some(self.state.inaccessible);
             record.key = self.functional_key(&record)?
         }
-        if !attributes.function.nofree && site.call.intrinsic.is_none() {
+        let key = record.key;
+        self.run.ledger.risks[first_risk..].iter_mut().for_each(|risk| risk.subject.push(key));
+        self.risk_own_promises(site, key, &given);
+        self.may_break(Claim::whole(Promise::Tail), &[key], reaches_stack);
+
+        // A callee that writes nothing and whose result goes nowhere has no way to pass a pointer on.
+        let can_keep = memory.any().write || self.result_is_used() || !attributes.function.nounwind;
+        let is_stand_in =
+            |lane: Lane| record.stand_ins.iter().any(|it| it.own.block == lane.place().block);
+        let captured: Vec<_> =
+            given.iter().filter(|(lane, _)| can_keep && !is_stand_in(*lane)).collect();
+        for &&(pointer, attributes) in &captured {
+            self.escape(pointer, attributes.captures.other, Some(key), Term::TRUE);
+        }
+        if !can_keep {
+            self.state.memory = before;
+        }
+        self.apply_effect(site, &record, writes);
+        record.ending = self.end_call(key, site, is_event);
+
+        let may_return_pointer = self.result_is_used()
+            && site.instruction.ty.lane_types().iter().any(|it| it.address_space().is_some());
+        let kept = self.state.memory.clone();
+        for &&(pointer, attributes) in captured.iter().filter(|_| may_return_pointer) {
+            self.hand_over(pointer.place(), attributes.captures.result, t.not(pointer.poison));
+        }
+        record.result = self.view().effect_result(key, &site.instruction.ty, &self.state.memory);
+        (self.state.memory.escaped, self.state.memory.writable) = (kept.escaped, kept.writable);
+        let result = self.call_result(site, &mut record, &used)?;
+        if is_event { &mut self.run.events } else { &mut self.run.functional_calls }.push(record);
+        Ok(result)
+    }
+
+    /// The record of a call's inputs, and the positions among its argument lanes of the pointers.
+    fn describe_call<'s>(
+        &mut self,
+        site: &'s CallSite<'a>,
+        used: &[Value],
+    ) -> Result<(CallRecord, Vec<(usize, &'s ValueAttributes)>)> {
+        let (name, callee) = self.callee(site)?;
+        callee.map_or(Ok(()), |callee| self.require_listed_callee(site, callee))?;
+        let mut record = self.call_record(format!("{name} {}", self.signature(site)), Vec::new());
+        record.callee = callee;
+        let mut pointers = Vec::new();
+        for (value, attributes) in used.iter().zip(&site.attributes.parameters) {
+            self.observe(value);
+            if let Some(ty) = &attributes.byval {
+                record.copied.extend(self.copy_by_value(site, value.lanes[0], ty)?);
+                continue;
+            }
+            for &lane in &value.lanes {
+                pointers.extend(lane.origin.map(|_| (record.arguments.len(), &**attributes)));
+                record.arguments.push(lane);
+            }
+            if !attributes.initializes.is_empty() || attributes.dead_on_return || attributes.noalias
+            {
+                let promise =
+                    if attributes.noalias { Promise::NoAlias } else { Promise::Initializes };
+                self.doubt_source(promise, Term::TRUE);
+            }
+        }
+        Ok((record, pointers))
+    }
+
+    /// All that decides how the arguments and the result are passed.
+    fn signature(&self, site: &CallSite) -> String {
+        let types: Vec<_> =
+            site.instruction.arguments().iter().map(|it| it.ty.to_string()).collect();
+        let mut passing = claims_with(&site.attributes, &[Enforcement::Identical]);
+        if site.call.tail == Some(lockstep_ir::TailKind::MustTail) {
+            passing.push((0, Claim::whole(Promise::MustTail)));
+        }
+        // A module may change the convention of its own functions.
+        let is_own = site
+            .instruction
+            .called_function()
+            .is_some_and(|id| self.module.function(id).linkage.is_local());
+        let convention = site.call.convention.as_deref().filter(|_| !is_own).unwrap_or_default();
+        format!("{convention} {} ({}) {passing:?}", site.call.ty, types.join(", "))
+    }
+
+    /// Lets escape what the callee finds in memory. Gives what it may read, what it may write, and whether it could
+    /// have reached its caller's stack but for `tail`.
+    fn open_memory(
+        &mut self,
+        site: &CallSite,
+        pointers: &[(Lane, &ValueAttributes)],
+    ) -> (Reach, Reach, Term) {
+        let (t, memory) = (self.t, site.attributes.function.memory);
+        let reads = self.reach(site, pointers, |access| access.read);
+        self.spread(&reads.blocks, reads.everywhere, Some(Term::TRUE));
+        let mut reads = self.reach(site, pointers, |access| access.read);
+        let mut writes = self.reach(site, pointers, |access| access.write);
+        writes.at.escaped = writes.at.writable.clone();
+        // The source is undefined if a callee writes what its `memory` attribute rules out.
+        let allowed = self.world.source.function().attributes.function.memory;
+        if !allowed.other.write && !allowed.errno.write && memory.any().write {
+            let given = self.world.arguments.iter().flat_map(|input| &input.lanes);
+            let given = given.filter_map(|lane| Some(lane.origin?.block));
+            writes.only = Some(given.filter(|_| allowed.argument.write).collect());
+        }
+        let mut reaches_stack = Term::FALSE;
+        for (at, local) in self.run.memory.locals.iter().enumerate().skip(self.frame.first_local) {
+            if !site.is_tail_call() || local.on_heap || at >= self.state.memory.alive.len() {
+                continue;
+            }
+            for reach in [&mut reads, &mut writes] {
+                let is_reached = self.view().reaches(reach, local.block);
+                reaches_stack = t.or(reaches_stack, t.and(self.state.memory.alive[at], is_reached));
+                reach.at.escaped[at] = Term::FALSE;
+                reach.blocks.retain(|&block| block != local.block);
+            }
+        }
+        (reads, writes, reaches_stack)
+    }
+
+    /// The memory to which the callee has the `wanted` kind of access.
+    fn reach(
+        &self,
+        site: &CallSite,
+        pointers: &[(Lane, &ValueAttributes)],
+        wanted: fn(ModRef) -> bool,
+    ) -> Reach {
+        let (t, memory) = (self.t, site.attributes.function.memory);
+        let promised = &self.world.source.function().attributes.parameters;
+        let mut reach = Reach::nothing(self.state.memory.clone());
+        reach.everywhere = t.bool(wanted(memory.other) || wanted(memory.errno));
+        for (pointer, _) in
+            pointers.iter().filter(|(_, it)| wanted(memory.argument) && wanted(it.access))
+        {
+            let origin = pointer.place();
+            // Likewise if it writes through a parameter that the source calls `readonly`.
+            let is_barred = self
+                .world
+                .watched
+                .iter()
+                .filter(|&&at| !wanted(ModRef::READ) && !promised[at].access.write);
+            let is_barred = t.or_all(is_barred.map(|&at| self.is_based_on(origin, at)));
+            let is_surely_local = blocks::is_local(t, origin.block) == Term::TRUE;
+            let is_void = t.or(t.and(pointer.poison, t.bool(!is_surely_local)), is_barred);
+            let block = t.ite(is_void, self.world.blocks.number(blocks::NULL), origin.block);
+            reach.everywhere = t.or(reach.everywhere, blocks::is(t, block, WILDCARD));
+            reach.blocks.push(block);
+            let is_exclusive = t.or_all(
+                self.world.noalias_parameters().map(|(at, _)| self.is_based_on(origin, at)),
+            );
+            for (at, shielded) in self.world.noalias_parameters() {
+                let opens = t.or(
+                    self.is_based_on(origin, at),
+                    t.and(is_exclusive, blocks::same(t, block, shielded)),
+                );
+                reach.at.escaped_parameters[at] = t.or(reach.at.escaped_parameters[at], opens);
+            }
+        }
+        reach
+    }
+
+    fn record_promises(&self, site: &CallSite, record: &mut CallRecord, reaches_stack: Term) {
+        let rewrites = site.instruction.flags.fast_math.rewrites();
+        let more = [
+            (reaches_stack != Term::FALSE).then(|| Claim::whole(Promise::Tail)),
+            (rewrites != 0)
+                .then_some(Claim { promise: Promise::Rewrite, amount: Amount::Excludes(rewrites) }),
+        ];
+        let more = || more.iter().flatten().cloned();
+        record.promises = Promises::new(&site.attributes, more());
+        if self.is_declared_in_source(site) {
+            record.promises_at_site = Some(Promises::new(&site.call.attributes, more()));
+        }
+    }
+
+    fn apply_effect(&mut self, site: &CallSite, record: &CallRecord, writes: Reach) {
+        let (key, callee) = (record.key, &site.attributes.function);
+        if !callee.nofree && site.call.intrinsic.is_none() {
             // An allocator's own state is inaccessible memory, so a callee that may write it may free anything.
             let mut reach = writes.clone();
-            if memory.inaccessible.write && reach.everywhere != Term::TRUE {
+            if callee.memory.inaccessible.write && reach.everywhere != Term::TRUE {
                 reach.everywhere = Term::TRUE;
-                self.approximation("a call that may free memory which it cannot write");
+                self.note(Caveat::FreeWithoutWrite, Term::TRUE);
             }
-            self.apply_frees(record.key, reach);
+            if self.world.source.function().attributes.function.nofree {
+                reach.only = Some(Vec::new());
+            }
+            self.apply_frees(key, reach);
         }
+        let after = self.state.memory.clone();
         if !writes.is_empty() {
-            self.write(Write::ByCall { key: record.key, reach: writes }, Term::TRUE);
+            self.write(Write::ByCall { key, reach: writes, after: after.clone() }, Term::TRUE);
         }
-        record.ending = self.end_call(record.key, site, is_event);
-        record.result =
-            self.view().effect_result(record.key, &site.instruction.ty, &self.state.memory);
+        for stand_in in record.stand_ins.iter().filter(|it| it.is_written).cloned() {
+            self.write(Write::ByCallInstead { key, stand_in, after: after.clone() }, Term::TRUE);
+        }
+    }
+
+    fn call_result(
+        &mut self,
+        site: &CallSite,
+        record: &mut CallRecord,
+        used: &[Value],
+    ) -> Result<Value> {
+        let (t, attributes, ty) = (self.t, &site.attributes, &site.instruction.ty);
         let mut result = record.result.clone();
-        if attributes.result.noalias && matches!(site.instruction.ty, Type::Ptr(_)) {
-            result[0] = self.fresh_result(&mut record, &site.instruction.ty)?;
-        } else if let Some(at) =
-            attributes.parameters.iter().position(|attributes| attributes.returned)
-            && site.instruction.arguments()[at].ty == site.instruction.ty
+        if attributes.result.noalias && matches!(ty, Type::Ptr(_)) {
+            result[0] = self.fresh_result(record, ty)?;
+        } else if let Some(at) = attributes.parameters.iter().position(|it| it.returned)
+            && site.instruction.arguments()[at].ty == *ty
         {
             result.clone_from(&used[at].lanes);
         }
-        if is_event { &mut self.run.events } else { &mut self.run.functional_calls }.push(record);
-        Ok(Value::plain(self.apply_result_flags(
-            &site.instruction.ty,
-            site.instruction.flags.fast_math,
-            result,
-        )?))
+        let (flags, mut is_excluded) = (site.instruction.flags.fast_math, Term::FALSE);
+        for (operand, value) in site.instruction.arguments().iter().zip(used) {
+            if (flags.nnan || flags.ninf) && operand.ty.float_kind().is_some() {
+                let context = self.float_context(&operand.ty, flags)?;
+                let excluded =
+                    value.lanes.iter().map(|lane| context.excludes(t, lane.loose_number));
+                is_excluded = t.or(is_excluded, t.or_all(excluded));
+            }
+        }
+        let result = result.into_iter().map(|lane| lane.poison_if(t, is_excluded)).collect();
+        Ok(Value::plain(self.apply_result_flags(ty, flags, result)?))
     }
 
     /// The name of an intrinsic or the text of inline assembly, or else the pointer that is called.
     fn callee(&mut self, site: &CallSite) -> Result<(String, Option<Lane>)> {
         if let Some(assembly) = assembly(site) {
-            self.doubt("inline assembly, which is treated as an unknown function", Term::TRUE);
+            self.note(Caveat::InlineAssembly, Term::TRUE);
             return Ok((format!("{assembly:?}"), None));
         }
         let Some(id) = site.instruction.called_function() else {
             let callee = self.defined_operand(site.instruction, site.call.argument_count)?;
-            let is_null = self
-                .t
-                .and(self.t.bool(!self.world.blocks.null_is_valid), self.t.is_zero(callee.bits));
+            let is_null = self.t.and(
+                self.t.bool(
+                    !self.null_is_valid(
+                        site.instruction.operands[site.call.argument_count]
+                            .ty
+                            .address_space()
+                            .unwrap_or(0),
+                    ),
+                ),
+                self.t.is_zero(callee.bits),
+            );
             let block = callee.place().block;
             self.undefined_if(self.t.or_all([
                 is_null,
                 blocks::is(self.t, block, blocks::NULL),
                 blocks::is_local(self.t, block),
             ]));
-            self.approximation("which function an indirect call reaches");
+            self.note(Caveat::IndirectCallee, Term::TRUE);
             return Ok((String::new(), Some(callee)));
         };
         let function = self.module.function(id);
@@ -187,33 +307,25 @@ impl<'a> Executor<'_, 'a> {
         if function.convention != site.call.convention {
             self.undefined_if(Term::TRUE);
         }
-        let kinds = |ty: &FunctionType| -> Vec<bool> {
-            ty.parameters
-                .iter()
-                .chain([&ty.result])
-                .map(|ty| ty.address_space().is_some())
-                .collect()
-        };
-        let assumption =
-            "A call that mixes up pointers and integers in its callee's signature is undefined.";
-        let is_comparable =
-            !function.ty.variadic && function.ty.parameters.len() == site.call.ty.parameters.len();
-        if is_comparable
-            && kinds(&function.ty) != kinds(&site.call.ty)
-            && self.is_read_as_in_practice_or_leniently(assumption)
-        {
-            self.undefined_if(Term::TRUE);
+        if function.ty != site.call.ty {
+            self.note_about(Caveat::OtherSignature, &function.name, Term::TRUE);
         }
         if !function.is_declaration() {
+            if self.world.settings.callees == Callees::Required
+                && function.linkage.is_local()
+                && !self.world.is_unchanged(&function.name)
+            {
+                return Err(self.unsupported(format!(
+                    "this call of `@{}`, which has changed and cannot be inlined",
+                    function.name
+                )));
+            }
             self.run.calls_definitions = true;
-            self.assume(crate::CALLEES_AGREE);
+            self.note(Caveat::CalleesAgree, Term::TRUE);
         } else if is_c_library_name(&function.name)
             || site.attributes.function.allockind != Default::default()
         {
-            self.doubt(
-                format!("a call of `{}`, which LLVM may know more about", function.name),
-                Term::TRUE,
-            );
+            self.note_about(Caveat::LibraryCall, &function.name, Term::TRUE);
         }
         Ok((String::new(), Some(self.global_pointer(&function.name)?)))
     }
@@ -240,10 +352,6 @@ impl<'a> Executor<'_, 'a> {
         )
     }
 
-    fn source_doubt(&mut self, subject: &str) {
-        self.doubt(subject, self.t.bool(self.side == Side::Source));
-    }
-
     fn copy_by_value(
         &mut self,
         site: &CallSite<'a>,
@@ -263,11 +371,14 @@ impl<'a> Executor<'_, 'a> {
             writes: false,
             condition: Term::TRUE,
             metadata,
-        });
+            kind: TouchKind::Bulk,
+        })?;
+        // The callee gets whatever pointers the copy holds.
+        self.spread(&[region.block], Term::FALSE, None);
         self.read_region(region, size as usize)
     }
 
-    fn call_record(&self, signature: String, arguments: Vec<Lane>, reads: Reach) -> CallRecord {
+    fn call_record(&self, signature: String, arguments: Vec<Lane>) -> CallRecord {
         CallRecord {
             site: self.site,
             taken: self.here(),
@@ -282,13 +393,16 @@ impl<'a> Executor<'_, 'a> {
             callee: None,
             arguments,
             copied: Vec::new(),
-            reads,
+            inaccessible: None,
+            stand_ins: Vec::new(),
+            is_volatile: false,
+            reads: Reach::nothing(self.state.memory.clone()),
             promises: Promises::default(),
             promises_at_site: None,
         }
     }
 
-    fn number_event(&mut self, record: &mut CallRecord) {
+    fn number_event(&mut self, record: &mut CallRecord, writes_inaccessible: bool) {
         let (count, (least, greatest)) = (self.state.events, self.state.event_range);
         (record.index, record.index_range) = (Some(count), (least, greatest));
         record.key = self.world.effects.key(KeyKind::Event, count);
@@ -296,15 +410,18 @@ impl<'a> Executor<'_, 'a> {
             self.t.add(count, self.t.bv(KEY_BITS, 1))
         });
         self.state.event_range = (least + 1, greatest + 1);
+        if writes_inaccessible {
+            self.state.inaccessible = record.key;
+        }
     }
 
     /// The key of the first call with the same inputs: one of the target's that equals or else refines this one, or an earlier one of this side.
     fn functional_key(&mut self, record: &CallRecord) -> Result<Term> {
         let t = self.t;
         let (mut candidates, is_ambiguous) = self.twins_in_target(record)?;
-        self.doubt("a call that several of the target's calls refine", is_ambiguous);
+        self.note(Caveat::AmbiguousCall, is_ambiguous);
         if !record.reads.is_empty() && !self.run.functional_calls.is_empty() {
-            self.approximation("which calls see the same memory");
+            self.note(Caveat::SameMemory, Term::TRUE);
         }
         let own = self.view();
         let sides = Sides::new(own, own, &self.meter);
@@ -384,7 +501,10 @@ impl<'a> Executor<'_, 'a> {
             &self.world.program(self.side).function().attributes.function,
             &site.attributes.function,
         );
-        let cannot_unwind = callee.nounwind || (own.nounwind && !self.is_invoking());
+        let inner = &self.frame.function.attributes.function;
+        let cannot_unwind = callee.nounwind
+            || inner.nounwind && !self.is_invoking()
+            || (own.nounwind && !self.is_invoking());
         let code = |ending: CallEnding| t.bv(2, ending as u128);
         if callee.speculatable && !is_event {
             return code(CallEnding::Returns);
@@ -403,7 +523,7 @@ impl<'a> Executor<'_, 'a> {
             CallEnding::ALL.map(|case| t.eq(ending, code(case)));
         let ruled_out = [
             (returns, callee.noreturn),
-            (hangs, callee.willreturn || own.willreturn),
+            (hangs, callee.willreturn || own.willreturn || inner.willreturn),
             (unwinds, cannot_unwind),
         ];
         self.undefined_if(t.or(
@@ -413,10 +533,7 @@ impl<'a> Executor<'_, 'a> {
             ),
         ));
         if !is_event {
-            self.doubt(
-                "a call that has no side effects but unwinds",
-                t.and(unwinds, t.bool(!cannot_unwind)),
-            );
+            self.note(Caveat::PureCallUnwinds, t.and(unwinds, t.bool(!cannot_unwind)));
         }
         self.stop_if(hangs);
         if !cannot_unwind {
@@ -451,25 +568,56 @@ impl<'a> Executor<'_, 'a> {
         &mut self,
         kind: &str,
         ty: &Type,
-        arguments: Vec<Lane>,
+        pointers: &[Lane],
+        values: &[Lane],
         result: &Type,
     ) -> Result<Value> {
-        let reads =
-            Reach { everywhere: Term::FALSE, blocks: Vec::new(), at: self.state.memory.clone() };
-        let mut record = self.call_record(format!("volatile {kind} {ty}"), arguments, reads);
-        if self.world.program(self.side).function().attributes.function.memory.inaccessible
-            != ModRef::READ_WRITE
-        {
-            self.risk(
-                "a volatile access under the function's `memory` attribute",
-                None,
-                Term::TRUE,
-            );
+        let (t, own) = (self.t, &self.world.program(self.side).function().attributes.function);
+        // A device sees an address, and no provenance.
+        let address = |&pointer: &Lane| match blocks::is_local(t, pointer.place().block) {
+            Term::FALSE => self.world.blocks.pointer_without_base(WILDCARD, pointer.bits),
+            _ => pointer,
+        };
+        let spaces: Vec<_> = self
+            .current()
+            .into_iter()
+            .flat_map(|it| &it.operands)
+            .filter_map(|it| it.ty.address_space())
+            .collect();
+        let arguments = pointers.iter().map(address).chain(values.iter().copied()).collect();
+        let mut record = self.call_record(format!("volatile {kind} {ty} {spaces:?}"), arguments);
+        record.is_volatile = true;
+        self.number_event(&mut record, true);
+        let (key, excluded) = (record.key, own.memory.inaccessible.excluded() << 2);
+        self.doubt_source(Promise::Memory, t.bool(excluded != 0));
+        self.may_break(
+            Claim { promise: Promise::Memory, amount: Amount::Excludes(excluded) },
+            &[key],
+            Term::TRUE,
+        );
+        self.may_break(Claim::whole(Promise::NoSync), &[key], t.bool(own.nosync));
+        for &pointer in pointers {
+            let is_outside = t.not(blocks::is_local(t, pointer.place().block));
+            self.escape(pointer, CaptureSet::ALL, Some(key), is_outside);
         }
-        self.number_event(&mut record);
-        record.result = self.view().effect_result(record.key, result, &self.state.memory);
+        record.result = self.view().effect_result(key, result, &self.state.memory);
         let value = Value::plain(record.result.clone());
         self.run.events.push(record);
         Ok(value)
+    }
+
+    /// The volatile store that was recorded last may be how the program ends.
+    pub fn maybe_trap(&mut self) {
+        let (t, Some(record)) = (self.t, self.run.events.last_mut()) else { return };
+        let ending = self.world.effects.uninterpreted("ending", &[record.key], 2);
+        let never = t.bv(2, CallEnding::NeverReturns as u128);
+        let traps = t.eq(ending, never);
+        record.ending = t.ite(traps, never, record.ending);
+        let functions = [self.world.program(self.side).function(), self.frame.function];
+        self.undefined_if(
+            t.and(traps, t.bool(functions.iter().any(|it| it.attributes.function.willreturn))),
+        );
+        self.stop_if(traps);
+        self.state.running = t.and(self.state.running, t.not(traps));
     }
 }

@@ -3,6 +3,7 @@
 //! Such a list holds a cursor. The next cursor and the argument are unknown functions of it and of the argument's type.
 
 use lockstep_ir::{self as ir, Instruction, Intrinsic, Opcode, Operand};
+use lockstep_model::Caveat;
 use lockstep_term::Term;
 
 use super::effects::KEY_BITS;
@@ -40,7 +41,7 @@ impl Executor<'_, '_> {
                 )
                 || each.operands().iter().all(|operand| !lists.contains(&operand))
         };
-        self.frame.depth == 0
+        self.frame.is_outermost()
             && lists.iter().all(is_alloca)
             && function.instructions.iter().all(keeps_away)
     }
@@ -68,7 +69,8 @@ impl Executor<'_, '_> {
         );
         self.set_cursor(&list, Some(next));
         // The caller may have passed no such argument.
-        self.risk("`va_arg`", Some(next), Term::TRUE);
+        self.note(Caveat::VariableArguments, Term::TRUE);
+        self.risk(self.remark(Caveat::MissingArgument), &[next], Term::TRUE);
         Ok(Value::plain(self.view().effect_result(next, &instruction.ty, &self.state.memory)))
     }
 

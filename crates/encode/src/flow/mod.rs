@@ -1,54 +1,25 @@
-//! Control flow: blocks in order, with each loop unrolled or summarised.
+//! Control flow: blocks in order, with the loops left to [`turn::Loops`].
 
-mod loop_facts;
-mod rotation;
-pub(crate) mod state;
-pub(crate) mod summary;
+pub mod plan;
+mod slots;
+pub mod state;
+pub mod turn;
 
-use lockstep_ir::{
-    self as ir, BlockId, Cfg, Dominators, Function, Instruction, InstructionId, LoopForest, LoopId,
-    Opcode, Type,
-};
+use lockstep_ir::{BlockId, Instruction, Opcode, Part, Type};
 use lockstep_term::{Bv, Term};
 
 use crate::choice::Site;
 use crate::executor::Executor;
 use crate::run::Visit;
-use crate::settings::{Loops, Result, Side};
+use crate::settings::Result;
 use crate::value::Value;
-use state::{Edge, State, join};
-
-const MAX_LOOP_DEPTH: u32 = 64;
-
-/// The analyses of a function's control flow.
-pub(crate) struct Shape {
-    cfg: Cfg,
-    dominators: Dominators,
-    pub forest: LoopForest,
-}
-
-impl Shape {
-    pub fn new(function: &Function) -> Shape {
-        let cfg = Cfg::new(function);
-        let dominators = Dominators::new(&cfg);
-        Shape { forest: LoopForest::new(function, &cfg, &dominators), cfg, dominators }
-    }
-
-    pub fn reverse_post_order(&self) -> &[BlockId] {
-        self.cfg.reverse_post_order()
-    }
-}
-
-/// What a value was at each exit so far, with the decisions that lead there.
-type AtExits = Vec<(Vec<Term>, Value)>;
+use state::{Edge, State};
+use turn::Turn;
 
 /// The progress of one activation through its blocks.
-struct Walk<'s> {
-    shape: &'s Shape,
+struct Walk {
     /// By block, the edges into it since it last ran.
     pending: Vec<Vec<Edge>>,
-    /// By loop, the values that are used after it.
-    live_out: Vec<Vec<(InstructionId, AtExits)>>,
     returns: Vec<Edge>,
 }
 
@@ -56,128 +27,49 @@ impl<'a> Executor<'_, 'a> {
     /// Runs the current frame's function, and gives its returns.
     pub fn run_body(&mut self) -> Result<Vec<Edge>> {
         let function = self.frame.function;
-        let shape = Shape::new(function);
-        if let Some((from, _)) = shape.forest.irreducible_edge {
-            self.line = function.terminator(from).line;
-            return Err(self.unsupported("a loop with more than one entry"));
-        }
         if function.may_change_float_environment()
-            || (self.frame.depth > 0 && function.attributes.function.strictfp)
+            || (!self.frame.is_outermost() && function.attributes.function.strictfp)
         {
             return Err(self.unsupported("`strictfp` in a function that makes calls"));
         }
         let pending = function.blocks.iter().map(|_| Vec::new()).collect();
-        let mut walk = Walk {
-            shape: &shape,
-            pending,
-            live_out: live_out(function, &shape.forest),
-            returns: Vec::new(),
-        };
+        let mut walk = Walk { pending, returns: Vec::new() };
         walk.pending[0].push(Edge { state: self.state.clone(), values: Vec::new() });
-        self.run_blocks(&mut walk, shape.cfg.reverse_post_order(), None)?;
+        self.run_parts(&mut walk, &self.frame.plan.clone().parts)?;
         Ok(walk.returns)
     }
 
-    /// Runs the blocks that are directly in a loop, or in none, and the loops directly in that.
-    fn run_blocks(
-        &mut self,
-        walk: &mut Walk,
-        blocks: &[BlockId],
-        within: Option<LoopId>,
-    ) -> Result<()> {
-        let forest = &walk.shape.forest;
-        for &block in blocks {
-            let inner = forest.headed_by(block).filter(|&id| forest.get(id).parent == within);
-            if inner.is_none() && forest.innermost(block) != within {
-                continue;
-            }
-            match (self.take_edges(walk, block), inner) {
-                (Some(edge), Some(id)) => self.run_loop(walk, id, edge)?,
-                (Some(edge), None) => self.run_block(walk, block, edge)?,
-                (None, _) => {}
-            }
-        }
-        Ok(())
-    }
-
-    fn take_edges(&mut self, walk: &mut Walk, block: BlockId) -> Option<Edge> {
-        Edge::join(
-            self.t,
-            &mut self.run.memory.history,
-            std::mem::take(&mut walk.pending[block.index()]),
-        )
-    }
-
-    fn run_loop(&mut self, walk: &mut Walk, id: LoopId, entry: Edge) -> Result<()> {
-        if self.loop_depth >= MAX_LOOP_DEPTH {
-            return Err(self.too_large("the nesting of loops"));
-        }
-        self.loop_depth += 1;
-        match self.world.settings.loops {
-            Loops::Unrolled { source, target } => self.unroll(
-                walk,
-                id,
-                entry,
-                if self.side == Side::Source { source } else { target },
-            )?,
-            Loops::Summarised { .. }
-                if let Some(first) = self.start_when_rotated(walk.shape, id) =>
-            {
-                self.summarise_rotated(walk, id, first, entry)?
-            }
-            Loops::Summarised { .. } => {
-                let (summary, head) = self.begin_summary(walk.shape, id, entry)?;
-                let back = self.run_iteration(walk, id, head)?;
-                self.end_summary(summary, back)?;
-            }
-        }
-        self.loop_depth -= 1;
-        for (value, exits) in &mut walk.live_out[id.index()] {
-            let select = |condition, then: Value, otherwise: Value| {
-                Value::select(self.t, condition, &then, &otherwise)
-            };
-            if let Some((_, joined)) = join(self.t, std::mem::take(exits), select) {
-                self.frame.values[value.index()] = joined;
+    fn run_parts(&mut self, walk: &mut Walk, parts: &[Part]) -> Result<()> {
+        for part in parts {
+            match part {
+                Part::Block(block) => {
+                    if let Some(state) = self.take_edges(walk, *block) {
+                        self.run_block(walk, *block, state)?;
+                    }
+                }
+                Part::Region(region) => {
+                    if region.blocks.iter().all(|block| walk.pending[block.index()].is_empty()) {
+                        continue;
+                    }
+                    // What enters the region elsewhere runs until it leaves or comes to the head.
+                    self.run_parts(walk, &region.body)?;
+                    if let Some(state) = self.take_edges(walk, region.head) {
+                        let loops = self.loops;
+                        loops.drive(&mut Turn::new(self, walk, region), state)?;
+                    }
+                }
             }
         }
         Ok(())
     }
 
-    fn unroll(&mut self, walk: &mut Walk, id: LoopId, mut head: Edge, bound: u32) -> Result<()> {
-        let t = self.t;
-        for iteration in 0..=bound {
-            let (values, contents, events) =
-                (head.values.clone(), head.state.memory.contents, head.state.events);
-            let Some(back) = self.run_iteration(walk, id, head)? else { break };
-            let taken = t.and(back.state.reached, back.state.running);
-            if iteration == 0
-                && (back.state.memory.contents, back.state.events) == (contents, events)
-            {
-                let lanes =
-                    values.iter().zip(&back.values).flat_map(|(a, b)| a.lanes.iter().zip(&b.lanes));
-                let unchanged = t.and_all(
-                    lanes.flat_map(|(a, b)| a.terms().zip(b.terms())).map(|(a, b)| t.eq(a, b)),
-                );
-                self.run.spins = t.or(self.run.spins, t.and(taken, unchanged));
-            }
-            if iteration == bound {
-                self.run.cut_off = t.or(self.run.cut_off, taken);
-            }
-            head = back;
-        }
-        Ok(())
+    fn take_edges(&mut self, walk: &mut Walk, block: BlockId) -> Option<State> {
+        let edges = std::mem::take(&mut walk.pending[block.index()]);
+        Edge::join(self.t, &mut self.run.memory.history, edges).map(|edge| edge.state)
     }
 
-    /// Runs a loop's blocks once, and gives the way back to its header.
-    fn run_iteration(&mut self, walk: &mut Walk, id: LoopId, head: Edge) -> Result<Option<Edge>> {
-        let body = walk.shape.forest.get(id);
-        self.run_block(walk, body.header, head)?;
-        self.run_blocks(walk, &body.blocks[1..], Some(id))?;
-        Ok(self.take_edges(walk, body.header))
-    }
-
-    fn run_block(&mut self, walk: &mut Walk, block: BlockId, edge: Edge) -> Result<()> {
-        for (condition, target) in self.run_instructions(walk, block, edge)? {
+    fn run_block(&mut self, walk: &mut Walk, block: BlockId, state: State) -> Result<()> {
+        for (condition, target) in self.run_instructions(walk, block, state)? {
             let Some(state) = condition
                 .iter()
                 .try_fold(self.state.clone(), |state, &condition| state.decide(self.t, condition))
@@ -194,20 +86,27 @@ impl<'a> Executor<'_, 'a> {
         &mut self,
         walk: &mut Walk,
         block: BlockId,
-        edge: Edge,
+        state: State,
     ) -> Result<Vec<(Vec<Term>, BlockId)>> {
-        self.state = edge.state;
+        let function = self.frame.function;
+        self.state = state;
         self.frame.visit = self.run.visits.len() as u32;
         self.run.visits.push(Visit {
-            block: (self.frame.depth == 0).then_some(block),
+            block: self.frame.is_outermost().then_some(block),
             reached: self.state.reached,
         });
-        let instructions = &self.frame.function.block(block).instructions;
-        let (phis, rest) = instructions.split_at(edge.values.len());
-        for (&id, value) in phis.iter().zip(edge.values) {
+        let instructions = &function.block(block).instructions;
+        let is_phi = |&id: &_| matches!(function.instruction(id).opcode, Opcode::Phi { .. });
+        let (phis, rest) = instructions.split_at(instructions.partition_point(is_phi));
+        for &id in phis {
             let phi = self.begin(id)?;
-            let lanes = self.apply_result_flags(&phi.ty, phi.flags.fast_math, value.lanes)?;
-            self.frame.values[id.index()] = Value { lanes, ..value };
+            if let Some(held) =
+                self.state.registers.get(&id).filter(|_| phi.flags != Default::default())
+            {
+                let value = held.value.clone();
+                let lanes = self.apply_result_flags(&phi.ty, phi.flags.fast_math, value.lanes)?;
+                self.state.set(id, Value { lanes, ..value });
+            }
         }
         let Some((&terminator, body)) = rest.split_last() else { return Ok(Vec::new()) };
         for &id in body {
@@ -249,7 +148,7 @@ impl<'a> Executor<'_, 'a> {
                 successors
             }
             Opcode::Ret => {
-                let values = if self.frame.depth == 0 {
+                let values = if self.frame.is_outermost() {
                     self.return_from_function(terminator)?
                 } else {
                     self.definitions(terminator)?
@@ -262,7 +161,7 @@ impl<'a> Executor<'_, 'a> {
                 let Site::Instruction { id, .. } = self.site else {
                     unreachable!("a terminator is an instruction")
                 };
-                self.frame.values[id.index()] = result;
+                self.define(id, result);
                 let unwinds = caught.as_ref().map_or(Term::FALSE, |caught| caught.unwinds);
                 if let Some(state) = caught.and_then(|caught| caught.state.decide(t, unwinds)) {
                     self.follow(walk, terminator.block, *unwind, state)?;
@@ -282,27 +181,30 @@ impl<'a> Executor<'_, 'a> {
         instruction.operands().iter().map(|operand| self.definition(operand)).collect()
     }
 
-    fn follow(&mut self, walk: &mut Walk, from: BlockId, to: BlockId, state: State) -> Result<()> {
-        self.meter.spend(state.decisions.len() as u64)?;
-        let (function, shape) = (self.frame.function, walk.shape);
-        let mut values = Vec::new();
-        for phi in function.block(to).instructions.iter().map(|&id| function.instruction(id)) {
+    fn follow(
+        &mut self,
+        walk: &mut Walk,
+        from: BlockId,
+        to: BlockId,
+        mut state: State,
+    ) -> Result<()> {
+        self.meter.spend((state.decisions.len() + state.registers.len()) as u64)?;
+        let (function, plan) = (self.frame.function, self.frame.plan.clone());
+        state.registers.retain(|&id, _| plan.is_live(to, id));
+        for &id in &function.block(to).instructions {
+            let phi = function.instruction(id);
             let Opcode::Phi { incoming } = &phi.opcode else { break };
             let position = incoming
                 .iter()
                 .position(|&block| block == from)
                 .expect("the verifier matches phis with predecessors");
             self.line = phi.line;
-            values.push(self.definition(&phi.operands[position])?);
-        }
-        for left in shape.forest.enclosing(from).filter(|&id| !shape.forest.contains(id, to)) {
-            for (value, exits) in &mut walk.live_out[left.index()] {
-                if shape.dominators.dominates(function.instruction(*value).block, from) {
-                    exits.push((state.decisions.clone(), self.frame.values[value.index()].clone()));
-                }
+            let value = self.definition(&phi.operands[position])?;
+            if plan.is_live(to, id) {
+                state.set(id, value);
             }
         }
-        walk.pending[to.index()].push(Edge { state, values });
+        walk.pending[to.index()].push(Edge { state, values: Vec::new() });
         Ok(())
     }
 
@@ -315,29 +217,4 @@ impl<'a> Executor<'_, 'a> {
         self.state = edge.state;
         edge.values.into_iter().next().unwrap_or_default()
     }
-}
-
-/// By loop, the values that it defines and that are used outside it. A phi uses its value where the edge starts.
-fn live_out(function: &Function, forest: &LoopForest) -> Vec<Vec<(InstructionId, AtExits)>> {
-    let mut escaping = vec![std::collections::BTreeSet::new(); forest.loops.len()];
-    for user in function.instructions.iter().filter(|_| !forest.loops.is_empty()) {
-        for (position, operand) in user.operands().iter().enumerate() {
-            let ir::Value::Instruction(id) = operand.value else { continue };
-            let used_in = if let Opcode::Phi { incoming } = &user.opcode {
-                incoming[position]
-            } else {
-                user.block
-            };
-            for around in forest
-                .enclosing(function.instruction(id).block)
-                .filter(|&around| !forest.contains(around, used_in))
-            {
-                escaping[around.index()].insert(id);
-            }
-        }
-    }
-    escaping
-        .into_iter()
-        .map(|values| values.into_iter().map(|id| (id, Vec::new())).collect())
-        .collect()
 }

@@ -1,21 +1,37 @@
 //! The state at one point of a run, and the joining of paths.
 
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use lockstep_ir::InstructionId;
 use lockstep_term::{Term, Terms};
 
 use crate::call::effects::KEY_BITS;
 use crate::memory::Snapshot;
-use crate::memory::history::{History, NodeId};
-use crate::value::InputSet;
+use crate::memory::history::History;
+use crate::value::{InputSet, Value};
+
+/// What a register holds.
+#[derive(PartialEq)]
+pub struct Held {
+    pub value: Value,
+    /// It is a slot that nothing has been stored in, and the value does not count.
+    pub uninitialised: Term,
+}
 
 #[derive(Clone)]
-pub(crate) struct State {
+pub struct State {
     /// The branch conditions that lead here, in order.
     pub decisions: Vec<Term>,
     /// Their conjunction.
     pub reached: Term,
     /// Every call on the way has returned.
     pub running: Term,
+    /// The registers of the current activation. See [`super::plan::Plan`].
+    pub registers: BTreeMap<InstructionId, Rc<Held>>,
     pub memory: Snapshot,
+    /// The key of the last event that may have written inaccessible memory.
+    pub inaccessible: Term,
     /// The number of events so far, and the least and the greatest that it can be.
     pub events: Term,
     pub event_range: (u32, u32),
@@ -31,18 +47,26 @@ impl State {
             decisions: Vec::new(),
             reached: Term::TRUE,
             running: Term::TRUE,
+            registers: BTreeMap::new(),
             memory: Snapshot {
-                contents: NodeId::default(),
-                alive: Vec::new(),
-                escaped: Vec::new(),
                 escaped_parameters: vec![Term::FALSE; parameters],
-                frees: 0,
+                ..Snapshot::default()
             },
+            inaccessible: t.zero(KEY_BITS),
             events: t.zero(KEY_BITS),
             event_range: (0, 0),
             defined_inputs: 0,
             exception: t.zero(KEY_BITS),
         }
+    }
+
+    /// The condition under which a run is in this state.
+    pub fn taken(&self, t: &Terms) -> Term {
+        t.and(self.reached, self.running)
+    }
+
+    pub fn set(&mut self, register: InstructionId, value: Value) {
+        self.registers.insert(register, Rc::new(Held { value, uninitialised: Term::FALSE }));
     }
 
     /// The state after a branch, unless it cannot be taken.
@@ -69,9 +93,24 @@ impl State {
         then: &State,
         otherwise: &State,
     ) -> State {
+        let register = |(&id, a): (&InstructionId, &Rc<Held>)| {
+            let b = otherwise.registers.get(&id)?;
+            if Rc::ptr_eq(a, b) {
+                return Some((id, a.clone()));
+            }
+            let value = match (a.uninitialised, b.uninitialised) {
+                (Term::TRUE, _) => b.value.clone(),
+                (_, Term::TRUE) => a.value.clone(),
+                _ => Value::select(t, condition, &a.value, &b.value),
+            };
+            let uninitialised = t.ite(condition, a.uninitialised, b.uninitialised);
+            Some((id, Rc::new(Held { value, uninitialised })))
+        };
         State {
             decisions: Vec::new(),
             reached: Term::TRUE,
+            registers: then.registers.iter().filter_map(register).collect(),
+            inaccessible: t.ite(condition, then.inaccessible, otherwise.inaccessible),
             running: t.ite(condition, then.running, otherwise.running),
             memory: Snapshot::select(t, history, condition, &then.memory, &otherwise.memory),
             events: t.ite(condition, then.events, otherwise.events),
@@ -85,10 +124,10 @@ impl State {
     }
 }
 
-/// A way into a block, with the values that it brings.
-pub(crate) struct Edge {
+/// A way into a block or out of a function, with the values that it returns.
+pub struct Edge {
     pub state: State,
-    pub values: Vec<crate::value::Value>,
+    pub values: Vec<Value>,
 }
 
 impl Edge {
@@ -105,7 +144,7 @@ impl Edge {
                     .values
                     .iter()
                     .zip(&otherwise.values)
-                    .map(|(a, b)| crate::value::Value::select(t, condition, a, b))
+                    .map(|(a, b)| Value::select(t, condition, a, b))
                     .collect(),
             })?;
         edge.state.reached = t.and_all(decisions.iter().copied());
@@ -115,7 +154,7 @@ impl Edge {
 }
 
 /// Joins what exclusive paths bring. The paths that parted last join first, so that their conditions cancel.
-pub(crate) fn join<T>(
+fn join<T>(
     t: &Terms,
     mut paths: Vec<(Vec<Term>, T)>,
     mut select: impl FnMut(Term, T, T) -> T,

@@ -1,17 +1,18 @@
 //! When an access is allowed.
 
-use lockstep_ir::{Instruction, InstructionMetadata, ModRef, ValueAttributes};
+use lockstep_ir::{Instruction, InstructionMetadata, MemoryEffects, ModRef, ValueAttributes};
+use lockstep_model::{Amount, Claim, Promise};
 use lockstep_term::Term;
 
-use super::aliasing::AccessRecord;
 use super::blocks::{self, BASED_ON_UNKNOWN, is_aligned};
 use super::history::Region;
 use crate::executor::Executor;
+use crate::settings::Result;
 use crate::value::{BASED_ON_BITS, Lane, Origin};
 
 /// An access that is about to happen.
 #[derive(Clone, Copy)]
-pub(crate) struct Touch<'a> {
+pub struct Touch<'a> {
     pub pointer: Lane,
     pub size: Term,
     pub align: u64,
@@ -19,11 +20,21 @@ pub(crate) struct Touch<'a> {
     /// It happens only if this holds.
     pub condition: Term,
     pub metadata: &'a InstructionMetadata,
+    pub kind: TouchKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TouchKind {
+    /// A load or a store. A load of a stack block outside its lifetime gives poison.
+    Typed,
+    Bulk,
+    /// It may be at an address where there is no object.
+    Volatile,
 }
 
 impl<'a> Executor<'_, 'a> {
     /// Makes a bad access undefined, and gives the bytes that a good one touches.
-    pub fn touch(&mut self, touch: Touch<'a>) -> Region {
+    pub fn touch(&mut self, touch: Touch<'a>) -> Result<Region> {
         let (t, view) = (self.t, self.view());
         let place = view.resolve(&self.state.memory, touch.pointer);
         let aligned = view.per_block(
@@ -37,111 +48,148 @@ impl<'a> Executor<'_, 'a> {
             |_| is_aligned(t, touch.pointer.bits, touch.align),
         );
         let read_only = if touch.writes { view.is_read_only(place.block) } else { Term::FALSE };
-        let allowed = t.and_all([
-            self.is_dereferenceable(touch.pointer, touch.size),
-            aligned,
-            t.not(read_only),
-        ]);
+        let is_alive = view.is_alive(&self.state.memory, place.block);
+        let is_usable = match touch.kind {
+            TouchKind::Typed if !touch.writes => t.or(is_alive, self.has_markers(place.block)),
+            _ => is_alive,
+        };
+        let is_memory =
+            t.and_all([self.is_in_bounds(place, touch.size), is_usable, t.not(read_only)]);
+        let is_volatile = t.bool(touch.kind == TouchKind::Volatile);
+        let allowed =
+            t.and_all([t.not(touch.pointer.poison), aligned, t.or(is_volatile, is_memory)]);
         self.undefined_if(t.and(touch.condition, t.not(allowed)));
-        self.keep_promises(place, touch.writes, touch.condition);
-        if touch.metadata.invariant_load
-            || touch.metadata.tbaa.as_ref().is_some_and(|tag| tag.immutable)
-        {
-            self.risk(
-                "the promise that memory never changes",
-                Some(touch.pointer.bits),
-                touch.condition,
-            );
+        let condition = t.and(touch.condition, t.implies(is_volatile, is_memory));
+        let subject = [touch.pointer.bits, touch.size];
+        self.keep_promises(place, touch.writes, condition);
+        self.carry_metadata(&subject, condition);
+        let is_atomic = self.current().is_some_and(Instruction::is_unordered_atomic);
+        if self.world.has_atomics && !is_atomic {
+            let is_shared = t.and(condition, t.not(self.view().is_on_stack(place.block)));
+            let subject = [touch.pointer.bits, touch.size, t.bool(touch.writes)];
+            self.may_break(Claim::whole(Promise::NotAtomic), &subject, is_shared);
         }
-        if self.world.has_atomics && !self.current().is_some_and(Instruction::is_unordered_atomic) {
-            let promise = if touch.writes {
-                "a write that is not atomic"
-            } else {
-                "a read that is not atomic"
-            };
-            let is_shared = t.and(touch.condition, t.not(self.view().is_on_stack(place.block)));
-            self.silent_risk(promise, Some(t.concat(touch.pointer.bits, touch.size)), is_shared);
+        for &position in &self.world.watched {
+            let initialises = !self.parameter_attributes(position).initializes.is_empty();
+            if initialises && touch.writes && (is_atomic || touch.kind == TouchKind::Volatile) {
+                let through_it = t.and(condition, self.may_be_based_on(place, position));
+                self.may_break(Claim::whole(Promise::Initializes), &subject, through_it);
+            }
         }
         let region = Region {
-            block: place.block,
-            offset: place.offset,
-            size: touch.size,
             align: touch.align,
+            via: self.world.tells_routes_apart().then_some(place.based_on),
+            ..Region::new(place.block, place.offset, touch.size)
         };
-        self.run.accesses.push(AccessRecord {
-            taken: t.and(self.here(), touch.condition),
-            region,
-            based_on: place.based_on,
-            escaped_parameters: self.state.memory.escaped_parameters.clone(),
-            writes: touch.writes,
-            line: self.line,
-            spoiled: None,
-            metadata: touch.metadata,
-        });
-        region
+        self.record_access(region, place.based_on, Touch { condition, ..touch })?;
+        Ok(region)
+    }
+
+    /// Whether the block is on the stack, and only lifetime markers decide whether it is alive.
+    pub fn has_markers(&self, block: Term) -> Term {
+        let has_markers = |_, local: &super::Local| self.t.bool(local.has_markers);
+        self.view().per_block(block, has_markers, |_| Term::FALSE)
     }
 
     pub fn is_dereferenceable(&self, pointer: Lane, size: Term) -> Term {
         let (t, view) = (self.t, self.view());
         let place = view.resolve(&self.state.memory, pointer);
-        let block_size = view.size(place.block);
-        let in_bounds = {
-            // Blocks fill less than half the address space, so the sum of two numbers within one cannot wrap.
-            let is_small = t.as_u64(size).is_some_and(|size| size < self.world.blocks.size_limit());
-            let ends = [place.offset, t.add(place.offset, size)]
-                .into_iter()
-                .chain((!is_small).then_some(size));
-            t.and_all(ends.map(|end| t.ule(end, block_size)))
-        };
-        t.and_all([
-            t.not(pointer.poison),
-            in_bounds,
-            view.is_alive(&self.state.memory, place.block),
-        ])
+        let is_alive = view.is_alive(&self.state.memory, place.block);
+        t.and_all([t.not(pointer.poison), self.is_in_bounds(place, size), is_alive])
     }
 
-    /// Enforces the function's `memory` attribute and its parameters' `readonly`, `writeonly` and `readnone`.
+    fn is_in_bounds(&self, place: Origin, size: Term) -> Term {
+        let (t, block_size) = (self.t, self.view().size(place.block));
+        // Blocks fill less than half the address space, so the sum of two numbers within one cannot wrap.
+        let is_small = t.as_u64(size).is_some_and(|size| size < self.world.blocks.size_limit());
+        let ends = [place.offset, t.add(place.offset, size)]
+            .into_iter()
+            .chain((!is_small).then_some(size));
+        t.and_all(ends.map(|end| t.ule(end, block_size)))
+    }
+
+    /// Enforces the function's `memory` attribute and what its parameters promise of accesses through them.
     pub(super) fn keep_promises(&mut self, place: Origin, writes: bool, condition: Term) {
         let t = self.t;
-        let function = self.world.program(self.side).function();
-        let memory = function.attributes.function.memory;
-        let is_constant = if writes { Term::FALSE } else { self.view().is_read_only(place.block) };
-        for (position, attributes) in function.attributes.parameters.iter().enumerate() {
-            if attributes.byval.is_some() && attributes.access != ModRef::READ_WRITE {
-                let is_copy =
-                    |_, local: &super::Local| t.bool(local.parameter == Some(position as u32));
-                let in_copy = self.view().per_block(place.block, is_copy, |_| Term::FALSE);
-                self.allow(attributes.access, writes, t.and(condition, in_copy));
+        let memory = self.world.program(self.side).function().attributes.function.memory;
+        let subject = [place.block, place.offset];
+        let is_local = blocks::is_local(t, place.block);
+        for &position in &self.world.watched {
+            let attributes = self.parameter_attributes(position);
+            // The copy behind a `byval` parameter is a local, and its pointers are based on the parameter too.
+            let surely = t.and(condition, self.is_based_on(place, position));
+            let perhaps = t.and(condition, self.may_be_based_on(place, position));
+            self.allow(
+                (Promise::Access, attributes.access, 0),
+                writes,
+                &subject,
+                [surely, perhaps],
+            );
+            if writes && (attributes.dead_on_return || attributes.dead_on_unwind) {
+                self.may_write_dead_memory(position, &subject, t.and(perhaps, t.not(surely)));
             }
         }
-        let condition = t.and(condition, t.not(blocks::is_local(t, place.block)));
-        for position in 0..function.parameters.len() {
-            let attributes = self.parameter_attributes(position);
-            let through_it = t.and(condition, self.is_based_on(place, position));
-            self.allow(attributes.access, writes, through_it);
-            self.allow(memory.argument, writes, t.and(through_it, t.not(is_constant)));
+        if memory == MemoryEffects::default() {
+            return;
         }
-        let condition = t.and(condition, t.not(is_constant));
-        let untracked = t.eq(place.based_on, t.bv(BASED_ON_BITS, BASED_ON_UNKNOWN));
-        let elsewhere = ModRef {
-            read: memory.other.read || memory.errno.read,
-            write: memory.other.write || memory.errno.write,
-        };
-        self.allow(elsewhere, writes, t.and(condition, t.is_zero(place.based_on)));
-        let permits = |access: ModRef| if writes { access.write } else { access.read };
-        if !permits(memory.other) || !permits(memory.argument) {
-            let unsure = t.or(untracked, t.bool(permits(elsewhere) != permits(memory.other)));
-            self.risk("the function's `memory` attribute", None, t.and(condition, unsure));
+        let is_constant = if writes { Term::FALSE } else { self.view().is_read_only(place.block) };
+        let counts = t.and_all([condition, t.not(is_local), t.not(is_constant)]);
+        let is_other = t.is_zero(place.based_on);
+        let is_untracked = t.eq(place.based_on, t.bv(BASED_ON_BITS, BASED_ON_UNKNOWN));
+        let as_argument =
+            [t.not(t.or(is_other, is_untracked)), t.not(is_other)].map(|it| t.and(counts, it));
+        self.allow((Promise::Memory, memory.argument, 0), writes, &subject, as_argument);
+        // Any pointer may be to `errno`.
+        let errno_too = if writes { memory.errno.write } else { memory.errno.read };
+        let as_other = [t.and(is_other, t.bool(!errno_too)), t.or(is_other, is_untracked)];
+        self.allow(
+            (Promise::Memory, memory.other, 6),
+            writes,
+            &subject,
+            as_other.map(|it| t.and(counts, it)),
+        );
+    }
+
+    /// A write that the parameter's `dead_on_return` or `dead_on_unwind` may turn into poison.
+    pub fn may_write_dead_memory(&mut self, position: usize, subject: &[Term], condition: Term) {
+        let subject = [subject, &[self.tag(position)]].concat();
+        // `writable` counts as a write of the object, which the source then gives up too.
+        let original = &self.world.source.function().attributes.parameters[position];
+        let given_up = original.claims().ok().filter(|_| original.writable).unwrap_or_default();
+        for claim in self.parameter_attributes(position).claims().unwrap_or_default() {
+            if matches!(claim.promise, Promise::DeadOnReturn | Promise::DeadOnUnwind)
+                && !claim.is_covered_by(&given_up)
+            {
+                self.may_break(claim, &subject, condition);
+            }
         }
     }
 
-    fn allow(&mut self, allowed: ModRef, writes: bool, condition: Term) {
-        match (writes, allowed.read, allowed.write) {
-            (true, _, true) | (false, true, _) => {}
-            // Write-only memory may still be read back after it is written.
-            (false, false, true) => self.risk("a read of write-only memory", None, condition),
-            _ => self.undefined_if(condition),
+    /// Holds an access to what a promise allows, whose bits in the claim are shifted as given. It applies `surely` under
+    /// one condition, and `perhaps` under a weaker.
+    fn allow(
+        &mut self,
+        (promise, allowed, shift): (Promise, ModRef, u32),
+        writes: bool,
+        subject: &[Term],
+        [mut surely, perhaps]: [Term; 2],
+    ) {
+        let excluded = allowed.excluded() & if writes { 2 } else { 1 };
+        if excluded == 0 {
+            return;
         }
+        // Write-only memory may still be read back after it is written.
+        if !writes && allowed.write {
+            surely = Term::FALSE;
+        }
+        self.undefined_if(surely);
+        let is_unsure = self.t.and(perhaps, self.t.not(surely));
+        self.doubt_source(promise, is_unsure);
+        self.may_break(
+            Claim { promise, amount: Amount::Excludes(excluded << shift) },
+            subject,
+            is_unsure,
+        );
     }
 
     pub fn is_based_on(&self, origin: Origin, position: usize) -> Term {
@@ -153,13 +201,9 @@ impl<'a> Executor<'_, 'a> {
     pub fn parameter_attributes(&self, position: usize) -> &'a ValueAttributes {
         &self.world.program(self.side).function().attributes.parameters[position]
     }
-
-    pub fn parameter_risk(&mut self, promise: &'static str, position: usize, condition: Term) {
-        self.risk(promise, Some(self.t.bv(32, position as u128)), condition);
-    }
 }
 
 /// The tag of the pointers that are based on a parameter, unless there are too many parameters to tell apart.
-pub(crate) fn based_on(position: usize) -> Option<u128> {
+pub fn based_on(position: usize) -> Option<u128> {
     Some(position as u128 + 1).filter(|&tag| tag < BASED_ON_UNKNOWN)
 }

@@ -8,13 +8,15 @@ use lockstep_term::{Function, Sort, Term, Terms};
 use crate::value::{BASED_ON_BITS, Lane, Origin};
 
 /// The top two bits of a block number tell non-local blocks, the wildcard and locals apart.
-pub(crate) const BLOCK_BITS: u32 = 16;
-pub(crate) const NON_LOCAL_BITS: u32 = BLOCK_BITS - 2;
-pub(crate) const NULL: u64 = 0;
-pub(crate) const WILDCARD: u64 = 1 << NON_LOCAL_BITS;
-pub(crate) const FIRST_LOCAL: u64 = 2 << NON_LOCAL_BITS;
+pub const BLOCK_BITS: u32 = 16;
+pub const NON_LOCAL_BITS: u32 = BLOCK_BITS - 2;
+pub const NULL: u64 = 0;
+pub const WILDCARD: u64 = 1 << NON_LOCAL_BITS;
+/// The provenance of the bytes of a wildcard pointer, which tells them from those of an integer.
+pub const STORED_WILDCARD: u64 = WILDCARD + 1;
+pub const FIRST_LOCAL: u64 = 2 << NON_LOCAL_BITS;
 /// The pointer came by a way that loses track of the parameter it is based on.
-pub(crate) const BASED_ON_UNKNOWN: u128 = (1 << BASED_ON_BITS) - 1;
+pub const BASED_ON_UNKNOWN: u128 = (1 << BASED_ON_BITS) - 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BlockClass<'a> {
@@ -27,7 +29,7 @@ pub enum BlockClass<'a> {
 
 /// What the modules say about a global's block.
 #[derive(Clone, Copy)]
-pub(crate) struct Declared {
+pub struct Declared {
     pub size: u64,
     /// It is declared with no size, as `extern char a[]` is.
     pub may_be_larger: bool,
@@ -40,24 +42,19 @@ pub(crate) struct Declared {
 pub struct Blocks<'a> {
     t: &'a Terms,
     pub pointer_bits: u32,
-    pub(crate) index_bits: u32,
-    pub(crate) null_is_valid: bool,
-    pub(crate) declared: RefCell<BTreeMap<u64, Declared>>,
-    pub(crate) base: Function,
-    pub(crate) size: Function,
-    pub(crate) read_only: Function,
-    pub(crate) on_heap: Function,
-    pub(crate) dead: Function,
-    pub(crate) owner: Function,
+    pub index_bits: u32,
+    pub null_is_valid: bool,
+    pub declared: RefCell<BTreeMap<u64, Declared>>,
+    pub base: Function,
+    pub size: Function,
+    pub read_only: Function,
+    pub on_heap: Function,
+    pub dead: Function,
+    pub owner: Function,
 }
 
 impl<'a> Blocks<'a> {
-    pub(crate) fn new(
-        t: &'a Terms,
-        pointer_bits: u32,
-        index_bits: u32,
-        null_is_valid: bool,
-    ) -> Self {
+    pub fn new(t: &'a Terms, pointer_bits: u32, index_bits: u32, null_is_valid: bool) -> Self {
         let (block, address) = ([Sort::BitVec(BLOCK_BITS)], Sort::BitVec(pointer_bits));
         Blocks {
             t,
@@ -79,21 +76,21 @@ impl<'a> Blocks<'a> {
     }
 
     /// A fresh variable for any non-local block.
-    pub(crate) fn unknown(&self, name: &str) -> Term {
+    pub fn unknown(&self, name: &str) -> Term {
         self.t.zext(self.t.var(name, Sort::BitVec(NON_LOCAL_BITS)), BLOCK_BITS)
     }
 
-    pub(crate) fn offset(&self, bytes: u64) -> Term {
+    pub fn offset(&self, bytes: u64) -> Term {
         self.t.bv(self.pointer_bits, bytes.into())
     }
 
     /// Every block is smaller than this.
-    pub(crate) fn size_limit(&self) -> u64 {
+    pub fn size_limit(&self) -> u64 {
         1 << (self.index_bits - 1)
     }
 
     /// A pointer with null or wildcard provenance, whose offset is its address.
-    pub(crate) fn pointer_without_base(&self, block: u64, address: Term) -> Lane {
+    pub fn pointer_without_base(&self, block: u64, address: Term) -> Lane {
         let based_on =
             self.t.bv(BASED_ON_BITS, if block == WILDCARD { BASED_ON_UNKNOWN } else { 0 });
         Lane::pointer(
@@ -150,22 +147,22 @@ impl<'a> Blocks<'a> {
     }
 
     /// The non-local block that holds an address.
-    pub(crate) fn owner(&self, address: Term) -> Term {
+    pub fn owner(&self, address: Term) -> Term {
         self.t.zext(self.t.apply(self.owner, &[address]), BLOCK_BITS)
     }
 }
 
 /// Whether two blocks are one. Comparing the classes apart lets most cases fold.
-pub(crate) fn same(t: &Terms, a: Term, b: Term) -> Term {
+pub fn same(t: &Terms, a: Term, b: Term) -> Term {
     let class = |block| t.extract(block, BLOCK_BITS - 1, NON_LOCAL_BITS);
     if t.eq(class(a), class(b)) == Term::FALSE { Term::FALSE } else { t.eq(a, b) }
 }
 
-pub(crate) fn is(t: &Terms, block: Term, number: u64) -> Term {
+pub fn is(t: &Terms, block: Term, number: u64) -> Term {
     super::map_cases(t, block, |case| same(t, case, t.bv(BLOCK_BITS, number.into())))
 }
 
-pub(crate) fn is_local(t: &Terms, block: Term) -> Term {
+pub fn is_local(t: &Terms, block: Term) -> Term {
     super::map_cases(t, block, |case| t.sign_bit(case))
 }
 
@@ -174,14 +171,14 @@ fn alignment_bits(t: &Terms, address: Term, align: u64) -> u32 {
     align.max(1).ilog2().min(t.width(address) - 1)
 }
 
-pub(crate) fn aligned_down(t: &Terms, address: Term, align: u64) -> Term {
+pub fn aligned_down(t: &Terms, address: Term, align: u64) -> Term {
     match alignment_bits(t, address, align) {
         0 => address,
         low => t.concat(t.extract(address, t.width(address) - 1, low), t.zero(low)),
     }
 }
 
-pub(crate) fn is_aligned(t: &Terms, address: Term, align: u64) -> Term {
+pub fn is_aligned(t: &Terms, address: Term, align: u64) -> Term {
     match alignment_bits(t, address, align) {
         0 => Term::TRUE,
         low => t.is_zero(t.trunc(address, low)),
@@ -189,11 +186,11 @@ pub(crate) fn is_aligned(t: &Terms, address: Term, align: u64) -> Term {
 }
 
 /// Whether `size` bytes from `start` hold the position.
-pub(crate) fn covers(t: &Terms, start: Term, size: Term, position: Term) -> Term {
+pub fn covers(t: &Terms, start: Term, size: Term, position: Term) -> Term {
     t.ult(t.sub(position, start), size)
 }
 
 /// Whether two ranges, neither of them empty, share a byte.
-pub(crate) fn overlap(t: &Terms, (a, a_size): (Term, Term), (b, b_size): (Term, Term)) -> Term {
+pub fn overlap(t: &Terms, (a, a_size): (Term, Term), (b, b_size): (Term, Term)) -> Term {
     t.or(covers(t, a, a_size, b), covers(t, b, b_size, a))
 }

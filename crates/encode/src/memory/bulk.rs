@@ -1,12 +1,13 @@
 //! Operations on runs of bytes: `memcpy`, `memmove`, `memset` and `memcmp`.
 
 use lockstep_ir::{Instruction, TailKind, Type};
+use lockstep_model::{Caveat, Claim, Promise};
 use lockstep_term::Term;
 
-use super::Touch;
 use super::blocks::{self, overlap};
 use super::bytes::Byte;
 use super::history::{Region, Write};
+use super::{Touch, TouchKind};
 use crate::choice::{ChoiceKind, Position};
 use crate::executor::Executor;
 use crate::settings::Result;
@@ -39,7 +40,7 @@ impl<'a> Executor<'_, 'a> {
         writes: bool,
     ) -> Result<(Lane, Region)> {
         let condition = self.t.not(self.t.is_zero(size));
-        let required = if condition != Term::TRUE && self.is_read_leniently() {
+        let required = if condition != Term::TRUE && self.is_relaxed(Caveat::EmptyCopy) {
             Term::TRUE
         } else {
             condition
@@ -63,7 +64,8 @@ impl<'a> Executor<'_, 'a> {
                 writes,
                 condition,
                 metadata: &instruction.metadata,
-            }),
+                kind: TouchKind::Bulk,
+            })?,
         ))
     }
 
@@ -85,16 +87,14 @@ impl<'a> Executor<'_, 'a> {
     fn forbid_stack_in_tail_call(&mut self, pointer: Lane, condition: Term) {
         let (t, view, block) = (self.t, self.view(), pointer.place().block);
         let is_own_alloca = |_, local: &super::Local| {
-            t.bool(self.frame.depth == 0 && !local.on_heap && local.parameter.is_none())
+            t.bool(self.frame.is_outermost() && !local.on_heap && local.parameter.is_none())
         };
         let (is_sure, is_on_stack) =
             (view.per_block(block, is_own_alloca, |_| Term::FALSE), view.is_on_stack(block));
         self.undefined_if(t.and(condition, is_sure));
-        self.risk(
-            "a `tail` call that is given a stack address",
-            None,
-            t.and_all([condition, is_on_stack, t.not(is_sure)]),
-        );
+        let is_unsure = t.and_all([condition, is_on_stack, t.not(is_sure)]);
+        self.doubt_source(Promise::Tail, is_unsure);
+        self.may_break(Claim::whole(Promise::Tail), &[pointer.bits], is_unsure);
     }
 
     pub fn copy(
@@ -115,10 +115,10 @@ impl<'a> Executor<'_, 'a> {
             self.undefined_if(t.and(blocks::same(t, to.block, from.block), in_part));
         }
         // Any copy may carry uninitialised bytes to where they are compared.
-        let is_lenient = self.is_read_leniently();
+        self.is_relaxed(Caveat::Uninitialised);
         match t.as_u64(size) {
             // LLVM makes a load and a store of such a copy, though one poison byte then spoils the others.
-            Some(count @ (2 | 4 | 8)) if is_lenient => {
+            Some(count @ (2 | 4 | 8)) if self.is_relaxed(Caveat::SmallCopy) => {
                 let bytes = self.read_region(from, count as usize)?;
                 let poison =
                     t.or_all(bytes.iter().map(|byte| t.or(byte.poison, byte.uninitialised)));
@@ -135,7 +135,8 @@ impl<'a> Executor<'_, 'a> {
             self.volatile_event(
                 "copy",
                 &Type::Void,
-                vec![destination, source, Lane::defined(size)],
+                &[destination, source],
+                &[Lane::defined(size)],
                 &Type::Void,
             )?;
         }
@@ -163,7 +164,8 @@ impl<'a> Executor<'_, 'a> {
             self.volatile_event(
                 "fill",
                 &Type::Void,
-                vec![destination, lane, Lane::defined(size)],
+                &[destination],
+                &[lane, Lane::defined(size)],
                 &Type::Void,
             )?;
         }
@@ -202,7 +204,7 @@ impl<'a> Executor<'_, 'a> {
             less = t.or(less, t.and(counts, t.ult(a.bits(t), b.bits(t))));
             differ = t.or(differ, t.and(counts, t.ne(a.bits(t), b.bits(t))));
         }
-        self.silent_risk("a comparison of uninitialised bytes", None, unsettled);
+        self.risk(self.remark(Caveat::UninitialisedString), &[], unsettled);
         let bits = self.comparison_result(width, differ, less, ordered);
         Ok(Some(Lane::new(bits, poison)))
     }

@@ -1,22 +1,23 @@
 //! Bytes, and values as bytes.
 
+use lockstep_model::Caveat;
 use std::rc::Rc;
 
 use lockstep_ir::{DataLayout, Type};
 use lockstep_term::{Term, Terms};
 
 use super::View;
-use super::blocks::{BASED_ON_UNKNOWN, BLOCK_BITS, WILDCARD};
+use super::blocks::{BASED_ON_UNKNOWN, BLOCK_BITS, STORED_WILDCARD, WILDCARD};
 use crate::choice::UseId;
 use crate::executor::Executor;
 use crate::ops::regroup;
 use crate::settings::Result;
 use crate::value::{BASED_ON_BITS, InputSet, Lane, Origin, Value};
 
-pub(crate) const ODD_SIZE_BITS: u32 = 16;
+pub const ODD_SIZE_BITS: u32 = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Byte {
+pub struct Byte {
     /// The byte is this one, counting from the least significant, of `word`. That lets a load get a stored value back whole.
     pub index: u32,
     pub word: Term,
@@ -98,7 +99,7 @@ impl Byte {
     }
 }
 
-pub(crate) fn undefs_of<'b>(bytes: impl IntoIterator<Item = &'b Byte>) -> Vec<UseId> {
+pub fn undefs_of<'b>(bytes: impl IntoIterator<Item = &'b Byte>) -> Vec<UseId> {
     let mut undefs: Vec<UseId> =
         bytes.into_iter().flat_map(|byte| byte.undefs.iter().copied()).collect();
     undefs.sort_unstable();
@@ -107,7 +108,7 @@ pub(crate) fn undefs_of<'b>(bytes: impl IntoIterator<Item = &'b Byte>) -> Vec<Us
 }
 
 /// The inputs that make the bytes vary if they are undef. Only all of one stored word is sure to.
-pub(crate) fn varies_with(t: &Terms, bytes: &[Byte]) -> InputSet {
+pub fn varies_with(t: &Terms, bytes: &[Byte]) -> InputSet {
     let is_one_word = |first: &Byte| {
         let mut indices: Vec<u32> =
             bytes.iter().filter(|byte| byte.word == first.word).map(|byte| byte.index).collect();
@@ -120,8 +121,14 @@ pub(crate) fn varies_with(t: &Terms, bytes: &[Byte]) -> InputSet {
         .map_or(0, |first| first.varies_with)
 }
 
+fn renumber(t: &Terms, block: Term, old: u64, new: u64) -> Term {
+    let renumbered =
+        |case| if t.as_u64(case) == Some(old) { t.bv(BLOCK_BITS, new.into()) } else { case };
+    super::map_cases(t, block, renumbered)
+}
+
 /// A part of a value that is stored as one number: a scalar, or a vector whose lanes share bytes.
-pub(crate) struct Piece {
+pub struct Piece {
     pub offset: usize,
     pub scalar: Type,
     pub lanes: u32,
@@ -147,7 +154,7 @@ impl Piece {
 }
 
 /// The pieces of a type, in the order of its lanes.
-pub(crate) fn pieces(layout: &DataLayout, ty: &Type) -> Option<Vec<Piece>> {
+pub fn pieces(layout: &DataLayout, ty: &Type) -> Option<Vec<Piece>> {
     let (mut pieces, mut pending) = (Vec::new(), vec![(ty, 0)]);
     while let Some((ty, offset)) = pending.pop() {
         let members = match ty {
@@ -177,6 +184,26 @@ pub(crate) fn pieces(layout: &DataLayout, ty: &Type) -> Option<Vec<Piece>> {
 }
 
 impl View<'_, '_> {
+    /// What a small load would give, with uninitialised bytes counted as poison.
+    pub fn load(
+        self,
+        at: &super::Snapshot,
+        region: super::history::Region,
+        ty: &Type,
+    ) -> Option<Vec<Lane>> {
+        const MOST_BYTES: u64 = 64;
+        let t = self.world.terms;
+        let size = t.as_u64(region.size).filter(|&size| size <= MOST_BYTES)?;
+        let read = (0..size).map(|byte| self.read(at.contents, region.spot(t, byte)));
+        let bytes: Vec<Byte> = read
+            .map(|byte| Byte { poison: t.or(byte.poison, byte.uninitialised), ..byte })
+            .collect();
+        let pieces = pieces(&self.world.program(self.side).module.data_layout, ty)?;
+        Some(
+            pieces.iter().flat_map(|piece| self.lanes_of(piece, &bytes[piece.bytes()]).0).collect(),
+        )
+    }
+
     /// The lanes that a piece reads from its bytes, none of which may be uninitialised, and whether they were stored as another type.
     pub fn lanes_of(self, piece: &Piece, bytes: &[Byte]) -> (Vec<Lane>, Term) {
         let t = self.world.terms;
@@ -204,7 +231,8 @@ impl View<'_, '_> {
         let poison = t.or(mistyped, t.or_all(bytes.iter().map(|byte| byte.poison)));
         let lane = Lane::new(t.trunc(word, piece.width()), poison);
         let lanes = if piece.scalar.address_space().is_some() {
-            let (block, based_on) = (bytes[0].provenance, bytes[0].based_on);
+            let (block, based_on) =
+                (renumber(t, bytes[0].provenance, STORED_WILDCARD, WILDCARD), bytes[0].based_on);
             vec![Lane::pointer(
                 word,
                 poison,
@@ -240,10 +268,10 @@ impl Executor<'_, '_> {
                 regroup(t, own, piece.width(), big_endian)[0]
             };
             if own.iter().any(|part| part.poison != lane.poison) {
-                self.assume("A vector whose lanes share bytes is stored as poison if any lane is.");
+                self.note(Caveat::PackedPoison, Term::TRUE);
             }
             if !piece.width().is_multiple_of(8) {
-                self.approximation("the spare bits of a type that does not fill its last byte");
+                self.note(Caveat::SpareBits, Term::TRUE);
             }
             let count = piece.bytes().len() as u32;
             let mut byte = Byte::integer(t, t.zext(lane.bits, count * 8), lane.poison);
@@ -252,7 +280,8 @@ impl Executor<'_, '_> {
                 byte.varies_with = value.varies_with;
             }
             if let Some(origin) = lane.origin {
-                (byte.provenance, byte.based_on) = (origin.block, origin.based_on);
+                (byte.provenance, byte.based_on) =
+                    (renumber(t, origin.block, WILDCARD, STORED_WILDCARD), origin.based_on);
             }
             for (slot, at) in bytes[piece.bytes()].iter_mut().zip(0..) {
                 *slot =

@@ -1,5 +1,7 @@
 //! The globals and functions that the two sides refer to, and which of them are the same block.
 
+use lockstep_ir::same_initialiser;
+use lockstep_model::{Caveat, Side};
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
@@ -9,14 +11,14 @@ use lockstep_term::Term;
 use super::blocks::{Blocks, Declared, WILDCARD};
 use super::bytes::Byte;
 use crate::executor::Executor;
-use crate::operand::inner_operands;
-use crate::settings::{Program, Result, Side, Stop};
+
+use crate::settings::{Program, Result, Stop};
 use crate::value::{BASED_ON_BITS, Lane, Origin};
 
 /// Larger initialisers are left unknown, which loses precision but no soundness.
 const MAX_INITIALISER_BYTES: u64 = 1 << 16;
 
-pub(crate) struct Globals<'a> {
+pub struct Globals<'a> {
     numbers: BTreeMap<(Side, &'a str), u64>,
     /// By block number, less one.
     entries: Vec<Entry<'a>>,
@@ -38,6 +40,7 @@ impl<'a> Globals<'a> {
     ) -> Result<Self> {
         let mut globals = Globals { numbers: BTreeMap::new(), entries: Vec::new() };
         let [source, target] = programs;
+        let in_target = referenced(target.module, &bodies[1]);
         for (side, program, bodies) in
             [(Side::Source, source, &bodies[0]), (Side::Target, target, &bodies[1])]
         {
@@ -46,7 +49,7 @@ impl<'a> Globals<'a> {
                 let declared = declare(program.module, name, global, blocks);
                 let is_recursion = side == Side::Target && *name == *target.function().name;
                 let shared_name = if is_recursion { &*source.function().name } else { name };
-                let partner = globals.partner(shared_name, global, programs, side)?;
+                let partner = globals.partner(shared_name, global, programs, side, &in_target)?;
                 let number = partner.unwrap_or_else(|| {
                     globals.entries.push(Entry {
                         name: shared_name,
@@ -82,6 +85,7 @@ impl<'a> Globals<'a> {
         global: Option<&Global>,
         [source, target]: [Program; 2],
         side: Side,
+        in_target: &[&str],
     ) -> Result<Option<u64>> {
         let module = |side| if side == Side::Source { source.module } else { target.module };
         let in_source = source.module.find_global(name).map(|id| source.module.global(id));
@@ -89,17 +93,19 @@ impl<'a> Globals<'a> {
             let size = |module: &Module, global: &Global| module.data_layout.alloc_size(&global.ty);
             let differs = size(source.module, original) != size(target.module, global)
                 || !same_initialiser(source.module, original, target.module, global);
-            if global.constant != original.constant || (differs && !global.constant) {
+            let placed = |it: &Global| (it.constant, it.thread_local.is_some(), it.address_space);
+            if placed(global) != placed(original) || (differs && !global.constant) {
                 return Err(Stop::GlobalMismatch(name.to_owned()));
             }
         }
         let is_partner = |entry: &Entry| match (entry.global, global) {
             (Some(known), Some(global)) if known.constant && global.constant => {
-                let mergeable = [known, global]
-                    .iter()
-                    .all(|global| global.unnamed_addr.is_some() && global.initializer.is_some());
-                (entry.name == name
-                    || (mergeable && entry.side != side && known.align == global.align))
+                let mergeable = known.is_mergeable() && global.is_mergeable();
+                // The source may find two such constants merged, and so it does if the target has kept only one.
+                let is_lost = |name: &str| !in_target.contains(&name);
+                let may_merge = entry.side != side
+                    || (side == Side::Source && (is_lost(name) || is_lost(entry.name)));
+                (entry.name == name || (mergeable && may_merge && known.align == global.align))
                     && known.ty == global.ty
                     && same_initialiser(module(entry.side), known, module(side), global)
             }
@@ -167,7 +173,7 @@ fn referenced<'a>(module: &'a Module, bodies: &[&'a Function]) -> Vec<&'a str> {
     let (mut names, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
     while let Some(operand) = pending.pop() {
         let Some(constant) = operand.as_constant() else { continue };
-        pending.extend(inner_operands(constant));
+        pending.extend(constant.parts());
         let Some(name) = symbol_name(module, constant)
             .filter(|name| !name.starts_with("llvm.") && seen.insert(*name))
         else {
@@ -193,45 +199,6 @@ fn symbol_name<'a>(module: &'a Module, constant: &Constant) -> Option<&'a str> {
     }
 }
 
-/// Whether two initialisers are equal, with those of the constants that they point at.
-fn same_initialiser(
-    module: &Module,
-    global: &Global,
-    other_module: &Module,
-    other: &Global,
-) -> bool {
-    let (Some(first), Some(second)) = (&global.initializer, &other.initializer) else {
-        return global.initializer.is_none() && other.initializer.is_none();
-    };
-    let (mut pending, mut seen) = (vec![(first, second)], rustc_hash::FxHashSet::default());
-    while let Some((a, b)) = pending.pop() {
-        let (Some(x), Some(y)) = (a.as_constant(), b.as_constant()) else { return false };
-        let heads_match = match (x, y) {
-            (Constant::Global(i), Constant::Global(j)) => {
-                let (x, y) = (module.global(*i), other_module.global(*j));
-                if x.constant && seen.insert(*i) {
-                    pending.extend(x.initializer.iter().zip(&y.initializer));
-                }
-                x.name == y.name
-            }
-            (Constant::Function(_), Constant::Function(_)) => {
-                symbol_name(module, x) == symbol_name(other_module, y)
-            }
-            (Constant::Aggregate(_), Constant::Aggregate(_))
-            | (Constant::Splat(_), Constant::Splat(_)) => true,
-            (Constant::Expression(x), Constant::Expression(y)) => {
-                (&x.opcode, x.flags) == (&y.opcode, y.flags)
-            }
-            _ => x == y,
-        };
-        if a.ty != b.ty || !heads_match || inner_operands(x).len() != inner_operands(y).len() {
-            return false;
-        }
-        pending.extend(inner_operands(x).iter().zip(inner_operands(y)));
-    }
-    true
-}
-
 impl Executor<'_, '_> {
     pub fn global_pointer(&mut self, name: &str) -> Result<Lane> {
         let (linkage, thread_local) = match self.module.symbol(name) {
@@ -255,10 +222,10 @@ impl Executor<'_, '_> {
             .find_global(name)
             .is_some_and(|id| self.module.global(id).initializer.is_none())
         {
-            self.assume("A global that is only declared has the size of its declared type.");
+            self.note(Caveat::DeclaredSize, Term::TRUE);
         }
         if thread_local {
-            self.assume("The function stays on one thread.");
+            self.note(Caveat::OneThread, Term::TRUE);
         }
         let blocks = &self.world.blocks;
         let origin = Origin {

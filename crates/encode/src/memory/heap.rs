@@ -1,6 +1,7 @@
 //! The start and end of a block's life.
 
 use lockstep_ir::{Instruction, LibraryFunction, Type};
+use lockstep_model::{Caveat, Claim, Promise};
 use lockstep_term::Term;
 
 use super::blocks;
@@ -44,12 +45,7 @@ impl Executor<'_, '_> {
 
     /// The region of all of a block.
     pub fn whole_block(&self, block: Term) -> Region {
-        Region {
-            block,
-            offset: self.world.blocks.offset(0),
-            size: self.view().size(block),
-            align: 1,
-        }
+        Region::new(block, self.world.blocks.offset(0), self.view().size(block))
     }
 
     pub fn mark_lifetime(&mut self, pointer: Lane, starts: bool) -> Result<()> {
@@ -74,17 +70,19 @@ impl Executor<'_, '_> {
             self.unsupported("a lifetime marker on a pointer that may or may not be an `alloca`")
         })?;
         self.state.memory.alive[position] = self.t.bool(starts);
+        if starts {
+            self.note_birth(position);
+        }
         self.write(Write::Fill(self.whole_block(block), Byte::uninitialised(self.t)), Term::TRUE);
         Ok(())
     }
 
-    /// `malloc` and its kin. `align` is what the call promises of its result.
+    /// `malloc` and its kin.
     pub fn allocate_on_heap(
         &mut self,
         function: LibraryFunction,
         instruction: &Instruction,
         arguments: &[Value],
-        align: u64,
     ) -> Result<Value> {
         use LibraryFunction::*;
         let (t, one) = (self.t, self.world.blocks.offset(1));
@@ -101,7 +99,7 @@ impl Executor<'_, '_> {
         })?;
         let (size, too_large) = self.total_size(count, element);
         let fails = if matches!(function, New { nothrow: false, .. }) {
-            self.assume("`operator new` does not throw.");
+            self.note(Caveat::NewSucceeds, Term::TRUE);
             self.undefined_if(too_large);
             Term::FALSE
         } else {
@@ -113,8 +111,10 @@ impl Executor<'_, '_> {
             });
             t.or(too_large, t.bit(fails, 0))
         };
-        let pointer =
-            self.allocate(self.maker(), size, requested.max(align), true, t.not(fails))?;
+        let pointer = self.allocate(self.maker(), size, requested, true, t.not(fails))?;
+        if let Some(local) = self.run.memory.locals.last_mut() {
+            local.family = Some(function.family());
+        }
         let region = self.whole_block(pointer.place().block);
         if function == Calloc {
             self.write(Write::Fill(region, Byte::integer(t, t.zero(8), Term::FALSE)), Term::TRUE);
@@ -125,13 +125,13 @@ impl Executor<'_, '_> {
                 t.ite(t.is_zero(old.bits), t.zero(t.width(size)), self.view().size(place.block));
             let to = Region { size: t.ite(t.ult(old_size, size), old_size, size), ..region };
             self.write(Write::Copy { to, block: place.block, offset: place.offset }, Term::TRUE);
-            self.free(old, t.or(t.not(fails), t.is_zero(size)));
+            self.free(old, function, t.or(t.not(fails), t.is_zero(size)));
         }
         Ok(Value::scalar(Lane::select(t, fails, self.zero_lane(&instruction.ty), pointer)))
     }
 
     /// Checks that the pointer can be freed, and frees it if `condition` holds.
-    pub fn free(&mut self, pointer: Lane, condition: Term) {
+    pub fn free(&mut self, pointer: Lane, by: LibraryFunction, condition: Term) {
         let (t, view) = (self.t, self.view());
         let (place, is_null) = (view.resolve(&self.state.memory, pointer), t.is_zero(pointer.bits));
         let is_null =
@@ -141,7 +141,11 @@ impl Executor<'_, '_> {
             view.is_on_heap(place.block),
             view.is_alive(&self.state.memory, place.block),
         ]);
+        let is_known = |_, local: &super::Local| t.bool(local.family == Some(by.family()));
+        let is_known = view.per_block(place.block, is_known, |_| Term::FALSE);
         self.undefined_if(t.not(t.or(is_null, can_be_freed)));
+        let remark = self.remark(Caveat::Deallocator).about(by.family());
+        self.risk(remark, &[pointer.bits], t.not(t.or(is_null, is_known)));
         let frees = t.and(condition, t.not(is_null));
         for (alive, local) in self.state.memory.alive.iter_mut().zip(&self.run.memory.locals) {
             *alive = t.and(*alive, t.not(t.and(frees, blocks::same(t, place.block, local.block))));
@@ -151,9 +155,13 @@ impl Executor<'_, '_> {
         if self.world.program(self.side).function().attributes.function.nofree {
             self.undefined_if(frees);
         }
-        for position in 0..self.world.arguments.len() {
+        for &position in &self.world.watched {
             if self.parameter_attributes(position).nofree {
-                self.undefined_if(t.and(frees, self.is_based_on(place, position)));
+                let surely = t.and(frees, self.is_based_on(place, position));
+                let perhaps =
+                    t.and_all([frees, self.may_be_based_on(place, position), t.not(surely)]);
+                self.undefined_if(surely);
+                self.may_break(Claim::whole(Promise::NoFreeParameter), &[pointer.bits], perhaps);
             }
         }
         self.record_free(Freed::Block(place.block), frees);

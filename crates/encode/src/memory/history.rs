@@ -1,6 +1,8 @@
 //! The contents of memory, as a graph of the writes that led to them.
 
+use crate::call::stand_in::StandIn;
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 
 use lockstep_term::Term;
 use rustc_hash::FxHashMap;
@@ -12,10 +14,10 @@ use crate::executor::Executor;
 
 /// The contents after some write. Every node comes after those that it builds on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct NodeId(u32);
+pub struct NodeId(u32);
 
 #[derive(Default)]
-pub(crate) struct History {
+pub struct History {
     /// Node 0 is the initial memory, and is not stored.
     nodes: Vec<Node>,
     reads: RefCell<FxHashMap<(NodeId, Spot), Byte>>,
@@ -23,29 +25,59 @@ pub(crate) struct History {
 
 enum Node {
     Merge { condition: Term, then: NodeId, otherwise: NodeId },
-    Write { before: NodeId, taken: Term, write: Write },
+    Write { before: NodeId, taken: Term, write: Box<Write> },
 }
 
 /// Some bytes in a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Region {
+pub struct Region {
     pub block: Term,
     pub offset: Term,
     pub size: Term,
     /// What its address is known to be a multiple of.
     pub align: u64,
+    /// What the pointer to it is based on, where that can matter.
+    pub via: Option<Term>,
 }
 
 /// One byte's place. Its address is known to leave `phase` when divided by `align`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Spot {
+pub struct Spot {
     pub block: Term,
     pub offset: Term,
     pub align: u64,
     pub phase: u64,
+    pub via: Option<Term>,
 }
 
-pub(crate) enum Write {
+impl Spot {
+    pub fn new(block: Term, offset: Term) -> Spot {
+        Spot { block, offset, align: 1, phase: 0, via: None }
+    }
+}
+
+/// The memory that earlier iterations of a loop may have changed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Forgotten {
+    /// The contents of the non-local blocks that can be written.
+    pub outside: bool,
+    /// The contents of the locals with these block numbers.
+    pub locals: BTreeSet<u64>,
+    /// Which heap blocks are alive.
+    pub frees: bool,
+    pub inaccessible: bool,
+}
+
+impl Forgotten {
+    pub fn includes(&self, view: View, block: Term) -> Term {
+        let t = view.world.terms;
+        let outside =
+            |block| t.and(t.bool(self.outside), t.not(view.world.blocks.is_read_only(block)));
+        view.per_block(block, |_, local| t.bool(self.locals.contains(&local.number)), outside)
+    }
+}
+
+pub enum Write {
     Bytes(Region, Vec<Byte>),
     Fill(Region, Byte),
     Copy {
@@ -57,6 +89,14 @@ pub(crate) enum Write {
     ByCall {
         key: Term,
         reach: Reach,
+        /// Says which locals the pointers that it writes may point to.
+        after: Snapshot,
+    },
+    /// What that effect writes to the memory that stands in for a local goes to the local instead.
+    ByCallInstead {
+        key: Term,
+        stand_in: StandIn,
+        after: Snapshot,
     },
     /// The block behind a `noalias` result gets the contents that the effect with this key gives it.
     Fresh {
@@ -64,11 +104,14 @@ pub(crate) enum Write {
         region: Region,
         at: Snapshot,
     },
-    /// Any contents, named by this key: in a region, or else in every block but the private locals.
+    /// Any contents, named by this key.
     Forget {
         key: Term,
-        region: Option<Region>,
+        what: Forgotten,
+        at: Snapshot,
     },
+    /// Bytes that `initializes` names. Until they are written, they are poison when read through that parameter.
+    Unwritten(Region),
 }
 
 impl Write {
@@ -77,18 +120,28 @@ impl Write {
         match self {
             Write::Bytes(region, _)
             | Write::Fill(region, _)
+            | Write::Unwritten(region)
             | Write::Copy { to: region, .. }
             | Write::Fresh { region, .. } => Some(*region),
-            Write::Forget { region, .. } => *region,
-            Write::ByCall { .. } => None,
+            Write::Forget { .. } | Write::ByCall { .. } | Write::ByCallInstead { .. } => None,
         }
     }
 }
 
 impl Region {
+    pub fn new(block: Term, offset: Term, size: Term) -> Region {
+        Region { block, offset, size, align: 1, via: None }
+    }
+
     pub fn spot(self, t: &lockstep_term::Terms, byte: u64) -> Spot {
         let offset = t.add(self.offset, t.bv(t.width(self.offset), byte.into()));
-        Spot { block: self.block, offset, align: self.align, phase: byte % self.align }
+        Spot {
+            block: self.block,
+            offset,
+            align: self.align,
+            phase: byte % self.align,
+            via: self.via,
+        }
     }
 
     pub fn holds(self, t: &lockstep_term::Terms, spot: Spot) -> Term {
@@ -114,11 +167,15 @@ impl History {
         }
     }
 
+    pub fn all_writes(&self) -> impl Iterator<Item = (Term, &Write)> {
+        self.writes(NodeId::default(), NodeId(self.nodes.len() as u32))
+    }
+
     /// The writes after node `since` that may have led to node `until`, each with the condition that it happens.
     pub fn writes(&self, since: NodeId, until: NodeId) -> impl Iterator<Item = (Term, &Write)> {
         self.nodes[since.min(until).0 as usize..until.0 as usize].iter().filter_map(|node| {
             match node {
-                Node::Write { taken, write, .. } => Some((*taken, write)),
+                Node::Write { taken, write, .. } => Some((*taken, &**write)),
                 Node::Merge { .. } => None,
             }
         })
@@ -130,8 +187,11 @@ impl Executor<'_, '_> {
     pub fn write(&mut self, write: Write, condition: Term) {
         let (before, taken) = (self.state.memory.contents, self.t.and(self.here(), condition));
         if taken != Term::FALSE {
+            if let Write::Copy { to, block, .. } = write {
+                self.copy_holdings(block, to.block);
+            }
             let history = &mut self.run.memory.history;
-            let after = history.push(Node::Write { before, taken, write });
+            let after = history.push(Node::Write { before, taken, write: write.into() });
             self.state.memory.contents = history.merge(condition, after, before);
         }
     }
@@ -174,23 +234,38 @@ impl View<'_, '_> {
                         &self.earlier(otherwise, spot)?,
                     ));
                 }
-                Some(Node::Write { before, write, .. }) => (*before, write),
+                Some(Node::Write { before, write, .. }) => (*before, &**write),
             };
         let written = match write {
+            Write::Unwritten(region) => match spot.via.zip(region.via) {
+                Some((own, theirs)) => t.and(t.eq(own, theirs), region.holds(t, spot)),
+                None => Term::FALSE,
+            },
+            _ if write.region().is_some_and(|region| self.are_exclusive(region.via, spot.via)) => {
+                Term::FALSE
+            }
             Write::Bytes(region, bytes) => return self.read_stored(before, spot, *region, bytes),
-            Write::ByCall { key, reach } => {
+            Write::ByCall { key, reach, .. } => {
                 let writable =
                     t.and(self.reaches(reach, spot.block), t.not(self.is_read_only(spot.block)));
                 t.and(writable, effects.writes(*key, spot))
             }
-            _ => match write.region() {
-                Some(region) => region.holds(t, spot),
-                None => self.per_block(
-                    spot.block,
-                    |_, local| t.bool(!local.is_private),
-                    |_| t.not(self.is_read_only(spot.block)),
-                ),
-            },
+            Write::ByCallInstead { key, stand_in: StandIn { own, theirs, .. }, after } => {
+                let in_place = Spot::new(theirs.block, t.add(spot.offset, theirs.offset));
+                // The target's callee is free to write beside that memory, so this one does the same.
+                let beside =
+                    t.and(blocks::same(t, spot.block, theirs.block), t.not(theirs.holds(t, spot)));
+                let cases = [(beside, spot), (blocks::same(t, spot.block, own.block), in_place)];
+                let cases = cases.into_iter().filter(|&(applies, _)| applies != Term::FALSE);
+                return Ok(cases.fold(self.earlier(before, spot)?, |rest, (applies, spot)| {
+                    let written = t.and(applies, effects.writes(*key, spot));
+                    Byte::select(t, written, &self.outside_byte(*key, spot, Some(after)), &rest)
+                }));
+            }
+            Write::Forget { what, .. } => what.includes(self, spot.block),
+            Write::Fill(region, _)
+            | Write::Copy { to: region, .. }
+            | Write::Fresh { region, .. } => region.holds(t, spot),
         };
         if written == Term::FALSE {
             return self.earlier(before, spot);
@@ -198,20 +273,32 @@ impl View<'_, '_> {
         let new = match write {
             Write::Copy { to, block, offset } => {
                 let offset = t.add(*offset, t.sub(spot.offset, to.offset));
-                self.earlier(before, Spot { block: *block, offset, align: 1, phase: 0 })?
+                self.earlier(before, Spot::new(*block, offset))?
             }
-            Write::ByCall { key, reach: Reach { at, .. } } | Write::Fresh { key, at, .. } => {
+            Write::ByCall { key, after: at, .. } | Write::Fresh { key, at, .. } => {
                 self.outside_byte(*key, spot, Some(at))
             }
-            Write::Forget { key, .. } => effects.any_byte(*key, spot, self.world.odd_sizes),
+            Write::Forget { key, at, .. } => self.any_byte(*key, spot, at),
+            Write::Unwritten(_) => Byte::poison(t),
             Write::Fill(_, byte) => byte.clone(),
-            Write::Bytes(..) => unreachable!("stores are read above"),
+            Write::Bytes(..) | Write::ByCallInstead { .. } => unreachable!("these are read above"),
         };
         Ok(if written == Term::TRUE {
             new
         } else {
             Byte::select(t, written, &new, &self.earlier(before, spot)?)
         })
+    }
+
+    /// Whether `noalias` keeps accesses by these routes apart, so that a read need not look at the write. If they do
+    /// overlap, the clash is undefined.
+    fn are_exclusive(self, one: Option<Term>, other: Option<Term>) -> bool {
+        let tag = |via: Option<Term>| {
+            self.world.terms.as_u64(via?).filter(|&it| u128::from(it) != blocks::BASED_ON_UNKNOWN)
+        };
+        let parameters = &self.world.program(self.side).function().attributes.parameters;
+        let is_noalias = |tag: u64| tag > 0 && parameters[tag as usize - 1].noalias;
+        tag(one).zip(tag(other)).is_some_and(|(a, b)| a != b && (is_noalias(a) || is_noalias(b)))
     }
 
     fn read_stored(

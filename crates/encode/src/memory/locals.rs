@@ -1,42 +1,50 @@
 //! Local blocks, and which of the source's correspond to which of the target's.
 
+use lockstep_model::{Caveat, Side};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use lockstep_ir::{
-    self as ir, CastOp, Function, Instruction, Intrinsic, LibraryFunction, Opcode, Operand,
+    self as ir, CastOp, Cfg, Function, Instruction, Intrinsic, LibraryFunction, Opcode, Operand,
+    Slots,
 };
 use lockstep_term::{Sort, Term};
 
-use super::blocks::{self, FIRST_LOCAL, aligned_down};
+use super::blocks::{FIRST_LOCAL, aligned_down};
 use crate::choice::Site;
 use crate::executor::Executor;
-use crate::settings::{Program, Result, Side};
+use crate::settings::{Program, Result};
 use crate::value::{BASED_ON_BITS, Lane, Origin};
 
 pub struct Local {
     pub block: Term,
+    /// The value of `block`.
+    pub number: u64,
     pub site: Site,
     /// The position of the `byval` parameter that it is the copy for.
     pub parameter: Option<u32>,
     pub exists: Term,
     pub address: Term,
     pub size: Term,
-    pub(crate) align: u64,
-    pub(crate) on_heap: bool,
+    pub align: u64,
+    pub on_heap: bool,
     /// Its address flows nowhere but into accesses and comparisons.
-    pub(crate) is_contained: bool,
-    /// Its address is used only to load and store from its start.
-    pub(crate) is_private: bool,
-    /// Pointers stored in it may be copied out.
-    pub(crate) is_copied: bool,
+    pub is_contained: bool,
+    /// Its address may be compared, or turned into a number.
+    pub is_inspected: bool,
+    /// It is on the stack, and its lifetime is marked.
+    pub has_markers: bool,
+    /// The allocator that made it, if that is known.
+    pub family: Option<&'static str>,
+    /// Each start of its life: when that happens, and which locals are alive then.
+    pub births: Vec<(Term, Vec<Term>)>,
     /// If the source chooses the address: that variable, and an address that is sure to be free.
-    pub(crate) choice: Option<(Term, Term)>,
+    pub choice: Option<(Term, Term)>,
 }
 
 /// What makes a local: an instruction or a `byval` parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Maker {
+pub enum Maker {
     Parameter(u32),
     Instruction(ir::InstructionId),
 }
@@ -47,9 +55,9 @@ struct Usage {
     /// The first instruction that passes it to a call, and the first that lets it out in any other way.
     passed: Option<usize>,
     leaked: Option<usize>,
-    indirect: bool,
-    copied: bool,
+    compared: bool,
     has_lifetime: bool,
+    has_markers: bool,
 }
 
 impl Usage {
@@ -59,7 +67,7 @@ impl Usage {
 }
 
 /// Gives corresponding locals one block number. Any pairing is sound; a good one is needed for a proof.
-pub(crate) struct LocalSlots {
+pub struct LocalSlots {
     slots: BTreeMap<(Side, Maker), (usize, Usage)>,
     /// By slot and by how many locals the slot has made before.
     numbers: RefCell<BTreeMap<(Option<usize>, usize), u64>>,
@@ -106,6 +114,18 @@ impl LocalSlots {
         );
         LocalSlots { slots, numbers: RefCell::default() }
     }
+
+    /// The slots that callees see and that `side` has no maker for, in the order in which they escape.
+    fn unpaired(&self, side: Side) -> impl Iterator<Item = usize> {
+        let has = |slot| self.slots.iter().any(|(key, value)| key.0 == side && value.0 == slot);
+        let mut found: Vec<_> = self
+            .slots
+            .values()
+            .filter(|(slot, usage)| usage.passed.is_some() && !has(*slot))
+            .collect();
+        found.sort_by_key(|(_, usage)| usage.passed);
+        found.into_iter().map(|&(slot, _)| slot)
+    }
 }
 
 fn is_numbered(name: &str) -> bool {
@@ -117,8 +137,9 @@ fn makers(program: Program) -> Vec<(Maker, Usage)> {
     let function = program.function();
     let by_value = (function.attributes.parameters.iter().zip(0..))
         .filter(|(attributes, _)| attributes.byval.is_some());
-    let allocates = |instruction: &Instruction| match instruction.opcode {
-        Opcode::Alloca { .. } => true,
+    let slots = Slots::new(function, &program.module.data_layout, &Cfg::new(function));
+    let allocates = |instruction: &Instruction, id| match instruction.opcode {
+        Opcode::Alloca { .. } => slots.type_of(ir::InstructionId(id)).is_none(),
         Opcode::Call(_) | Opcode::Invoke { .. } if instruction.ty.address_space().is_some() => {
             use LibraryFunction::*;
             matches!(
@@ -128,8 +149,8 @@ fn makers(program: Program) -> Vec<(Maker, Usage)> {
         }
         _ => false,
     };
-    let instructions =
-        (function.instructions.iter().zip(0..)).filter(|(instruction, _)| allocates(instruction));
+    let instructions = (function.instructions.iter().zip(0..))
+        .filter(|&(instruction, id)| allocates(instruction, id));
     let all: Vec<Maker> = (by_value.map(|(_, position)| Maker::Parameter(position)))
         .chain(instructions.map(|(_, id)| Maker::Instruction(ir::InstructionId(id))))
         .collect();
@@ -137,8 +158,10 @@ fn makers(program: Program) -> Vec<(Maker, Usage)> {
         return Vec::new();
     }
     let users = users(function);
-    let mut found: Vec<_> =
-        all.into_iter().map(|maker| (maker, usage(program, &users, maker))).collect();
+    let mut found: Vec<_> = all
+        .into_iter()
+        .map(|maker| (maker, usage(program.module, function, &users, maker)))
+        .collect();
     found.sort_by_key(|(_, usage)| {
         (usage.passed.unwrap_or(usize::MAX), usage.leaked.unwrap_or(usize::MAX))
     });
@@ -167,9 +190,13 @@ fn users(function: &Function) -> BTreeMap<Maker, Vec<(usize, usize)>> {
     users
 }
 
-fn usage(program: Program, users: &BTreeMap<Maker, Vec<(usize, usize)>>, maker: Maker) -> Usage {
+fn usage(
+    module: &ir::Module,
+    function: &Function,
+    users: &BTreeMap<Maker, Vec<(usize, usize)>>,
+    maker: Maker,
+) -> Usage {
     use Intrinsic::*;
-    let function = program.function();
     let (mut usage, mut derived, mut next) = (Usage::default(), vec![maker], 0);
     let first =
         |known: Option<usize>, index: usize| Some(known.map_or(index, |known| known.min(index)));
@@ -177,9 +204,9 @@ fn usage(program: Program, users: &BTreeMap<Maker, Vec<(usize, usize)>>, maker: 
         for &(index, position) in users.get(&derived[next]).into_iter().flatten() {
             let instruction = &function.instructions[index];
             match &instruction.opcode {
-                Opcode::Load(_) => continue,
-                Opcode::Store(_) if position == 1 => continue,
-                Opcode::ICmp(_) => {}
+                Opcode::Load(_) => {}
+                Opcode::Store(_) if position == 1 => {}
+                Opcode::ICmp(_) => usage.compared = true,
                 Opcode::GetElementPtr { .. }
                 | Opcode::Cast(CastOp::BitCast)
                 | Opcode::Phi { .. }
@@ -193,19 +220,18 @@ fn usage(program: Program, users: &BTreeMap<Maker, Vec<(usize, usize)>>, maker: 
                 Opcode::Call(call) | Opcode::Invoke { call, .. } => match call.intrinsic {
                     Some(marker @ (LifetimeStart | LifetimeEnd)) => {
                         usage.has_lifetime |= marker == LifetimeStart;
-                        continue;
+                        usage.has_markers = true;
                     }
                     Some(
                         Memcpy | MemcpyInline | Memmove | Memset | MemsetInline | MemcpyAtomic
                         | MemmoveAtomic | MemsetAtomic,
-                    ) => usage.copied |= position == 1,
-                    _ if program.module.library_function(function, instruction)
+                    ) => {}
+                    _ if module.library_function(function, instruction)
                         == Some(LibraryFunction::Free) => {}
                     _ => usage.passed = first(usage.passed, index * 64 + position.min(63)),
                 },
                 _ => usage.leaked = first(usage.leaked, index),
             }
-            usage.indirect = true;
         }
         next += 1;
     }
@@ -223,10 +249,14 @@ impl Executor<'_, '_> {
         succeeds: Term,
     ) -> Result<Lane> {
         let (t, world) = (self.t, self.world);
-        let known = world.slots.slots.get(&(self.side, maker)).filter(|_| self.frame.depth == 0);
-        let unknown = Usage { leaked: Some(0), indirect: true, copied: true, ..Usage::default() };
-        let (slot, usage) = known.map_or((None, unknown), |&(slot, usage)| (Some(slot), usage));
-        let block = self.next_block(slot)?;
+        let (slot, usage) = match world.slots.slots.get(&(self.side, maker)) {
+            Some(&(slot, usage)) if self.frame.is_outermost() => (Some(slot), usage),
+            _ => {
+                (None, usage(self.module, self.frame.function, &users(self.frame.function), maker))
+            }
+        };
+        let number = self.next_block(slot, usage)?;
+        let block = world.blocks.number(number);
         let partner = (self.other.into_iter().flat_map(|other| other.locals()))
             .find(|local| local.block == block && local.align >= align);
         let fresh = || t.var("address", Sort::BitVec(world.blocks.pointer_bits));
@@ -237,9 +267,7 @@ impl Executor<'_, '_> {
             .then(|| (fresh(), free));
         let address = choice.map_or(free, |(variable, _)| aligned_down(t, variable, align));
         if usage.escapes() {
-            self.approximation(
-                "which of the two sides' local blocks correspond, and when they escape",
-            );
+            self.note(Caveat::LocalPairing, Term::TRUE);
         }
         let position = self.run.memory.locals.len();
         self.run.memory.locals.push(Local {
@@ -252,14 +280,21 @@ impl Executor<'_, '_> {
             align,
             on_heap,
             is_contained: !usage.escapes(),
-            is_private: !usage.indirect,
-            is_copied: usage.copied,
+            number,
+            is_inspected: usage.compared || usage.leaked.is_some(),
+            has_markers: usage.has_markers && !on_heap,
+            family: None,
+            births: Vec::new(),
             choice,
         });
         let memory = &mut self.state.memory;
         memory.alive.resize(position, Term::FALSE);
         memory.alive.push(if usage.has_lifetime { Term::FALSE } else { succeeds });
         memory.escaped.resize(position + 1, Term::FALSE);
+        memory.writable.resize(position + 1, Term::FALSE);
+        if !usage.has_lifetime {
+            self.note_birth(position);
+        }
         Ok(Lane::pointer(
             address,
             Term::FALSE,
@@ -267,16 +302,30 @@ impl Executor<'_, '_> {
         ))
     }
 
-    fn next_block(&self, slot: Option<usize>) -> Result<Term> {
-        let mut numbers = self.world.slots.numbers.borrow_mut();
+    pub(super) fn note_birth(&mut self, position: usize) {
+        let birth = (self.here(), self.state.memory.alive.clone());
+        self.run.memory.locals[position].births.push(birth);
+    }
+
+    /// The first block number of the slot that this side has not used. A local of an inlined callee has no slot of its
+    /// own, and if callees see it, it takes the place of one that only the other side has.
+    fn next_block(&self, slot: Option<usize>, usage: Usage) -> Result<u64> {
+        let slots = &self.world.slots;
+        let mut numbers = slots.numbers.borrow_mut();
+        let is_free = |number| self.run.memory.locals.iter().all(|local| local.number != number);
+        let is_vacant =
+            |slot: &usize| numbers.get(&(Some(*slot), 0)).is_none_or(|&number| is_free(number));
+        let slot = slot.or_else(|| {
+            slots.unpaired(self.side).filter(|_| usage.passed.is_some()).find(is_vacant)
+        });
         for copy in 0.. {
             let fresh = FIRST_LOCAL + numbers.len() as u64;
             if fresh >= FIRST_LOCAL + 4096 {
                 break;
             }
-            let block = self.world.blocks.number(*numbers.entry((slot, copy)).or_insert(fresh));
-            if self.run.memory.locals.iter().all(|local| local.block != block) {
-                return Ok(block);
+            let number = *numbers.entry((slot, copy)).or_insert(fresh);
+            if is_free(number) {
+                return Ok(number);
             }
         }
         Err(self.too_large("the number of allocations"))
@@ -287,36 +336,6 @@ impl Executor<'_, '_> {
         match self.site {
             Site::Instruction { id, .. } => Maker::Instruction(id),
             Site::Entry => unreachable!("only instructions allocate through their site"),
-        }
-    }
-
-    /// Lets the world outside reach the local that the lane points at, if `condition` holds.
-    pub fn escape_locals(&mut self, lane: Lane, condition: Term) {
-        let (t, Some(origin)) = (self.t, lane.origin) else { return };
-        for (escaped, local) in self.state.memory.escaped.iter_mut().zip(&self.run.memory.locals) {
-            *escaped = t.or(
-                *escaped,
-                t.and_all([
-                    condition,
-                    t.not(lane.poison),
-                    blocks::same(t, origin.block, local.block),
-                ]),
-            );
-        }
-    }
-
-    /// Does that, and the same for the parameter that the lane is based on.
-    pub fn escape(&mut self, lane: Lane, condition: Term) {
-        self.escape_locals(lane, condition);
-        let (t, Some(origin)) = (self.t, lane.origin) else { return };
-        for position in 0..self.state.memory.escaped_parameters.len() {
-            let escapes =
-                t.and_all([condition, t.not(lane.poison), self.is_based_on(origin, position)]);
-            let escaped = &mut self.state.memory.escaped_parameters[position];
-            *escaped = t.or(*escaped, escapes);
-            if self.parameter_attributes(position).captures.other != ir::CaptureSet::ALL {
-                self.parameter_risk("`captures` on a parameter", position, escapes);
-            }
         }
     }
 }

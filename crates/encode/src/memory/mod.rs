@@ -1,60 +1,70 @@
 //! Blocks, their contents, and the instructions that touch them.
 
 mod access;
-pub(crate) mod aliasing;
-pub(crate) mod blocks;
-pub(crate) mod bulk;
-pub(crate) mod bytes;
-pub(crate) mod globals;
+pub mod aliasing;
+pub mod blocks;
+pub mod bulk;
+pub mod bytes;
+mod escape;
+pub mod globals;
 mod heap;
-pub(crate) mod history;
-pub(crate) mod locals;
-pub(crate) mod placement;
+pub mod history;
+pub mod locals;
+
 mod pointer;
-pub(crate) mod strings;
+pub mod strings;
 mod transfer;
 
 use lockstep_term::{Op, Term, Terms};
 use rustc_hash::FxHashMap;
 
-use crate::settings::Side;
 use crate::value::{Lane, Origin};
 use crate::world::World;
-pub(crate) use access::{Touch, based_on};
+pub use access::{Touch, TouchKind, based_on};
 use blocks::{BlockClass, WILDCARD};
 use history::{History, NodeId};
 pub use locals::Local;
+use lockstep_model::Side;
 
 /// All that one side's run does to memory, on every path.
 #[derive(Default)]
-pub(crate) struct Memory {
+pub struct Memory {
     pub history: History,
     pub locals: Vec<Local>,
     /// What ends the life of non-local blocks, in the order of execution.
     pub frees: Vec<Free>,
+    /// The pointers to locals and to watched parameters that have been stored.
+    pub holdings: Vec<escape::Holding>,
 }
 
-pub(crate) struct Free {
+pub struct Free {
     pub taken: Term,
     pub what: Freed,
 }
 
-pub(crate) enum Freed {
+pub enum Freed {
     Block(Term),
     /// Whatever the effect with this key frees within its reach.
     ByCall {
         key: Term,
         reach: Reach,
     },
+    /// Whatever earlier iterations of the loop with this key have freed.
+    Forgotten(Term),
 }
 
 /// Memory at one point of a run.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Snapshot {
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Snapshot {
     pub contents: NodeId,
-    /// By position in [`Memory::locals`], as is `escaped`. A local past the end does not exist yet.
+    /// By position in [`Memory::locals`], as are the next two. A local past the end does not exist yet.
     pub alive: Vec<Term>,
+    /// Any callee may read it.
     pub escaped: Vec<Term>,
+    /// Any callee may write it.
+    pub writable: Vec<Term>,
+    /// By position in [`Memory::holdings`]: it has been stored, and has not surely escaped.
+    pub held: Vec<Term>,
     pub escaped_parameters: Vec<Term>,
     /// How many of [`Memory::frees`] may have happened.
     pub frees: usize,
@@ -75,27 +85,35 @@ impl Snapshot {
             contents: history.merge(condition, then.contents, otherwise.contents),
             alive: flags(&then.alive, &otherwise.alive),
             escaped: flags(&then.escaped, &otherwise.escaped),
+            writable: flags(&then.writable, &otherwise.writable),
+            held: flags(&then.held, &otherwise.held),
             escaped_parameters: flags(&then.escaped_parameters, &otherwise.escaped_parameters),
             frees: then.frees.max(otherwise.frees),
         }
     }
 }
 
-pub(crate) fn flag(flags: &[Term], at: usize) -> Term {
+pub fn flag(flags: &[Term], at: usize) -> Term {
     flags.get(at).copied().unwrap_or(Term::FALSE)
 }
 
 /// The blocks that a call may read, or those that it may write.
 #[derive(Clone, Debug)]
-pub(crate) struct Reach {
+pub struct Reach {
     /// Whether all visible memory is included.
     pub everywhere: Term,
     /// The blocks that its arguments point into.
     pub blocks: Vec<Term>,
+    /// The only non-local blocks that it includes, if the source's promises limit those.
+    pub only: Option<Vec<Term>>,
     pub at: Snapshot,
 }
 
 impl Reach {
+    pub fn nothing(at: Snapshot) -> Reach {
+        Reach { everywhere: Term::FALSE, blocks: Vec::new(), only: None, at }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.everywhere == Term::FALSE && self.blocks.is_empty()
     }
@@ -103,7 +121,7 @@ impl Reach {
 
 /// One side's memory, for reading.
 #[derive(Clone, Copy)]
-pub(crate) struct View<'v, 'a> {
+pub struct View<'v, 'a> {
     pub world: &'v World<'a>,
     pub side: Side,
     pub memory: &'v Memory,
@@ -162,6 +180,9 @@ impl View<'_, '_> {
             let freed = self.memory.frees[..at.frees].iter().map(|free| {
                 let frees_it = match &free.what {
                     Freed::Block(freed) => blocks::same(t, block, *freed),
+                    Freed::Forgotten(key) => {
+                        t.and(world.blocks.is_on_heap(block), world.effects.frees(*key, block))
+                    }
                     Freed::ByCall { .. } if may_be_freed == Term::FALSE => Term::FALSE,
                     Freed::ByCall { key, reach } => t.and_all([
                         may_be_freed,
@@ -176,23 +197,26 @@ impl View<'_, '_> {
         self.per_block(block, |position, _| flag(&at.alive, position), outside)
     }
 
-    /// Whether any callee can reach the block.
-    pub fn is_visible(self, at: &Snapshot, block: Term) -> Term {
-        let t = self.world.terms;
-        let outside = |block| {
-            let shields = self.world.noalias_parameters().map(|(position, shielded)| {
-                t.and(blocks::same(t, block, shielded), t.not(at.escaped_parameters[position]))
-            });
-            t.not(t.or_all(shields))
-        };
-        self.per_block(block, |position, _| flag(&at.escaped, position), outside)
-    }
-
     pub fn reaches(self, reach: &Reach, block: Term) -> Term {
         let t = self.world.terms;
-        let as_argument =
-            t.or_all(reach.blocks.iter().map(|&argument| blocks::same(t, block, argument)));
-        t.or(as_argument, t.and(reach.everywhere, self.is_visible(&reach.at, block)))
+        let among =
+            |blocks: &[Term], block| t.or_all(blocks.iter().map(|&it| blocks::same(t, block, it)));
+        let local = |position, local: &Local| {
+            let has_escaped = flag(&reach.at.escaped, position);
+            t.or(among(&reach.blocks, local.block), t.and(reach.everywhere, has_escaped))
+        };
+        let outside = |block| {
+            let shields = self.world.noalias_parameters().map(|(position, shielded)| {
+                t.and(
+                    blocks::same(t, block, shielded),
+                    t.not(reach.at.escaped_parameters[position]),
+                )
+            });
+            let is_allowed = reach.only.as_ref().map_or(Term::TRUE, |only| among(only, block));
+            let is_reached = t.or(reach.everywhere, among(&reach.blocks, block));
+            t.and_all([is_reached, is_allowed, t.not(t.or_all(shields))])
+        };
+        self.per_block(block, local, outside)
     }
 
     /// The place that an access through the pointer touches.
@@ -228,7 +252,7 @@ impl View<'_, '_> {
 }
 
 /// Rebuilds a tree of `ite`s with each leaf changed.
-pub(crate) fn map_cases(t: &Terms, root: Term, mut change: impl FnMut(Term) -> Term) -> Term {
+pub fn map_cases(t: &Terms, root: Term, mut change: impl FnMut(Term) -> Term) -> Term {
     if t.op(root) != Op::Ite {
         return change(root);
     }
@@ -255,7 +279,7 @@ pub(crate) fn map_cases(t: &Terms, root: Term, mut change: impl FnMut(Term) -> T
 }
 
 /// The leaves of a tree of `ite`s.
-pub(crate) fn cases(t: &Terms, root: Term) -> Vec<Term> {
+pub fn cases(t: &Terms, root: Term) -> Vec<Term> {
     let mut leaves = Vec::new();
     map_cases(t, root, |leaf| {
         leaves.push(leaf);
@@ -265,12 +289,12 @@ pub(crate) fn cases(t: &Terms, root: Term) -> Vec<Term> {
 }
 
 /// The greatest leaf of a tree of `ite`s, if all are constants.
-pub(crate) fn greatest_case(t: &Terms, root: Term) -> Option<u64> {
+pub fn greatest_case(t: &Terms, root: Term) -> Option<u64> {
     cases(t, root).into_iter().try_fold(0, |greatest, case| Some(greatest.max(t.as_u64(case)?)))
 }
 
 impl World<'_> {
-    fn parameter_blocks(
+    pub fn parameter_blocks(
         &self,
         wanted: impl Fn(&lockstep_ir::ValueAttributes) -> bool,
     ) -> impl Iterator<Item = (usize, Term)> {
@@ -283,8 +307,15 @@ impl World<'_> {
         chosen.filter_map(|(position, input)| Some((position, input.lanes.first()?.origin?.block)))
     }
 
+    /// Whether it can matter to a read which parameter its pointer is based on.
+    pub fn tells_routes_apart(&self) -> bool {
+        let attributes = |side| &self.program(side).function().attributes.parameters;
+        (Side::BOTH.into_iter().flat_map(attributes))
+            .any(|it| it.noalias || !it.initializes.is_empty())
+    }
+
     /// The source's `noalias` parameters, each with its block.
-    pub(crate) fn noalias_parameters(&self) -> impl Iterator<Item = (usize, Term)> {
+    pub fn noalias_parameters(&self) -> impl Iterator<Item = (usize, Term)> {
         self.parameter_blocks(|attributes| attributes.noalias && attributes.byval.is_none())
     }
 

@@ -10,7 +10,7 @@ use crate::value::{Lane, Origin, any_poison};
 
 /// What one index of a `getelementptr` adds.
 #[derive(Clone, Copy)]
-pub(crate) enum Stride {
+pub enum Stride {
     Field { offset: u64, is_first: bool },
     Element { size: u64 },
 }
@@ -72,7 +72,7 @@ impl Executor<'_, '_> {
         for (index, stride) in indices.iter().zip(strides) {
             let (count, element) = match *stride {
                 Stride::Field { offset, is_first } => (t.bv(width, (!is_first).into()), offset),
-                Stride::Element { size } => (t.sext(index.bits, width), size),
+                Stride::Element { size } => (index.sign_extended(t, width), size),
             };
             let (element, address) = (t.bv(width, element.into()), t.trunc(pointer.bits, width));
             let step = t.mul(count, element);

@@ -1,6 +1,7 @@
 //! The C library's functions that read until they meet some byte. Each is followed where it reads a bounded number.
 
 use lockstep_ir::{Instruction, StringFunction};
+use lockstep_model::Caveat;
 use lockstep_term::Term;
 
 use super::blocks::{self, overlap};
@@ -21,7 +22,7 @@ struct Subject<'s, 'a> {
     limit: Term,
 }
 
-pub(crate) enum Length {
+pub enum Length {
     Exact(Term),
     Unknown { is_empty: Term },
 }
@@ -134,11 +135,7 @@ impl<'a> Executor<'_, 'a> {
             let place = self.view().resolve(&self.state.memory, destination);
             self.keep_promises(place, true, Term::TRUE);
             self.forbid_by_call_attributes(instruction, 0, true, Term::TRUE);
-            self.risk(
-                "appending to a string of unknown length",
-                Some(destination.bits),
-                Term::TRUE,
-            );
+            self.risk(self.remark(Caveat::UnknownString), &[destination.bits], Term::TRUE);
             return Ok(Some(destination));
         };
         let size = if function == Strncpy { limit } else { t.add(length, blocks.offset(1)) };
@@ -214,8 +211,8 @@ impl<'a> Executor<'_, 'a> {
                 let byte = self.view().read(self.state.memory.contents, region.spot(t, at));
                 self.undefined_if(t.and(goes_on, byte.poison));
                 self.risk(
-                    "a string that is not initialised",
-                    None,
+                    self.remark(Caveat::UninitialisedString),
+                    &[],
                     t.and(goes_on, t.or(byte.uninitialised, t.bool(!byte.undefs.is_empty()))),
                 );
                 bytes.push(byte.bits(t));

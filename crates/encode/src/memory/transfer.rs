@@ -1,12 +1,14 @@
 //! Loads and stores.
 
-use lockstep_ir::{Access, Instruction, Intrinsic, Type};
+use lockstep_ir::{Access, CaptureSet, Instruction, Intrinsic, Type};
+use lockstep_model::Caveat;
 use lockstep_term::{Sort, Term};
 
-use super::Touch;
-use super::blocks::{NULL, is_local};
+use super::blocks::{self, NULL};
 use super::bytes::{Byte, undefs_of, varies_with};
+use super::escape::Holding;
 use super::history::{Region, Write};
+use super::{Touch, TouchKind};
 use crate::call::attributes::Constraints;
 use crate::choice::{ChoiceKind, Leaf, Position, Step};
 use crate::executor::Executor;
@@ -33,13 +35,13 @@ impl<'a> Executor<'_, 'a> {
     /// LLVM takes the result for what memory holds, so the lenient reading rules out the runs in which it is not.
     fn load_volatile(&mut self, touch: Touch<'a>, ty: &Type) -> Result<Value> {
         let (t, pointer) = (self.t, touch.pointer);
-        let held = if self.is_read_leniently() {
+        let held = if self.is_relaxed(Caveat::VolatileLoad) {
             self.load_through(touch, ty, 0)?
         } else {
-            self.touch(touch);
+            self.touch(touch)?;
             Value::default()
         };
-        let value = self.volatile_event("load", ty, vec![pointer], ty)?;
+        let value = self.volatile_event("load", ty, &[pointer], &[], ty)?;
         for (held, read) in held.lanes.iter().zip(&value.lanes) {
             self.undefined_if(t.or(t.ne(held.poison, read.poison), t.ne(held.bits, read.bits)));
         }
@@ -52,7 +54,12 @@ impl<'a> Executor<'_, 'a> {
         let touch = self.typed_touch(instruction, ty, pointer, access)?;
         self.store_through(touch, ty, &value)?;
         if access.volatile {
-            self.volatile_event("store", ty, [&[pointer], &value.lanes[..]].concat(), &Type::Void)?;
+            value
+                .lanes
+                .iter()
+                .for_each(|&lane| self.escape(lane, CaptureSet::ALL, None, Term::TRUE));
+            self.volatile_event("store", ty, &[pointer], &value.lanes, &Type::Void)?;
+            self.maybe_trap();
         }
         Ok(Value::default())
     }
@@ -68,14 +75,24 @@ impl<'a> Executor<'_, 'a> {
             return Err(self.unsupported("an atomic access"));
         }
         let size = self.world.blocks.offset(self.pieces(ty)?.1 as u64);
+        let pointer = if access.volatile { self.by_address(pointer, size) } else { pointer };
         Ok(Touch {
             pointer,
             size,
             align: access.align,
             writes: false,
             condition: self.t.not(self.t.is_zero(size)),
+            kind: if access.volatile { TouchKind::Volatile } else { TouchKind::Typed },
             metadata: &instruction.metadata,
         })
+    }
+
+    /// A volatile access outside its pointer's object reaches whatever lies at that address.
+    fn by_address(&self, pointer: Lane, size: Term) -> Lane {
+        let (t, block) = (self.t, pointer.place().block);
+        let stays = t.or(blocks::is_local(t, block), self.is_dereferenceable(pointer, size));
+        let address = self.world.blocks.pointer_without_base(blocks::WILDCARD, pointer.bits);
+        Lane::select(t, stays, pointer, address.poison_if(t, pointer.poison))
     }
 
     pub fn read_region(&self, region: Region, size: usize) -> Result<Vec<Byte>> {
@@ -88,11 +105,31 @@ impl<'a> Executor<'_, 'a> {
 
     /// `first_byte` is where the value starts within all that the instruction loads.
     fn load_through(&mut self, touch: Touch<'a>, ty: &Type, first_byte: usize) -> Result<Value> {
-        let t = self.t;
-        let (pieces, size) = self.pieces(ty)?;
-        let region = self.touch(touch);
-        let spoiled = self.spoil_last_load();
+        let (t, size) = (self.t, self.pieces(ty)?.1);
+        let region = self.touch(touch)?;
+        let spoiled =
+            self.run.accesses.all.last().and_then(|load| load.spoiled).unwrap_or(Term::FALSE);
+        let is_dead = match self.has_markers(region.block) {
+            Term::FALSE => Term::FALSE,
+            has_markers => {
+                t.and(has_markers, t.not(self.view().is_alive(&self.state.memory, region.block)))
+            }
+        };
         let bytes = self.read_region(region, size)?;
+        let mut value = self.value_of(ty, &bytes, first_byte, touch.condition)?;
+        value.lanes.iter_mut().for_each(|lane| *lane = lane.poison_if(t, t.or(spoiled, is_dead)));
+        Ok(value)
+    }
+
+    /// What a load gives that finds these bytes, if `condition` holds.
+    pub fn value_of(
+        &mut self,
+        ty: &Type,
+        bytes: &[Byte],
+        first_byte: usize,
+        condition: Term,
+    ) -> Result<Value> {
+        let (t, pieces) = (self.t, self.pieces(ty)?.0);
         let (mut lanes, mut uninitialised) = (Vec::new(), Vec::new());
         for piece in &pieces {
             let own = piece.bytes().map(|at| {
@@ -100,10 +137,10 @@ impl<'a> Executor<'_, 'a> {
             });
             let own: Vec<Byte> = own.collect();
             let (mut read, mistyped) = self.view().lanes_of(piece, &own);
-            if read[0].origin.is_some()
-                && own.iter().any(|byte| byte.provenance != own[0].provenance)
-                && self
-                    .is_read_as_in_practice("A pointer whose bytes differ in provenance has none.")
+            if read[0].origin.is_none() {
+                self.expose_bytes(&bytes[piece.bytes()], condition);
+            } else if own.iter().any(|byte| byte.provenance != own[0].provenance)
+                && self.is_relaxed(Caveat::MixedProvenance)
             {
                 let is_whole =
                     t.and_all(own.iter().map(|byte| t.eq(byte.provenance, own[0].provenance)));
@@ -111,21 +148,13 @@ impl<'a> Executor<'_, 'a> {
                     self.lane_without_provenance(read[0].bits, true).poison_if(t, read[0].poison);
                 read[0] = Lane::select(t, is_whole, read[0], bare);
             }
-            self.doubt(
-                "a load of bits that were stored as a type of another size",
-                t.and(touch.condition, mistyped),
-            );
-            if mistyped == Term::TRUE {
-                self.assume("Bits that were stored as a type such as `i20` are poison when loaded as another type.");
-            }
-            lanes.extend(read.into_iter().map(|lane| lane.poison_if(t, spoiled)));
+            self.note(Caveat::OddSize, t.and(condition, mistyped));
+            self.note(Caveat::OddSizePoison, t.bool(mistyped == Term::TRUE));
+            lanes.extend(read);
         }
+        let varies_with = if pieces.len() == 1 { varies_with(t, bytes) } else { 0 };
         let mut value = self.look(
-            &Value {
-                lanes,
-                undefs: undefs_of(&bytes),
-                varies_with: if pieces.len() == 1 { varies_with(t, &bytes) } else { 0 },
-            },
+            &Value { lanes, undefs: undefs_of(bytes), varies_with },
             Position::Memory,
             false,
         )?;
@@ -144,7 +173,7 @@ impl<'a> Executor<'_, 'a> {
         if byte.uninitialised == Term::FALSE {
             return byte.clone();
         }
-        if self.is_read_leniently() {
+        if self.is_relaxed(Caveat::Uninitialised) {
             return Byte { poison: t.or(byte.poison, byte.uninitialised), ..byte.clone() };
         }
         let variable = t.var("uninitialised", Sort::BitVec(8));
@@ -167,17 +196,25 @@ impl<'a> Executor<'_, 'a> {
     fn store_through(&mut self, touch: Touch<'a>, ty: &Type, value: &Value) -> Result<()> {
         let t = self.t;
         let bytes = self.bytes_of(ty, value)?;
-        let region = self.touch(Touch { writes: true, ..touch });
+        let region = self.touch(Touch { writes: true, ..touch })?;
+        // A volatile store where there is no object changes no memory.
+        let is_stored = match touch.kind {
+            TouchKind::Volatile => t.and(
+                self.is_dereferenceable(touch.pointer, touch.size),
+                t.not(self.view().is_read_only(region.block)),
+            ),
+            _ => touch.condition,
+        };
         self.observe(value);
-        if value.lanes.iter().any(|lane| lane.origin.is_some()) {
-            let leaks = self.view().per_block(
-                region.block,
-                |_, local| t.bool(!local.is_contained || local.is_copied),
-                |block| t.not(is_local(t, block)),
-            );
-            value.lanes.iter().for_each(|&lane| self.escape(lane, t.and(touch.condition, leaks)));
+        let mut lanes = value.lanes.iter();
+        for piece in self.pieces(ty)?.0 {
+            let Some(&pointer) = lanes.nth(piece.lanes as usize - 1) else { break };
+            if pointer.origin.is_some() {
+                let spot = Some(region.spot(t, piece.offset as u64));
+                self.hold(Holding { pointer, container: region.block, spot }, is_stored);
+            }
         }
-        self.write(Write::Bytes(region, bytes), touch.condition);
+        self.write(Write::Bytes(region, bytes), is_stored);
         Ok(())
     }
 
@@ -213,7 +250,7 @@ impl<'a> Executor<'_, 'a> {
         // The Language Reference does not say what an undef or poison mask or pointer does here.
         let unsettled =
             t.or(t.bool(!mask.undefs.is_empty()), crate::value::any_poison(t, &mask.lanes));
-        self.risk("a mask that is undef or poison", None, unsettled);
+        self.risk(self.remark(Caveat::UndefinedMask), &[], unsettled);
         let mut result = Value::derived(Vec::new(), std::slice::from_ref(data));
         for (index, (&enabled, &passed)) in mask.lanes.iter().zip(&data.lanes).enumerate() {
             let (pointer, align) = match intrinsic {
@@ -229,6 +266,7 @@ impl<'a> Executor<'_, 'a> {
                 align,
                 writes: false,
                 condition,
+                kind: TouchKind::Typed,
                 metadata: &instruction.metadata,
             };
             if loads {

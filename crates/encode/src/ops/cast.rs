@@ -29,8 +29,9 @@ impl Executor<'_, '_> {
             ZExt => self.lanewise(to, values, |_, _, x| {
                 Lane::new(t.zext(x[0].bits, width), t.or(x[0].poison, negative(x[0])))
             }),
-            SExt => self
-                .lanewise(to, values, |_, _, x| Lane::new(t.sext(x[0].bits, width), x[0].poison)),
+            SExt => self.lanewise(to, values, |_, _, x| {
+                Lane::new(x[0].sign_extended(t, width), x[0].poison)
+            }),
             FpTrunc | FpExt => {
                 let (input, output) = (
                     self.float_context(from, flags.fast_math)?,
@@ -62,10 +63,7 @@ impl Executor<'_, '_> {
                 self.apply_result_flags(to, flags.fast_math, lanes)?
             }
             PtrToInt | PtrToAddr => self.lanewise(to, values, |this, _, x| {
-                if op == PtrToInt {
-                    this.escape(x[0], Term::TRUE);
-                    this.approximation("a pointer that is exposed as an integer");
-                }
+                this.expose(x[0], op == PtrToInt, Term::TRUE);
                 Lane::new(t.zext(x[0].bits, width), x[0].poison)
             }),
             IntToPtr => self.lanewise(to, values, |this, _, x| {
@@ -95,7 +93,7 @@ fn truncate(t: &Terms, lane: Lane, width: u32, flags: Flags) -> Lane {
 }
 
 /// Cuts the bits of some lanes into lanes of another width. Each is poison if any lane that it overlaps is.
-pub(crate) fn regroup(t: &Terms, lanes: &[Lane], width: u32, big_endian: bool) -> Vec<Lane> {
+pub fn regroup(t: &Terms, lanes: &[Lane], width: u32, big_endian: bool) -> Vec<Lane> {
     let old = t.width(lanes[0].bits);
     let mut from_lowest = lanes.to_vec();
     if big_endian {

@@ -1,6 +1,8 @@
 //! Float instructions, and the rules that all float arithmetic shares: fast-math flags, denormals and NaNs.
 
+use crate::ledger::FloatOperation;
 use lockstep_ir::{Denormal, FastMath, FloatKind, FloatOp, FloatPredicate, Opcode, Type};
+use lockstep_model::Caveat;
 use lockstep_term::{FloatFormat, Term, Terms};
 
 use super::rounding::rounded;
@@ -11,7 +13,7 @@ use crate::value::{Lane, any_poison};
 
 /// What holds for one lane of a float operation.
 #[derive(Clone, Copy)]
-pub(crate) struct Context {
+pub struct Context {
     pub format: FloatFormat,
     pub flags: FastMath,
     /// What happens to denormal operands and results.
@@ -67,11 +69,11 @@ fn flushed(t: &Terms, format: FloatFormat, mode: Flushing, number: Term) -> Term
     t.ite(t.and(mode.happens, t.float_is_subnormal(format, number)), zero, number)
 }
 
-pub(crate) fn with_sign(t: &Terms, number: Term, negative: Term) -> Term {
+pub fn with_sign(t: &Terms, number: Term, negative: Term) -> Term {
     t.concat(t.bool_to_bv(negative), t.trunc(number, t.width(number) - 1))
 }
 
-pub(crate) fn format_of(kind: FloatKind) -> Option<FloatFormat> {
+pub fn format_of(kind: FloatKind) -> Option<FloatFormat> {
     match kind {
         FloatKind::Half => Some(FloatFormat::Half),
         FloatKind::BFloat => Some(FloatFormat::BFloat),
@@ -82,12 +84,12 @@ pub(crate) fn format_of(kind: FloatKind) -> Option<FloatFormat> {
     }
 }
 
-pub(crate) fn is_quiet(t: &Terms, format: FloatFormat, bits: Term) -> Term {
+pub fn is_quiet(t: &Terms, format: FloatFormat, bits: Term) -> Term {
     t.bit(bits, format.fraction_bits() - 1)
 }
 
 /// Whether a float is in one of the classes of an `llvm.is.fpclass` mask.
-pub(crate) fn is_in_classes(t: &Terms, format: FloatFormat, lane: Lane, mask: u16) -> Term {
+pub fn is_in_classes(t: &Terms, format: FloatFormat, lane: Lane, mask: u16) -> Term {
     let number = lane.loose_number;
     let (nan, infinite) = (t.float_is_nan(format, number), t.float_is_inf(format, number));
     let (zero, subnormal) = (t.float_is_zero(format, number), t.float_is_subnormal(format, number));
@@ -118,13 +120,13 @@ impl Executor<'_, '_> {
                     keeps_sign: t.bool(mode == Denormal::PreserveSign),
                 };
             }
-            self.assume("The `dynamic` denormal mode does not change during the function.");
+            self.note(Caveat::SteadyDenormal, Term::TRUE);
             let setting = self.world.effects.uninterpreted(
                 &format!("denormal_{role}"),
                 &[t.bool_to_bv(t.bool(kind == FloatKind::Float))],
                 2,
             );
-            self.approximation("the `dynamic` denormal mode");
+            self.note(Caveat::DynamicDenormal, Term::TRUE);
             Flushing { happens: t.bit(setting, 0), keeps_sign: t.bit(setting, 1) }
         };
         Ok(Context {
@@ -193,22 +195,33 @@ impl Executor<'_, '_> {
         signed_by_zero: Option<(Term, Term)>,
     ) -> Lane {
         let (t, format) = (self.t, output.format);
-        self.run.float_operations.push((exact, output.flags, self.line));
+        let (rewrites, taken) = (output.flags.rewrites(), self.here());
+        self.run.ledger.float_operations.push(FloatOperation {
+            exact,
+            rewrites,
+            taken,
+            line: self.line,
+        });
+        self.carry_metadata(&[exact], Term::TRUE);
         let poison = t.or(input.operands_poison(t, operands), output.excludes(t, exact));
-        let flush = flushed(t, format, output.output, exact);
-        let number = if flush == exact {
-            exact
-        } else {
-            self.choose(ChoiceKind::Flush, output.lane, 1, exact, |choice| {
-                t.ite(t.bit(choice, 0), flush, exact)
-            })
-        };
+        let number = self.maybe_flush(output, exact);
         let mut lane = self.loosen_zero(output, Lane::new(number, poison), signed_by_zero);
         let is_nan = t.float_is_nan(format, exact);
         if !output.flags.nnan && is_nan != Term::FALSE {
             lane.bits = self.choose_nan(input.format, output, operands, exact, lane.bits);
         }
         lane
+    }
+
+    /// A result, which may be flushed if it is denormal and the mode allows that.
+    pub(super) fn maybe_flush(&mut self, context: Context, exact: Term) -> Term {
+        let (t, flush) = (self.t, flushed(self.t, context.format, context.output, exact));
+        if flush == exact {
+            return exact;
+        }
+        self.choose(ChoiceKind::Flush, context.lane, 1, exact, |choice| {
+            t.ite(t.bit(choice, 0), flush, exact)
+        })
     }
 
     /// The result of an operation that touches only the sign bit.
@@ -304,7 +317,7 @@ impl Executor<'_, '_> {
 }
 
 /// Keeps the high bits, as a conversion does.
-pub(crate) fn resize_payload(t: &Terms, payload: Term, width: u32) -> Term {
+pub fn resize_payload(t: &Terms, payload: Term, width: u32) -> Term {
     let old = t.width(payload);
     if old >= width {
         t.extract(payload, old - 1, old - width)

@@ -1,6 +1,7 @@
 //! Float intrinsics.
 
 use lockstep_ir::{FloatOp, Instruction, Intrinsic};
+use lockstep_model::Caveat;
 use lockstep_term::{Bv, Rounding, Term};
 
 use super::float::{Context, is_in_classes, is_quiet, with_sign};
@@ -8,6 +9,9 @@ use crate::choice::ChoiceKind;
 use crate::executor::Executor;
 use crate::settings::Result;
 use crate::value::{Lane, Value};
+
+/// Added to a lane's index for the choice about the product in an unfused `fmuladd`.
+const PRODUCT_INDEX: usize = 1 << 16;
 
 impl Executor<'_, '_> {
     /// Runs an intrinsic whose first operand is a float. `None` if it is not modelled.
@@ -123,7 +127,9 @@ impl Executor<'_, '_> {
         let [a, b, c] = [0, 1, 2].map(|at| context.read(t, operands[at]));
         let mut exact = t.fma(format, a, b, c);
         if intrinsic == Intrinsic::FMulAdd {
-            let (fused, apart) = (exact, t.fadd(format, t.fmul(format, a, b), c));
+            let product =
+                self.maybe_flush(context.at(context.lane + PRODUCT_INDEX), t.fmul(format, a, b));
+            let (fused, apart) = (exact, t.fadd(format, context.flush_input(t, product), c));
             exact = self.choose(ChoiceKind::Fuse, context.lane, 1, fused, |choice| {
                 t.ite(t.bit(choice, 0), fused, apart)
             });
@@ -162,7 +168,7 @@ impl Executor<'_, '_> {
                         t.not(is_quiet(t, format, lane.bits)),
                     )
                 };
-                let lenient = self.is_read_leniently();
+                let lenient = self.is_relaxed(Caveat::OrderedZeros);
                 self.choose(ChoiceKind::Result, context.lane, 1, ordered, |choice| {
                     let choice = t.bit(choice, 0);
                     let ordered =

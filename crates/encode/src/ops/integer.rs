@@ -1,5 +1,6 @@
 //! Integer instructions and intrinsics, one lane at a time.
 
+use crate::value::WIDE_BITS;
 use lockstep_ir::{BinaryOp, Flags, IntPredicate, Intrinsic};
 use lockstep_term::{Bv, Term, Terms};
 
@@ -53,7 +54,17 @@ impl Executor<'_, '_> {
         if flags.disjoint {
             poison.push(t.not(t.is_zero(t.bv_and(a, b))));
         }
-        Lane::new(bits, t.or_all(poison))
+        let is_followed = flags.nsw && left.wide.or(right.wide).is_some();
+        let extended = |lane: Lane| lane.sign_extended(t, WIDE_BITS);
+        let wide = match op {
+            Add if is_followed => Some(t.add(extended(left), extended(right))),
+            Sub if is_followed => Some(t.sub(extended(left), extended(right))),
+            Mul if is_followed && (t.is_const(a) || t.is_const(b)) => {
+                Some(t.mul(extended(left), extended(right)))
+            }
+            _ => None,
+        };
+        Lane { wide, ..Lane::new(bits, t.or_all(poison)) }
     }
 }
 

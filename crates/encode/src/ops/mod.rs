@@ -1,7 +1,7 @@
 //! Operations that compute a value from their operands alone.
 
 mod cast;
-pub(crate) mod float;
+pub mod float;
 mod float_intrinsic;
 mod integer;
 mod rounding;
@@ -18,7 +18,7 @@ use crate::choice::ChoiceKind;
 use crate::executor::Executor;
 use crate::settings::Result;
 use crate::value::{InputSet, Lane, Value};
-pub(crate) use cast::regroup;
+pub use cast::regroup;
 
 impl Executor<'_, '_> {
     /// Runs an instruction or a constant expression. `values` are the uses of `operands`.
@@ -35,8 +35,10 @@ impl Executor<'_, '_> {
             Opcode::Binary(op) => {
                 self.lanewise(ty, values, |this, _, x| this.binary(*op, flags, x[0], x[1]))
             }
-            Opcode::ICmp(predicate) => self
-                .lanewise(ty, values, |_, _, x| integer::compare(t, *predicate, flags, x[0], x[1])),
+            Opcode::ICmp(predicate) => self.lanewise(ty, values, |this, _, x| {
+                this.compare_addresses(x[0], x[1]);
+                integer::compare(t, *predicate, flags, x[0], x[1])
+            }),
             Opcode::FloatBinary(_) | Opcode::FNeg | Opcode::FCmp(_) => {
                 let context = self.float_context(&operands[0].ty, flags.fast_math)?;
                 self.lanewise(ty, values, |this, lane, x| {
@@ -200,7 +202,7 @@ impl Executor<'_, '_> {
         values: &[Value],
     ) -> Result<InputSet> {
         let is_whole_argument = |operand: &Operand| {
-            self.frame.depth == 0 && matches!(operand.value, ir::Value::Argument(_))
+            self.frame.is_outermost() && matches!(operand.value, ir::Value::Argument(_))
         };
         let whole_arguments =
             || operands.iter().zip(values).filter(|(operand, _)| is_whole_argument(operand));

@@ -19,7 +19,7 @@ impl Executor<'_, '_> {
         let mode = constrained.rounding.map_or(in_force, |mode| t.bv(2, mode as u128));
         self.undefined_if(t.ne(mode, in_force));
         if !constrained.ignores_exceptions {
-            self.assume("Floating-point exceptions are not observed.");
+            self.note(lockstep_model::Caveat::FloatExceptions, Term::TRUE);
         }
         let mut context = self.float_context(&instruction.ty, instruction.flags.fast_math)?;
         context.rounding = Some(mode);

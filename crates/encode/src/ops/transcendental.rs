@@ -1,11 +1,15 @@
 //! `pow`, `sin` and their kin: unknown functions, but for the identities that LLVM takes for granted.
 
 use lockstep_ir::Intrinsic;
+use lockstep_model::Caveat;
 use lockstep_term::Term;
 
 use super::float::Context;
 use crate::executor::Executor;
 use crate::value::Lane;
+
+/// Keeps the choices about operands apart from those about results.
+const OPERAND_INDEX: usize = 1 << 16;
 
 impl Executor<'_, '_> {
     pub(super) fn transcendental(
@@ -17,14 +21,21 @@ impl Executor<'_, '_> {
         use Intrinsic::*;
         let (t, format) = (self.t, context.format);
         let name = format!("{intrinsic:?}").to_lowercase();
-        self.doubt(format!("the value of `{name}`, which is only approximated"), Term::TRUE);
+        self.note_about(Caveat::ApproximateValue, &name, Term::TRUE);
         let (floats, integers) =
             operands.split_at(if intrinsic == Powi { 1 } else { operands.len() });
-        let canonical = |lane: &Lane| {
-            t.ite(t.float_is_nan(format, lane.number), t.constant(format.nan()), lane.number)
+        let canonical = |(at, lane): (usize, &Lane)| {
+            // Under `nsz` the sign of a zero operand is open, and here it may decide that of an infinity.
+            let place = context.at(context.lane + (at + 1) * OPERAND_INDEX);
+            let number = context.flush_input(t, self.loosen_zero(place, *lane, None).number);
+            t.ite(t.float_is_nan(format, number), t.constant(format.nan()), number)
         };
-        let inputs: Vec<Term> =
-            floats.iter().map(canonical).chain(integers.iter().map(|lane| lane.bits)).collect();
+        let inputs: Vec<Term> = floats
+            .iter()
+            .enumerate()
+            .map(canonical)
+            .chain(integers.iter().map(|lane| lane.bits))
+            .collect();
         let unknown = |inputs: &[Term]| {
             self.world.effects.uninterpreted(&format!("{name}.{format:?}"), inputs, format.width())
         };

@@ -359,10 +359,10 @@ impl<'p> Caller<'_, 'p> {
                         .call_inputs(other, record)
                         .is_none()
                     {
-                        twin = Some(index);
-                        break;
+                        twin = twin.or(Some(index));
+                    } else {
+                        refining.push(index);
                     }
-                    refining.push(index);
                     continue;
                 };
                 self.journal.steer(
@@ -378,7 +378,7 @@ impl<'p> Caller<'_, 'p> {
                 }
             }
         }
-        if twin.is_none() && refining.len() > 1 {
+        if refining.len() + usize::from(twin.is_some()) > 1 {
             self.journal.doubt(op, Caveat::AmbiguousCall);
         }
         let twin = twin.or(refining.first().copied());

@@ -39,7 +39,7 @@ pub(crate) fn compare(
     let in_step = comparison.events();
     if let Ending::Undefined(note) = &target.run.ending {
         if target.contested.is_some() && !source.makes_contested_read {
-            comparison.doubt.get_or_insert(Caveat::AddedLoad.at(Side::Target, note.line));
+            comparison.doubt.get_or_insert(Caveat::SpeculatedLoad.at(Side::Target, note.line));
         }
         comparison.add(comparison.target_undefined(note), None);
         comparison.found.rotate_right(1);

@@ -81,7 +81,6 @@ impl<'a, 'p> Library<'a, 'p> {
                 return Ok(scalar(Lane::bits(self.string_length(op, arguments, 0, u64::MAX)?)));
             }
             String(function) => return self.string_function(op, function, arguments).map(scalar),
-            EmptyTransfer => return Ok(scalar(Lane::bits(0))),
             Free | Delete { .. } => {
                 let pointer = self.values.defined_pointer(op, 0)?;
                 self.journal.require_defined(op, &arguments[0], "the pointer")?;

@@ -14,15 +14,20 @@ impl Module {
         let mut merged = call.attributes.clone();
         let callee = instruction.called_function().map(|id| self.function(id));
         if let Some(callee) = callee.filter(|callee| callee.ty == call.ty) {
-            Arc::make_mut(&mut merged.function).merge(&callee.attributes.function);
-            Arc::make_mut(&mut merged.result).merge(&callee.attributes.result);
-            for (argument, parameter) in
-                merged.parameters.iter_mut().zip(&callee.attributes.parameters)
-            {
-                Arc::make_mut(argument).merge(parameter);
-            }
+            merged.merge(&callee.attributes);
         }
         merged
+    }
+}
+
+impl CallAttributes {
+    /// Adds the promises of `with`.
+    pub fn merge(&mut self, with: &CallAttributes) {
+        Arc::make_mut(&mut self.function).merge(&with.function);
+        Arc::make_mut(&mut self.result).merge(&with.result);
+        for (own, theirs) in self.parameters.iter_mut().zip(&with.parameters) {
+            Arc::make_mut(own).merge(theirs);
+        }
     }
 }
 

@@ -35,6 +35,20 @@ impl Operand {
     }
 }
 
+impl Module {
+    /// The function, and every function that it calls directly or through others.
+    pub fn with_callees(&self, root: FunctionId) -> Vec<FunctionId> {
+        let (mut found, mut seen, mut next) = (vec![root], FxHashSet::from_iter([root]), 0);
+        while let Some(&id) = found.get(next) {
+            let callees =
+                self.function(id).instructions.iter().filter_map(|it| it.called_function());
+            found.extend(callees.filter(|&callee| seen.insert(callee)));
+            next += 1;
+        }
+        found
+    }
+}
+
 /// The symbols whose address goes anywhere but into a direct call or a plain load.
 pub struct Exposure(FxHashSet<Symbol>);
 

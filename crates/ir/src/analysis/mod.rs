@@ -7,5 +7,8 @@ pub(crate) mod claims;
 pub(crate) mod dominators;
 pub(crate) mod exposure;
 pub(crate) mod float_environment;
+pub(crate) mod initialisers;
 pub(crate) mod loops;
+pub(crate) mod regions;
 pub(crate) mod sameness;
+pub(crate) mod slots;

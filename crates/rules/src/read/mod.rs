@@ -19,6 +19,7 @@ use std::ops::{Range, RangeInclusive};
 
 const LONGEST_FILE: usize = 4 << 20;
 const LONGEST_RULE: usize = 16 << 10;
+const MOST_NODES: usize = 4096;
 const MOST_ERRORS: usize = 20;
 const LONGEST_MESSAGE: usize = 400;
 
@@ -184,6 +185,12 @@ fn read_rule(text: &str, all: &[Line]) -> Result<Rule> {
     for finding in std::mem::take(&mut g.findings) {
         let both = g.rule.precondition.map(|condition| g.binary(BinaryOp::And, condition, finding));
         g.rule.precondition = both.or(Some(finding));
+    }
+    if g.rule.nodes.len() > MOST_NODES {
+        return fault(
+            first.span.clone(),
+            format!("a rule may come to at most {MOST_NODES} operations"),
+        );
     }
     choose_compared(&mut g, lines[arrow].span.clone())?;
     check_types(&g.rule, lines[arrow].span.clone())?;

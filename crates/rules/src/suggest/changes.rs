@@ -64,9 +64,16 @@ fn with_space(text: &str, span: Range<usize>) -> Range<usize> {
     span.start..text.len() - text[span.end..].trim_start_matches([' ', '\t']).len()
 }
 
-/// `uses` are all the tokens from which on the value could be frozen, less its definition.
-fn freeze(text: &str, name: &str, ty: &str, position: usize, uses: &[Token]) -> Option<Change> {
-    let frozen = frozen_name(text, name);
+/// Freezes the value at `position`, for those of `uses` that name it. The new name is one that `scope` lacks.
+fn freeze(
+    text: &str,
+    scope: Range<usize>,
+    name: &str,
+    ty: &str,
+    position: usize,
+    uses: &[Token],
+) -> Option<Change> {
+    let frozen = frozen_name(&text[scope], name);
     let uses = uses.iter().filter(|token| token.text == name);
     let mut edits: Vec<Edit> = uses
         .map(|token| Edit { side: 1, span: token.span.clone(), text: frozen.clone() })
@@ -105,7 +112,14 @@ impl Changes {
             let is_shared = rule.source.contains(&id)
                 && rule.target.iter().all(|&other| rule.nodes[other].name != node.name);
             if node.op == Op::Input || (is_shared && node.name.starts_with('%')) {
-                changes.freezes.extend(freeze(text, &node.name, "", target.start, &uses));
+                changes.freezes.extend(freeze(
+                    text,
+                    0..text.len(),
+                    &node.name,
+                    "",
+                    target.start,
+                    &uses,
+                ));
             }
         }
         changes
@@ -253,7 +267,14 @@ fn freezes(text: &str, function: &Function) -> Vec<Change> {
             .filter(|user| user.operands().iter().any(|operand| operand.value == value));
         let uses: Vec<Token> = users.flat_map(|user| tokens(text, user.span.range())).collect();
         let before = before.filter(|_| !matches!(ty, Type::Void | Type::Token | Type::Metadata))?;
-        freeze(text, name, &format!("{ty} "), before.span.start as usize, &uses)
+        freeze(
+            text,
+            function.span.range(),
+            name,
+            &format!("{ty} "),
+            before.span.start as usize,
+            &uses,
+        )
     };
     let results = function.instructions.iter().enumerate().filter_map(|(index, instruction)| {
         let is_apt = !matches!(instruction.opcode, Opcode::Phi { .. } | Opcode::Freeze)

@@ -6,6 +6,9 @@ use lockstep_ir::{BinaryOp, CastOp, IntPredicate, Intrinsic};
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
+/// A rule is run millions of times, with no look at the clock.
+const MOST_NODES: usize = 200;
+
 /// `None` is poison.
 pub(super) type Number = Option<u128>;
 
@@ -148,6 +151,7 @@ pub(super) struct Evaluator<'r> {
 impl<'r> Evaluator<'r> {
     /// `None` unless the rule is on integers of up to 128 bits, with operations that are covered.
     pub fn new(rule: &'r Rule, typing: &Typing) -> Option<Self> {
+        (rule.nodes.len() <= MOST_NODES).then_some(())?;
         let in_source = rule.needed(rule.source.iter().copied());
         let mut evaluator = Self { rule, bits: Vec::new(), values: Vec::new(), steps: Vec::new() };
         for (id, node) in rule.nodes.iter().enumerate() {

@@ -12,8 +12,12 @@ mod rule;
 use crate::{Side, Suggestion, SuggestionKind, Texts};
 use changes::{Change, Changes};
 
+/// A longer function is no fold, and listing its changes would take too long.
+const MOST_INSTRUCTIONS: usize = 500;
+
 /// Runs ordinary checks, with the options of the request.
 pub trait Judge {
+    fn has_time(&self) -> bool;
     fn check(&mut self, texts: &Texts, question: Question) -> Judgement;
 }
 
@@ -93,6 +97,13 @@ trait Fold {
 impl Subject<'_> {
     fn fold(&self) -> Option<Box<dyn Fold + '_>> {
         Some(match *self {
+            Subject::Pair(sides)
+                if sides
+                    .iter()
+                    .any(|side| side.function().instructions.len() > MOST_INSTRUCTIONS) =>
+            {
+                return None;
+            }
             Subject::Pair(sides) => Box::new(pair::PairFold::new(sides)),
             Subject::Rule { text, first_line, last_line } => {
                 Box::new(rule::RuleFold::new(text, first_line..=last_line)?)
@@ -198,7 +209,8 @@ impl Search<'_> {
     }
 
     fn holds(&mut self, changes: &[&Change]) -> bool {
-        self.judge.check(&self.apply(changes), self.fold.question()).is_correct()
+        self.judge.has_time()
+            && self.judge.check(&self.apply(changes), self.fold.question()).is_correct()
     }
 
     fn suggestion(&self, kind: SuggestionKind, summary: String, changes: &[&Change]) -> Suggestion {

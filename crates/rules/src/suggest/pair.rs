@@ -243,10 +243,10 @@ impl PairFold<'_> {
             failure.arguments.iter().flatten().map(|argument| argument.1).collect()
         };
         let example = |values: Vec<Number>| {
-            let outcome = match (failure.differs)(&values) {
-                true => Outcome::Wrong,
-                false if (substance.differs)(&values) => Outcome::Right,
-                false => Outcome::Moot,
+            let outcome = match judge.has_time().then(|| (failure.differs)(&values)) {
+                Some(true) => Outcome::Wrong,
+                Some(false) if (substance.differs)(&values) => Outcome::Right,
+                _ => Outcome::Moot,
             };
             Example { point: Point { values, bits: bits.clone() }, outcome }
         };

@@ -4,6 +4,6 @@ mod print;
 mod read;
 mod sexp;
 
-pub use print::{script, sort_text, symbol, term_text};
+pub use print::{script, sort_text, standard_script, symbol, term_text};
 pub(crate) use read::read_answer;
 pub use sexp::Sexp;

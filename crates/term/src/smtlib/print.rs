@@ -10,15 +10,50 @@ use crate::{Bv, FloatFormat, FloatOp, Function, Op, Query, Rounding, Sort, Term,
 /// A term used once is written in place if its text is no longer than this.
 const LONGEST_INLINE: usize = 100;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Dialect {
+    /// With Z3's own operators, which it decides faster.
+    Z3,
+    Standard,
+}
+
 /// A complete script for Z3 that answers the query, and prints a model after `sat`.
 pub fn script(terms: &Terms, query: &Query) -> String {
+    let all = terms.reachable(&[query.formula, query.hinted_instances(terms)]);
+    let has = |wanted: fn(Op) -> bool| all.iter().any(|&term| wanted(terms.op(term)));
+    let only_bits = all.iter().all(|&term| terms.sort(term).bits().is_some())
+        && !query.forall.iter().any(|variable| all.binary_search(variable).is_ok());
+    // A plain `check-sat` may start a timer thread, which Z3 cannot do in a browser.
+    let tactic = match (
+        only_bits,
+        has(|op| matches!(op, Op::Float(..))),
+        has(|op| matches!(op, Op::Apply(_))),
+    ) {
+        (true, false, false) => "qfbv",
+        (true, true, false) => {
+            "(then simplify propagate-values fpa2bv simplify (cond is-qfbv qfbv smt))"
+        }
+        (true, _, true) => "(then simplify propagate-values solve-eqs elim-uncnstr simplify smt)",
+        (false, ..) => "(then simplify propagate-values qe-light simplify smt)",
+    };
+    format!(
+        "(set-option :model.compact false)\n(set-option :pp.max_depth 1000000)\n\
+         (set-option :pp.min_alias_size 1000000)\n{}(check-sat-using {tactic} :print_model true)\n",
+        assertions(terms, query, Dialect::Z3)
+    )
+}
+
+/// A complete script that answers the query in any solver that has its theories.
+pub fn standard_script(terms: &Terms, query: &Query) -> String {
+    format!("(set-logic ALL)\n{}(check-sat)\n", assertions(terms, query, Dialect::Standard))
+}
+
+/// The query, after the declarations that it needs.
+fn assertions(terms: &Terms, query: &Query, dialect: Dialect) -> String {
     let instances = query.hinted_instances(terms);
     let all = terms.reachable(&[query.formula, instances]);
     let universal: FxHashSet<Term> = query.forall.iter().copied().collect();
-    let mut text =
-        String::from("(set-option :model.compact false)\n(set-option :pp.max_depth 1000000)\n");
-    text += "(set-option :pp.min_alias_size 1000000)\n";
-    let mut functions = BTreeSet::new();
+    let (mut text, mut functions, mut formats) = (String::new(), BTreeSet::new(), BTreeSet::new());
     let mut bound = Vec::new();
     for &term in &all {
         let declared = || format!("{} {}", symbol(terms, term), sort_text(terms.sort(term)));
@@ -33,10 +68,21 @@ pub fn script(terms: &Terms, query: &Query) -> String {
                     (function_symbol(terms, function), sort_text(signature.result));
                 text += &format!("(declare-fun {name} ({}) {result})\n", parameters.join(" "));
             }
+            op if let Some(format) = result_format(op)
+                && dialect == Dialect::Standard
+                && formats.insert(pattern_function(format)) =>
+            {
+                let (exponent, precision) = (format.exponent_bits(), format.fraction_bits() + 1);
+                text += &format!(
+                    "(declare-fun {} ((_ FloatingPoint {exponent} {precision})) (_ BitVec {}))\n",
+                    pattern_function(format),
+                    format.width()
+                );
+            }
             _ => {}
         }
     }
-    let body = term_text(terms, query.formula);
+    let body = expression(terms, query.formula, dialect);
     if bound.is_empty() {
         text += &format!("(assert\n{body})\n");
     } else {
@@ -44,26 +90,37 @@ pub fn script(terms: &Terms, query: &Query) -> String {
         if instances != Term::TRUE {
             text += &format!(
                 "; Instances of the assertion above.\n(assert\n{})\n",
-                term_text(terms, instances)
+                expression(terms, instances, dialect)
             );
         }
     }
-    let has_floats = all.iter().any(|&term| matches!(terms.op(term), Op::Float(..)));
-    let only_bits = all.iter().all(|&term| terms.sort(term).bits().is_some());
-    // A plain `check-sat` may start a timer thread, which Z3 cannot do in a browser.
-    let tactic = match (only_bits && bound.is_empty(), has_floats, functions.is_empty()) {
-        (true, false, true) => "qfbv",
-        (true, true, true) => {
-            "(then simplify propagate-values fpa2bv simplify (cond is-qfbv qfbv smt))"
-        }
-        (true, _, false) => "(then simplify propagate-values solve-eqs elim-uncnstr simplify smt)",
-        (false, ..) => "(then simplify propagate-values qe-light simplify smt)",
-    };
-    text + &format!("(check-sat-using {tactic} :print_model true)\n")
+    text
 }
 
 /// One expression for the term, in which `let` binds each shared subterm once.
 pub fn term_text(terms: &Terms, root: Term) -> String {
+    expression(terms, root, Dialect::Z3)
+}
+
+/// The format of the float that an operator gives.
+fn result_format(op: Op) -> Option<FloatFormat> {
+    match op {
+        Op::Float(FloatOp::ToInt { .. }, _) => None,
+        Op::Float(FloatOp::Convert(format), _) | Op::Float(_, format) => Some(format),
+        _ => None,
+    }
+}
+
+/// The standard has no way from a float to its bits. This function stands for one, and each use says that it is.
+fn pattern_function(format: FloatFormat) -> String {
+    format!("bits_of_float_{}_{}", format.exponent_bits(), format.fraction_bits() + 1)
+}
+
+fn to_fp(format: FloatFormat) -> String {
+    format!("(_ to_fp {} {})", format.exponent_bits(), format.fraction_bits() + 1)
+}
+
+fn expression(terms: &Terms, root: Term, dialect: Dialect) -> String {
     let order = terms.reachable(&[root]);
     let mut uses: FxHashMap<Term, u32> = FxHashMap::default();
     order
@@ -71,11 +128,29 @@ pub fn term_text(terms: &Terms, root: Term) -> String {
         .flat_map(|&term| terms.args(term))
         .for_each(|arg| *uses.entry(arg).or_default() += 1);
     let mut written: FxHashMap<Term, String> = FxHashMap::default();
-    let (mut text, mut bindings) = (String::new(), 0);
+    let (mut text, mut bindings, mut conversions) = (String::new(), 0, String::new());
     for term in order {
         let args = terms.args(term);
-        let mut own =
-            application(terms, term, &args.iter().map(|arg| &*written[arg]).collect::<Vec<_>>());
+        let mut own = application(
+            terms,
+            term,
+            &args.iter().map(|arg| &*written[arg]).collect::<Vec<_>>(),
+            dialect,
+        );
+        if let Some(format) = result_format(terms.op(term)) {
+            let (number, nan) = (format!("?number{}", term.index()), literal(&format.nan()));
+            text += &format!(" (let (({number} {own}))\n");
+            bindings += 1;
+            let bits = match dialect {
+                Dialect::Z3 => format!("(fp.to_ieee_bv {number})"),
+                Dialect::Standard => {
+                    let bits = format!("({} {number})", pattern_function(format));
+                    conversions += &format!(" (= ({} {bits}) {number})", to_fp(format));
+                    bits
+                }
+            };
+            own = format!("(ite (fp.isNaN {number}) {nan} {bits})");
+        }
         if term != root && (own.len() > LONGEST_INLINE || !args.is_empty() && uses[&term] > 1) {
             let name = format!("?{}", term.index());
             text += &format!(" (let (({name} {own}))\n");
@@ -84,7 +159,11 @@ pub fn term_text(terms: &Terms, root: Term) -> String {
         }
         written.insert(term, own);
     }
-    format!("{text} {}{}", written[&root], ")".repeat(bindings))
+    let body = match conversions.as_str() {
+        "" => written[&root].clone(),
+        _ => format!("(and {}{conversions})", written[&root]),
+    };
+    format!("{text} {body}{}", ")".repeat(bindings))
 }
 
 /// The symbol of a variable: a safe form of its name, made unique.
@@ -121,7 +200,8 @@ fn literal(value: &Bv) -> String {
     format!("(_ bv{value} {})", value.width())
 }
 
-fn application(terms: &Terms, term: Term, args: &[&str]) -> String {
+/// A float is left as a number, and not turned into its bits.
+fn application(terms: &Terms, term: Term, args: &[&str], dialect: Dialect) -> String {
     let width = || terms.width(terms.arg(term, 0));
     // For operators that mention their operands more than once.
     let with_names = |body: &str| {
@@ -149,6 +229,13 @@ fn application(terms: &Terms, term: Term, args: &[&str]) -> String {
         Op::UAddOverflow => return overflows("zero_extend", 1, "bvadd"),
         Op::SAddOverflow => return overflows("sign_extend", 1, "bvadd"),
         Op::SSubOverflow => return overflows("sign_extend", 1, "bvsub"),
+        Op::UMulOverflow if dialect == Dialect::Standard => {
+            return overflows("zero_extend", width(), "bvmul");
+        }
+        Op::Concat => {
+            let parts = args.iter().map(|&part| part.to_owned());
+            return parts.reduce(|high, low| format!("(concat {high} {low})")).unwrap_or_default();
+        }
         Op::UMulOverflow => return format!("(not (bvumul_noovfl {}))", args.join(" ")),
         Op::SMulOverflow => return overflows("sign_extend", width(), "bvmul"),
         Op::IntDiv => return with_names("(ite (= b 0) 0 (div a b))"),
@@ -179,7 +266,7 @@ fn application(terms: &Terms, term: Term, args: &[&str]) -> String {
         Op::Shl => "bvshl",
         Op::LShr => "bvlshr",
         Op::AShr => "bvashr",
-        Op::Concat => "concat",
+
         Op::Ult => "bvult",
         Op::Slt => "bvslt",
         Op::IntAdd => "+",
@@ -213,13 +300,10 @@ fn count(op: Op, width: u32) -> String {
 
 /// A floating-point operator on the bit patterns `a`, `b` and `c`, the last of which has `last_width` bits.
 fn float(op: FloatOp, format: FloatFormat, last_width: u32) -> String {
-    let to_fp = |format: FloatFormat| {
-        format!("(_ to_fp {} {})", format.exponent_bits(), format.fraction_bits() + 1)
-    };
     let (exponent_bits, precision, cast) =
         (format.exponent_bits(), format.fraction_bits() + 1, to_fp(format));
     let [a, b, c] = ["a", "b", "c"].map(|name| format!("({cast} {name})"));
-    let number = match op {
+    match op {
         FloatOp::Add => format!("(fp.add RNE {a} {b})"),
         FloatOp::Mul => format!("(fp.mul RNE {a} {b})"),
         FloatOp::Div => format!("(fp.div RNE {a} {b})"),
@@ -250,7 +334,7 @@ fn float(op: FloatOp, format: FloatFormat, last_width: u32) -> String {
             let convert = if signed { "fp.to_sbv" } else { "fp.to_ubv" };
             let sign = literal(&Bv::signed_min(format.width()));
             let fits = format!("(or (bvult a {positive}) (bvult (bvxor a {sign}) {negative}))");
-            return format!("(ite {fits} ((_ {convert} {width}) RTZ {a}) (_ bv0 {width}))");
+            format!("(ite {fits} ((_ {convert} {width}) RTZ {a}) (_ bv0 {width}))")
         }
         FloatOp::Scale => {
             // The product is exact in a format with more exponent bits, so that only the conversion back rounds.
@@ -269,7 +353,5 @@ fn float(op: FloatOp, format: FloatFormat, last_width: u32) -> String {
                 precision + 8
             )
         }
-    };
-    let nan = literal(&if let FloatOp::Convert(to) = op { to } else { format }.nan());
-    format!("(let ((r {number})) (ite (fp.isNaN r) {nan} (fp.to_ieee_bv r)))")
+    }
 }

@@ -3,11 +3,14 @@
 use lockstep_term::{Op, Term, Terms};
 use rustc_hash::FxHashSet;
 
-use super::blocks::{self, BLOCK_BITS, NULL, covers, is_aligned};
-use super::history::Spot;
-use super::{Local, View};
+use lockstep_encode::Local;
+use lockstep_encode::ledger::Note;
+use lockstep_encode::memory::blocks::{self, BLOCK_BITS, NULL, covers, is_aligned};
+use lockstep_encode::memory::flag;
+use lockstep_encode::memory::history::Spot;
+use lockstep_model::{Caveat, Side};
+
 use crate::Encoding;
-use crate::settings::Side;
 
 /// Constants up to this size are known through any pointer, and larger ones only through their own name.
 const MAX_ALIASED_CONSTANT_BYTES: usize = 64;
@@ -31,11 +34,19 @@ struct Extent {
     exists: Term,
     base: Term,
     size: Term,
+    /// For a local: its side and its position there.
+    local: Option<(Side, usize)>,
 }
 
 impl Extent {
-    fn of_local(local: &Local, base: Term) -> Extent {
-        Extent { block: local.block, exists: local.exists, base, size: local.size }
+    fn of_local(place: (Side, usize), local: &Local, base: Term) -> Extent {
+        Extent {
+            block: local.block,
+            exists: local.exists,
+            base,
+            size: local.size,
+            local: Some(place),
+        }
     }
 
     fn fits(&self, t: &Terms, null_is_valid: bool) -> Term {
@@ -65,15 +76,51 @@ impl Extent {
     }
 }
 
-fn all_apart(t: &Terms, extents: &[Extent], from: &[Extent]) -> Term {
-    let pairs = extents
-        .iter()
-        .enumerate()
-        .flat_map(|(at, a)| extents[..at].iter().chain(from).map(move |b| (a, b)));
-    t.and_all(pairs.map(|(a, b)| a.is_apart_from(t, b)))
-}
-
 impl Encoding<'_> {
+    /// Whether two locals of one side are ever alive together. Otherwise they may share an address.
+    pub(crate) fn coexist(&self, side: Side, a: usize, b: usize) -> Term {
+        let (t, locals) = (self.world.terms, self.run(side).locals());
+        let meets = |born: usize, other| {
+            locals[born].births.iter().map(move |(taken, alive)| t.and(*taken, flag(alive, other)))
+        };
+        t.or_all(meets(a, b).chain(meets(b, a)))
+    }
+
+    fn all_apart(&self, extents: &[Extent], from: &[Extent]) -> Term {
+        let t = self.world.terms;
+        let pairs = extents
+            .iter()
+            .enumerate()
+            .flat_map(|(at, a)| extents[..at].iter().chain(from).map(move |b| (a, b)));
+        t.and_all(pairs.map(|(a, b)| match a.local.zip(b.local) {
+            Some((one, other)) if one.0 == other.0 => {
+                t.implies(self.coexist(one.0, one.1, other.1), a.is_apart_from(t, b))
+            }
+            _ => a.is_apart_from(t, b),
+        }))
+    }
+
+    /// Blocks do not know their address space, so where one space has an object at 0, any pointer may reach it.
+    pub(crate) fn null_in_other_space(&self) -> Option<Note> {
+        let (t, world, function) = (self.world.terms, &self.world, self.world.source.function());
+        if !world.blocks.null_is_valid || function.attributes.function.null_pointer_is_valid {
+            return None;
+        }
+        let accessed = [&self.source, &self.target].into_iter().flat_map(|run| &run.accesses.all);
+        let at_zero = accessed.map(|it| {
+            t.and(
+                t.not(blocks::is(t, it.region.block, NULL)),
+                t.is_zero(world.blocks.base(it.region.block)),
+            )
+        });
+        let has_default_space =
+            function.instructions.iter().any(|it| it.ty == lockstep_ir::Type::PTR);
+        has_default_space.then(|| Note {
+            remark: Caveat::NullInOtherSpace.at(Side::Source, function.line),
+            arises: t.or_all(at_zero),
+        })
+    }
+
     /// The pointers that a counterexample must give, whether or not a formula mentions them.
     pub fn input_pointers(&self) -> Vec<Term> {
         let blocks = &self.world.blocks;
@@ -131,6 +178,7 @@ impl Encoding<'_> {
             exists: t.not(blocks::is(t, block, NULL)),
             base: blocks.base(block),
             size: blocks.size(block),
+            local: None,
         };
         let outside: Vec<Extent> = mentioned.iter().map(extent).collect();
         for extent in &outside {
@@ -156,25 +204,36 @@ impl Encoding<'_> {
             apart.extend(resolved.iter().map(owns));
         }
 
+        let function = self.world.source.function();
+        for (input, parameter) in self.world.arguments.iter().zip(&function.parameters) {
+            if blocks.null_is_valid
+                && !function.attributes.function.null_pointer_is_valid
+                && parameter.ty == lockstep_ir::Type::PTR
+            {
+                let block = input.lanes[0].place().block;
+                basic.push(t.or(blocks::is(t, block, NULL), t.not(t.is_zero(blocks.base(block)))));
+            }
+        }
         let occurs = |address: Term| {
             t.free_variables(&[address]).iter().any(|variable| variables.contains(variable))
         };
         let (mut placed, mut chosen, mut source) = (Vec::new(), Vec::new(), Vec::new());
-        placed.extend(
-            self.target
-                .locals()
-                .iter()
-                .filter(|local| occurs(local.address))
-                .map(|local| Extent::of_local(local, local.address)),
-        );
-        for local in self.source.locals() {
+        for (at, local) in
+            self.target.locals().iter().enumerate().filter(|(_, it)| occurs(it.address))
+        {
+            placed.push(Extent::of_local((Side::Target, at), local, local.address));
+        }
+        for (at, local) in self.source.locals().iter().enumerate() {
             let free = local.choice.map_or(local.address, |(_, free)| free);
+            // An address that is the target's too lies where the target's lifetimes allow.
             if occurs(free) || occurs(local.address) {
-                placed.push(Extent::of_local(local, free));
+                let theirs = self.target.locals().iter().position(|it| it.address == free);
+                let place = theirs.map_or((Side::Source, at), |theirs| (Side::Target, theirs));
+                placed.push(Extent::of_local(place, local, free));
             }
             if occurs(local.address) {
-                if local.choice.is_some() { &mut chosen } else { &mut source }
-                    .push(Extent::of_local(local, local.address));
+                let extents = if local.choice.is_some() { &mut chosen } else { &mut source };
+                extents.push(Extent::of_local((Side::Source, at), local, local.address));
             }
         }
         basic.extend(placed.iter().map(|extent| extent.fits(t, false)));
@@ -184,7 +243,16 @@ impl Encoding<'_> {
                 .copied()
                 .chain(outside.iter().chain(&placed).map(|extent| extent.is_tidy(t))),
         );
-        apart.extend([all_apart(t, &outside, &[]), all_apart(t, &placed, &outside)]);
+        apart.extend([self.all_apart(&outside, &[]), self.all_apart(&placed, &outside)]);
+        if !chosen.is_empty() && blocks.pointer_bits >= 32 {
+            // Otherwise the inputs could fill the address space, and leave the source no choice.
+            let base = t.var("room", t.sort(blocks.offset(0)));
+            let (block, size) =
+                (blocks.number(blocks::WILDCARD), blocks.offset(1 << (blocks.pointer_bits / 2)));
+            let room = Extent { block, exists: Term::TRUE, base, size, local: None };
+            apart.push(room.fits(t, false));
+            apart.extend(outside.iter().chain(&placed).map(|it| room.is_apart_from(t, it)));
+        }
         source.extend(outside);
         let chosen_fit = t.and_all(chosen.iter().map(|extent| extent.fits(t, false)));
         Placement {
@@ -192,7 +260,7 @@ impl Encoding<'_> {
             basic: t.and_all(basic),
             apart: t.and_all(apart),
             tidy,
-            source_choices_are_free: t.and(chosen_fit, all_apart(t, &chosen, &source)),
+            source_choices_are_free: t.and(chosen_fit, self.all_apart(&chosen, &source)),
         }
     }
 
@@ -212,18 +280,13 @@ impl Encoding<'_> {
 
     fn holds_its_initialiser(&self, number: u64) -> Term {
         let (t, world) = (self.world.terms, &self.world);
-        let view = View { world, side: Side::Source, memory: &self.source.memory };
+        let view = self.view(Side::Source);
         let contents = world
             .globals
             .contents(number)
             .filter(|contents| contents.len() <= MAX_ALIASED_CONSTANT_BYTES);
         t.and_all(contents.into_iter().flatten().zip(0..).map(|(byte, offset)| {
-            let spot = Spot {
-                block: world.blocks.number(number),
-                offset: world.blocks.offset(offset),
-                align: 1,
-                phase: 0,
-            };
+            let spot = Spot::new(world.blocks.number(number), world.blocks.offset(offset));
             let input = view.outside_byte(world.effects.initial_key(), spot, None);
             let is_known = t.not(t.or(byte.poison, byte.uninitialised));
             t.implies(is_known, t.and(t.not(input.poison), t.eq(input.bits(t), byte.bits(t))))

@@ -1,10 +1,9 @@
 //! Which arguments must be tried as undef.
 
-use lockstep_ir::{self as ir, Function, Opcode};
+use lockstep_ir::{self as ir, Cfg, Dominators, Function, LoopForest, Opcode};
 
-use crate::call::attributes::must_be_defined;
-use crate::flow::Shape;
-use crate::settings::Program;
+use lockstep_encode::Program;
+use lockstep_encode::call::attributes::must_be_defined;
 
 /// Any count above one is as bad as any other.
 const MANY: u8 = 2;
@@ -14,11 +13,10 @@ const MANY: u8 = 2;
 /// If it looks at an undef argument just once, it runs as it would on some plain value, and the source may choose that
 /// value at each of its own uses. So a proof for plain values covers that argument.
 pub fn arguments_where_undef_matters(source: Program, target: Program) -> Vec<u32> {
-    let tells_undef_apart = source
-        .function()
-        .instructions
-        .iter()
-        .any(|instruction| instruction.opcode == Opcode::Freeze);
+    let bodies =
+        source.module.with_callees(source.id).into_iter().map(|id| source.module.function(id));
+    let tells_undef_apart =
+        bodies.flat_map(|it| &it.instructions).any(|it| it.opcode == Opcode::Freeze);
     let looks = looks_at_arguments(target, tells_undef_apart);
     let parameters = source
         .function()
@@ -43,7 +41,8 @@ pub fn arguments_where_undef_matters(source: Program, target: Program) -> Vec<u3
 
 fn looks_at_arguments(program: Program, tells_undef_apart: bool) -> Vec<u8> {
     let function: &Function = program.function();
-    let shape = Shape::new(function);
+    let cfg = Cfg::new(function);
+    let forest = LoopForest::new(function, &cfg, &Dominators::new(&cfg));
     let observed = if tells_undef_apart { MANY } else { 1 };
     let may_read_back = function.instructions.iter().any(|instruction| {
         matches!(instruction.opcode, Opcode::Load(_)) || instruction.opcode.call().is_some()
@@ -51,7 +50,7 @@ fn looks_at_arguments(program: Program, tells_undef_apart: bool) -> Vec<u8> {
     let (mut arguments, mut results) =
         (vec![0; function.parameters.len()], vec![0; function.instructions.len()]);
     // Outside loops this order puts every user before what it uses. Inside them every use counts as many.
-    for &block in shape.reverse_post_order().iter().rev() {
+    for &block in cfg.reverse_post_order().iter().rev() {
         for &id in function.block(block).instructions.iter().rev() {
             let instruction = function.instruction(id);
             let (own, call) = (
@@ -61,9 +60,7 @@ fn looks_at_arguments(program: Program, tells_undef_apart: bool) -> Vec<u8> {
             for (position, operand) in instruction.operands().iter().enumerate() {
                 use ir::BinaryOp::{SDiv, SRem, UDiv, URem};
                 let looks = match (&instruction.opcode, &call) {
-                    _ if shape.forest.innermost(block).is_some()
-                        || shape.forest.irreducible_edge.is_some() =>
-                    {
+                    _ if forest.innermost(block).is_some() || forest.irreducible_edge.is_some() => {
                         MANY
                     }
                     (Opcode::Ret, _) if must_be_defined(&function.attributes.result) => MANY,

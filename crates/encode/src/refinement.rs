@@ -1,23 +1,35 @@
 //! When a value, a call or memory of one side is refined by that of another.
 
+use lockstep_model::{Caveat, Side};
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use lockstep_term::{Meter, Sort, Term, Terms};
 
 use crate::call::effects::CallRecord;
-use crate::memory::blocks::{self, NULL, WILDCARD};
+use crate::call::stand_in::StandIn;
+use crate::memory::blocks::{self, NULL, STORED_WILDCARD, WILDCARD};
 use crate::memory::bytes::Byte;
 use crate::memory::history::{NodeId, Spot, Write};
-use crate::memory::{Freed, Snapshot, View, flag, greatest_case};
+use crate::memory::{Freed, Snapshot, View, flag, greatest_case, map_cases};
 use crate::settings::Result;
 use crate::value::Lane;
 
 /// A longer write is probed at one byte of the solver's choosing instead of at each.
 const MAX_LISTED_BYTES: u64 = 128;
 
+/// When two memories are compared.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Moment {
+    Call,
+    /// At the head of a loop.
+    Cut,
+    Return,
+    Unwind,
+}
+
 /// Two memories: that of a source, and that of what should refine it.
-pub(crate) struct Sides<'v, 'a> {
+pub struct Sides<'v, 'a> {
     t: &'a Terms,
     pub source: View<'v, 'a>,
     pub target: View<'v, 'a>,
@@ -73,26 +85,34 @@ impl<'v, 'a> Sides<'v, 'a> {
         origins.map_or(Term::FALSE, |(a, b)| self.both_on_stack(a.block, b.block))
     }
 
-    fn byte_is_refined(&self, source: &Byte, target: &Byte, at_exit: bool) -> Term {
+    pub fn byte_is_refined(&self, source: &Byte, target: &Byte, moment: Moment) -> Term {
         let t = self.t;
         if source == target {
             return Term::TRUE;
         }
         let same_bits =
             t.and(t.eq(source.bits(t), target.bits(t)), t.eq(source.odd_size, target.odd_size));
-        let has_none = t
-            .or(blocks::is(t, source.provenance, WILDCARD), blocks::is(t, source.provenance, NULL));
-        let keeps_provenance =
-            t.or(has_none, blocks::same(t, source.provenance, target.provenance));
+        let is = |byte: &Byte, number| blocks::is(t, byte.provenance, number);
+        let is_zero = t.is_zero(target.word);
+        let is_from_null =
+            map_cases(t, target.provenance, |case| t.bool(t.as_u64(case) == Some(NULL)));
+        let keeps_provenance = t.or_all([
+            is(source, NULL),
+            blocks::same(t, source.provenance, target.provenance),
+            // An integer may become a pointer, unless that can access nothing where the integer could.
+            t.and(is(source, WILDCARD), t.or(is_zero, t.not(is_from_null))),
+            t.and(is(source, STORED_WILDCARD), t.or(is_zero, is(target, WILDCARD))),
+            is(target, STORED_WILDCARD),
+        ]);
         self.provenance_losses.borrow_mut().push(t.and(same_bits, t.not(keeps_provenance)));
-        let dangle = if at_exit {
+        let dangle = if matches!(moment, Moment::Return | Moment::Unwind) {
             self.both_on_stack(source.provenance, target.provenance)
         } else {
             Term::FALSE
         };
         let same =
             t.and(t.not(target.uninitialised), t.or(dangle, t.and(same_bits, keeps_provenance)));
-        let is_lenient = self.source.world.settings.reading == crate::Reading::Lenient;
+        let is_lenient = self.source.world.settings.relaxed.contains(&Caveat::Uninitialised);
         let allows_all = t.or(source.poison, t.and(t.bool(is_lenient), source.uninitialised));
         t.or(allows_all, t.and(t.not(target.poison), t.or(source.uninitialised, same)))
     }
@@ -100,7 +120,11 @@ impl<'v, 'a> Sides<'v, 'a> {
     /// Whether the callee, the arguments and the memory that it may read are refined.
     pub fn call_is_refined(&self, source: &CallRecord, target: &CallRecord) -> Result<Term> {
         let t = self.t;
-        if source.signature != target.signature || source.copied.len() != target.copied.len() {
+        if source.signature != target.signature
+            || source.copied.len() != target.copied.len()
+            || !target.stand_ins.is_empty()
+            || !(source.stand_ins.is_empty() || self.target.side == Side::Target)
+        {
             return Ok(Term::FALSE);
         }
         let same_callee = source.callee.zip(target.callee).map_or(Term::TRUE, |(a, b)| {
@@ -113,9 +137,10 @@ impl<'v, 'a> Sides<'v, 'a> {
             .copied
             .iter()
             .zip(&target.copied)
-            .map(|(a, b)| self.byte_is_refined(a, b, false));
+            .map(|(a, b)| self.byte_is_refined(a, b, Moment::Call));
         let inputs = t.and_all([
             same_callee,
+            source.inaccessible.zip(target.inaccessible).map_or(Term::TRUE, |(a, b)| t.eq(a, b)),
             self.lanes_are_refined(&source.arguments, &target.arguments),
             t.and_all(copies),
         ]);
@@ -124,15 +149,55 @@ impl<'v, 'a> Sides<'v, 'a> {
         }
         let reads = &source.reads;
         let given = source.arguments.iter().filter_map(|lane| Some(lane.origin?.block));
+        let given =
+            given.filter(|&block| source.stand_ins.iter().all(|it| it.theirs.block != block));
+        let stand_ins =
+            source.stand_ins.iter().map(|it| self.stands_in(it, &reads.at, &target.reads.at));
         let large_enough = t.and_all(given.map(|block| self.partner_is_large_enough(block)));
         let memory = if reads.is_empty() {
             Term::TRUE
         } else {
-            self.memory_is_refined(&reads.at, &target.reads.at, false, |spot| {
+            self.memory_is_refined(&reads.at, &target.reads.at, Moment::Call, |spot| {
                 self.source.reaches(reads, spot.block)
             })?
         };
-        Ok(t.and_all([inputs, large_enough, memory]))
+        Ok(t.and_all([inputs, large_enough, memory, t.and_all(stand_ins)]))
+    }
+
+    /// Whether the target's memory serves the callee as well as the source's local.
+    fn stands_in(&self, stand_in: &StandIn, source: &Snapshot, target: &Snapshot) -> Term {
+        let (t, view, StandIn { own, theirs, .. }) = (self.t, self.target, stand_in);
+        let size = view.size(theirs.block);
+        let address = t.add(view.base(theirs.block), theirs.offset);
+        let offsets: Vec<Term> = match t.as_u64(own.size).filter(|&size| size <= MAX_LISTED_BYTES) {
+            _ if !stand_in.is_read && !stand_in.is_written => Vec::new(),
+            Some(size) => (0..size).map(|byte| view.world.blocks.offset(byte)).collect(),
+            None => {
+                self.sampled.set(true);
+                vec![t.var("offset", t.sort(own.size))]
+            }
+        };
+        let contents = offsets.into_iter().map(|offset| {
+            let ours = self.source.read(source.contents, Spot::new(own.block, offset));
+            let other =
+                view.read(target.contents, Spot::new(theirs.block, t.add(theirs.offset, offset)));
+            // See `Caveat::StandInMemory`.
+            let is_unset = t.and(ours.uninitialised, t.not(blocks::is_local(t, theirs.block)));
+            t.implies(
+                t.ult(offset, own.size),
+                t.or(is_unset, self.byte_is_refined(&ours, &other, Moment::Call)),
+            )
+        });
+        t.and_all([
+            t.not(stand_in.is_shared),
+            t.not(blocks::is(t, theirs.block, WILDCARD)),
+            view.is_alive(target, theirs.block),
+            t.ule(theirs.offset, size),
+            t.ule(own.size, t.sub(size, theirs.offset)),
+            blocks::is_aligned(t, address, theirs.align),
+            t.not(t.and(t.bool(stand_in.is_written), view.is_read_only(theirs.block))),
+            t.and_all(contents),
+        ])
     }
 
     fn partner_is_large_enough(&self, block: Term) -> Term {
@@ -142,7 +207,10 @@ impl<'v, 'a> Sides<'v, 'a> {
                 self.target.memory.locals.iter().find(|partner| partner.block == local.block);
             partner.map_or(Term::TRUE, |partner| {
                 t.and(
-                    t.bool(partner.on_heap == local.on_heap && partner.align >= local.align),
+                    t.bool(
+                        (partner.on_heap, partner.family) == (local.on_heap, local.family)
+                            && partner.align >= local.align,
+                    ),
                     t.uge(partner.size, local.size),
                 )
             })
@@ -155,7 +223,26 @@ impl<'v, 'a> Sides<'v, 'a> {
         &self,
         source: &Snapshot,
         target: &Snapshot,
-        at_exit: bool,
+        moment: Moment,
+        counts: impl Fn(Spot) -> Term,
+    ) -> Result<Term> {
+        let contents = self.contents_are_refined(source, target, moment, &counts)?;
+        Ok(self.t.and(contents, self.lives_agree(source, target, counts)))
+    }
+
+    /// A local that only one side has cannot be told apart by its contents.
+    fn has_partner(&self, block: Term) -> Term {
+        let (t, theirs) = (self.t, &self.target.memory.locals);
+        let of_local =
+            |_, local: &crate::Local| t.bool(theirs.iter().any(|it| it.block == local.block));
+        self.source.per_block(block, of_local, |other| t.not(blocks::is_local(t, other)))
+    }
+
+    pub fn contents_are_refined(
+        &self,
+        source: &Snapshot,
+        target: &Snapshot,
+        moment: Moment,
         counts: impl Fn(Spot) -> Term,
     ) -> Result<Term> {
         let t = self.t;
@@ -163,25 +250,16 @@ impl<'v, 'a> Sides<'v, 'a> {
         if is_one_memory && source == target {
             return Ok(Term::TRUE);
         }
-        // A local that only one side has cannot be told apart by its contents.
-        let has_partner = |block| {
-            self.source.per_block(
-                block,
-                |_, local| {
-                    t.bool(self.target.memory.locals.iter().any(|other| other.block == local.block))
-                },
-                |other| t.not(blocks::is_local(t, other)),
-            )
-        };
+
         let mut holds = Vec::new();
-        for (spot, written) in self.probes(source, target) {
+        for (spot, written) in self.probes(source, target, moment) {
             self.meter.spend_on_term(t)?;
-            let matters = t.and_all([written, has_partner(spot.block), counts(spot)]);
+            let matters = t.and_all([written, self.has_partner(spot.block), counts(spot)]);
             if matters != Term::FALSE {
                 let refined = self.byte_is_refined(
                     &self.source.read(source.contents, spot),
                     &self.target.read(target.contents, spot),
-                    at_exit,
+                    moment,
                 );
                 holds.push(if refined == Term::TRUE {
                     refined
@@ -190,8 +268,20 @@ impl<'v, 'a> Sides<'v, 'a> {
                 });
             }
         }
-        let start =
-            |block| Spot { block, offset: self.source.world.blocks.offset(0), align: 1, phase: 0 };
+        Ok(t.and_all(holds))
+    }
+
+    pub fn lives_agree(
+        &self,
+        source: &Snapshot,
+        target: &Snapshot,
+        counts: impl Fn(Spot) -> Term,
+    ) -> Term {
+        let (t, mut holds) = (self.t, Vec::new());
+        if std::ptr::eq(self.source.memory, self.target.memory) && source == target {
+            return Term::TRUE;
+        }
+        let start = |block| Spot::new(block, self.source.world.blocks.offset(0));
         for (view, snapshot) in [(self.source, source), (self.target, target)] {
             for free in &view.memory.frees[..snapshot.frees] {
                 if let Freed::Block(block) = free.what {
@@ -213,14 +303,15 @@ impl<'v, 'a> Sides<'v, 'a> {
             };
             let fits =
                 t.and(same_life, t.implies(alive, self.partner_is_large_enough(local.block)));
-            holds
-                .push(t.implies(t.and(has_partner(local.block), counts(start(local.block))), fits));
+            holds.push(
+                t.implies(t.and(self.has_partner(local.block), counts(start(local.block))), fits),
+            );
         }
-        Ok(t.and_all(holds))
+        t.and_all(holds)
     }
 
     /// The bytes at which the two memories may differ, each with the condition that it was written.
-    fn probes(&self, source: &Snapshot, target: &Snapshot) -> BTreeMap<Spot, Term> {
+    fn probes(&self, source: &Snapshot, target: &Snapshot, moment: Moment) -> BTreeMap<Spot, Term> {
         let (t, world) = (self.t, self.source.world);
         let mut probes = BTreeMap::new();
         let mut add = |spot: Spot, written| {
@@ -234,6 +325,11 @@ impl<'v, 'a> Sides<'v, 'a> {
         let any_block = t.var("block", Sort::BitVec(blocks::NON_LOCAL_BITS));
         let mut anywhere = false;
         for (taken, write) in writes {
+            if matches!(write, Write::Unwritten(_))
+                && matches!(moment, Moment::Call | Moment::Unwind)
+            {
+                continue;
+            }
             let Some(region) = write.region() else {
                 anywhere = true;
                 continue;
@@ -253,17 +349,14 @@ impl<'v, 'a> Sides<'v, 'a> {
                                 Write::Bytes(..) | Write::Fill(..) | Write::Copy { .. }
                             ),
                     );
-                    let spot = Spot { block: region.block, offset: any_offset, align: 1, phase: 0 };
+                    let spot = Spot { via: region.via, ..Spot::new(region.block, any_offset) };
                     add(spot, t.and(taken, region.holds(t, spot)));
                 }
             }
         }
         let locals = self.source.memory.locals.iter().map(|local| local.block);
         for block in locals.chain([t.zext(any_block, blocks::BLOCK_BITS)]).filter(|_| anywhere) {
-            add(
-                Spot { block, offset: any_offset, align: 1, phase: 0 },
-                t.ult(any_offset, self.source.size(block)),
-            );
+            add(Spot::new(block, any_offset), t.ult(any_offset, self.source.size(block)));
         }
         probes
     }

@@ -6,10 +6,10 @@ use lockstep_ir::Function;
 use lockstep_term::{FloatFormat, Substitution, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::choice::{ChoiceKind, Leaf, Position, Site, SiteChoice, Step};
-use crate::memory::history::Write;
-use crate::ops::float::{is_quiet, resize_payload};
-use crate::run::Run;
+use lockstep_encode::Run;
+use lockstep_encode::choice::{ChoiceKind, Leaf, Position, Site, SiteChoice, Step};
+use lockstep_encode::ops::float::{is_quiet, resize_payload};
+
 use crate::{Encoding, Obligations};
 
 /// Above this many pairs, undef choices are matched by their order alone.
@@ -58,12 +58,11 @@ impl Undef<'_> {
 
 impl Encoding<'_> {
     /// Terms over the target's choices and the inputs, for each of the source's choices in `formulas`.
-    /// `ties` are replacements that will be made in them.
     pub fn instantiation(
         &self,
         obligations: &Obligations,
         formulas: &[Term],
-        ties: &[(Term, Term)],
+
         guess: Guess,
     ) -> Vec<(Term, Term)> {
         let t = self.world.terms;
@@ -79,7 +78,7 @@ impl Encoding<'_> {
             .collect();
         live.extend(seen_again);
         let goals = self.goals();
-        let mut pairs = ties.to_vec();
+        let mut pairs = Vec::new();
         pairs.extend(self.source.locals().iter().filter_map(|local| local.choice));
         self.match_undefs(&live, &goals, guess, &mut pairs);
         self.match_site_choices(&goals, guess, &mut pairs);
@@ -103,31 +102,9 @@ impl Encoding<'_> {
     /// For each source variable that shows in a result, an argument or a store: the bits that the target shows there.
     fn goals(&self) -> FxHashMap<Term, Term> {
         let t = self.world.terms;
-        let shown = |run: &Run| {
-            let last = run.returned.as_ref().map(|exit| exit.memory.contents).unwrap_or_default();
-            let stores =
-                run.memory.history.writes(Default::default(), last).filter_map(|(_, write)| {
-                    match write {
-                        Write::Bytes(_, bytes) => {
-                            Some(bytes.iter().filter(|byte| byte.index == 0).map(|byte| byte.word))
-                        }
-                        _ => None,
-                    }
-                });
-            let mut stored: Vec<Term> = stores.flatten().collect();
-            stored.reverse();
-            let results = [&run.result, &run.result_again]
-                .map(|lanes| lanes.iter().map(|lane| lane.bits).collect::<Vec<_>>());
-            let [first, second] = results;
-            [
-                first,
-                second,
-                run.calls().flat_map(|call| &call.arguments).map(|lane| lane.bits).collect(),
-                stored,
-            ]
-        };
+
         let mut goals = FxHashMap::default();
-        for (source, target) in shown(&self.source).into_iter().zip(shown(&self.target)) {
+        for (source, target) in self.source.shown().into_iter().zip(self.target.shown()) {
             for (source, target) in source.into_iter().zip(target) {
                 for variable in t.free_variables(&[source]) {
                     goals.entry(variable).or_insert(target);
@@ -148,11 +125,9 @@ impl Encoding<'_> {
         let sources = undefs(&self.source, self.world.source.function(), live);
         let targets = undefs(&self.target, self.world.target.function(), live);
         let is_large = sources.len() * targets.len() > MAX_COMPARISONS;
-        let tied: FxHashMap<Term, Term> = pairs.iter().copied().collect();
+
         let origin = |undef: &Undef| {
-            let input = undef.leaf.input.map(|(_, is_undef)| {
-                (tied.get(&is_undef).copied().unwrap_or(is_undef), undef.leaf.index)
-            });
+            let input = undef.leaf.input.map(|(_, is_undef)| (is_undef, undef.leaf.index));
             (input, t.width(undef.variable))
         };
         let mut by_origin: FxHashMap<_, Vec<(&Undef, i64)>> = FxHashMap::default();

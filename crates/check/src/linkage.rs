@@ -1,0 +1,183 @@
+//! What other modules can see of a module beside the behaviour of its functions, and what the target changes of that.
+
+use lockstep_ir::{
+    Exposure, Function, Global, GlobalId, Linkage, Module, Placement, UnnamedAddr, same_initialiser,
+};
+use lockstep_model::Promise;
+
+/// A symbol of the source that the target does not keep as it is.
+pub(crate) struct Change {
+    pub name: String,
+    pub line: u32,
+    /// `None` if it is gone.
+    pub promise: Option<Promise>,
+}
+
+/// The properties that globals and functions share.
+struct Outline<'m> {
+    linkage: Linkage,
+    placement: &'m Placement,
+    unnamed_addr: Option<UnnamedAddr>,
+    address_space: u32,
+    align: u64,
+}
+
+impl Outline<'_> {
+    fn change_in(&self, new: &Outline) -> Option<Promise> {
+        let is_visible = !self.linkage.is_local() || !new.linkage.is_local();
+        let is_unnamed = |it: &Outline| it.unnamed_addr == Some(UnnamedAddr::Global);
+        let sorted =
+            |words: &[String]| words.iter().cloned().collect::<std::collections::BTreeSet<_>>();
+        let changes = [
+            (Promise::Linkage, is_visible && self.linkage != new.linkage),
+            (
+                Promise::Visibility,
+                is_visible
+                    && sorted(&self.placement.visibility) != sorted(&new.placement.visibility),
+            ),
+            (Promise::Section, sorted(&self.placement.sections) != sorted(&new.placement.sections)),
+            (Promise::AddressSpace, self.address_space != new.address_space),
+            (Promise::GlobalAlign, new.align < self.align),
+            (Promise::UnnamedAddr, is_visible && is_unnamed(new) && !is_unnamed(self)),
+        ];
+        changes.into_iter().find(|it| it.1).map(|it| it.0)
+    }
+}
+
+fn of_global<'m>(module: &Module, global: &'m Global) -> Outline<'m> {
+    let Global { linkage, unnamed_addr, address_space, .. } = *global;
+    // A declaration's alignment is what its users rely on, and their checks see to that.
+    let align =
+        if global.initializer.is_some() { module.data_layout.global_align(global) } else { 0 };
+    Outline { linkage, placement: &global.placement, unnamed_addr, address_space, align }
+}
+
+fn of_function(function: &Function) -> Outline<'_> {
+    let Function { linkage, unnamed_addr, address_space, .. } = *function;
+    Outline {
+        linkage,
+        placement: &function.placement,
+        unnamed_addr,
+        address_space,
+        align: function.align.unwrap_or(1),
+    }
+}
+
+/// Whether an optimiser may drop the definition once nothing in the module uses it.
+pub(crate) fn may_be_discarded(linkage: Linkage) -> bool {
+    linkage.is_local()
+        || matches!(
+            linkage,
+            Linkage::AvailableExternally | Linkage::LinkOnce | Linkage::LinkOnceOdr
+        )
+}
+
+pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
+    let mut changes = Vec::new();
+    let mut add =
+        |name: &str, line, promise| changes.push(Change { name: name.to_owned(), line, promise });
+    for old in &source.globals {
+        let Some(new) = target.find_global(&old.name).map(|id| target.global(id)) else {
+            if old.initializer.is_some() && !may_be_discarded(old.linkage) {
+                add(&old.name, old.line, None);
+            }
+            continue;
+        };
+        let size = |module: &Module, it: &Global| module.data_layout.alloc_size(&it.ty);
+        let is_kept = (old.constant, old.externally_initialized, size(source, old))
+            == (new.constant, new.externally_initialized, size(target, new))
+            && same_initialiser(source, old, target, new);
+        // Each side's own constants have their own initialiser, which the checks of their users see.
+        let is_own =
+            old.constant && new.constant && old.linkage.is_local() && new.linkage.is_local();
+        let promise = (!is_kept && !is_own)
+            .then_some(Promise::Contents)
+            .or((old.thread_local != new.thread_local).then_some(Promise::ThreadLocal))
+            .or_else(|| {
+                of_global(source, old).change_in(&of_global(target, new)).filter(|_| is_kept)
+            });
+        promise.into_iter().for_each(|promise| add(&old.name, old.line, Some(promise)));
+    }
+    for new in target
+        .globals
+        .iter()
+        .filter(|it| it.linkage == Linkage::Appending && source.find_global(&it.name).is_none())
+    {
+        add(&new.name, 1, Some(Promise::Contents));
+    }
+    for (_, old) in source.definitions() {
+        let new = target
+            .find_function(&old.name)
+            .map(|id| target.function(id))
+            .filter(|it| !it.is_declaration());
+        let promise = new.and_then(|new| of_function(old).change_in(&of_function(new)));
+        promise.into_iter().for_each(|promise| add(&old.name, old.line, Some(promise)));
+    }
+    for old in &source.aliases {
+        let spelling = |module: &Module, it: &lockstep_ir::Alias| {
+            let context = module.functions.first();
+            (
+                it.ifunc,
+                it.linkage,
+                it.thread_local.clone(),
+                it.placement.clone(),
+                context.map(|function| module.display_value(function, &it.target)),
+            )
+        };
+        match target.aliases.iter().find(|it| it.name == old.name) {
+            Some(new) if spelling(source, old) != spelling(target, new) => {
+                add(&old.name, old.line, Some(Promise::Contents))
+            }
+            None if !may_be_discarded(old.linkage) => add(&old.name, old.line, None),
+            _ => {}
+        }
+    }
+    let assembly = |module: &Module| {
+        module
+            .directives
+            .iter()
+            .filter(|it| !it.starts_with("source_filename") && !it.starts_with('$'))
+            .cloned()
+            .collect::<Vec<_>>()
+    };
+    if assembly(source) != assembly(target) {
+        add("module asm", 1, Some(Promise::Contents));
+    }
+    changes
+}
+
+impl Change {
+    pub fn sentence(&self) -> String {
+        let what = match self.promise {
+            None => {
+                return format!(
+                    "Other modules may use @{}, but the target does not define it.",
+                    self.name
+                );
+            }
+            Some(Promise::Contents) => "size, initialiser or constness".to_owned(),
+            Some(Promise::Linkage) => "linkage".to_owned(),
+            Some(Promise::Visibility) => "visibility".to_owned(),
+            Some(promise) => promise.to_string(),
+        };
+        format!("The two sides differ in the {what} of @{}.", self.name)
+    }
+}
+
+/// The source's variables that nothing can write, and that the target has made constants or folded away.
+pub(crate) fn variables_made_constant(source: &Module, target: &Module) -> Vec<GlobalId> {
+    let is_changed = |it: &Global| {
+        !it.constant
+            && it.linkage.is_local()
+            && target.find_global(&it.name).is_none_or(|id| target.global(id).constant)
+    };
+    let mut found: Vec<GlobalId> = (0..source.globals.len())
+        .map(GlobalId::new)
+        .filter(|&id| is_changed(source.global(id)))
+        .collect();
+    if !found.is_empty() {
+        let exposure = Exposure::new(source);
+        found.retain(|&id| exposure.is_only_read(source, id));
+    }
+    found
+}

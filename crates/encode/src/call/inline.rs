@@ -1,0 +1,237 @@
+//! Running a callee that the module defines.
+
+use lockstep_ir::{FunctionId, Intrinsic};
+use lockstep_model::{Amount, Caveat, Claim, Enforcement, Promise, Side};
+use lockstep_term::Term;
+
+use super::CallSite;
+use super::promises::claims_with;
+use crate::choice::Site;
+use crate::executor::{Executor, Frame};
+use crate::flow::plan::Plan;
+use crate::memory::blocks;
+use crate::settings::{Callees, Program, Result};
+use crate::value::Value;
+
+const MAX_INLINING_DEPTH: usize = 8;
+
+/// When a callee did each kind of thing to what is not its own.
+struct Activity {
+    reads: Term,
+    writes: Term,
+    calls: Term,
+    /// It read or wrote a stack block.
+    uses_stack: Term,
+    /// It may have let a pointer out, or looked at an address.
+    leaks: bool,
+    loops: bool,
+}
+
+impl Executor<'_, '_> {
+    pub(super) fn may_inline(&self, name: &str) -> bool {
+        self.world.settings.callees != Callees::Unknown
+            && !self.world.settings.opaque.contains(name)
+    }
+
+    pub(super) fn can_inline(&self, id: FunctionId, site: &CallSite) -> bool {
+        let callee = self.module.function(id);
+        let is_recursion = std::ptr::eq(callee, self.frame.function);
+        let may_recurse = self.world.recursion_is_one_sided
+            && id == self.world.program(self.side).id
+            && self.loops.recursion_bound().is_some();
+        self.may_inline(&callee.name)
+            && !callee.is_declaration()
+            && !self.is_invoking()
+            && !callee.linkage.is_interposable()
+            && (&callee.ty, &callee.convention) == (&site.call.ty, &site.call.convention)
+            && !callee.ty.variadic
+            && site.attributes.parameters.iter().all(|attributes| attributes.byval.is_none())
+            && if is_recursion { may_recurse } else { self.frame.calls.len() < MAX_INLINING_DEPTH }
+    }
+
+    pub(super) fn inline(&mut self, id: FunctionId, site: &CallSite) -> Result<Value> {
+        let (call_site, line, ty) = (self.site, self.line, &site.instruction.ty);
+        let Site::Instruction { id: call, .. } = call_site else {
+            unreachable!("a call is an instruction")
+        };
+        let calls = [&self.frame.calls[..], &[call]].concat();
+        if id == self.world.program(self.side).id {
+            if self.loops.recursion_bound().is_some_and(|bound| calls.len() > bound as usize) {
+                self.run.cut_off = self.t.or(self.run.cut_off, self.here());
+                return Ok(self.join_returns(Vec::new(), ty));
+            } else if calls.len() > MAX_INLINING_DEPTH {
+                return Err(self.too_large("the depth of recursion"));
+            }
+        }
+        let plan = Plan::new(Program { module: self.module, id }, self.side, self.loops, &calls)?;
+        let first_local = self.run.memory.locals.len();
+        let frame = Frame {
+            first_local,
+            ..Frame::new(self.module, id, plan, site.arguments.clone(), calls)
+        };
+        let choices = |this: &Self| (this.run.choices.at_sites.len(), this.run.choices.use_count());
+        let (before, entered) = (choices(self), self.here());
+        let marks =
+            [self.run.accesses.all.len(), self.run.events.len(), self.run.functional_calls.len()];
+        // The callee's alias scopes are new at each call.
+        let scopes = frame.function.instructions.iter().flat_map(|it| &it.metadata.alias_scopes);
+        scopes
+            .map(|it| it.scope)
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .for_each(|scope| self.declare_scope(scope));
+
+        let caller = std::mem::replace(&mut self.frame, frame);
+        let registers = std::mem::take(&mut self.state.registers);
+        let returns = self.run_body()?;
+        let result = self.join_returns(returns, ty);
+        self.pop_stack(first_local);
+        let activity = self.activity(marks);
+        (self.frame, self.site, self.line, self.state.registers) =
+            (caller, call_site, line, registers);
+
+        if choices(self) != before || !result.undefs.is_empty() {
+            self.note(Caveat::ChoiceInCallee, Term::TRUE);
+        }
+        self.undefined_if(self.t.bool(site.attributes.function.noreturn));
+        // These risks are run from the start of the call, whether or not it returns.
+        let after = std::mem::replace(&mut self.state.reached, entered);
+        let running = std::mem::replace(&mut self.state.running, Term::TRUE);
+        self.risk_callee_promises(id, site, &activity, &result);
+        (self.state.reached, self.state.running) = (after, running);
+        let lanes = self.apply_result_flags(ty, site.instruction.flags.fast_math, result.lanes)?;
+        Ok(Value { lanes, ..result })
+    }
+
+    /// What the current frame has done since the accesses, events and functional calls had these counts.
+    fn activity(&self, [accesses, events, functional]: [usize; 3]) -> Activity {
+        let (t, view, function) = (self.t, self.view(), self.frame.function);
+        let is_own = |block| {
+            view.per_block(block, |at, _| t.bool(at >= self.frame.first_local), |_| Term::FALSE)
+        };
+        let outer = self.run.accesses.all[accesses..]
+            .iter()
+            .map(|it| (it, t.and(it.taken, t.not(is_own(it.region.block)))));
+        let outer: Vec<_> = outer.collect();
+        let calls =
+            self.run.events[events..].iter().chain(&self.run.functional_calls[functional..]);
+        let allocates = function
+            .instructions
+            .iter()
+            .any(|it| self.module.library_function(function, it).is_some());
+        let leaks = |instruction: &lockstep_ir::Instruction| {
+            use lockstep_ir::Opcode::{Call, GetElementPtr, Load, Phi, Select, Store};
+            let is_pointer = |operand: &lockstep_ir::Operand| {
+                operand.ty.lane_types().iter().any(|it| it.address_space().is_some())
+            };
+            match &instruction.opcode {
+                Load(_) | GetElementPtr { .. } | Phi { .. } | Select => false,
+                Store(_) => is_pointer(&instruction.operands[0]),
+                Call(call)
+                    if matches!(
+                        call.intrinsic,
+                        Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd | Intrinsic::Memset)
+                    ) =>
+                {
+                    false
+                }
+                Call(_) => instruction.arguments().iter().any(is_pointer),
+                _ => instruction.operands.iter().any(is_pointer),
+            }
+        };
+        let is_constant =
+            |block| t.and(t.not(blocks::is_local(t, block)), view.is_read_only(block));
+        Activity {
+            reads: t.or_all(
+                outer
+                    .iter()
+                    .filter(|it| !it.0.writes)
+                    .map(|it| t.and(it.1, t.not(is_constant(it.0.region.block)))),
+            ),
+            writes: t.or_all(outer.iter().filter(|it| it.0.writes).map(|it| it.1)),
+            calls: t.or(t.bool(allocates), t.or_all(calls.map(|call| call.taken))),
+            uses_stack: t
+                .or_all(outer.iter().map(|it| t.and(it.1, view.is_on_stack(it.0.region.block)))),
+            leaks: function.instructions.iter().any(leaks),
+            loops: self
+                .frame
+                .plan
+                .parts
+                .iter()
+                .any(|part| matches!(part, lockstep_ir::Part::Region(_)))
+                || function.instructions.iter().any(|it| {
+                    it.called_function()
+                        .is_some_and(|id| !self.module.function(id).is_declaration())
+                }),
+        }
+    }
+
+    /// A callee's promises are not enforced inside it. One that its activity could have broken is a risk, which the
+    /// source shares if it makes the same call of the same function.
+    fn risk_callee_promises(
+        &mut self,
+        id: FunctionId,
+        site: &CallSite,
+        activity: &Activity,
+        result: &Value,
+    ) {
+        use Promise::*;
+        let (t, callee) = (self.t, self.module.function(id));
+        let mut claims =
+            claims_with(&site.attributes, &[Enforcement::Checked, Enforcement::Matched]);
+        // The callee's own frame enforces these only of its own calls.
+        let at_site = &site.attributes.function;
+        let whole = [
+            (Tail, site.is_tail_call()),
+            (WillReturn, at_site.willreturn),
+            (NoUnwind, at_site.nounwind),
+        ];
+        claims.extend(whole.into_iter().filter(|it| it.1).map(|it| (0, Claim::whole(it.0))));
+        let metadata = &site.instruction.metadata;
+        if metadata.tbaa.is_some()
+            || !metadata.alias_scopes.is_empty()
+            || !metadata.noalias_scopes.is_empty()
+        {
+            claims.push((
+                0,
+                Claim { promise: AliasScopes, amount: Amount::Text(format!("{metadata:?}")) },
+            ));
+        }
+        let lanes = site.arguments.iter().flat_map(|value| &value.lanes);
+        let name =
+            self.world.effects.uninterpreted(&format!("callee {}", callee.name), &[t.zero(1)], 32);
+        let is_own = self.side == Side::Source
+            || !callee.linkage.is_local()
+            || self.world.is_unchanged(&callee.name);
+        let subject: Vec<Term> =
+            [name, t.bool(is_own)].into_iter().chain(lanes.map(|lane| lane.bits)).collect();
+        let Activity { reads, writes, calls, uses_stack, leaks, loops } = *activity;
+        for (slot, claim) in claims {
+            let is_at_risk = match (claim.promise, &claim.amount) {
+                (Memory | Access, &Amount::Excludes(bits)) => {
+                    const READS: u64 = 0b0100_0001;
+                    let of = |mask: u64, happens| t.and(t.bool(bits & mask != 0), happens);
+                    t.or_all([calls, of(READS, reads), of(READS << 1, writes)])
+                }
+                (Processor, _) => Term::FALSE,
+                (NoFree | NoFreeParameter | NoSync | NoCallback | NoUnwind, _) => calls,
+                (NoRecurse | WillReturn, _) => t.or(calls, t.bool(loops)),
+                (Tail, _) => t.or(
+                    uses_stack,
+                    t.and(calls, t.bool(self.run.memory.locals.iter().any(|it| !it.on_heap))),
+                ),
+                (Captures, _) => t.bool(leaks),
+                (Returned, _) => t.bool(site.arguments[slot - 2].lanes != result.lanes),
+                (NoAlias | AliasScopes | DeadOnReturn | DeadOnUnwind, _) if slot != 1 => {
+                    t.or(calls, writes)
+                }
+                _ => Term::TRUE,
+            };
+            if is_at_risk != Term::FALSE {
+                self.note_about(Caveat::AttributeInPart, claim.promise, is_at_risk);
+                self.note(Caveat::CalleesAgree, t.bool(!callee.linkage.is_local()));
+                self.may_break(claim, &[&[self.tag(slot)], &subject[..]].concat(), is_at_risk);
+            }
+        }
+    }
+}

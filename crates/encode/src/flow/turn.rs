@@ -1,0 +1,359 @@
+//! The segments of a loop, for whoever decides how to go round it.
+
+use std::collections::BTreeSet;
+
+use lockstep_ir::{
+    self as ir, BinaryOp, BlockId, Function, InstructionId, Opcode, Operand, Region, SlotUse, Type,
+};
+use lockstep_model::Side;
+use lockstep_term::{Term, Terms};
+
+use super::Walk;
+use super::state::{Edge, State};
+use crate::call::effects::{KEY_BITS, KeyKind};
+use crate::choice::{Position, Site};
+use crate::executor::Executor;
+use crate::memory::aliasing::AccessRecord;
+use crate::memory::bytes::Byte;
+use crate::memory::history::{self, Forgotten, Write};
+use crate::memory::{Freed, Touch, TouchKind, View};
+use crate::run::Run;
+use crate::settings::Result;
+use crate::value::{Lane, Value};
+use crate::world::{Input, accessed_type};
+
+/// Each cut numbers its events from its own multiple of this.
+const EVENTS_PER_CUT: u32 = 1 << 12;
+const MAX_CUTS: u32 = 1 << 9;
+
+/// One loop of one activation.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct LoopKey {
+    /// The inlined calls that lead to it.
+    pub calls: Vec<InstructionId>,
+    pub first: BlockId,
+}
+
+pub trait Loops {
+    /// The block at which the loop is cut.
+    fn head(&self, key: &LoopKey) -> BlockId {
+        key.first
+    }
+
+    /// Takes a state at the head round the loop. The paths that leave go on by themselves. A state at the head that
+    /// is not run further must be stopped or cut off.
+    fn drive(&self, turn: &mut Turn, entry: State) -> Result<()>;
+
+    /// How often a function may call itself before the run is cut off, if that is allowed.
+    fn recursion_bound(&self) -> Option<u32> {
+        None
+    }
+}
+
+/// Follows each loop's back edges at most this often for each entry.
+pub struct Unrolled(pub u32);
+
+impl Loops for Unrolled {
+    fn drive(&self, turn: &mut Turn, mut head: State) -> Result<()> {
+        for iteration in 0..=self.0 {
+            let before = (iteration == 0).then(|| head.clone());
+            let Some(back) = turn.iterate(head)? else { return Ok(()) };
+            before.iter().for_each(|before| turn.note_spinning(before, &back));
+            head = back;
+        }
+        turn.cut_off(&head);
+        Ok(())
+    }
+
+    fn recursion_bound(&self) -> Option<u32> {
+        Some(self.0)
+    }
+}
+
+/// Two uses of a value.
+#[derive(Clone)]
+pub struct Seen {
+    pub lanes: Vec<Lane>,
+    /// The second, if it may differ from the first.
+    pub again: Option<Vec<Lane>>,
+}
+
+/// A run that has come to the head of a loop.
+pub struct Turn<'t, 'e, 'a> {
+    executor: &'t mut Executor<'e, 'a>,
+    walk: &'t mut Walk,
+    pub region: &'t Region,
+}
+
+impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
+    pub(super) fn new(
+        executor: &'t mut Executor<'e, 'a>,
+        walk: &'t mut Walk,
+        region: &'t Region,
+    ) -> Self {
+        Turn { executor, walk, region }
+    }
+
+    pub fn key(&self) -> LoopKey {
+        LoopKey { calls: self.executor.frame.calls.clone(), first: self.region.first }
+    }
+
+    pub fn terms(&self) -> &'a Terms {
+        self.executor.t
+    }
+
+    pub fn side(&self) -> Side {
+        self.executor.side
+    }
+
+    pub fn function(&self) -> &'a Function {
+        self.executor.frame.function
+    }
+
+    /// All that the side has done so far.
+    pub fn run(&self) -> &Run<'a> {
+        &self.executor.run
+    }
+
+    pub fn world(&self) -> &'e crate::World<'a> {
+        self.executor.world
+    }
+
+    pub fn view(&self) -> View<'_, 'a> {
+        self.executor.view()
+    }
+
+    /// The registers that an iteration may change and the next may need, with their types.
+    pub fn variables(&self) -> Vec<(InstructionId, Type)> {
+        let (function, plan) = (self.function(), &self.executor.frame.plan);
+        let typed =
+            |id| (id, plan.slots.type_of(id).unwrap_or(&function.instruction(id).ty).clone());
+        plan.variables(function, self.region).into_iter().map(typed).collect()
+    }
+
+    /// Whether the instruction is about a slot, and so not about memory.
+    pub fn slot_use(&self, id: InstructionId) -> Option<(InstructionId, SlotUse)> {
+        self.executor.frame.plan.slots.use_by(self.function(), id)
+    }
+
+    /// Runs from the head until the head is reached again, and gives the state there.
+    pub fn iterate(&mut self, head: State) -> Result<Option<State>> {
+        self.executor.run_block(self.walk, self.region.head, head)?;
+        self.executor.run_parts(self.walk, &self.region.body)?;
+        Ok(self.executor.take_edges(self.walk, self.region.head))
+    }
+
+    /// One state for exclusive ones.
+    pub fn join(&mut self, states: impl IntoIterator<Item = State>) -> Option<State> {
+        let edges = states.into_iter().map(|state| Edge { state, values: Vec::new() }).collect();
+        Edge::join(self.terms(), &mut self.executor.run.memory.history, edges)
+            .map(|edge| edge.state)
+    }
+
+    /// Leaves out the runs that come to this state.
+    pub fn cut_off(&mut self, state: &State) {
+        let t = self.terms();
+        self.executor.run.cut_off = t.or(self.executor.run.cut_off, state.taken(t));
+    }
+
+    /// Ends the runs that come to this state, with their events counted.
+    pub fn stop(&mut self, state: &mut State) {
+        self.at(state, |executor| executor.stop_if(Term::TRUE));
+    }
+
+    fn note_spinning(&mut self, before: &State, after: &State) {
+        let t = self.terms();
+        if (before.memory.contents, before.events) != (after.memory.contents, after.events) {
+            return;
+        }
+        let unchanged = before.registers.iter().map(|(id, old)| {
+            let Some(new) = after.registers.get(id) else { return Term::FALSE };
+            let lanes = old.value.lanes.iter().zip(&new.value.lanes);
+            let terms = lanes.flat_map(|(a, b)| a.terms().zip(b.terms()));
+            t.and_all(
+                terms.chain([(old.uninitialised, new.uninitialised)]).map(|(a, b)| t.eq(a, b)),
+            )
+        });
+        let spins = t.and(after.taken(t), t.and_all(unchanged));
+        self.executor.run.spins = t.or(self.executor.run.spins, spins);
+    }
+
+    /// Does some work at the head, in this state.
+    fn at<T>(&mut self, state: &mut State, work: impl FnOnce(&mut Executor<'e, 'a>) -> T) -> T {
+        let head = self.function().block(self.region.head);
+        let executor = &mut *self.executor;
+        (executor.site, executor.line) = (Site::Entry, head.line);
+        std::mem::swap(&mut executor.state, state);
+        let result = work(executor);
+        std::mem::swap(&mut executor.state, state);
+        result
+    }
+
+    /// What a use of one of the variables sees.
+    pub fn observe(&mut self, state: &mut State, id: InstructionId, ty: &Type) -> Result<Seen> {
+        self.at(state, |executor| {
+            executor.require_type(ty)?;
+            let held = executor.state.registers[&id].clone();
+            executor.site = Site::Instruction { id, visit: executor.frame.visit };
+            let value = executor.read_register(&held, ty)?;
+            let first = executor.look(&value, Position::Operand(0), false)?;
+            let second = executor.look(&value, Position::Operand(0), true)?;
+            executor.run.carried.extend(first.lanes.iter().map(|lane| lane.bits));
+            Ok(Seen {
+                again: (!first.undefs.is_empty()).then_some(second.lanes),
+                lanes: first.lanes,
+            })
+        })
+    }
+
+    /// Gives a variable a value. Whoever has the same `input` has the same undef choices to make.
+    pub fn assign(&mut self, state: &mut State, id: InstructionId, input: &Input) {
+        state.set(id, self.executor.input_value(input, u32::MAX));
+    }
+
+    /// What an operand would be in this state, if that follows from the registers by arithmetic alone and has no undef.
+    pub fn evaluate(&mut self, state: &mut State, operand: &Operand) -> Option<Vec<Lane>> {
+        const MAX_DEPTH: u32 = 10;
+        let region = self.region;
+        self.at(state, |executor| Some(evaluate(executor, region, operand, MAX_DEPTH)?.lanes))
+    }
+
+    /// The bytes that a load or store would touch in this state, if its pointer can be evaluated.
+    pub fn place_of(
+        &mut self,
+        state: &mut State,
+        access: InstructionId,
+    ) -> Option<history::Region> {
+        let instruction = self.function().instruction(access);
+        let size = self.executor.pieces(accessed_type(instruction)?).ok()?.1 as u64;
+        let pointer = *self.evaluate(state, instruction.operands.last()?)?.first()?;
+        pointer.origin?;
+        let (view, size) = (self.view(), self.executor.world.blocks.offset(size));
+        let place = view.resolve(&state.memory, pointer);
+        Some(history::Region::new(place.block, place.offset, size))
+    }
+
+    /// The type that a load or a store moves.
+    pub fn accessed_type(&self, access: InstructionId) -> Option<&'a Type> {
+        accessed_type(self.function().instructions.get(access.index())?)
+    }
+
+    pub fn has_type(&self, lanes: &[Lane], ty: &Type) -> bool {
+        let kind = |ty: Type| (self.executor.world.width(&ty), ty.address_space().is_some());
+        let own = lanes.iter().map(|lane| (self.terms().width(lane.bits), lane.origin.is_some()));
+        self.executor.require_type(ty).is_ok() && own.eq(ty.lane_types().into_iter().map(kind))
+    }
+
+    pub fn bytes_of(&mut self, ty: &Type, lanes: &[Lane]) -> Result<Vec<Byte>> {
+        self.executor.bytes_of(ty, &Value::plain(lanes.to_vec()))
+    }
+
+    pub fn write(&mut self, state: &mut State, write: Write) {
+        self.at(state, |executor| executor.write(write, Term::TRUE));
+    }
+
+    /// Lets the pointers escape that were stored since there were this many, or that `forgotten` memory holds.
+    pub fn release_holdings(&mut self, state: &mut State, since: usize, forgotten: &Forgotten) {
+        self.at(state, |executor| executor.release_holdings(since, forgotten));
+    }
+
+    /// Records that the access at this position has been followed by more of its kind, over `size` bytes in all.
+    pub fn extend_access(&mut self, state: &mut State, position: usize, size: Term) -> Result<()> {
+        let AccessRecord { region, based_on, writes, metadata, .. } =
+            self.run().accesses.all[position];
+        let (pointer, kind) = (Lane::defined(Term::TRUE), TouchKind::Bulk);
+        let touch =
+            Touch { pointer, size, align: 1, writes, condition: Term::TRUE, metadata, kind };
+        self.at(state, |executor| {
+            executor.record_access(history::Region { size, ..region }, based_on, touch)
+        })
+    }
+
+    /// Starts an arbitrary iteration: events are counted afresh, and some memory gets unknown contents. Sides that use
+    /// the same `number` get the same counts and contents.
+    pub fn forget(&mut self, state: &mut State, number: u32, memory: &Forgotten) -> Result<()> {
+        let t = self.terms();
+        let first_event = (number + 1) * EVENTS_PER_CUT;
+        // Counts that started elsewhere must not run into these.
+        let events = self.run().events.len() as u32;
+        if number >= MAX_CUTS || events >= EVENTS_PER_CUT {
+            return Err(self.executor.too_large("the number of loops and calls"));
+        }
+        let key = self.executor.world.effects.numbered_key(KeyKind::Loop, number);
+        (state.events, state.event_range) =
+            (t.bv(KEY_BITS, first_event.into()), (first_event, first_event));
+        if memory.inaccessible {
+            state.inaccessible = key;
+        }
+        self.at(state, |executor| {
+            if memory.outside || !memory.locals.is_empty() {
+                let at = executor.state.memory.clone();
+                executor.write(Write::Forget { key, what: memory.clone(), at }, Term::TRUE);
+            }
+            executor.record_free(Freed::Forgotten(key), t.bool(memory.frees));
+            for (alive, local) in
+                executor.state.memory.alive.iter_mut().zip(&executor.run.memory.locals)
+            {
+                if memory.frees && local.on_heap {
+                    *alive = t.and(*alive, t.not(executor.world.effects.frees(key, local.block)));
+                }
+            }
+        });
+        Ok(())
+    }
+
+    /// The loads and stores of memory in the loop.
+    pub fn accesses(&self) -> BTreeSet<InstructionId> {
+        let function = self.function();
+        let all = self.region.blocks.iter().flat_map(|&block| &function.block(block).instructions);
+        let is_access = |&id: &InstructionId| {
+            matches!(function.instruction(id).opcode, Opcode::Load(_) | Opcode::Store(_))
+                && self.slot_use(id).is_none()
+        };
+        all.copied().filter(is_access).collect()
+    }
+}
+
+fn evaluate(
+    executor: &mut Executor,
+    region: &Region,
+    operand: &Operand,
+    depth: u32,
+) -> Option<Value> {
+    use BinaryOp::{SDiv, SRem, UDiv, URem};
+    let function = executor.frame.function;
+    let value = match operand.value {
+        ir::Value::Instruction(id)
+            if !executor.state.registers.contains_key(&id)
+                && region.contains(function.instruction(id).block) =>
+        {
+            let instruction = function.instruction(id);
+            match (&instruction.opcode, executor.frame.plan.slots.use_by(function, id)) {
+                (_, Some((slot, _))) => executor.state.registers.get(&slot)?.value.clone(),
+                (Opcode::Binary(SDiv | SRem | UDiv | URem), _) => return None,
+                (
+                    Opcode::Binary(_)
+                    | Opcode::GetElementPtr { .. }
+                    | Opcode::Cast(ir::CastOp::SExt | ir::CastOp::ZExt | ir::CastOp::Trunc),
+                    _,
+                ) => {
+                    let (operands, depth) = (instruction.operands(), depth.checked_sub(1)?);
+                    let values =
+                        operands.iter().map(|inner| evaluate(executor, region, inner, depth));
+                    let values: Vec<Value> = values.collect::<Option<_>>()?;
+                    let (opcode, flags) = (&instruction.opcode, instruction.flags);
+                    executor.compute(opcode, &instruction.ty, flags, operands, &values).ok()?
+                }
+                _ => return None,
+            }
+        }
+        _ => executor.definition(operand).ok()?,
+    };
+    // Where an input is undef, some other guess will have to do.
+    let t = executor.t;
+    let plain: Vec<_> =
+        executor.run.choices.inputs_of(&value).map(|(_, flag)| (flag, Term::FALSE)).collect();
+    let lanes = value.lanes.iter().map(|lane| lane.map(|term| t.substitute(term, &plain)));
+    (!value.lanes.is_empty() && plain.len() == value.undefs.len())
+        .then(|| Value::plain(lanes.collect()))
+}

@@ -1,0 +1,68 @@
+//! What a run may do wrong, and what the model cannot tell about it.
+
+use lockstep_model::{Claim, Remark};
+use lockstep_term::Term;
+
+#[derive(Default)]
+pub struct Ledger {
+    /// The conditions under which behaviour is undefined, each with that of reaching it, in the order of execution.
+    pub undefined: Vec<Term>,
+    /// The caveats that apply, other than risks.
+    pub notes: Vec<Note>,
+    pub risks: Vec<Risk>,
+    pub inspections: Vec<Inspection>,
+    pub float_operations: Vec<FloatOperation>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Note {
+    pub remark: Remark,
+    pub arises: Term,
+}
+
+/// Something that may do harm, where the model cannot tell. The target may run only the source's risks.
+pub struct Risk {
+    pub ground: Ground,
+    /// Which call, address or parameter it is about. Risks correspond only if these are equal.
+    pub subject: Vec<Term>,
+    pub arises: Term,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug)]
+pub enum Ground {
+    /// The part of a promise that may be broken.
+    Promise(Claim),
+    Caveat(Remark),
+}
+
+/// A look at the address in a pointer parameter.
+pub struct Inspection {
+    pub position: usize,
+    /// The parts that it may capture, as the bits of [`lockstep_ir::CaptureSet::excluded`].
+    pub parts: u64,
+    pub arises: Term,
+    pub line: u32,
+}
+
+pub struct FloatOperation {
+    /// The result with no rewriting.
+    pub exact: Term,
+    /// [`lockstep_ir::FastMath::rewrites`].
+    pub rewrites: u64,
+    pub taken: Term,
+    pub line: u32,
+}
+
+impl Ground {
+    /// Whether a side that runs this risk has taken on `other` too.
+    pub fn covers(&self, other: &Ground) -> bool {
+        match (self, other) {
+            (Ground::Promise(own), Ground::Promise(theirs)) => own.covers(theirs),
+            (Ground::Caveat(own), Ground::Caveat(theirs)) => {
+                (own.caveat, &own.subject) == (theirs.caveat, &theirs.subject)
+            }
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,247 @@
+//! When the world outside gets hold of a local, or of a pointer that is based on a parameter.
+//!
+//! To store a pointer is not yet to let it escape. It escapes if it is still there when someone else can read it.
+
+use lockstep_ir::CaptureSet;
+use lockstep_model::{Amount, Caveat, Claim, Promise};
+use lockstep_term::Term;
+
+use super::blocks::{self, BASED_ON_UNKNOWN};
+use super::bytes::Byte;
+use super::flag;
+use super::history::{Forgotten, Spot};
+use crate::choice::Site;
+use crate::executor::Executor;
+use crate::ledger::Inspection;
+use crate::value::{BASED_ON_BITS, Lane, Origin};
+
+const ADDRESS: CaptureSet = CaptureSet { address: true, address_is_null: true, ..CaptureSet::NONE };
+const NULLNESS: CaptureSet = CaptureSet { address_is_null: true, ..CaptureSet::NONE };
+
+#[derive(Clone, Copy)]
+pub struct Holding {
+    pub pointer: Lane,
+    pub container: Term,
+    /// Its first byte, unless it has been copied to where that is not known.
+    pub spot: Option<Spot>,
+}
+
+/// The parts that `set` includes, in the bits of [`CaptureSet::excluded`].
+fn parts(set: CaptureSet) -> u64 {
+    set.excluded() ^ CaptureSet::NONE.excluded()
+}
+
+impl Executor<'_, '_> {
+    /// Whether the pointer may be based on a parameter, also by a way that has lost track of that.
+    pub fn may_be_based_on(&self, origin: Origin, position: usize) -> Term {
+        let t = self.t;
+        let is_untracked = t.eq(origin.based_on, t.bv(BASED_ON_BITS, BASED_ON_UNKNOWN));
+        let is_untold = t.bool(super::based_on(position).is_none());
+        let has_escaped = t.or(is_untold, self.state.memory.escaped_parameters[position]);
+        t.or(self.is_based_on(origin, position), t.and(is_untracked, has_escaped))
+    }
+
+    fn is_followed(&self, origin: Origin) -> bool {
+        blocks::is_local(self.t, origin.block) != Term::FALSE
+            || self.world.watched.iter().any(|&at| self.may_be_based_on(origin, at) != Term::FALSE)
+    }
+
+    /// Notes a pointer that is stored if `condition` holds.
+    pub fn hold(&mut self, holding: Holding, condition: Term) {
+        let condition = self.t.and(condition, self.t.not(holding.pointer.poison));
+        if condition != Term::FALSE && holding.pointer.origin.is_some_and(|it| self.is_followed(it))
+        {
+            self.state.memory.held.resize(self.run.memory.holdings.len(), Term::FALSE);
+            self.state.memory.held.push(condition);
+            self.run.memory.holdings.push(holding);
+        }
+    }
+
+    /// Notes that whatever pointers one block holds may now be in another.
+    pub fn copy_holdings(&mut self, from: Term, to: Term) {
+        for (at, held) in self.state.memory.held.clone().into_iter().enumerate() {
+            let holding = self.run.memory.holdings[at];
+            let is_copied = self.t.and(held, blocks::same(self.t, holding.container, from));
+            self.hold(Holding { container: to, spot: None, ..holding }, is_copied);
+        }
+    }
+
+    /// Lets the pointers escape that are in the `given` blocks, or in visible memory if that is read `everywhere`.
+    pub fn spread(&mut self, given: &[Term], everywhere: Term, subject: Option<Term>) {
+        let t = self.t;
+        let open =
+            |this: &Self| this.state.memory.held.iter().filter(|&&it| it != Term::FALSE).count();
+        // Each round follows chains of pointers one step further.
+        for _ in 0..open(self).min(self.run.memory.locals.len() + 1) {
+            let before = self.state.memory.escaped.clone();
+            for at in 0..self.state.memory.held.len() {
+                let (held, holding) = (self.state.memory.held[at], self.run.memory.holdings[at]);
+                if held == Term::FALSE {
+                    continue;
+                }
+                let (view, now) = (self.view(), &self.state.memory);
+                let is_visible = |at, _: &_| t.and(flag(&before, at), flag(&now.alive, at));
+                let is_visible = view.per_block(holding.container, is_visible, |_| Term::TRUE);
+                let is_given = given.iter().map(|&block| blocks::same(t, block, holding.container));
+                let is_read = t.or(t.and(everywhere, is_visible), t.or_all(is_given));
+                if is_read == Term::FALSE {
+                    continue;
+                }
+                let is_there = holding.spot.map_or(Term::TRUE, |spot| {
+                    let byte = view.read(now.contents, spot);
+                    let block = holding.pointer.place().block;
+                    let has_block = t.or(
+                        blocks::same(t, byte.provenance, block),
+                        blocks::is(t, block, blocks::WILDCARD),
+                    );
+                    t.and(has_block, t.not(t.or(byte.poison, byte.uninitialised)))
+                });
+                let escapes = t.and(is_read, is_there);
+                self.escape(holding.pointer, CaptureSet::ALL, subject, t.and(held, escapes));
+                if escapes == Term::TRUE {
+                    self.state.memory.held[at] = Term::FALSE;
+                }
+            }
+            if before == self.state.memory.escaped {
+                break;
+            }
+        }
+    }
+
+    pub fn spread_at_exit(&mut self) {
+        self.spread(&[], Term::TRUE, None);
+    }
+
+    /// Lets the holdings from this position on escape, and those in memory that is about to be forgotten.
+    pub fn release_holdings(&mut self, since: usize, forgotten: &Forgotten) {
+        for at in 0..self.state.memory.held.len() {
+            let holding = self.run.memory.holdings[at];
+            if at >= since || forgotten.includes(self.view(), holding.container) != Term::FALSE {
+                let held = std::mem::replace(&mut self.state.memory.held[at], Term::FALSE);
+                self.escape(holding.pointer, CaptureSet::ALL, None, held);
+            }
+        }
+    }
+
+    /// Gives the world outside these parts of a pointer if `condition` holds. `call` is the key of the call that may
+    /// take them; without one they are surely taken.
+    pub fn escape(&mut self, lane: Lane, set: CaptureSet, call: Option<Term>, condition: Term) {
+        let (t, Some(origin)) = (self.t, lane.origin) else { return };
+        let condition = t.and(condition, t.not(lane.poison));
+        for &position in &self.world.watched {
+            let excluded = self.parameter_attributes(position).captures.other.excluded();
+            let escapes = t.and(condition, self.may_be_based_on(origin, position));
+            self.may_capture(position, excluded & parts(set), call, escapes);
+        }
+        self.hand_over(origin, set, condition);
+    }
+
+    pub fn escape_by_return(&mut self, lane: Lane) {
+        let (t, Some(origin)) = (self.t, lane.origin) else { return };
+        for &position in &self.world.watched {
+            let excluded = self.parameter_attributes(position).captures.result.excluded();
+            let escapes = t.and(t.not(lane.poison), self.may_be_based_on(origin, position));
+            self.may_capture(position, excluded << 4, None, escapes);
+        }
+        self.hand_over(origin, CaptureSet::ALL, t.not(lane.poison));
+    }
+
+    fn may_capture(&mut self, position: usize, excluded: u64, call: Option<Term>, condition: Term) {
+        let subject: Vec<Term> = [self.tag(position)].into_iter().chain(call).collect();
+        let claim = Claim { promise: Promise::Captures, amount: Amount::Excludes(excluded) };
+        self.doubt_source(
+            Promise::Captures,
+            self.t.and(self.t.bool(excluded != 0 && call.is_none()), condition),
+        );
+        self.may_break(claim, &subject, condition);
+    }
+
+    /// Makes the pointer's block reachable as far as `set` allows, whatever was promised.
+    pub fn hand_over(&mut self, origin: Origin, set: CaptureSet, condition: Term) {
+        let t = self.t;
+        if !set.read_provenance || condition == Term::FALSE {
+            return;
+        }
+        if blocks::is_local(t, origin.block) != Term::FALSE {
+            let now = &mut self.state.memory;
+            for (at, local) in self.run.memory.locals.iter().enumerate().take(now.escaped.len()) {
+                let escapes = t.and(condition, blocks::is(t, origin.block, local.number));
+                now.escaped[at] = t.or(now.escaped[at], escapes);
+                now.writable[at] = t.or(now.writable[at], t.and(t.bool(set.provenance), escapes));
+            }
+        }
+        for &position in &self.world.watched {
+            let escapes = t.and(condition, self.is_based_on(origin, position));
+            let escaped = &mut self.state.memory.escaped_parameters[position];
+            *escaped = t.or(*escaped, escapes);
+        }
+    }
+
+    /// Whether anything uses the result of the current instruction.
+    pub fn result_is_used(&self) -> bool {
+        !matches!(self.site, Site::Instruction { id, .. } if !self.frame.plan.is_used(id))
+    }
+
+    /// Turns a pointer into a number, from which it can be made again if it gives its `provenance` too.
+    pub fn expose(&mut self, lane: Lane, provenance: bool, condition: Term) {
+        let Some(origin) = lane.origin.filter(|&it| self.result_is_used() && self.is_followed(it))
+        else {
+            return;
+        };
+        let set = if provenance { CaptureSet::ALL } else { ADDRESS };
+        let condition = self.t.and(condition, self.t.not(lane.poison));
+        self.note(Caveat::ExposedPointer, condition);
+        self.inspect(origin, set, condition);
+        self.hand_over(origin, set, condition);
+    }
+
+    /// Exposes the pointers that these bytes are part of, as they are loaded as something else.
+    pub fn expose_bytes(&mut self, bytes: &[Byte], condition: Term) {
+        if self.state.memory.held.iter().all(|&held| held == Term::FALSE) {
+            return;
+        }
+        let (t, mut last) = (self.t, None);
+        for byte in bytes {
+            let key = (byte.provenance, byte.based_on);
+            if last.replace(key) != Some(key) {
+                let origin =
+                    Origin { block: byte.provenance, offset: byte.word, based_on: byte.based_on };
+                let is_pointer = t.not(
+                    t.or(byte.uninitialised, blocks::is(t, byte.provenance, blocks::WILDCARD)),
+                );
+                self.expose(
+                    Lane::pointer(byte.word, byte.poison, origin),
+                    true,
+                    t.and(condition, is_pointer),
+                );
+            }
+        }
+    }
+
+    pub fn compare_addresses(&mut self, left: Lane, right: Lane) {
+        let t = self.t;
+        for (own, other) in [(left, right), (right, left)] {
+            let (Some(origin), Some(theirs)) = (own.origin, other.origin) else { return };
+            let set = if t.as_u64(other.bits) == Some(0) { NULLNESS } else { ADDRESS };
+            // Two pointers into one parameter's object differ by their offsets alone.
+            let is_tracked = t.ne(origin.based_on, t.bv(BASED_ON_BITS, BASED_ON_UNKNOWN));
+            self.inspect(
+                origin,
+                set,
+                t.not(t.and(is_tracked, t.eq(origin.based_on, theirs.based_on))),
+            );
+        }
+    }
+
+    fn inspect(&mut self, origin: Origin, set: CaptureSet, condition: Term) {
+        for &position in &self.world.watched {
+            let arises =
+                self.t.and_all([self.here(), condition, self.may_be_based_on(origin, position)]);
+            if arises != Term::FALSE {
+                let inspection =
+                    Inspection { position, parts: parts(set), arises, line: self.line };
+                self.run.ledger.inspections.push(inspection);
+            }
+        }
+    }
+}
