@@ -21,6 +21,8 @@ pub enum Task {
     Printed { function: usize },
     /// Gives an `Answer<Rerun>`.
     Rerun { function: usize, direction: Direction, witness: String, arguments: Vec<String> },
+    /// Gives an `Answer<FunctionReport>`: this one, with its suggestions or the narrower widths at which it holds.
+    FollowUp { function: usize, report: Box<FunctionReport> },
     /// Gives an `Answer<String>`, the URL that opens Alive2's site on this request.
     Alive2Url { function: Option<String>, server: String },
     /// Gives an `Answer<Http>`, which puts the question to Alive2.

@@ -1,4 +1,4 @@
-// Reads web/examples. Each is what `lockstep verify` accepts, one module or two C files, under comments that describe it.
+// Reads web/examples. Each is what `lockstep verify` accepts, one module, a rule or two C files, under comments that describe it.
 
 import { readFileSync, readdirSync } from "node:fs";
 
@@ -41,9 +41,10 @@ function readExample(group, folder, file) {
   const expect = field("expect")?.split(" ")[0];
   const code = text.slice(text.indexOf("\n\n") + 2);
   const language = file.endsWith(".c") ? "c" : "llvm";
-  const [source, target] = language === "c" ? [code, read(file.replace(".1.c", ".2.c"))] : sidesOf(code);
-  if (!title || !teaches || !expect || !source || !target) {
-    throw new Error(`${folder}/${file} needs "title:", "teaches:" and "expect:", then C, or @src before @tgt`);
+  const sides = file.endsWith(".opt") ? [code, ""] : sidesOf(code);
+  const [source, target] = language === "c" ? [code, read(file.replace(".1.c", ".2.c"))] : sides;
+  if (!title || !teaches || !expect || !source || target === undefined) {
+    throw new Error(`${folder}/${file} needs "title:", "teaches:" and "expect:", then C, a rule, or @src before @tgt`);
   }
   return { id: withoutNumber(file).replace(/\..*/, ""), group, title, teaches, expect, flags, language, source, target };
 }

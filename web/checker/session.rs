@@ -85,6 +85,11 @@ impl Session {
                 let rerun = self.prepared.rerun(function, direction, &witness, &arguments);
                 json(&rerun.map_err(|error| error.message))
             }
+            Task::FollowUp { function, mut report } => {
+                let solver = &mut BuiltinSolver::default();
+                self.prepared.follow_up(function, &mut report, solver, &budget);
+                json(&Answer::Ok(report))
+            }
             Task::Scripts { function } => json(&listings(self.prepared.scripts(function, &budget))),
             Task::Printed { function } => {
                 let named =

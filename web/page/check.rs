@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use lockstep_check::host::{Plan, Progress, Stage, Strategy};
 use lockstep_check::{
-    Diagnostic, FunctionReport, Language, Relation, Report, Request, Rerun, Side,
+    Diagnostic, FunctionReport, Language, Relation, Report, Request, Rerun, Side, Widths,
 };
 use lockstep_web::json;
 use serde::Deserialize;
@@ -26,6 +26,7 @@ pub struct Check {
     pub request: Memo<Arc<Request>>,
     pub language: Memo<Language>,
     pub relation: Memo<Relation>,
+    pub is_rules: Memo<bool>,
     pub sole_editor: Memo<Option<Side>>,
     pub activity: RwSignal<Activity>,
     /// The latest results. They stay, marked as stale, until newer ones come.
@@ -42,6 +43,10 @@ pub struct Check {
     pub selection: Memo<Option<Selection>>,
     /// The selection's counterexample, run again on the user's own inputs.
     pub rerun: RwSignal<Option<Rerun>>,
+    /// The selection's report, with what was found after its verdict.
+    pub followed_up: RwSignal<Option<Arc<FunctionReport>>>,
+    /// While a lone function is being checked at every width: those at which it has held.
+    pub widths_so_far: RwSignal<Option<Widths>>,
     /// Set to move an editor's cursor.
     pub jump: RwSignal<Option<Place>>,
     running: StoredValue<Option<Work>, LocalStorage>,
@@ -138,6 +143,7 @@ impl Check {
             request,
             language: Memo::new(move |_| request.read().language),
             relation: Memo::new(move |_| request.read().relation()),
+            is_rules: Memo::new(move |_| request.read().is_rules()),
             sole_editor: Memo::new(move |_| document.with(Document::sole_editor)),
             activity,
             results,
@@ -148,6 +154,8 @@ impl Check {
             picked,
             selection: Memo::new(move |_| results.get()?.select(picked.get())),
             rerun: RwSignal::new(None),
+            followed_up: RwSignal::new(None),
+            widths_so_far: RwSignal::new(None),
             jump: RwSignal::new(None),
             running: StoredValue::new_local(None),
             generation: StoredValue::new(0),
@@ -214,6 +222,7 @@ impl Check {
     pub fn start(self) {
         let millis = std::mem::take(&mut *self.pause_millis.write_value());
         let generation = self.abandon();
+        self.widths_so_far.set(None);
         let request = self.request.get_untracked();
         if request.target.is_none() && request.source.text.trim().is_empty()
             || self.document.with_untracked(Document::is_blank)
@@ -304,6 +313,11 @@ impl Listener {
             Event::Progress { strategy, progress: Progress::Stage(stage) } => {
                 self.check.activity.set(Activity::Working(strategy, stage));
             }
+            Event::Progress { progress: Progress::Widths(finding), .. }
+                if self.results.as_ref().is_some_and(|results| results.rows.len() == 1) =>
+            {
+                self.check.widths_so_far.set(finding.widths.map(|widths| widths.held));
+            }
             Event::Progress { .. } => {}
             Event::Finished { index, report } => {
                 let Some(results) = &self.results else { return };
@@ -338,6 +352,11 @@ impl Results {
         })?;
         Some(Selection { request: self.request.clone(), index, report })
     }
+}
+
+/// How the user knows what is checked: a function has its `@`, and a rule none.
+pub fn display_name(is_rule: bool, name: &str) -> String {
+    format!("{}{name}", if is_rule { "" } else { "@" })
 }
 
 /// The IR that a pasted text was read as, if this is a warning that shows it.

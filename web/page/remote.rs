@@ -49,9 +49,12 @@ pub struct Passes {
     pub answer: Option<RemoteAnswer>,
 }
 
-/// Alive2 knows only the refinement of IR.
+/// Alive2 knows only the refinement of IR, at the types that are written.
 pub fn is_for_alive2(request: &Request) -> bool {
-    request.language == Language::Llvm && request.relation() == Relation::Refinement
+    request.language == Language::Llvm
+        && request.relation() == Relation::Refinement
+        && !request.is_rules()
+        && !request.options.all_widths
 }
 
 pub fn may_help(request: &Request, report: &FunctionReport) -> bool {

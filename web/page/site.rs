@@ -5,7 +5,7 @@ use gloo_net::http::{Method, RequestBuilder};
 use js_sys::Date;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use lockstep_remote::{MOST_REQUESTS_AT_ONCE, Server, retry_delay_millis};
+use lockstep_remote::{MILLIS_BETWEEN_REQUESTS, MOST_REQUESTS_AT_ONCE, Server, retry_delay_millis};
 use lockstep_web::{Answer, Http};
 use std::cell::Cell;
 use std::rc::Rc;
@@ -15,8 +15,6 @@ use web_sys::{AbortController, AbortSignal, ReferrerPolicy, RequestCredentials};
 const TIMEOUT_SECONDS: u32 = 150;
 /// A request that fails later than this has reached the server, which must not be given the same work again.
 const LATEST_REFUSAL_MILLIS: f64 = 5000.0;
-/// The site takes two requests a second.
-const SPACING_MILLIS: f64 = 500.0;
 const POLL_MILLIS: u32 = 50;
 
 /// A status and a body.
@@ -76,7 +74,8 @@ impl Site {
 
     fn has_room(self) -> bool {
         self.in_flight.get_value() < MOST_REQUESTS_AT_ONCE
-            && (Date::now() - self.last_start.get_value()).abs() >= SPACING_MILLIS
+            && (Date::now() - self.last_start.get_value()).abs()
+                >= f64::from(MILLIS_BETWEEN_REQUESTS)
     }
 }
 

@@ -10,7 +10,7 @@ use crate::settings::Settings;
 use crate::{files, host, markdown};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use lockstep_check::{Options, Side};
+use lockstep_check::{Options, Side, Suggestion, SuggestionKind};
 use lockstep_remote::share;
 use web_sys::{File, FileList};
 
@@ -191,6 +191,34 @@ impl Workbench {
 
     fn shows_example(self) -> bool {
         matches!(self.origin.get_untracked(), Origin::Example(_))
+    }
+
+    /// Whether this is a first visit, in which the user has done nothing yet.
+    pub fn is_at_start(self) -> bool {
+        *self.entry.read_value() == Some(Entry::Start)
+    }
+
+    pub fn accept(self, suggestion: &Suggestion) {
+        let before = self.check.document.get_untracked();
+        let (mut document, editor) = (before.clone(), before.sole_editor().unwrap_or(Side::Source));
+        let (text, file) = document.parts_mut(editor);
+        text.clone_from(&suggestion.source);
+        // A file's name can say whether it holds rules or IR.
+        file.take_if(|_| {
+            matches!(suggestion.kind, SuggestionKind::Generalise | SuggestionKind::GeneralisePair)
+        });
+        match &suggestion.target {
+            Some(target) => document.target.clone_from(target),
+            None => document.checked = Checked::Only(editor),
+        }
+        self.replace(document);
+        let undo = Action::new("Undo", move || self.replace(before.clone()));
+        self.notices.show(Kind::Remark, format!("Applied: {}", suggestion.summary), Some(undo));
+    }
+
+    fn replace(self, document: Document) {
+        self.check.document.set(document);
+        self.save();
     }
 
     pub fn swap_sides(self) {

@@ -28,6 +28,16 @@ const LLVM: Rule[] = [
   [/^[\w.]+/, "modifier"],
 ];
 
+/** Rewrite rules have LLVM's instructions, among constants, predicates and operators of their own. */
+const REWRITES: Rule[] = [
+  [/^Name:.*/, "labelName"],
+  [/^(?:Pre:|=>)/, "keyword"],
+  [/^C\d*\b/, "number"],
+  [/^[A-Za-z]\w*(?=\()/, "className"],
+  [/^(?:!|u?[<>/%]=?(?=\s)|&&|\|\|)/, null],
+  ...LLVM,
+];
+
 const C: Rule[] = [
   [/^\/\/.*/, "comment"],
   [/^#\s*\w+(?:\s*<[^>]*>)?/, "modifier"],
@@ -60,10 +70,10 @@ const COLOURS = HighlightStyle.define([
   { tag: [tags.number, tags.string], class: "token-literal" },
 ]);
 
-export type Language = "llvm" | "c" | "smt2";
+export type Language = "llvm" | "rules" | "c" | "smt2";
 
 export function highlighting(language: Language): Extension {
-  const rules = { llvm: LLVM, c: C, smt2: SMT2 }[language];
+  const rules = { llvm: LLVM, rules: REWRITES, c: C, smt2: SMT2 }[language];
   const tokens = StreamLanguage.define({
     languageData: { commentTokens: { line: language === "c" ? "//" : ";" } },
     startState: () => ({ inComment: false }),

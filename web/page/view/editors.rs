@@ -150,7 +150,9 @@ pub fn code_editor(
     let editor = RwSignal::new_local(None::<Editor>);
     parent.on_load(move |parent| {
         let hint = match side {
-            Side::Source => "Paste LLVM IR or C: the original, or one module with @src and @tgt",
+            Side::Source => {
+                "Paste LLVM IR or C: the original, one module with @src and @tgt, or a rule"
+            }
             Side::Target => "The transformed code",
         };
         let on_edit = Closure::<dyn Fn(String, bool)>::new(move |text, replaces_all| {
@@ -163,7 +165,12 @@ pub fn code_editor(
     });
     Effect::new(move || {
         if let Some(editor) = editor.get() {
-            editor.set_language(language_name(check.language.get()));
+            let is_rules = check.is_rules.get() && check.sole_editor.get() == Some(side);
+            editor.set_language(if is_rules {
+                "rules"
+            } else {
+                language_name(check.language.get())
+            });
         }
     });
     // One effect, because new text clears the notes.

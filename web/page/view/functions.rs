@@ -2,7 +2,7 @@
 
 use super::controls::nothing;
 use super::{results, status};
-use crate::check::{Check, Row};
+use crate::check::{Check, Row, display_name};
 use leptos::html;
 use leptos::prelude::*;
 use std::cmp::Reverse;
@@ -18,8 +18,9 @@ pub fn functions(check: Check) -> AnyView {
         // Rows keep their places until all are in, so that none moves from under the pointer.
         let rows = results.rows.clone();
         let order = Memo::new(move |_| {
-            let ranks =
-                rows.iter().map(|row| row.report.get().map(|it| (it.verdict, it.bound.is_some())));
+            let ranks = rows
+                .iter()
+                .map(|row| row.report.get().map(|it| (it.verdict, status::is_bounded(&it))));
             let mut order: Vec<usize> = (0..rows.len()).collect();
             if let Some(ranks) = ranks.collect::<Option<Vec<_>>>() {
                 order.sort_by_key(|&index| Reverse(ranks[index]));
@@ -50,11 +51,11 @@ pub fn functions(check: Check) -> AnyView {
 
 fn item(check: Check, row: Row, index: usize, is_selected: Selector<Option<usize>>) -> AnyView {
     let Row { name, pass, report, .. } = row;
-    let label = format!("@{name}");
+    let label = display_name(check.is_rules.get_untracked(), &name);
     let badge = move || {
         let (tone, text) = match report.get() {
             Some(report) => (
-                status::tone(report.verdict, report.bound.is_some()),
+                status::tone(report.verdict, status::is_bounded(&report)),
                 report.headline().split(':').next().map(str::to_owned),
             ),
             None => ("busy", Some("Checking…".to_owned())),

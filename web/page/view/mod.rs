@@ -18,9 +18,11 @@ mod results;
 mod settings;
 mod solvers;
 mod status;
+mod suggestions;
 mod toolbar;
 mod verdict;
 mod widget;
+mod widths;
 
 pub use widget::widget;
 

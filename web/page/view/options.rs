@@ -19,6 +19,7 @@ pub fn language(workbench: Workbench) -> AnyView {
         (Some(Language::Llvm), ..) => "LLVM IR",
         (Some(Language::C), ..) => "C",
         (None, Some(_), _) => "Detect",
+        (None, None, Language::Llvm) if check.is_rules.get() => "Detect: rules",
         (None, None, Language::Llvm) => "Detect: IR",
         (None, None, Language::C) => "Detect: C",
     };
@@ -65,6 +66,7 @@ pub fn menu(workbench: Workbench) -> AnyView {
             |it| !it.disable_poison_input,
             |it, on| it.disable_poison_input = !on,
         ),
+        switch("Check at every integer width", |it| it.all_widths, |it, on| it.all_widths = on),
         unroll(
             "Unroll source loops",
             |it| it.src_unroll.map(f64::from),
@@ -81,7 +83,7 @@ pub fn menu(workbench: Workbench) -> AnyView {
         view! { <div class="fields" hidden=is_equivalence>{refinement}</div> }.into_any(),
         switch("Check both directions", |it| it.bidirectional, |it, on| it.bidirectional = on),
         switch(
-            "Accept only a proof for all iterations",
+            "Accept only a proof for all iterations and widths",
             |it| it.require_proof,
             |it, on| it.require_proof = on,
         ),

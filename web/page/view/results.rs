@@ -1,7 +1,8 @@
 //! The panel under the editors: the list of functions, and the tabs about the selected one.
 
 use super::controls::focus;
-use super::{counterexample, functions, invariants, listings, remote, status, verdict};
+use super::suggestions::Suggestions;
+use super::{counterexample, functions, invariants, listings, remote, status, verdict, widths};
 use crate::check::Check;
 use crate::remote::Remote;
 use crate::workbench::Workbench;
@@ -27,12 +28,15 @@ const TABS: [(Tab, &str); 5] = [
 
 pub fn results(workbench: Workbench, remote: Remote) -> AnyView {
     let check = workbench.check;
-    let open = RwSignal::new(0);
+    let (open, suggestions) = (RwSignal::new(0), Suggestions::new(workbench));
     let panel = move || match TABS[open.get()].0 {
-        Tab::Verdict => {
-            vec![remote::passes_offer(remote), verdict::verdict(check), remote::offer(remote)]
-                .into_any()
-        }
+        Tab::Verdict => vec![
+            remote::passes_offer(remote),
+            verdict::verdict(check),
+            suggestions.view(),
+            remote::offer(remote),
+        ]
+        .into_any(),
         Tab::Counterexample => counterexample::counterexample(check),
         Tab::Invariants => invariants::invariants(check),
         Tab::Smt2 => listings::smt2(check),
@@ -42,6 +46,7 @@ pub fn results(workbench: Workbench, remote: Remote) -> AnyView {
         <section class="results" aria-labelledby="results-title">
             <h2 id="results-title" class="unseen">"Result"</h2>
             {status::status(check)}
+            {widths::strip(check)}
             <div class="details" class:stale=move || is_stale(check)>
                 {functions::functions(check)}
                 <div class="tabbed">

@@ -6,9 +6,14 @@ use crate::sameness::Lines;
 use leptos::ev::MouseEvent;
 use leptos::prelude::*;
 use lockstep_check::host::Stage;
-use lockstep_check::{FunctionReport, Verdict};
+use lockstep_check::{FunctionReport, Verdict, Widths};
 
 const STAGES: [&str; 4] = ["Parse", "Encode", "Solve", "Explain"];
+
+/// Whether it is about some numbers of iterations or some widths only.
+pub fn is_bounded(report: &FunctionReport) -> bool {
+    report.bound.is_some() || matches!(report.widths, Some(Widths::Listed(_)))
+}
 
 /// A bounded result has a look of its own, so that it is not taken for a proof.
 pub fn tone(verdict: Verdict, is_bounded: bool) -> &'static str {
@@ -17,10 +22,9 @@ pub fn tone(verdict: Verdict, is_bounded: bool) -> &'static str {
 
 pub fn status(check: Check) -> AnyView {
     let class = move || match check.report.get() {
-        Some(report) => format!(
-            "status {}",
-            tone(report.verdict, report.functions.iter().any(|it| it.bound.is_some()))
-        ),
+        Some(report) => {
+            format!("status {}", tone(report.verdict, report.functions.iter().any(is_bounded)))
+        }
         None if check.is_busy() => "status busy".to_owned(),
         None => "status".to_owned(),
     };

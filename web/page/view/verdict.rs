@@ -2,7 +2,7 @@
 
 use super::controls::{self, button, code, jump, nothing, paragraph, preformatted, section};
 use super::{counterexample, status};
-use crate::check::{Check, Place, reading_in};
+use crate::check::{Check, Place, display_name, reading_in};
 use crate::document::name_of;
 use crate::sameness::Lines;
 use leptos::prelude::*;
@@ -62,7 +62,7 @@ fn diagnostic(check: Check, class: &'static str, diagnostic: &Diagnostic) -> Any
 fn function(check: Check, report: &FunctionReport) -> AnyView {
     let mut parts = Vec::new();
     if let Some(results) = check.results.get_untracked().filter(|results| results.rows.len() > 1) {
-        let name = code(format!("@{}", report.function));
+        let name = code(display_name(results.request.is_rules(), &report.function));
         let name = vec![
             name,
             report.pass.as_ref().map_or_else(nothing, |pass| controls::text(format!(" ({pass})"))),
@@ -77,7 +77,9 @@ fn function(check: Check, report: &FunctionReport) -> AnyView {
         report.side.zip(report.line).map(|(side, line)| Place::in_report(report, side, line));
     let position = place
         .map(|place| jump(check, format!("{} line {}", name_of(place.side), place.line), place));
-    parts.push(view! { <p class="sentence">{report.detail.clone()}" "{position}</p> }.into_any());
+    let detail = report.detail.clone();
+    let detail = move || check.followed_up.read().as_ref().map_or(&detail, |it| &it.detail).clone();
+    parts.push(view! { <p class="sentence">{detail}" "{position}</p> }.into_any());
     if report.reversed {
         parts.push(paragraph(
             "aside",

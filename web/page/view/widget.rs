@@ -2,7 +2,7 @@
 //! around it could lay anything over a button that asks for consent.
 
 use super::controls::{button, paragraph};
-use super::{counterexample, editors, functions, invariants, results, status, verdict};
+use super::{counterexample, editors, functions, invariants, results, status, verdict, widths};
 use crate::address::link_to;
 use crate::check::Check;
 use crate::document::{Document, title_of};
@@ -79,6 +79,7 @@ pub fn widget(snippet: &str) -> AnyView {
             <div class="editors">{sides.iter().map(pane).collect_view()}</div>
             <h2 class="unseen">"Result"</h2>
             {status::status(check)}
+            {widths::strip(check)}
             <div class="details" class:stale=move || results::is_stale(check)>
                 {functions::functions(check)}
                 <div class="panel" inert=move || results::is_stale(check)>{ignored}{surprise}{verdict::verdict(check)}{runs}{proof}</div>
