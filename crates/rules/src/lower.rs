@@ -289,10 +289,8 @@ impl<'r> Writer<'r> {
 
     fn ret(&mut self, id: Id) {
         let value = if self.ty(id) == Type::Void { "void".into() } else { self.typed(id) };
-        // After a call on the same line, `ret {` would be read as an attribute that a function's body follows.
-        let next_line = || self.pieces.iter().map(|piece| piece.0 + 1).max().unwrap_or(0);
-        let line = if value.starts_with('{') { next_line() } else { self.rule.nodes[id].line };
-        self.instruction(line, format!("ret {value}"));
+
+        self.instruction(self.rule.nodes[id].line, format!("ret {value}"));
     }
 
     fn emit(&mut self, roots: impl IntoIterator<Item = Id>) {

@@ -6,13 +6,14 @@ use lockstep_model::Place;
 
 use super::harmless::{self, Meaning};
 use super::lexer::{Kind, Token};
+use super::vocabulary::is_instruction;
 use super::{Parsed, Parser};
 use crate::error::{Fault, ensure};
 use crate::model::flag_names::FLOAT_CLASSES;
 use crate::verify::attributes::check_value_attributes;
 use crate::{
     CaptureSet, Captures, Denormal, DenormalMode, FunctionAttributes, IntRange, MemoryEffects,
-    ModRef, Span, Type, ValueAttributes,
+    ModRef, Span, TailKind, Type, ValueAttributes,
 };
 
 /// The attributes of a value, before its type is known.
@@ -141,11 +142,13 @@ impl Parser<'_> {
     }
 
     fn at_new_function_attribute(&mut self) -> Parsed<bool> {
-        const TRAILERS: &str = "align section partition comdat gc prefix prologue personality to \
-            unreachable uselistorder";
-        let line = self.line(self.span());
-        let previous = self.since(self.span()).end.saturating_sub(1);
-        if self.line(Span { start: previous, end: previous }) != line {
+        const TRAILERS: &str =
+            "align section partition comdat gc prefix prologue personality to uselistorder";
+        let (word, line) = (self.word(), self.line(self.span()));
+        // After a call, a word on a later line starts an instruction, and so may one on the same.
+        let follows =
+            self.tokens[..self.position].last().is_some_and(|last| self.line(last.span) == line);
+        if !follows || is_instruction(word) || TailKind::from_keyword(word).is_some() {
             return Ok(false);
         }
         Ok(self.after_new_word(TRAILERS)?.is_some_and(|after| {

@@ -5,13 +5,12 @@ use std::sync::Arc;
 use super::instructions::Operation;
 use super::lexer::Kind;
 use super::upgrade::{Argument, upgrade_arguments};
-use super::vocabulary::is_instruction;
 use super::{Parsed, Parser, Tolerance};
 use crate::error::ensure;
 use crate::names::unquote;
 use crate::{
-    Bundle, Call, CallAttributes, Constant, Function, FunctionAttributes, FunctionId, FunctionType,
-    GapKind, InlineAsm, Intrinsic, Opcode, Operand, Span, Symbol, TailKind, Type, Value,
+    Bundle, Call, CallAttributes, Constant, Function, FunctionId, FunctionType, GapKind, InlineAsm,
+    Intrinsic, Opcode, Operand, Span, Symbol, TailKind, Type, Value,
 };
 
 /// A callee. One that may have no declaration is resolved only once its arguments are known.
@@ -87,7 +86,7 @@ impl Parser<'_> {
         operands.push(callee);
         let result = result_attributes.of_type(&ty.result)?;
         let attributes =
-            CallAttributes { function: self.call_site_attributes()?, result, parameters };
+            CallAttributes { function: self.function_attributes()?, result, parameters };
         let bundles = if self.at(b'[') {
             self.list(b"[]", |parser| parser.bundle(&mut operands))?
         } else {
@@ -109,19 +108,6 @@ impl Parser<'_> {
             _ => Opcode::Call(call),
         };
         Ok(Operation { opcode, flags, operands, stated_type: None })
-    }
-
-    /// They end before the next instruction, whose first word might pass for an attribute of a newer LLVM.
-    fn call_site_attributes(&mut self) -> Parsed<Arc<FunctionAttributes>> {
-        let starts_instruction = |at: &usize| {
-            let word = self.slice(self.tokens[*at].span);
-            is_instruction(word) || TailKind::from_keyword(word).is_some()
-        };
-        let next = (self.position..self.limit).find(starts_instruction).unwrap_or(self.limit);
-        let limit = std::mem::replace(&mut self.limit, next);
-        let attributes = self.function_attributes();
-        self.limit = limit;
-        attributes
     }
 
     fn callee(&mut self, address_space: u32) -> Parsed<Callee> {

@@ -95,7 +95,19 @@ fn an_unknown_word_costs_the_item_that_holds_it_and_its_users() {
 
 #[test]
 fn the_instruction_after_a_call_is_no_attribute_of_it() {
-    module("declare void @g()\ndefine {} @f() {\n  call void @g() nounwind\n  ret {} poison\n}");
+    let text =
+        |rest: &str| format!("declare void @g()\ndefine {{}} @f() {{\n  call void @g(){rest}\n}}");
+    for rest in
+        [" nounwind\n  ret {} poison", " ret {} poison", " tail\ncall void @g() unreachable"]
+    {
+        module(&text(rest));
+    }
+    let unknown = |rest: &str| {
+        let module = parse_tolerantly(&text(rest)).unwrap();
+        module.gaps.first().map(|gap| module.text(gap.span).to_owned())
+    };
+    assert_eq!(unknown("\n  barrier\n  ret {} poison").as_deref(), Some("barrier"));
+    assert_eq!(unknown(" barrier\n  ret {} poison"), None);
 }
 
 #[test]
