@@ -25,16 +25,6 @@ export interface Controls {
 
 export type Side = "source" | "target";
 
-export interface Counterexample {
-  arguments: (Value & { irrelevant: boolean })[];
-  difference: { subject: string; source: Observation; target: Observation } | null;
-  cause: { kind: "poison" | "undefined-behaviour"; side: Side; line: number; why: string } | null;
-  source: Run;
-  target: Run;
-  memory: MemoryBlock[];
-  hints: string[];
-}
-
 export interface Value {
   name: string;
   type: string;
@@ -43,28 +33,6 @@ export interface Value {
   signed?: string;
   unsigned?: string;
   float?: string;
-}
-
-export interface Observation {
-  text: string;
-  line: number | null;
-}
-
-export interface Run {
-  steps: (Value & { line: number; note: string | null; skippedBefore: number })[];
-  path: string[];
-  outcome: string;
-  calls: { line: number; text: string; effect: string }[];
-  choices: { line: number; subject: string; value: string }[];
-}
-
-export interface MemoryBlock {
-  name: string;
-  address: string;
-  size: string;
-  notes: string[];
-  bytes: { offset: string; initial: string; source: string; target: string; differs: boolean }[];
-  omittedBytes: number;
 }
 
 /** Checks a transformation in workers. Malformed code gives a report whose verdict is "error". */
@@ -107,6 +75,63 @@ export type AllOptions = {
   suggest: boolean;
 };
 
+export type Argument = {
+  /** With its `%`. */
+  name: string;
+  type: string;
+  /** In a form that a rerun accepts: `-1`, `true`, `1.5`, `poison`, `undef`, `null`, `block1+4`, `<1, poison>`. */
+  value: string;
+  /** The difference remains even when this argument is poison or takes other values. */
+  irrelevant: boolean;
+  /** The bits of an integer or float, or the address of a pointer. */
+  hex?: string;
+  signed?: string;
+  unsigned?: string;
+  float?: string;
+};
+
+export type Call = {
+  line: number;
+  /** "@f(1, block1)", "volatile store of 0 to @key" */
+  text: string;
+  /** "returns 3 and writes to @g", "never returns" */
+  effect: string;
+};
+
+export type Cause = {
+  kind: CauseKind;
+  side: Side;
+  line: number;
+  /** "2147483647 + 1 overflows, and the add is nsw" */
+  why: string;
+};
+
+export type CauseKind = "poison" | "undefined-behaviour";
+
+export type Choice = {
+  line: number;
+  /** "undef %x as operand 1 of %a", "freeze %f" */
+  subject: string;
+  value: string;
+};
+
+/** Inputs on which the target does something that the source does not allow, and what each side does with them. */
+export type Counterexample = {
+  arguments: Array<Argument>;
+  /** The first observable difference. It is absent only after a rerun in which the sides agree. */
+  difference: Difference | null;
+  /** Where the poison was born or the behaviour became undefined. */
+  cause: Cause | null;
+  source: Run;
+  target: Run;
+  /** The non-local blocks that either side touched or an argument points into. */
+  memory: Array<MemoryBlock>;
+  /** Advice, such as that `noundef` would make the transformation correct. */
+  hints: Array<string>;
+  /** All that is needed to run both sides again. The text is opaque. */
+  witness: string;
+};
+
 /** Where a function is defined. Lines count from 1. */
 export type Definition = {
   file: string;
@@ -130,6 +155,13 @@ export type Diagnostic = {
   span: Span | null;
   /** Which of the request's texts `file` is. */
   side: Side | null;
+};
+
+export type Difference = {
+  /** What is compared: "return value", "call 2", "memory at block1+4". */
+  subject: string;
+  source: Observation;
+  target: Observation;
 };
 
 export type FunctionReport = {
@@ -171,6 +203,39 @@ export type FunctionReport = {
   suggestions: Array<Suggestion>;
 };
 
+export type MemoryBlock = {
+  /** "@g", or "block1" for a block of the caller's. */
+  name: string;
+  /** In hex. */
+  address: string;
+  /** In bytes, in decimal. */
+  size: string;
+  /** "read-only", "on the heap", "freed by the target" */
+  notes: Array<string>;
+  /** The bytes that were read or written, by offset, up to a limit. */
+  bytes: Array<MemoryByte>;
+  /** How many more were read or written. */
+  omittedBytes: number;
+};
+
+/** Each of the three contents is two hex digits, "poison" or "undef". */
+export type MemoryByte = {
+  /** In decimal. */
+  offset: string;
+  initial: string;
+  /** At the end of the source's run. */
+  source: string;
+  target: string;
+  /** The target's byte is not one that the source's allows. */
+  differs: boolean;
+};
+
+/** What one side does at the point of difference. */
+export type Observation = {
+  text: string;
+  line: number | null;
+};
+
 /** Why a verdict is not a plain `correct`. */
 export type Reason = "source-more-defined" | "return-domain" | "target-does-not-terminate" | "call-mismatch" | "target-more-poisonous" | "target-more-undefined" | "value-mismatch" | "memory-mismatch" | "attributes-not-refined" | "postcondition-fails" | "timeout" | "out-of-memory" | "cancelled" | "solver-gave-up" | "solver-unavailable" | "unsupported" | "too-large" | "approximation" | "bound-too-small" | "proof-required" | "source-always-undefined" | "global-mismatch" | "no-proof" | "vacuous" | "assumption-broken" | "internal-error" | "missing-target" | "signature-mismatch" | "malformed-annotation";
 
@@ -199,12 +264,45 @@ export type Report = {
   warnings: Array<Diagnostic>;
 };
 
+/** What one side did. */
+export type Run = {
+  /** The instructions that ran, in order. A long run keeps its first and last steps. */
+  steps: Array<Step>;
+  /** The labels of the blocks that ran, in order. In a long run one entry, such as "… 120 more", stands for the middle. */
+  path: Array<string>;
+  /** "returns 5", "has undefined behaviour: division by zero", "never terminates" */
+  outcome: string;
+  /** Calls of unknown functions and volatile accesses, in order. */
+  calls: Array<Call>;
+  /** What each use of undef chose, and the run's other choices. */
+  choices: Array<Choice>;
+};
+
 export type SolverChoice = "race" | "builtin" | "z3" | "dynamic" | "spacer" | "eldarica";
 
 /** Offsets into a text, in bytes of UTF-8. */
 export type Span = {
   start: number;
   end: number;
+};
+
+export type Step = {
+  line: number;
+  /** The result with its `%`, or the opcode of an instruction that has none. */
+  name: string;
+  /** Empty for an instruction without a result. */
+  type: string;
+  /** The result, or what the instruction did: "to %loop", "5 to block1+4". */
+  value: string;
+  /** Why the value is poison or the behaviour undefined, where that starts here. */
+  note: string | null;
+  /** How many steps were left out just before this one. */
+  skippedBefore: number;
+  /** The bits of an integer or float, or the address of a pointer. */
+  hex?: string;
+  signed?: string;
+  unsigned?: string;
+  float?: string;
 };
 
 /** A change to the input, which an ordinary check has found correct. */

@@ -80,11 +80,6 @@ pub struct FunctionReport {
     pub assumptions: Vec<String>,
     pub warnings: Vec<String>,
     pub invariants: Vec<String>,
-    #[cfg_attr(
-        feature = "schema",
-        schemars(with = "Option<serde_json::Map<String, serde_json::Value>>"),
-        ts(type = "Counterexample | null")
-    )]
     pub counterexample: Option<Counterexample>,
     pub remote: Option<RemoteAnswer>,
     pub source: Definition,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// Inputs on which the target does something that the source does not allow, and what each side does with them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "camelCase", default)]
 pub struct Counterexample {
     pub arguments: Vec<Argument>,
@@ -23,6 +24,7 @@ pub struct Counterexample {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "camelCase", default)]
 pub struct Argument {
     /// With its `%`.
@@ -39,7 +41,9 @@ pub struct Argument {
 
 /// Other ways to write a scalar. Those that do not apply to its type are absent.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "camelCase", default)]
+#[cfg_attr(feature = "schema", ts(optional_fields))]
 pub struct Forms {
     /// The bits of an integer or float, or the address of a pointer.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -53,6 +57,7 @@ pub struct Forms {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "camelCase", default)]
 pub struct Difference {
     /// What is compared: "return value", "call 2", "memory at block1+4".
@@ -63,6 +68,7 @@ pub struct Difference {
 
 /// What one side does at the point of difference.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "camelCase", default)]
 pub struct Observation {
     pub text: String,
@@ -70,9 +76,11 @@ pub struct Observation {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Cause {
     pub kind: CauseKind,
+    #[cfg_attr(feature = "schema", schemars(with = "String"), ts(type = "Side"))]
     pub side: Side,
     pub line: u32,
     /// "2147483647 + 1 overflows, and the add is nsw"
@@ -80,6 +88,7 @@ pub struct Cause {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum CauseKind {
     Poison,
@@ -88,6 +97,7 @@ pub enum CauseKind {
 
 /// What one side did.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "camelCase", default)]
 pub struct Run {
     /// The instructions that ran, in order. A long run keeps its first and last steps.
@@ -103,6 +113,7 @@ pub struct Run {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "camelCase", default)]
 pub struct Step {
     pub line: u32,
@@ -122,6 +133,7 @@ pub struct Step {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "camelCase", default)]
 pub struct Call {
     pub line: u32,
@@ -132,6 +144,7 @@ pub struct Call {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "camelCase", default)]
 pub struct Choice {
     pub line: u32,
@@ -141,6 +154,7 @@ pub struct Choice {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "camelCase", default)]
 pub struct MemoryBlock {
     /// "@g", or "block1" for a block of the caller's.
@@ -159,6 +173,7 @@ pub struct MemoryBlock {
 
 /// Each of the three contents is two hex digits, "poison" or "undef".
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "camelCase", default)]
 pub struct MemoryByte {
     /// In decimal.
