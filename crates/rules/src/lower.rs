@@ -288,6 +288,9 @@ impl<'r> Writer<'r> {
     }
 
     fn ret(&mut self, id: Id) {
+        if self.values[id].is_none() {
+            self.emit([id]);
+        }
         let value = if self.ty(id) == Type::Void { "void".into() } else { self.typed(id) };
 
         self.instruction(self.rule.nodes[id].line, format!("ret {value}"));

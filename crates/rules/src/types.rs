@@ -136,6 +136,11 @@ impl Types {
             && matches!(self.scalar(ty), Scalar::Any | Scalar::AnyInt | Scalar::Int(_))
     }
 
+    /// Or a vector of floats.
+    pub fn is_float(&self, ty: Ty) -> bool {
+        matches!(self.scalar(ty), Scalar::AnyFloat | Scalar::Float(_))
+    }
+
     pub fn members(&self, ty: Ty) -> &[Ty] {
         match self.scalar(ty) {
             Scalar::Array(_, element) => std::slice::from_ref(element),

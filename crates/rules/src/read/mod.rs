@@ -8,13 +8,13 @@ mod statement;
 
 pub(crate) use statement::intrinsic_word;
 
-use crate::rule::{Op, Rule};
+use crate::rule::{Id, Node, Op, Rule};
 use crate::types::Scalar;
 use crate::typing::Typings;
 use expression::Parser;
 use graph::{Graph, Part};
 use lockstep_ir::{BinaryOp, Error, Span};
-use scanner::{Fault, Result, Scanner, fault};
+use scanner::{Fault, Result, Scanner, fault, unsupported};
 use std::ops::{Range, RangeInclusive};
 
 const LONGEST_FILE: usize = 4 << 20;
@@ -192,7 +192,10 @@ fn read_rule(text: &str, all: &[Line]) -> Result<Rule> {
             format!("a rule may come to at most {MOST_NODES} operations"),
         );
     }
+    check_precondition(&g.rule, lines[arrow].span.clone())?;
+    read_floats(&mut g.rule, text)?;
     choose_compared(&mut g, lines[arrow].span.clone())?;
+    compare_together(&mut g);
     check_types(&g.rule, lines[arrow].span.clone())?;
     Ok(g.rule)
 }
@@ -228,6 +231,63 @@ fn choose_compared(g: &mut Graph, arrow: Range<usize>) -> Result<()> {
     };
     rule.compared.retain(|pair| pair.0 == root || !is_hidden(pair.0));
     rule.compared.sort_by_key(|pair| pair.0 != root);
+    Ok(())
+}
+
+/// Where the source chooses a value, one choice must suit all that is compared.
+fn compare_together(g: &mut Graph) {
+    let Rule { nodes, types, source, compared, .. } = &g.rule;
+    let chooses = |&id: &Id| nodes[id].op == Op::Freeze || types.is_float(nodes[id].ty);
+    if compared.len() < 2 || !source.iter().any(chooses) {
+        return;
+    }
+    let names: Vec<&str> = compared.iter().map(|pair| nodes[pair.0].name.as_str()).collect();
+    let name = format!("({})", names.join(", "));
+    let (before, after): (Vec<Id>, Vec<Id>) = compared.iter().copied().unzip();
+    let fields = before.iter().map(|&id| g.ty(id)).collect();
+    let ty = g.rule.types.single(Scalar::Struct(fields));
+    let together = [before, after].map(|values| {
+        let mut all = g.node(Op::Poison, &[], ty);
+        for (value, index) in values.into_iter().zip(0..) {
+            g.line = g.line.max(g.rule.nodes[value].line);
+            all = g.node(Op::InsertValue(index), &[all, value], ty);
+        }
+        g.rule.nodes[all].name.clone_from(&name);
+        all
+    });
+    g.rule.compared.push(together.into());
+}
+
+/// The source assumes the precondition, so undefined behaviour in it would excuse anything.
+fn check_precondition(rule: &Rule, arrow: Range<usize>) -> Result<()> {
+    let needed = rule.needed(rule.precondition);
+    if rule.target.iter().any(|&id| needed[id]) {
+        return unsupported(arrow, "An analysis of a value of the target");
+    }
+    let may_trap = |(id, node): (Id, &Node)| {
+        let is_own = needed[id] && !rule.source.contains(&id);
+        is_own && node.op.has_effect() && !rule.nodes[node.operands[1]].is_constant
+    };
+    if rule.nodes.iter().enumerate().any(may_trap) {
+        return unsupported(
+            rule.places.precondition.clone(),
+            "Dividing by a value in a precondition",
+        );
+    }
+    Ok(())
+}
+
+/// A whole number turns out to be a float only once the types are known, and then `-0` is not `0`.
+fn read_floats(rule: &mut Rule, text: &str) -> Result<()> {
+    for node in &mut rule.nodes {
+        let digits = &text[node.span.clone()];
+        if matches!(node.op, Op::Int(_)) && rule.types.is_float(node.ty) {
+            if digits.contains('x') {
+                return fault(node.span.clone(), "a float in a rule must be written in decimal");
+            }
+            node.op = Op::Float(digits.trim_start_matches('+').into());
+        }
+    }
     Ok(())
 }
 

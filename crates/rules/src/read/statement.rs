@@ -149,14 +149,14 @@ fn instruction(p: &mut Parser) -> Result<Id> {
         return copy(p);
     };
     let node = &p.g.rule.nodes[id];
-    let is_float = |ty| matches!(p.g.rule.types.scalar(ty), Scalar::AnyFloat | Scalar::Float(_));
+
     for Flag { word: flag, span } in &flags {
         let takes_fast_math = match node.op {
             Op::FloatBinary(_)
             | Op::FNeg
             | Op::FCmp(_)
             | Op::Cast(CastOp::FpExt | CastOp::FpTrunc) => true,
-            Op::Select | Op::Call { .. } | Op::Intrinsic { .. } => is_float(node.ty),
+            Op::Select | Op::Call { .. } | Op::Intrinsic { .. } => p.g.rule.types.is_float(node.ty),
             _ => false,
         };
         if !(node.op.possible_flags().contains(flag) || takes_fast_math && FAST_MATH.contains(flag))

@@ -15,6 +15,7 @@ fn a_fault_is_reported_at_its_place() {
         ("Pre: isOdd(C) | %r = add %x, C | => | %r = %x", 1, 6, "no function or predicate `isOdd`"),
         ("Pre: C | %r = add %x, C | => | %r = %x", 1, 7, "a comparison"),
         ("%r = zext %x | => | %r = %x", 2, 1, "no choice of types"),
+        ("%r = fmul %x, 0x3FF0000000000000 | => | %r = %x", 1, 15, "in decimal"),
         ("%r = add %x, é | => | %r = %x", 1, 14, "not `é`"),
     ] {
         let errors = report(&rule(text), Options::default()).errors;
@@ -161,4 +162,33 @@ fn floats_vectors_aggregates_and_calls_become_ir() {
             "{source}"
         );
     }
+}
+
+#[test]
+fn a_float_written_as_a_whole_number_keeps_the_sign_of_its_zero() {
+    let verdict = |target| {
+        check(&rule(&format!("%r = half -0 | => | %r = {target}")), Options::default()).verdict
+    };
+    assert_eq!([verdict("-0.0"), verdict("0")], [Verdict::Correct, Verdict::Incorrect]);
+}
+
+#[test]
+fn one_choice_of_the_source_must_suit_all_the_values_that_are_compared() {
+    let verdict = |second| {
+        let text = format!("%a = freeze i4 poison | %r = add %a, 1 | => | %a = 0 | %r = {second}");
+        check(&rule(&text), Options::default()).verdict
+    };
+    assert_eq!([verdict(1), verdict(2)], [Verdict::Correct, Verdict::Incorrect]);
+}
+
+#[test]
+fn a_precondition_cannot_excuse_the_target_by_undefined_behaviour_of_its_own() {
+    for text in [
+        "%r = and %x, 0 | => | %d = udiv 0, %x | %r = and %d, computeKnownZeroBits(%d)",
+        "Pre: 0 /u %y == 0 | %r = and %y, 0 | => | %r = 0",
+    ] {
+        assert_eq!(check(&rule(text), without_undef()).reason, Some(Reason::Unsupported), "{text}");
+    }
+    let by_constant = rule("Pre: %x %u C == 0 && C != 0 | %r = urem i4 %x, C | => | %r = 0");
+    assert_eq!(check(&by_constant, without_undef()).verdict, Verdict::Correct);
 }
