@@ -352,7 +352,12 @@ fn call(p: &mut Parser) -> Result<(Op, (Vec<Id>, Ty))> {
     let operands = p.until(")", Parser::operand)?;
     let start = p.s.position();
     while !p.s.take_word().is_empty() || ["(", ")", ":", ","].iter().any(|sign| p.s.eat(sign)) {}
-    let attributes = p.s.text(p.s.since(start)).into();
+    let attributes: String = p.s.text(p.s.since(start)).into();
+    // They go into the IR as they are, where a word such as `ret` would start an instruction.
+    if let Err(errors) = lockstep_ir::parse(&format!("declare void @f() {attributes}")) {
+        let message = format!("these are not attributes of a function: {}", errors[0].message);
+        return fault(p.s.since(start), message);
+    }
     let is_same = |op: &Op| matches!(op, Op::Call { callee: other, .. } if *other == callee[1..]);
     if let Some(earlier) = p.g.rule.nodes.iter().find(|node| is_same(&node.op)).cloned() {
         if earlier.operands.len() != operands.len() {

@@ -16,6 +16,7 @@ fn a_fault_is_reported_at_its_place() {
         ("Pre: C | %r = add %x, C | => | %r = %x", 1, 7, "a comparison"),
         ("%r = zext %x | => | %r = %x", 2, 1, "no choice of types"),
         ("%r = fmul %x, 0x3FF0000000000000 | => | %r = %x", 1, 15, "in decimal"),
+        ("%a = call i8 @f() ret i8 0 | %r = %a | => | %r = 0", 1, 19, "not attributes"),
         ("%r = add %x, é | => | %r = %x", 1, 14, "not `é`"),
     ] {
         let errors = report(&rule(text), Options::default()).errors;
