@@ -1,6 +1,7 @@
 //! Runs both sides again on arguments that the user typed.
 
-use lockstep_interp::{Ending, Inconclusive, Outcome, Pair, Replay, Witness};
+use lockstep_interp::witness::{Block, BlockName};
+use lockstep_interp::{Ending, Inconclusive, Outcome, Pair, Replay, Witness, label};
 use serde::{Deserialize, Serialize};
 
 use super::Counterexample;
@@ -8,6 +9,9 @@ use super::describe::{describe, replay_traced};
 use super::text::{Reader, show_argument};
 
 const FORMAT: &str = "witness1:";
+const NEW_BLOCK_SIZE: u64 = 4096;
+/// Far above the small addresses that a simplified counterexample has.
+const NEW_BLOCKS_START: u64 = 0x4000_0000;
 
 /// What both sides did with the new arguments.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,6 +56,7 @@ pub fn rerun(pair: &Pair, witness: &str, arguments: &[String]) -> Result<Rerun, 
             arguments.len()
         )));
     }
+    add_new_blocks(&mut witness, arguments);
     let before = replay_traced(pair, &witness);
     if let Outcome::Inconclusive(
         why @ (Inconclusive::ImpossibleWitness(_) | Inconclusive::Unsupported(..)),
@@ -80,6 +85,29 @@ pub fn rerun(pair: &Pair, witness: &str, arguments: &[String]) -> Result<Rerun, 
         detail: detail(&replayed),
         counterexample: describe(pair, &witness, &replayed),
     })
+}
+
+/// An argument that names the first block which does not exist gets it, full of zeros.
+fn add_new_blocks(witness: &mut Witness, arguments: &[String]) {
+    for name in (1..).map(BlockName::Outside) {
+        if witness.blocks.contains_key(&name) {
+            continue;
+        }
+        let is_free = |&address: &u64| {
+            let is_apart = |block: &Block| {
+                block.address >= address + NEW_BLOCK_SIZE
+                    || block.address.saturating_add(block.size) <= address
+            };
+            witness.blocks.values().all(is_apart)
+        };
+        let address = (NEW_BLOCKS_START..1 << 32).step_by(1 << 20).find(is_free);
+        let mut words =
+            arguments.iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
+        let Some(address) = address.filter(|_| words.any(|word| word == label(&name))) else {
+            return;
+        };
+        witness.blocks.insert(name, Block { address, size: NEW_BLOCK_SIZE, ..Block::default() });
+    }
 }
 
 fn detail(replayed: &Replay) -> String {

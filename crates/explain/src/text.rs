@@ -133,7 +133,7 @@ impl Reader<'_> {
         let Some((name, address, offset)) = found else {
             let names: Vec<String> = known().map(|block| label(block.0)).collect();
             return Err(format!(
-                "`{word}` is not a pointer; write an address, or one of {} with an optional offset such as +4",
+                "`{word}` is not a pointer; write an address, or one of {} with an optional offset such as +4. The next number makes a new block",
                 names.join(", ")
             ));
         };

@@ -199,3 +199,28 @@ fn the_search_follows_pointers_and_comparisons_deep_into_a_function() {
     };
     assert_eq!(counterexample("i8 @f(ptr %p)", &body(1), &body(2)).0, DifferenceKind::ValueDiffers);
 }
+
+#[test]
+fn poison_from_input_memory_is_traced_to_its_load() {
+    let load = "%l = load i8, ptr %p";
+    let source = format!("{load}; %r = select i1 %c, i8 %l, i8 0; ret i8 %r");
+    let target = format!("{load}; %m = sext i1 %c to i8; %r = and i8 %m, %l; ret i8 %r");
+    let (_, found) = counterexample("i8 @f(i1 noundef %c, ptr %p)", &source, &target);
+    let cause = found.cause.unwrap();
+    assert_eq!((cause.line, &*cause.why), (7, "the load reads poison from block1"));
+}
+
+#[test]
+fn a_rerun_can_part_two_pointers_that_shared_a_block() {
+    let stores = "store i8 1, ptr %p; store i8 2, ptr %q";
+    let (source, target) =
+        (format!("{stores}; %l = load i8, ptr %p; ret i8 %l"), format!("{stores}; ret i8 1"));
+    with_pair("i8 @f(ptr %p, ptr %q)", &source, &target, |pair| {
+        let found = find(pair).unwrap().counterexample;
+        assert_eq!(values(&found), ["block1", "block1"]);
+        let parted =
+            rerun(pair, &found.witness, &["block1", "block2+8"].map(str::to_owned)).unwrap();
+        assert_eq!(parted.detail, "The two sides agree: each returns 1.");
+        assert_eq!(values(&parted.counterexample), ["block1", "block2+8"]);
+    });
+}

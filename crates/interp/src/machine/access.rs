@@ -10,7 +10,7 @@ use crate::machine::Machine;
 use crate::num::Num;
 use crate::op::{Flow, Op};
 use crate::record::CallKind;
-use crate::value::{Lane, Slot, scalar};
+use crate::value::{Birth, Lane, Slot, scalar};
 use crate::witness::{LocalName, Side};
 
 impl<'p> Machine<'p> {
@@ -40,6 +40,17 @@ impl<'p> Machine<'p> {
                     )
                 });
                 bytes.fill(Byte::new(ByteContent::Poison(poison.birth().unwrap_or_default())));
+            }
+            // Poison that no instruction made is blamed on the load that first sees it.
+            let mut birth = None;
+            for byte in &mut bytes {
+                if let ByteContent::Poison(unknown @ Birth(None)) = &mut byte.content {
+                    let label = &self.values.memory.blocks[place.block.index()].label;
+                    let why = || format!("the load reads poison from {label}");
+                    *unknown = *birth.get_or_insert_with(|| {
+                        self.journal.poison(op, why).birth().unwrap_or_default()
+                    });
+                }
             }
             if self.setting.side == Side::Source
                 && self.values.memory.has_set_padding(op.ty, &bytes)
