@@ -61,7 +61,7 @@ define i32 @tgt_range_narrowed() vscale_range(1, 2) {
   ret i32 %r
 }
 
-; expect: correct
+; expect: correct warning poison
 define i4 @src_too_narrow() vscale_range(16) {
   %r = call i4 @llvm.vscale.i4()
   ret i4 %r

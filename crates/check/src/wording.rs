@@ -7,6 +7,9 @@ use crate::widths::Widths;
 pub const SOURCE_ALWAYS_UNDEFINED: &str =
     "The source always has undefined behaviour, so it allows any target.";
 
+pub(crate) const SOURCE_ALWAYS_POISON: &str =
+    "The source is always poison, so it allows any value.";
+
 /// "1 iteration", "4 iterations".
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -119,7 +119,9 @@ impl<'a> Family<'a> {
                     .into_iter()
                     .map(|lowered| Instance::of_rule(lowered, options))
             });
-            each.map(|instance| Instance { is_marginal: typing.is_marginal, ..instance })
+            let is_marginal = typing.is_marginal;
+            each.zip(0..)
+                .map(|(instance, index)| Instance { is_marginal, is_root: index == 0, ..instance })
                 .collect::<Vec<_>>()
         });
         Level { instances: Box::new(instances), is_sample: level.is_sample }
@@ -130,14 +132,6 @@ impl<'a> Family<'a> {
         let Kind::Rule(rule) = &self.kind else { return None };
         let lowered = rule.lower(&Typings::new(rule).near(8)?, Form::Assumed).into_iter().next()?;
         Some(Instance::of_rule(lowered, &self.options))
-    }
-
-    /// A rule's source against a target that is poison.
-    pub(super) fn against_poison(&self) -> Option<Instance> {
-        let Kind::Rule(rule) = &self.kind else { return None };
-        let lowered =
-            rule.lower(&Typings::new(rule).near(8)?, Form::AgainstPoison).into_iter().next()?;
-        (self.direction == Direction::Forward).then(|| Instance::of_rule(lowered, &self.options))
     }
 
     pub(super) fn prove(&self, budget: &Budget) -> Option<Proof> {

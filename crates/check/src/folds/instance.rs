@@ -12,6 +12,8 @@ pub(crate) struct Instance {
     pub prepared: Prepared,
     /// Some literal fits only as an unsigned number, so the rule makes no claim here.
     pub is_marginal: bool,
+    /// It is the first of its typing, whose warnings are about the rule as it was written.
+    pub is_root: bool,
     /// For a rule, how the IR's values are called in it.
     pub lowered: Option<Lowered>,
 }
@@ -30,7 +32,7 @@ impl Instance {
             },
             ..Request::default()
         };
-        Self { prepared: prepare(&request), is_marginal: false, lowered: None }
+        Self { prepared: prepare(&request), is_marginal: false, is_root: true, lowered: None }
     }
 
     pub fn of_rule(lowered: Lowered, options: &Options) -> Self {

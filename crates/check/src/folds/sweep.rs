@@ -13,8 +13,7 @@ use lockstep_term::{Budget, Solver};
 const READABLE_WIDTH: u32 = 4;
 /// For a proof for every width, in units of about a microsecond.
 const PROOF_EFFORT: u64 = 1_000_000;
-pub(super) const SOURCE_ALWAYS_POISON: &str =
-    "The source is always poison, so it allows any value.";
+
 const LITERALS_FIT: &str = "Each literal fits its type as a signed number.";
 const SAMPLED: &str = "The rule has several open types, and at the larger widths only a sample of their combinations was checked.";
 
@@ -63,9 +62,11 @@ impl<'s, 'a> Sweep<'s, 'a> {
         for width in self.family.widths() {
             let is_covered =
                 proof.as_ref().is_some_and(|proof| width >= proof.from) && !self.held.is_empty();
-            // A proof is still held against the narrowest widths, which costs little and brings the warnings.
+            // A proof is still held against the narrowest widths, which costs little and brings the warnings. One of
+            // those, such as that a shift by 7 is always poison, may end at a larger width.
+            let is_warned = self.common_warnings.iter().flatten().next().is_some();
             match failure {
-                None if is_covered && width > READABLE_WIDTH => break,
+                None if is_covered && width > READABLE_WIDTH && !is_warned => break,
                 Some(_)
                     if width > 2 * READABLE_WIDTH
                         || self.failing.last() >= Some(&READABLE_WIDTH) =>
@@ -117,7 +118,7 @@ impl<'s, 'a> Sweep<'s, 'a> {
                 if proof.as_ref().is_some_and(|proof| proof.skips_marginal) {
                     add(&mut self.assumptions, LITERALS_FIT);
                 }
-                self.warn_of_poison(budget);
+
                 let is_partial = proof.is_none() && (self.is_sample || !self.family.is_finite());
                 let held = if proof.is_some() { Widths::All } else { held.held };
                 Finding {
@@ -198,9 +199,11 @@ impl<'s, 'a> Sweep<'s, 'a> {
                 .assumptions
                 .iter()
                 .for_each(|assumption| add(&mut self.assumptions, assumption));
-            self.common_warnings
-                .get_or_insert_with(|| finding.warnings.clone())
-                .retain(|known| finding.warnings.contains(known));
+            if instance.is_root {
+                self.common_warnings
+                    .get_or_insert_with(|| finding.warnings.clone())
+                    .retain(|known| finding.warnings.contains(known));
+            }
         }
         if has_claim || marginal_holds == Some(true) {
             self.held.push(width);
@@ -209,16 +212,6 @@ impl<'s, 'a> Sweep<'s, 'a> {
             self.own_warnings.push(SAMPLED.into());
         }
         Ok(())
-    }
-
-    fn warn_of_poison(&mut self, budget: &Budget) {
-        let is_warned = self.common_warnings.as_ref().is_some_and(|warnings| !warnings.is_empty());
-        if let Some(instance) = self.family.against_poison().filter(|_| !is_warned)
-            && self.check(&instance, &budget.with_effort(PROOF_EFFORT / 10)).verdict
-                == Verdict::Correct
-        {
-            self.own_warnings.push(SOURCE_ALWAYS_POISON.into());
-        }
     }
 }
 

@@ -14,6 +14,7 @@ use crate::pair::{self, Pair};
 use crate::refine;
 use crate::report::{Reason, Verdict};
 use crate::request::Options;
+use crate::wording::{SOURCE_ALWAYS_POISON, SOURCE_ALWAYS_UNDEFINED};
 
 /// Where `vscale_range` sets no bound, the powers of two up to this are checked.
 const USUAL_VSCALE: u32 = 16;
@@ -199,7 +200,19 @@ impl Variants {
                 finding.detail = format!("With vscale {vscale}: {}", finding.detail);
             }
             match finding.verdict {
-                Verdict::Correct => all = both_correct(all, finding),
+                Verdict::Correct => {
+                    // What is said of the source always must be so in every variant.
+                    let is_lacking = |warning: &&str| {
+                        let has = |it: &Finding| it.warnings.iter().any(|found| found == warning);
+                        !has(&finding) || position > 0 && !has(&all)
+                    };
+                    let lacking: Vec<_> = [SOURCE_ALWAYS_POISON, SOURCE_ALWAYS_UNDEFINED]
+                        .into_iter()
+                        .filter(is_lacking)
+                        .collect();
+                    all = both_correct(all, finding);
+                    all.warnings.retain(|warning| !lacking.contains(&warning.as_str()));
+                }
                 Verdict::Unknown => _ = unknown.get_or_insert(finding),
                 Verdict::Error | Verdict::Incorrect => return finding,
             }

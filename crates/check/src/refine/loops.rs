@@ -10,7 +10,7 @@ use super::queries::{Choices, Layout, Problem};
 use crate::finding::Finding;
 use crate::host::{Progress, Stage};
 use crate::report::{Reason, Verdict};
-use crate::wording::SOURCE_ALWAYS_UNDEFINED;
+use crate::wording::{SOURCE_ALWAYS_POISON, SOURCE_ALWAYS_UNDEFINED};
 
 const ASSUMPTIONS_CONTRADICT: &str =
     "The source's assumptions contradict each other, so any target refines it.";
@@ -289,7 +289,7 @@ impl Prover<'_> {
             .is_some())
     }
 
-    /// A warning, if the source is undefined on every input.
+    /// A warning, if the source is undefined on every input, or never returns anything but poison.
     fn vacuity(&mut self, problem: &Problem) -> Option<&'static str> {
         let (encoding, t) = (problem.encoding, problem.encoding.world.terms);
         let mut is_certain = |condition: Term| {
@@ -305,8 +305,13 @@ impl Prover<'_> {
                     Ok(None)
                 )
         };
-        is_certain(encoding.source.undefined).then(|| {
-            if is_certain(encoding.source.assumption_fails) {
+        let source = &encoding.source;
+        let poison = source.result.iter().map(|lane| lane.poison).reduce(|a, b| t.and(a, b));
+        let poison = t.and(source.returns(), poison.unwrap_or(Term::FALSE));
+        is_certain(t.or(source.undefined, poison)).then(|| {
+            if poison != Term::FALSE && !is_certain(source.undefined) {
+                SOURCE_ALWAYS_POISON
+            } else if is_certain(source.assumption_fails) {
                 ASSUMPTIONS_CONTRADICT
             } else {
                 SOURCE_ALWAYS_UNDEFINED

@@ -115,8 +115,20 @@ fn a_rule_makes_no_claim_where_a_literal_turns_negative_and_says_so() {
 
 #[test]
 fn a_source_that_is_always_poison_is_warned_of() {
-    let found = check(&rule("%r = shl %x, width(%x) | => | %r = 0"), Options::default());
-    assert!(found.warnings[0].contains("always poison"), "{found:?}");
+    let shifted = |amount| {
+        let source = format!("%s = or i8 %y, {amount} | %r = shl i8 %x, %s | ret i8 %r");
+        pair("i8 @(i8 %x, i8 %y)", &source, &source)
+    };
+    for (text, is_warned) in [
+        (rule("%r = shl %x, width(%x) | => | %r = 0"), true),
+        (rule("Pre: C < 0 && C != 1 | %r = shl %x, C | => | %r = 0"), true),
+        (rule("%r = shl %x, 9 | => | %r = shl %x, 9"), false),
+        (shifted(8), true),
+        (shifted(4), false),
+    ] {
+        let warnings = check(&text, without_undef()).warnings;
+        assert_eq!(warnings.iter().any(|it| it.contains("always poison")), is_warned, "{text}");
+    }
 }
 
 #[test]
