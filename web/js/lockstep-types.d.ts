@@ -197,7 +197,7 @@ export type FunctionReport = {
   pass?: string;
   /** For a rule, or with `all_widths`: where it holds. */
   widths: Widths | null;
-  /** The widths at which it was seen to fail, in order. The counterexample is at the last. */
+  /** The widths at which it was seen to fail, in order. The counterexample is at the last. For a correct rule, those at which it makes no claim, as a literal of it becomes negative. */
   failingWidths: Array<number>;
   /** With `suggest`. */
   suggestions: Array<Suggestion>;

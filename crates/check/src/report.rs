@@ -101,7 +101,8 @@ pub struct FunctionReport {
     pub pass: Option<String>,
     /// For a rule, or with `all_widths`: where it holds.
     pub widths: Option<Widths>,
-    /// The widths at which it was seen to fail, in order. The counterexample is at the last.
+    /// The widths at which it was seen to fail, in order. The counterexample is at the last. For a correct rule, those at
+    /// which it makes no claim, as a literal of it becomes negative.
     pub failing_widths: Vec<u32>,
     /// With `suggest`.
     pub suggestions: Vec<Suggestion>,

@@ -30,6 +30,9 @@ impl Coverage {
     /// Keeps what holds in `other` too.
     pub(crate) fn intersect(&mut self, other: Coverage) {
         self.is_partial |= other.is_partial;
+        self.failing.extend(other.failing);
+        self.failing.sort_unstable();
+        self.failing.dedup();
         match (&mut self.held, other.held) {
             (Widths::Listed(ours), Widths::Listed(theirs)) => {
                 ours.retain(|width| theirs.contains(width))

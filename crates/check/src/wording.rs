@@ -20,6 +20,17 @@ pub(crate) fn up_to(bound: u32) -> String {
 }
 
 impl FunctionReport {
+    /// Where it holds: "at widths 1 to 12", "for every width", "for every width but 1".
+    pub fn widths_phrase(&self) -> Option<String> {
+        Some(match (self.widths.as_ref()?, &self.failing_widths[..]) {
+            (Widths::All, failing @ [_, ..]) => {
+                let failing: Vec<String> = failing.iter().map(u32::to_string).collect();
+                format!("{} but {}", Widths::All.phrase(), failing.join(", "))
+            }
+            (held, _) => held.phrase(),
+        })
+    }
+
     /// The verdict in a few words: "Correct up to 4 iterations", "Incorrect: the return values differ".
     pub fn headline(&self) -> String {
         let mut text = String::from(match self.verdict {
@@ -33,8 +44,8 @@ impl FunctionReport {
         } else if self.bidirectional && self.verdict == Verdict::Correct {
             text += " in both directions";
         }
-        match (self.verdict, &self.widths, self.failing_widths.first()) {
-            (Verdict::Correct, Some(widths), _) => text += &format!(" {}", widths.phrase()),
+        match (self.verdict, self.widths_phrase(), self.failing_widths.first()) {
+            (Verdict::Correct, Some(widths), _) => text += &format!(" {widths}"),
             (Verdict::Incorrect, _, Some(width)) => text += &format!(" at width {width}"),
             _ => {}
         }

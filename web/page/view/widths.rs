@@ -31,7 +31,7 @@ fn cells(held: &Widths, failing: &[u32]) -> AnyView {
     };
     let mut summary = format!("It holds {}", held.phrase());
     if !failing.is_empty() {
-        summary += &format!(", and fails {}", Widths::Listed(failing.to_vec()).phrase());
+        summary += &format!(", but fails {}", Widths::Listed(failing.to_vec()).phrase());
     }
     let cells: Vec<_> = (1..=WIDEST_IN_A_ROW).chain([WIDEST]).map(cell).collect();
     view! { <div class="widths" role="img" aria-label=summary>{cells}</div> }.into_any()

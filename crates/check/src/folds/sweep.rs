@@ -23,6 +23,8 @@ pub(crate) struct Sweep<'s, 'a> {
     solver: &'s mut dyn Solver,
     held: Vec<u32>,
     failing: Vec<u32>,
+    /// The widths at which it fails but makes no claim.
+    excused: Vec<u32>,
     bound: Option<u32>,
     assumptions: Vec<String>,
     /// Those that every typing gave, or `None` before the first.
@@ -45,6 +47,7 @@ impl<'s, 'a> Sweep<'s, 'a> {
             solver,
             held: Vec::new(),
             failing: Vec::new(),
+            excused: Vec::new(),
             bound: None,
             assumptions: family.assumptions(),
             common_warnings: None,
@@ -122,7 +125,9 @@ impl<'s, 'a> Sweep<'s, 'a> {
                 let is_partial = proof.is_none() && (self.is_sample || !self.family.is_finite());
                 let held = if proof.is_some() { Widths::All } else { held.held };
                 Finding {
-                    widths: Some(Coverage { held, failing: Vec::new(), is_partial }.into()),
+                    widths: Some(
+                        Coverage { held, failing: self.excused.clone(), is_partial }.into(),
+                    ),
                     ..self.so_far()
                 }
             }
@@ -171,13 +176,14 @@ impl<'s, 'a> Sweep<'s, 'a> {
             let holds = finding.verdict == Verdict::Correct;
             if instance.is_marginal && (holds || !finding.another_solver_may_help()) {
                 marginal_holds = Some(holds && marginal_holds != Some(false));
-                if !holds && !self.assumptions.iter().any(|known| known == LITERALS_FIT) {
-                    self.assumptions.push(LITERALS_FIT.into());
-                    let warning = format!(
+                if !holds {
+                    add(&mut self.assumptions, LITERALS_FIT);
+                }
+                if finding.verdict == Verdict::Incorrect && !self.excused.contains(&width) {
+                    self.excused.push(width);
+                    self.own_warnings.push(format!(
                         "The rule fails at width {width}, where a literal of it becomes negative."
-                    );
-                    self.own_warnings
-                        .extend((finding.verdict == Verdict::Incorrect).then_some(warning));
+                    ));
                 }
                 continue;
             }

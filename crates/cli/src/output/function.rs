@@ -46,7 +46,7 @@ fn alive_tv_lines(function: &FunctionReport) -> Vec<String> {
     let bound = function
         .bound
         .map(|bound| format!(" (up to {bound} iteration{})", if bound == 1 { "" } else { "s" }));
-    let widths = function.widths.as_ref().map(|widths| format!(" ({})", widths.phrase()));
+    let widths = function.widths_phrase().map(|widths| format!(" ({widths})"));
     let bound = widths.unwrap_or_default() + &bound.unwrap_or_default();
     let correct = format!("Transformation seems to be correct!{bound}");
     let error = format!("ERROR: {}", alive_tv_error(function));

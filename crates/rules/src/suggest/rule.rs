@@ -82,13 +82,16 @@ impl Draft {
     }
 
     fn has_substance(&self, judge: &mut dyn Judge) -> bool {
-        let Some(typing) = Typings::new(&self.rule).near(8) else { return false };
-        self.rule.lower(&typing, Form::AgainstPoison).first().is_some_and(|lowered| {
-            let texts = Texts { source: lowered.readable(), target: None };
-            judge
-                .check(&texts, Question::Functions { source: "src", target: "tgt" })
-                .failure()
-                .is_some()
+        // A shift by a large literal gives a value only at the larger widths.
+        let typings = Typings::new(&self.rule);
+        [8, 64].into_iter().filter_map(|width| typings.near(width)).any(|typing| {
+            self.rule.lower(&typing, Form::AgainstPoison).first().is_some_and(|lowered| {
+                let texts = Texts { source: lowered.readable(), target: None };
+                judge
+                    .check(&texts, Question::Functions { source: "src", target: "tgt" })
+                    .failure()
+                    .is_some()
+            })
         })
     }
 

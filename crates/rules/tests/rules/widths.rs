@@ -105,7 +105,9 @@ fn a_counterexample_reads_well_shows_the_constants_and_can_be_run_again() {
 fn a_rule_makes_no_claim_where_a_literal_turns_negative_and_says_so() {
     let found =
         check(&rule("%r = mul %x, 2 | => | %a = ashr 4, 1 | %r = mul %x, %a"), without_undef());
-    assert_eq!(found.verdict, Verdict::Correct);
+    assert_eq!((found.verdict, &found.failing_widths[..]), (Verdict::Correct, &[3][..]));
+    let doubled = check(&rule("%r = add %x, %x | => | %r = shl %x, 1"), Options::default());
+    assert_eq!(doubled.headline(), "Correct for every width but 1");
     assert!(
         found.warnings[0].contains("fails at width 3")
             && found.assumptions.iter().any(|text| text.contains("literal")),
