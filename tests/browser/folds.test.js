@@ -67,6 +67,16 @@ test("a wrong fold becomes a proved, general one by clicks alone, and a click is
   assert.match(await textOf(page, "Source"), /Pre: [^]*C1[^]*C2[^]*=>/);
 });
 
+test("a repair of a pasted diff fills both editors, and the diff stays in its draft", async (t) => {
+  const page = await open(t);
+  await paste(page, "Target", " define i8 @f(i8 %x) {\n-  %r = add i8 %x, 1\n+  %r = add nsw i8 %x, 1\n   ret i8 %r\n }\n");
+  await assertVerdict(page, "incorrect");
+  await suggestion(page, "In the target, drop").click();
+  await assertVerdict(page, "correct");
+  for (const name of ["Source", "Target"]) assert.match(await textOf(page, name), /@f\(i8 %x\) \{\s*%r = add i8 %x, 1\s*ret/);
+  assert.match(await page.evaluate(() => JSON.stringify(localStorage)), /\+ {2}%r = add nsw/);
+});
+
 test("a first visit downloads none of this until it is asked to", async (t) => {
   site.served.length = 0;
   const page = await open(t);

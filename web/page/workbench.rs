@@ -200,18 +200,21 @@ impl Workbench {
 
     pub fn accept(self, suggestion: &Suggestion) {
         let before = self.check.document.get_untracked();
-        let (mut document, editor) = (before.clone(), before.sole_editor().unwrap_or(Side::Source));
-        let (text, file) = document.parts_mut(editor);
-        text.clone_from(&suggestion.source);
-        // A file's name can say whether it holds rules or IR.
-        file.take_if(|_| {
-            matches!(suggestion.kind, SuggestionKind::Generalise | SuggestionKind::GeneralisePair)
-        });
+        let (mut document, sole) = (before.clone(), before.sole_editor());
+        let editor = sole.filter(|_| suggestion.target.is_none()).unwrap_or(Side::Source);
+        document.parts_mut(editor).0.clone_from(&suggestion.source);
         match &suggestion.target {
-            Some(target) => document.target.clone_from(target),
+            Some(target) => (document.target, document.checked) = (target.clone(), Checked::Both),
             None => document.checked = Checked::Only(editor),
         }
-        self.replace(document);
+        let generalises =
+            matches!(suggestion.kind, SuggestionKind::Generalise | SuggestionKind::GeneralisePair);
+        // Where the text takes another form, the user's own stays in its draft, and with it the files' names.
+        if generalises || sole.is_some() && suggestion.target.is_some() {
+            self.start_draft(Document { source_file: None, target_file: None, ..document });
+        } else {
+            self.replace(document);
+        }
         let undo = Action::new("Undo", move || self.replace(before.clone()));
         self.notices.show(Kind::Remark, format!("Applied: {}", suggestion.summary), Some(undo));
     }
