@@ -71,17 +71,13 @@ impl<'a> Opt<'a> {
             let text = self.print(&target, recipe, &self.arguments_of(run))?;
             target = Input::new(format!("{} after {}", source.name, recipe.name), text);
         }
-        Ok(self.request(source, target))
+        Ok(self.request(source, target, recipe))
     }
 
     /// The functions that no pass touched. What opt does to a module merely by reading it is no change.
     pub fn untouched(&self, source: &Input, target: &Input, recipe: &Recipe) -> HashSet<String> {
-        let flags = recipe.runs.iter().flat_map(|run| &run.flags).chain(self.arguments);
-        let flags = flags.filter(|flag| {
-            let name = flag.trim_start_matches('-').split_once('=');
-            name.is_some_and(|(name, _)| READING_FLAGS.contains(&name))
-        });
-        let reprinted = self.print(source, recipe, &flags.cloned().collect::<Vec<_>>());
+        let flags = self.flags_named(&READING_FLAGS, recipe);
+        let reprinted = self.print(source, recipe, &flags);
         let (Ok(before), Ok(after)) =
             (parse_tolerantly(&reprinted.unwrap_or_default()), parse_tolerantly(&target.text))
         else {
@@ -123,7 +119,7 @@ impl<'a> Opt<'a> {
                 Ok(text) => {
                     let name = format!("{} after {} (pass {})", source.name, step.name, index + 1);
                     let before = std::mem::replace(&mut current, Input::new(name, text));
-                    let request = self.request(&before, current.clone());
+                    let request = self.request(&before, current.clone(), recipe);
                     Some(Ok(Link { pass: step.name.clone(), request }))
                 }
                 Err(failure) => {
@@ -132,6 +128,16 @@ impl<'a> Opt<'a> {
                 }
             }
         })
+    }
+
+    fn flags_named(&self, names: &[&str], recipe: &Recipe) -> Vec<String> {
+        let flags = recipe.runs.iter().flat_map(|run| &run.flags).chain(self.arguments);
+        let is_named = |flag: &&String| {
+            flag.trim_start_matches('-')
+                .split_once('=')
+                .is_some_and(|(name, _)| names.contains(&name))
+        };
+        flags.filter(is_named).cloned().collect()
     }
 
     fn arguments_of(&self, run: &Run) -> Vec<String> {
@@ -152,10 +158,15 @@ impl<'a> Opt<'a> {
         self.tool.print(&arrange, &input.name, input.text.as_bytes())
     }
 
-    fn request(&self, source: &Input, target: Input) -> Request {
-        let text = ["triple", "datalayout"]
+    fn request(&self, source: &Input, mut target: Input, recipe: &Recipe) -> Request {
+        let mut text = ["triple", "datalayout"]
             .iter()
             .fold(source.text.clone(), |text, kind| with_setting_of(text, &target.text, kind));
+        for (flag, attribute) in [("mcpu", r#""target-cpu""#), ("mattr", r#""target-features""#)] {
+            if !self.flags_named(&[flag], recipe).is_empty() {
+                blank_if_uniform([&mut text, &mut target.text], attribute);
+            }
+        }
         let (source, options) = (Input::new(&source.name, text), self.options.clone());
         Request { source, target: Some(target), options, ..Request::default() }
     }
@@ -171,6 +182,24 @@ fn with_setting_of(mut source: String, target: &str, kind: &str) -> String {
         None => source.insert_str(0, &format!("target {kind} = {setting} ")),
     }
     source
+}
+
+/// A flag that gives every function an attribute would otherwise look like a pass that adds it.
+fn blank_if_uniform(texts: [&mut String; 2], attribute: &str) {
+    let places = texts.each_ref().map(|text| {
+        let tokens = lockstep_ir::items(text).concat();
+        let found = tokens.windows(3).filter(|it| [it[0].text, it[1].text] == [attribute, "="]);
+        let values: HashSet<&str> = found.clone().map(|it| it[2].text).collect();
+        (values.len() <= 1).then(|| {
+            found.map(|it| it[0].start..it[2].start + it[2].text.len()).collect::<Vec<_>>()
+        })
+    });
+    let [Some(in_source), Some(in_target)] = places else { return };
+    for (text, places) in texts.into_iter().zip([in_source, in_target]) {
+        for place in places {
+            text.replace_range(place.clone(), &" ".repeat(place.len()));
+        }
+    }
 }
 
 /// Where the string of `target KIND = "..."` is, with its quotes.

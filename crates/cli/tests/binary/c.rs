@@ -193,7 +193,10 @@ fn malformed_input_is_an_error_with_its_position() {
     let dir = files(plain, plain);
     dir.write("p.txt", "_ <= _ + 1;\n_ < ;\n");
     assert_eq!(position(&dir.json(&format!("{VERIFY} --patterns p.txt"))), "patterns:2:5");
-    assert_has(first_error(&dir.json("verify a.c b.c --clang ./absent")), &["cannot run ./absent"]);
+    assert_has(
+        first_error(&dir.json("verify a.c b.c --clang ./absent")),
+        &["cannot run ", "/absent: "],
+    );
     assert_has(first_error(&dir.json("verify a.c p.txt")), &["another C file"]);
     assert_has(first_error(&dir.json(&format!("{VERIFY} --backend web"))), &["does not check C"]);
 }
