@@ -23,7 +23,8 @@ struct Outline<'m> {
 }
 
 impl Outline<'_> {
-    fn change_in(&self, new: &Outline) -> Option<Promise> {
+    /// `is_taken` says whether its address may go anywhere.
+    fn change_in(&self, new: &Outline, is_taken: bool) -> Option<Promise> {
         let is_visible = !self.linkage.is_local() || !new.linkage.is_local();
         let is_unnamed = |it: &Outline| it.unnamed_addr == Some(UnnamedAddr::Global);
         let sorted =
@@ -38,7 +39,10 @@ impl Outline<'_> {
             (Promise::Section, sorted(&self.placement.sections) != sorted(&new.placement.sections)),
             (Promise::AddressSpace, self.address_space != new.address_space),
             (Promise::GlobalAlign, new.align < self.align),
-            (Promise::UnnamedAddr, is_visible && is_unnamed(new) && !is_unnamed(self)),
+            (
+                Promise::UnnamedAddr,
+                (is_visible || is_taken) && is_unnamed(new) && !is_unnamed(self),
+            ),
         ];
         changes.into_iter().find(|it| it.1).map(|it| it.0)
     }
@@ -73,7 +77,8 @@ pub(crate) fn may_be_discarded(linkage: Linkage) -> bool {
 }
 
 pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
-    let mut changes = Vec::new();
+    let (mut changes, exposure) = (Vec::new(), Exposure::new(target));
+    let is_taken = |name: &str| target.symbol(name).is_some_and(|it| exposure.is_taken(it));
     let mut add =
         |name: &str, line, promise| changes.push(Change { name: name.to_owned(), line, promise });
     for old in &source.globals {
@@ -94,15 +99,17 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
             .then_some(Promise::Contents)
             .or((old.thread_local != new.thread_local).then_some(Promise::ThreadLocal))
             .or_else(|| {
-                of_global(source, old).change_in(&of_global(target, new)).filter(|_| is_kept)
+                of_global(source, old)
+                    .change_in(&of_global(target, new), is_taken(&old.name))
+                    .filter(|_| is_kept)
             });
         promise.into_iter().for_each(|promise| add(&old.name, old.line, Some(promise)));
     }
-    for new in target
-        .globals
-        .iter()
-        .filter(|it| it.linkage == Linkage::Appending && source.find_global(&it.name).is_none())
-    {
+    for new in target.globals.iter().filter(|it| {
+        (it.linkage == Linkage::Appending
+            || it.placement.sections.iter().any(|it| it.starts_with("section")))
+            && source.find_global(&it.name).is_none()
+    }) {
         add(&new.name, 1, Some(Promise::Contents));
     }
     for (_, old) in source.definitions() {
@@ -110,8 +117,19 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
             .find_function(&old.name)
             .map(|id| target.function(id))
             .filter(|it| !it.is_declaration());
-        let promise = new.and_then(|new| of_function(old).change_in(&of_function(new)));
+        let promise =
+            new.and_then(|new| of_function(old).change_in(&of_function(new), is_taken(&old.name)));
         promise.into_iter().for_each(|promise| add(&old.name, old.line, Some(promise)));
+    }
+    for old in source.functions.iter().filter(|it| it.linkage != Linkage::AvailableExternally) {
+        let new = target.find_function(&old.name).map(|id| target.function(id));
+        let is_own = |it: &Function| it.linkage.is_local();
+        if new.is_some_and(|new| {
+            new.is_declaration() != old.is_declaration()
+                && (is_own(old) || is_own(new) || (old.is_declaration() && is_taken(&old.name)))
+        }) {
+            add(&old.name, old.line, Some(Promise::Linkage));
+        }
     }
     for old in &source.aliases {
         let spelling = |module: &Module, it: &lockstep_ir::Alias| {
@@ -125,7 +143,13 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
             )
         };
         match target.aliases.iter().find(|it| it.name == old.name) {
-            Some(new) if spelling(source, old) != spelling(target, new) => {
+            Some(new)
+                if spelling(source, old) != spelling(target, new)
+                    || !lockstep_ir::same_constant(
+                        (source, &old.target),
+                        (target, &new.target),
+                    ) =>
+            {
                 add(&old.name, old.line, Some(Promise::Contents))
             }
             None if !may_be_discarded(old.linkage) => add(&old.name, old.line, None),
@@ -140,6 +164,28 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
             .cloned()
             .collect::<Vec<_>>()
     };
+    let comdats = |module: &Module| {
+        module
+            .directives
+            .iter()
+            .filter_map(|it| Some(it.strip_prefix('$')?.split_once('=')?))
+            .map(|(name, kind)| (name.trim().to_owned(), kind.trim().to_owned()))
+            .collect::<std::collections::BTreeMap<_, _>>()
+    };
+    let kept = comdats(target);
+    for (name, _) in
+        comdats(source).iter().filter(|(name, kind)| kept.get(*name).is_some_and(|it| it != *kind))
+    {
+        add(name, 1, Some(Promise::Section));
+    }
+    let platform = |module: &Module| {
+        let parts =
+            module.triple.as_ref()?.split('-').filter(|it| !matches!(*it, "" | "unknown" | "pc"));
+        Some(parts.collect::<Vec<_>>().join("-"))
+    };
+    if platform(source).zip(platform(target)).is_some_and(|(old, new)| old != new) {
+        add("target triple", 1, Some(Promise::Contents));
+    }
     if assembly(source) != assembly(target) {
         add("module asm", 1, Some(Promise::Contents));
     }
@@ -148,6 +194,9 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
 
 impl Change {
     pub fn sentence(&self) -> String {
+        if self.name.contains(' ') && self.line == 1 {
+            return format!("The two sides differ in their `{}`.", self.name);
+        }
         let what = match self.promise {
             None => {
                 return format!(

@@ -47,6 +47,22 @@ pub enum ChoiceKind {
     Result,
 }
 
+impl ChoiceKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            ChoiceKind::Undef => "undef",
+            ChoiceKind::Uninitialised => "uninitialised",
+            ChoiceKind::Freeze => "freeze",
+            ChoiceKind::Nan => "nan",
+            ChoiceKind::Zero => "zero",
+            ChoiceKind::Fuse => "fuse",
+            ChoiceKind::Flush => "flush",
+            ChoiceKind::AllocationFails => "allocation_fails",
+            ChoiceKind::Result => "result",
+        }
+    }
+}
+
 /// A choice, under one of its keys.
 #[derive(Clone, Debug)]
 pub struct Choice {
@@ -136,7 +152,15 @@ impl Choices {
     }
 
     /// The value as one use sees it. The inputs in `defined` are known not to be undef.
-    pub fn look(&mut self, t: &Terms, value: &Value, step: Step, defined: InputSet) -> Value {
+    /// `copy` gives the variable to use in place of one.
+    pub fn look(
+        &mut self,
+        t: &Terms,
+        value: &Value,
+        step: Step,
+        defined: InputSet,
+        copy: impl Fn(Term) -> Term,
+    ) -> Value {
         let mut renamed = FxHashMap::default();
         let mut live = Vec::new();
         for &id in &value.undefs {
@@ -147,9 +171,7 @@ impl Choices {
                     continue;
                 }
                 _ if entry.taken => {
-                    renamed
-                        .entry(entry.variable)
-                        .or_insert_with(|| t.var("undef", t.sort(entry.variable)));
+                    renamed.entry(entry.variable).or_insert_with(|| copy(entry.variable));
                 }
                 _ => {}
             }

@@ -36,6 +36,18 @@ impl Executor<'_, '_> {
         {
             self.note(Caveat::LibraryAttributes, Term::TRUE);
         }
+        let stays_convergent = !self.world.source.function().attributes.function.convergent
+            || attributes.function.convergent;
+        let calls_convergent = || {
+            function.instructions.iter().any(|it| {
+                it.opcode.call().is_some() && self.module.call_attributes(it).function.convergent
+            })
+        };
+        if !stays_convergent && calls_convergent() {
+            return Err(self.unsupported(
+                "dropping `convergent` from a function that makes a convergent call",
+            ));
+        }
         self.initialise_constants();
         for (position, input) in self.world.arguments.iter().enumerate() {
             let (ty, attributes) =
@@ -100,8 +112,7 @@ impl Executor<'_, '_> {
         self.write(
             Write::Copy {
                 to: self.whole_block(copy.place().block),
-                block: from.block,
-                offset: from.offset,
+                from: Region::new(from.block, from.offset, size),
             },
             Term::TRUE,
         );
@@ -285,22 +296,24 @@ impl Executor<'_, '_> {
                     )
                 },
             );
-        let implied = dead.iter().filter_map(|&position| {
-            let attributes = self.parameter_attributes(position);
-            let size = Constraints::of_attributes(attributes, self.layout()).dereferenceable;
-            let place =
-                self.outermost_arguments[position].origin.filter(|_| attributes.writable)?;
-            Some((
-                Region::new(place.block, place.offset, self.world.blocks.offset(size)),
-                Term::TRUE,
-            ))
-        });
-        for (region, condition) in writes.chain(implied).collect::<Vec<_>>() {
+        // The source's caller does not depend on any of the object.
+        let whole = dead.iter().filter(|_| self.side == lockstep_model::Side::Source).filter_map(
+            |&position| {
+                let pointer = self.outermost_arguments[position];
+                let block = pointer.origin?.block;
+                Some((
+                    self.whole_block(block),
+                    t.not(t.or(pointer.poison, self.view().is_read_only(block))),
+                ))
+            },
+        );
+        for (region, condition) in writes.chain(whole).collect::<Vec<_>>() {
             self.write(Write::Fill(region, Byte::poison(t)), condition);
         }
     }
 
     pub fn leave(&mut self, returns: Vec<Edge>) {
+        self.site = crate::Site::Entry;
         if let Some(edge) = Edge::join(self.t, &mut self.run.memory.history, returns) {
             self.state = edge.state;
             self.stop_if(Term::TRUE);
@@ -313,10 +326,17 @@ impl Executor<'_, '_> {
             (self.run.result, self.run.result_again) =
                 (looks.next().unwrap_or_default(), looks.next().unwrap_or_default());
         }
+        self.find_twins();
     }
 
     /// Notes that the run has no more events if `condition` holds.
     pub fn stop_if(&mut self, condition: Term) {
+        if self.world.settings.shadows
+            && self.current().is_some_and(|it| it.opcode.call().is_some())
+        {
+            self.run.has_stopped =
+                self.t.or(self.run.has_stopped, self.t.and(self.here(), condition));
+        }
         self.run.event_count =
             self.t.ite(self.t.and(self.here(), condition), self.state.events, self.run.event_count);
     }

@@ -1,12 +1,13 @@
 //! Runs one side symbolically.
 
+use crate::shadow::{Lemmas, Shadow};
 use std::rc::Rc;
 
 use lockstep_ir::{
     DataLayout, Function, FunctionId, Instruction, InstructionId, Module, Opcode, Type,
 };
 use lockstep_model::{Amount, Caveat, Claim, Effect, Enforcement, Promise, Remark, Side};
-use lockstep_term::{Budget, Meter, Sort, Term, Terms};
+use lockstep_term::{Budget, Meter, Term, Terms};
 
 use crate::call::effects::KEY_BITS;
 use crate::call::exceptions::Caught;
@@ -21,12 +22,20 @@ use crate::settings::{Result, Stop};
 use crate::value::{Lane, Value};
 use crate::world::World;
 
+/// The target's run, as the source gets it.
+#[derive(Clone, Copy)]
+pub struct Leader<'e, 'a> {
+    pub run: &'e Run<'a>,
+    /// They are asked only if the settings say that the source shadows the target.
+    pub lemmas: &'e dyn Lemmas,
+}
+
 /// Runs one side. The source is given the target's run, from which it takes the effects of calls that have no place
 /// in the order of events, and the addresses of the locals that callees see.
 pub fn run<'a>(
     world: &World<'a>,
     side: Side,
-    other: Option<&Run<'a>>,
+    leader: Option<Leader<'_, 'a>>,
     loops: &dyn Loops,
     budget: &Budget,
 ) -> Result<Run<'a>> {
@@ -38,7 +47,10 @@ pub fn run<'a>(
         world,
         side,
         module: program.module,
-        other,
+        other: leader.map(|it| it.run),
+        shadow: leader
+            .filter(|_| world.settings.shadows)
+            .map(|it| Shadow::new(world, it.run, it.lemmas)),
         loops,
         run: Run::new(t.zero(KEY_BITS)),
         state: State::start(t, function.parameters.len()),
@@ -47,8 +59,10 @@ pub fn run<'a>(
         line: function.line,
         meter: Meter::new(budget),
         caught: None,
+        loop_depth: 0,
         outermost_arguments: Vec::new(),
     };
+    executor.state.memory.freed_by = world.settings.shadows.then(|| world.effects.initial_key());
     executor.enter()?;
     let returns = executor.run_body()?;
     executor.leave(returns);
@@ -63,11 +77,13 @@ pub(crate) struct Executor<'e, 'a> {
     pub module: &'a Module,
     /// The target's run, while the source is encoded.
     pub other: Option<&'e Run<'a>>,
+    pub shadow: Option<Shadow<'e, 'a>>,
     pub loops: &'e dyn Loops,
     pub run: Run<'a>,
     pub state: State,
     pub frame: Frame<'a>,
     pub site: Site,
+    pub loop_depth: u32,
     pub line: u32,
     pub meter: Meter<'e>,
 
@@ -205,7 +221,8 @@ impl<'e, 'a> Executor<'e, 'a> {
     }
 
     pub fn view(&self) -> View<'_, 'a> {
-        View { world: self.world, side: self.side, memory: &self.run.memory }
+        let leader = self.other.filter(|_| self.shadow.is_some()).map(|it| &it.memory);
+        View { world: self.world, side: self.side, memory: &self.run.memory, leader }
     }
 
     /// The condition under which execution is at this point.
@@ -284,12 +301,13 @@ impl<'e, 'a> Executor<'e, 'a> {
         subject: Term,
         outcome: impl FnOnce(Term) -> Term,
     ) -> Term {
-        let fresh = || self.t.var(format!("{kind:?}").to_lowercase(), Sort::BitVec(width));
         let shared = if kind == ChoiceKind::Nan { self.run.choices.first_nan } else { None };
         // LLVM duplicates operations, although each copy may give another NaN.
         let shared = shared.filter(|_| self.side == Side::Target);
         let is_relaxed = self.world.settings.relaxed.contains(&Caveat::EqualNans);
-        let variable = shared.filter(|_| is_relaxed).unwrap_or_else(fresh);
+        let variable = shared
+            .filter(|_| is_relaxed)
+            .unwrap_or_else(|| self.choice_variable(kind.name(), index as u32, subject, width));
         self.note(Caveat::EqualNans, self.t.bool(shared.is_some()));
         if kind == ChoiceKind::Nan {
             self.run.choices.first_nan.get_or_insert(variable);

@@ -15,12 +15,13 @@ pub mod ops;
 pub mod refinement;
 mod run;
 mod settings;
+pub mod shadow;
 pub mod value;
 mod world;
 
 pub use call::effects::{CallEnding, CallRecord, Effects, non_local_block};
 pub use choice::{Choice, ChoiceKind, Position, Site, Step};
-pub use executor::run;
+pub use executor::{Leader, run};
 pub use flow::turn::{LoopKey, Loops, Turn, Unrolled};
 pub use memory::blocks::{BlockClass, Blocks};
 pub use memory::locals::Local;

@@ -1,8 +1,9 @@
 //! Uses of arguments, results and constants.
 
+use crate::shadow::Purpose;
 use lockstep_ir::{self as ir, Constant, Instruction, Operand, Type};
 use lockstep_model::{Amount, Claim, Promise};
-use lockstep_term::{Bv, Sort, Term};
+use lockstep_term::{Bv, Term};
 
 use crate::choice::{ChoiceKind, Leaf, Position, Step};
 use crate::executor::Executor;
@@ -31,8 +32,14 @@ impl Executor<'_, '_> {
         }
     }
 
-    pub fn operand(&mut self, instruction: &Instruction, position: usize) -> Result<Value> {
+    /// An operand whose value shows in what the function does.
+    pub fn used(&mut self, instruction: &Instruction, position: usize) -> Result<Value> {
         let value = self.definition(&instruction.operands[position])?;
+        Ok(self.share_value(crate::shadow::kind((self.kind_of(instruction), position)), value))
+    }
+
+    pub fn operand(&mut self, instruction: &Instruction, position: usize) -> Result<Value> {
+        let value = self.used(instruction, position)?;
         self.look(&value, Position::Operand(position as u32), false)
     }
 
@@ -54,12 +61,31 @@ impl Executor<'_, '_> {
         }
         self.meter.spend(value.undefs.len() as u64)?;
         let step = Step { site: self.site, position, second_look };
-        Ok(self.run.choices.look(self.t, value, step, self.state.defined_inputs))
+        let (t, world, side, epoch) = (self.t, self.world, self.side, self.state.epoch());
+        let freezes = self.current().is_some_and(|it| it.opcode == ir::Opcode::Freeze);
+        // A frozen value must not share its variable with one that the other side leaves undef.
+        if freezes && world.settings.shadows {
+            self.run.choices.pin(value);
+        }
+        let name = if freezes { "frozen" } else { "undef" };
+        let index = crate::shadow::kind((
+            self.current().map(|it| it.opcode.keyword()),
+            position,
+            second_look,
+        )) as u32;
+        let copy = |subject| {
+            world.common.variable(
+                t,
+                side,
+                Purpose { name, index, subject, width: t.width(subject), epoch },
+            )
+        };
+        Ok(self.run.choices.look(t, value, step, self.state.defined_inputs, copy))
     }
 
     /// Uses a scalar operand for which undef and poison are undefined behaviour.
     pub fn defined_operand(&mut self, instruction: &Instruction, position: usize) -> Result<Lane> {
-        let value = self.definition(&instruction.operands[position])?;
+        let value = self.used(instruction, position)?;
         Ok(self.require_defined(&value, Position::Operand(position as u32), Term::TRUE)?[0])
     }
 
@@ -103,7 +129,8 @@ impl Executor<'_, '_> {
         if input.is_undef != Term::FALSE {
             value.varies_with = input_set(number);
             for (lane, index) in value.lanes.iter_mut().zip(0..) {
-                let variable = self.t.var("undef", self.t.sort(lane.bits));
+                let variable =
+                    self.choice_variable("undef", index, input.is_undef, self.t.width(lane.bits));
                 let leaf =
                     Leaf { kind: ChoiceKind::Undef, index, input: Some((number, input.is_undef)) };
                 value.undefs.push(self.run.choices.leaf(variable, leaf, None));
@@ -162,7 +189,8 @@ impl Executor<'_, '_> {
             }
             Constant::Undef => {
                 for ty in ty.lane_types() {
-                    let variable = t.var("undef", Sort::BitVec(self.world.width(&ty)));
+                    let variable =
+                        self.choice_variable("undef", 0, self.here(), self.world.width(&ty));
                     let leaf = Leaf {
                         kind: ChoiceKind::Undef,
                         index: value.lanes.len() as u32,

@@ -70,8 +70,11 @@ impl<'v, 'a> Sides<'v, 'a> {
         };
         let same_place = t.and(blocks::same(t, a.block, b.block), t.eq(a.offset, b.offset));
         let is_null = t.and(t.not(blocks::is_local(t, a.block)), t.is_zero(source.bits));
-        let address_suffices =
-            t.or_all([blocks::is(t, a.block, NULL), blocks::is(t, b.block, WILDCARD), is_null]);
+        let address_suffices = t.or_all([
+            blocks::is(t, a.block, NULL),
+            t.and(blocks::is(t, b.block, WILDCARD), self.has_partner(a.block)),
+            is_null,
+        ]);
         t.or(same_place, t.and(address_suffices, t.eq(source.bits, target.bits)))
     }
 
@@ -110,8 +113,15 @@ impl<'v, 'a> Sides<'v, 'a> {
         } else {
             Term::FALSE
         };
-        let same =
-            t.and(t.not(target.uninitialised), t.or(dangle, t.and(same_bits, keeps_provenance)));
+        // The two sides go on from a cut with one byte.
+        let is_based_alike = match moment == Moment::Cut && !self.source.world.watched.is_empty() {
+            true => t.or(is(source, WILDCARD), t.eq(source.based_on, target.based_on)),
+            false => Term::TRUE,
+        };
+        let same = t.and(
+            t.not(target.uninitialised),
+            t.or(dangle, t.and_all([same_bits, keeps_provenance, is_based_alike])),
+        );
         let is_lenient = self.source.world.settings.relaxed.contains(&Caveat::Uninitialised);
         let allows_all = t.or(source.poison, t.and(t.bool(is_lenient), source.uninitialised));
         t.or(allows_all, t.and(t.not(target.poison), t.or(source.uninitialised, same)))
@@ -161,7 +171,12 @@ impl<'v, 'a> Sides<'v, 'a> {
                 self.source.reaches(reads, spot.block)
             })?
         };
-        Ok(t.and_all([inputs, large_enough, memory, t.and_all(stand_ins)]))
+        let written = source.blind_writes.iter().map(|writes| {
+            self.lives_agree(&reads.at, &target.reads.at, |spot| {
+                self.source.reaches(writes, spot.block)
+            })
+        });
+        Ok(t.and_all([inputs, large_enough, memory, t.and_all(written), t.and_all(stand_ins)]))
     }
 
     /// Whether the target's memory serves the callee as well as the source's local.
@@ -284,7 +299,12 @@ impl<'v, 'a> Sides<'v, 'a> {
         let start = |block| Spot::new(block, self.source.world.blocks.offset(0));
         for (view, snapshot) in [(self.source, source), (self.target, target)] {
             for free in &view.memory.frees[..snapshot.frees] {
-                if let Freed::Block(block) = free.what {
+                let block = match free.what {
+                    Freed::Block(block) => Some(block),
+                    Freed::Forgotten(_) => Some(view.world.blocks.unknown("block")),
+                    Freed::ByCall { .. } => None,
+                };
+                if let Some(block) = block {
                     let same_life = t.eq(
                         self.source.is_alive(source, block),
                         self.target.is_alive(target, block),
@@ -321,6 +341,41 @@ impl<'v, 'a> Sides<'v, 'a> {
         let writes = [(self.source, source), (self.target, target)]
             .into_iter()
             .flat_map(|(view, at)| view.memory.history.writes(NodeId::default(), at.contents));
+        if let Some(leader) = self.source.leader.filter(|_| self.target.side == Side::Target) {
+            let (block, offset) = *world.common.any_place.get_or_init(|| {
+                (
+                    world.blocks.unknown("block"),
+                    t.var("offset", Sort::BitVec(world.blocks.pointer_bits)),
+                )
+            });
+            let twin = self.source.memory.history.twin(source.contents);
+            let are_twins = twin.is_some() && twin == leader.history.twin(target.contents);
+            let recent = self
+                .source
+                .memory
+                .history
+                .few_writes_apart(t, source.contents, leader, target.contents)
+                .filter(|_| !are_twins);
+            for (region, size) in recent.iter().flatten().copied() {
+                (0..size).for_each(|byte| {
+                    add(Spot { via: None, tag: 0, ..region.spot(t, byte) }, Term::TRUE)
+                });
+            }
+            for block in self.source.memory.locals.iter().map(|local| local.block).chain([block]) {
+                if !(are_twins || recent.is_some()) || self.source.is_private(block) != Term::FALSE
+                {
+                    add(Spot::new(block, offset), t.ult(offset, self.source.size(block)));
+                }
+            }
+            for (taken, write) in writes.filter(|_| matches!(moment, Moment::Return | Moment::Cut))
+            {
+                if let Write::Unwritten(region) = write {
+                    let spot = Spot { via: region.via, ..Spot::new(region.block, offset) };
+                    add(spot, t.and(taken, region.holds(t, spot)));
+                }
+            }
+            return probes;
+        }
         let any_offset = t.var("offset", Sort::BitVec(world.blocks.pointer_bits));
         let any_block = t.var("block", Sort::BitVec(blocks::NON_LOCAL_BITS));
         let mut anywhere = false;
@@ -337,7 +392,7 @@ impl<'v, 'a> Sides<'v, 'a> {
             match greatest_case(t, region.size).filter(|&size| size <= MAX_LISTED_BYTES) {
                 Some(size) => (0..size).for_each(|byte| {
                     add(
-                        region.spot(t, byte),
+                        Spot { tag: 0, ..region.spot(t, byte) },
                         t.and(taken, t.ult(world.blocks.offset(byte), region.size)),
                     )
                 }),

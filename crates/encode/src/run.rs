@@ -42,6 +42,9 @@ pub struct Run<'a> {
     pub freezes_undef: bool,
     pub memory: Memory,
     pub choices: Choices,
+    pub marks: crate::shadow::Marks,
+    /// In a shadowed encoding: some call so far has ended the run.
+    pub has_stopped: Term,
 }
 
 pub struct Visit {
@@ -82,6 +85,8 @@ impl Run<'_> {
             freezes_undef: false,
             memory: Memory::default(),
             choices: Choices::default(),
+            marks: Default::default(),
+            has_stopped: Term::FALSE,
         }
     }
 

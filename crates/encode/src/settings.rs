@@ -29,6 +29,9 @@ pub struct Settings {
     pub opaque: BTreeSet<std::sync::Arc<str>>,
     /// The unsettled points that get their lenient reading.
     pub relaxed: BTreeSet<Caveat>,
+    /// The source runs in the target's [shadow](crate::shadow), and callees may do more than any real one. A proof counts,
+    /// but a model need not be a run.
+    pub shadows: bool,
 }
 
 /// What becomes of calls of the functions that the module defines.

@@ -5,7 +5,7 @@ use lockstep_term::{Term, Terms};
 use crate::choice::UseId;
 
 /// One scalar of a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Lane {
     /// An integer, the pattern of a float, or the address of a pointer.
     pub bits: Term,
@@ -21,7 +21,7 @@ pub struct Lane {
 }
 
 /// Where a pointer points. Its address is the block's base plus the offset.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Origin {
     pub block: Term,
     pub offset: Term,

@@ -26,6 +26,8 @@ pub struct World<'a> {
     pub target: Program<'a>,
     pub globals: Globals<'a>,
     pub slots: LocalSlots,
+    pub tags: crate::memory::tags::Tags,
+    pub common: crate::shadow::Common,
     /// Whether input bytes have a provenance. Without pointers in memory, nothing could tell.
     pub pointers_in_memory: bool,
     /// Whether some access is of a type that does not fill its last byte.
@@ -93,6 +95,8 @@ impl<'a> World<'a> {
             },
             effects: Effects::new(terms, blocks.pointer_bits),
             slots: LocalSlots::new(source, target),
+            tags: Default::default(),
+            common: crate::shadow::Common::new(settings.shadows),
             arguments: Vec::new(),
             settings,
             blocks,

@@ -237,7 +237,12 @@ impl<'a> Matcher<'a> {
             self.queue.push((a, b));
         }
         let at_one_address = a == b && !mine.is_local() && same_address;
-        require(at_one_address || (same_offset && mine.floats()), Flaw::Value, Taint::NONE)
+        let is_part = mine.is_local()
+            && mine.is_hidden()
+            && mine.size != theirs.size
+            && !self.source.is_final;
+        let flaw = if is_part { Flaw::Doubted(Caveat::StandIn) } else { Flaw::Value };
+        require(at_one_address || (same_offset && mine.floats()), flaw, Taint::NONE)
     }
 
     /// One local of the target's may stand for several of the source's, as long as only one of those is alive.

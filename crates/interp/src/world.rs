@@ -148,6 +148,13 @@ impl World {
             let seen_from = if symbol(pair, side, name).is_some() { side } else { other };
             if let Some(found) = symbol(pair, seen_from, name) {
                 describe_symbol(pair.side(seen_from), found, &mut block);
+                // Merging two constants may keep either name.
+                if matches!(found, Symbol::Global(_))
+                    && block.is_constant()
+                    && symbol(pair, Side::Target, name).is_none()
+                {
+                    block.kind = BlockKind::Constant { mergeable: true };
+                }
             }
             block
         };

@@ -22,6 +22,7 @@ pub enum LibraryFunction {
     /// `operator delete`: the pointer, then perhaps a size, an alignment or a tag.
     Delete {
         array: bool,
+        aligned: bool,
     },
     Memcpy,
     Memmove,
@@ -85,8 +86,14 @@ impl LibraryFunction {
     /// The allocator that it belongs to. Memory must be freed by the one that made it.
     pub fn family(self) -> &'static str {
         match self {
-            Self::New { array: false, .. } | Self::Delete { array: false } => "operator new",
-            Self::New { .. } | Self::Delete { .. } => "operator new[]",
+            Self::New { array, aligned, .. } | Self::Delete { array, aligned } => {
+                match (array, aligned) {
+                    (false, false) => "operator new",
+                    (true, false) => "operator new[]",
+                    (false, true) => "aligned operator new",
+                    (true, true) => "aligned operator new[]",
+                }
+            }
             _ => "malloc",
         }
     }
@@ -116,7 +123,7 @@ impl LibraryFunction {
             Self::New { array, .. } => {
                 ("alloc uninitialized", Some((0, None)), if array { "_Znam" } else { "_Znwm" })
             }
-            Self::Delete { array } => ("free", None, if array { "_Znam" } else { "_Znwm" }),
+            Self::Delete { array, .. } => ("free", None, if array { "_Znam" } else { "_Znwm" }),
             Self::Free => ("free", None, "malloc"),
             _ => ("", None, ""),
         };
@@ -177,7 +184,7 @@ impl LibraryFunction {
         let (operator, parameters) = name.strip_prefix("_Z")?.split_at_checked(2)?;
         let array = operator.ends_with('a');
         let new = |aligned, nothrow| Self::New { array, aligned, nothrow };
-        let delete = Self::Delete { array };
+        let delete = Self::Delete { array, aligned: parameters.contains("align_val_t") };
         Some(match operator {
             "nw" | "na" => match parameters.strip_prefix(['m', 'j'])? {
                 "" => (new(false, false), "pz"),

@@ -62,6 +62,8 @@ caveats! {
         NullInOtherSpace "an object at address 0, which only another address space may have";
         StandIn "a local copy that is passed in place of other memory";
         DeadLocal "a pointer to a dead local";
+        OverAligned "an access that needs more alignment than its local is sure to have";
+        SpanningAccess "an access at a fixed address that runs from one object into the next";
         GainedProvenance "a pointer made from an integer, which the target gives a provenance";
         IntegerBasis "which parameter a pointer made from an integer is based on";
         SplitVolatileCopy "a volatile copy that the target makes in other steps";
@@ -75,6 +77,7 @@ caveats! {
         LocalPairing "which of the two sides' local blocks correspond, and when they escape";
         ExposedPointer "a pointer that is exposed as an integer";
         IndirectCallee "which function an indirect call reaches";
+        NewConstant "which constant of the source's a new one stands for";
         SameMemory "which calls see the same memory";
         FreeWithoutWrite "a call that may free memory which it cannot write";
         ChoiceInCallee "a choice inside an inlined callee";
@@ -87,21 +90,25 @@ caveats! {
         DefinedCallees "what the functions that the module defines may do; it vanishes when they are run";
     }
     Assumption {
-        CalleesAgree "A function that both sides call behaves the same for both.";
+        CalleesAgree "A function that both sides call behaves the same for both, and returns no undef.";
         NoAliasShield "A callee does not touch the object behind a `noalias` parameter unless it is given a pointer that is based on it.";
         ResultSlot "A callee does not keep or compare the address of its `sret` argument.";
         StandInMemory "A callee that is given the caller's own memory in place of a new local does not read it before writing it.";
+        CalleeInitialises "A local that a callee may write holds no undef once the callee has returned.";
         DeclaredSize "A global that is only declared has the size of its declared type.";
         OneThread "The function stays on one thread.";
-        NoRace "No other thread writes the memory that is accessed atomically.";
+        NoRace "No other thread reads or writes the memory that is accessed atomically.";
         KeptPromise "The target's {} holds wherever the source's does.";
         LibraryContract "`{}` keeps the contract that the C library gives it.";
         NewSucceeds "`operator new` does not throw.";
-        PowerErrno "`errno` is not read after a `pow` whose exponent or base is a simple constant.";
+        HeapAlignment "The allocator aligns its blocks to 16 bytes.";
+        InBoundsOfInteger "An `inbounds` offset from a pointer that is made from an integer stays within one object.";
+        AddedStore "No other thread accesses memory at a time when only the target writes it.";
         SteadyDenormal "The `dynamic` denormal mode does not change during the function.";
         FloatExceptions "Floating-point exceptions are not observed.";
         PackedPoison "A vector whose lanes share bytes is stored as poison if any lane is.";
         OddSizePoison "Bits that were stored as a type such as `i20` are poison when loaded as another type.";
+        UndefAcrossIterations "Memory that a loop changes holds no undef when an iteration starts, unless it is an uninitialised local.";
         UndefInLoop "A value that is undef in part stays related across iterations if plain and wholly undef values do.";
     }
     Unsettled {
@@ -121,6 +128,7 @@ caveats! {
         Deallocator "freeing memory through the `{}` family";
         SharedAddress "two objects that may share an address";
         InvariantStart "`llvm.invariant.start`";
+        LostLocal "a local whose address others see, and that the target does not have";
         MissingArgument "`va_arg`, for which the caller may have passed nothing";
         UninitialisedString "reading a string or comparing bytes that are not initialised";
         UnknownString "appending to a string of unknown length";

@@ -8,6 +8,8 @@
 //! For that induction to stand, a condition assumes only what comes before it in the source's run, and a choice of the
 //! source's never depends on an iteration that has not begun.
 
+use lockstep_encode::memory::aliasing::ScopeDeclaration;
+use lockstep_encode::memory::history::Write;
 use std::cell::RefCell;
 
 use lockstep_encode::memory::aliasing::AccessRecord;
@@ -22,14 +24,27 @@ use crate::{Check, Encoding, Guess, Obligations, Problem, Proof, Shapes};
 /// How often an encoding may find that its loops change more than it had allowed for.
 const MAX_WIDENINGS: u32 = 12;
 
-/// Answers queries, each under a name that says what it is for.
 pub trait Oracle {
+    /// A model of the query, or `None` if it has none.
     fn solve(
         &mut self,
-        name: &str,
         terms: &Terms,
         query: &Query,
     ) -> std::result::Result<Option<Model>, Unknown>;
+
+    /// The same for one of many small queries, on which it should soon give up.
+    fn solve_briefly(
+        &mut self,
+        terms: &Terms,
+        query: &Query,
+    ) -> std::result::Result<Option<Model>, Unknown>;
+}
+
+/// Whether `failure` can arise where `given` holds.
+#[derive(Clone, Copy)]
+pub struct Question {
+    pub given: Term,
+    pub failure: Term,
 }
 
 /// What the encoding has made of a fact.
@@ -93,6 +108,7 @@ impl<'a> Attempt<'a> {
         problem: &Problem<'a>,
         proof: &Proof,
         shapes: &RefCell<Shapes>,
+        oracle: &mut dyn Oracle,
         budget: &Budget,
     ) -> Result<Self> {
         for _ in 0..MAX_WIDENINGS {
@@ -106,13 +122,12 @@ impl<'a> Attempt<'a> {
             }
             let (rounds, source_start) = (leader.rounds.into_inner(), terms.len());
             let follower = Follower::new(proof, shapes, &target, &rounds, budget);
-            let source =
-                lockstep_encode::run(&world, Side::Source, Some(&target), &follower, budget)?;
+            let (source, local) = crate::follow(&world, &target, &follower, oracle, budget)?;
             let outcome = follower.outcome.into_inner();
             if *shapes.borrow() != assumed {
                 continue;
             }
-            let encoding = Encoding { world, source, target };
+            let encoding = Encoding::of_runs(world, [source, target], local, budget)?;
             let first_access = rounds.first().map_or(usize::MAX, |round| round.first_access);
             let uncovered = uncovered_accesses(&encoding, first_access);
             let attempt = Attempt {
@@ -140,12 +155,14 @@ impl<'a> Attempt<'a> {
 
     /// Whether the standing facts make a proof.
     pub fn check(&self, oracle: &mut dyn Oracle) -> std::result::Result<(), Rejection> {
-        for (condition, formula) in self.conditions().into_iter().filter(|it| it.1 != Term::FALSE) {
-            let name = self.name(condition);
-            let mut refute = |apart| {
-                self.find_model(&name, formula, apart, oracle).map_err(Rejection::Undecided)
-            };
-            if refute(false)?.is_some() && refute(true)?.is_some() {
+        for (condition, question) in self.conditions() {
+            let found = self.encoding.find(question, oracle, |formula, oracle| {
+                match self.find_model(formula, false, oracle)? {
+                    Some(_) => self.find_model(formula, true, oracle),
+                    None => Ok(None),
+                }
+            });
+            if found.map_err(Rejection::Undecided)?.is_some() {
                 return Err(Rejection::Arises(condition));
             }
         }
@@ -153,7 +170,7 @@ impl<'a> Attempt<'a> {
     }
 
     /// All that must not arise, with the source's choices made.
-    pub fn conditions(&self) -> Vec<(Condition, Term)> {
+    pub fn conditions(&self) -> Vec<(Condition, Question)> {
         let (t, encoding) = (self.encoding.world.terms, &self.encoding);
         let mut conditions = Vec::new();
         for cut in &self.outcome.cuts {
@@ -208,7 +225,7 @@ impl<'a> Attempt<'a> {
         conditions
     }
 
-    fn some_fact_fails(&self, cut: &Cut, arrival: &Arrival) -> Term {
+    fn some_fact_fails(&self, cut: &Cut, arrival: &Arrival) -> Question {
         let t = self.encoding.world.terms;
         let used = (0..cut.facts.len()).filter(|&fact| self.is_used(cut, fact));
         self.at(
@@ -218,11 +235,11 @@ impl<'a> Attempt<'a> {
     }
 
     /// The formula, with all that may be assumed at an arrival.
-    fn at(&self, arrival: &Arrival, formula: Term) -> Term {
+    fn at(&self, arrival: &Arrival, formula: Term) -> Question {
         let (t, mut choices) = (self.encoding.world.terms, self.choices.borrow_mut());
         let formula = choices.apply(t, formula);
         if formula == Term::FALSE {
-            return formula;
+            return Question { given: Term::TRUE, failure: formula };
         }
         let invariants = self.outcome.cuts[..arrival.cuts].iter().map(|cut| {
             let assumed = cut
@@ -230,10 +247,10 @@ impl<'a> Attempt<'a> {
                 .iter()
                 .enumerate()
                 .filter(|&(at, fact)| fact.0 == Role::Invariant && self.is_used(cut, at));
-            t.implies(cut.entry.together, t.and_all(assumed.map(|(_, fact)| fact.1)))
+            t.and_all(assumed.map(|(_, fact)| t.implies(cut.entry.together, fact.1)))
         });
         let context = t.and_all([arrival.is_real, self.only_clashes_spoil, t.and_all(invariants)]);
-        t.and(choices.apply(t, context), formula)
+        Question { given: choices.apply(t, context), failure: formula }
     }
 
     fn is_used(&self, cut: &Cut, fact: usize) -> bool {
@@ -252,16 +269,15 @@ impl<'a> Attempt<'a> {
     }
 
     /// A model of a formula in which blocks may overlap, or else lie `apart`.
-    pub fn find_model(
+    fn find_model(
         &self,
-        name: &str,
         formula: Term,
         apart: bool,
         oracle: &mut dyn Oracle,
     ) -> std::result::Result<Option<Model>, Unknown> {
         let (t, formula) = (self.encoding.world.terms, self.placed(formula, apart));
         let is_known = formula == Term::FALSE || self.refuted.borrow().contains(&formula);
-        let model = if is_known { None } else { oracle.solve(name, t, &Query::exists(formula))? };
+        let model = if is_known { None } else { oracle.solve(t, &Query::exists(formula))? };
         self.refuted.borrow_mut().extend(model.is_none().then_some(formula));
         Ok(model)
     }
@@ -349,16 +365,33 @@ impl<'a> Attempt<'a> {
     }
 
     /// What the proof takes for granted beyond what the encoding notes.
-    pub fn assumption(&self) -> Option<Remark> {
-        let carries_undef = self
-            .encoding
-            .target
+    pub fn assumptions(&self) -> Vec<Remark> {
+        let (t, target) = (self.encoding.world.terms, &self.encoding.target);
+        let carries_undef = target
             .choices
             .undefs()
             .iter()
             .any(|(_, leaf, _)| leaf.input.is_some_and(|it| it.0 == u32::MAX));
-        let line = self.rounds.first().filter(|_| carries_undef || self.stores_undef())?.0;
-        Some(Caveat::UndefInLoop.at(Side::Target, line))
+        let is_local = |block| lockstep_encode::memory::blocks::is_local(t, block);
+        let leaves_undef = target.memory.history.all_writes().any(|(_, write)| match write {
+            Write::Copy { to, from } => {
+                is_local(to.block) != Term::TRUE && is_local(from.block) != Term::FALSE
+            }
+            Write::Fill(to, byte) => {
+                is_local(to.block) != Term::TRUE && byte.uninitialised != Term::FALSE
+            }
+            Write::Bytes(to, bytes) => {
+                is_local(to.block) != Term::TRUE
+                    && bytes.iter().any(|it| it.uninitialised != Term::FALSE)
+            }
+            _ => false,
+        });
+        let in_memory = self.stores_undef()
+            || (leaves_undef && self.outcome.cuts.iter().any(|cut| cut.shares_memory));
+        let line = self.rounds.first().map_or(0, |round| round.0);
+        let caveats =
+            [(Caveat::UndefInLoop, carries_undef), (Caveat::UndefAcrossIterations, in_memory)];
+        caveats.into_iter().filter(|it| it.1).map(|it| it.0.at(Side::Target, line)).collect()
     }
 
     /// The phases that have run, each with the lines of its loops in the source and the target.
@@ -388,16 +421,39 @@ impl<'a> Attempt<'a> {
         holds.iter().map(|&holds| choices.apply(t, t.not(holds))).collect()
     }
 
-    /// When the sides meet on this edge and `failure` arises, or else [`Condition::Facts`].
-    pub fn on_edge(&self, phase: usize, edge: Edge, failure: Option<Term>) -> Term {
+    /// Some of these facts that may fail on this edge. There are none only if none can.
+    pub fn failing(
+        &self,
+        (phase, edge): (usize, Edge),
+        facts: &[usize],
+        oracle: &mut dyn Oracle,
+    ) -> std::result::Result<Vec<usize>, Unknown> {
         let (t, Some(cut)) = (self.encoding.world.terms, self.cut(phase)) else {
-            return Term::FALSE;
+            return Ok(Vec::new());
         };
-        let arrival = cut.arrival(edge);
-        failure.map_or_else(
-            || self.some_fact_fails(cut, arrival),
-            |it| self.at(arrival, t.and(arrival.together, it)),
-        )
+        let (arrival, all) = (cut.arrival(edge), self.failures(phase, edge));
+        let facts: Vec<usize> =
+            facts.iter().copied().filter(|&at| all[at] != Term::FALSE).collect();
+        let failures: Vec<Term> = facts.iter().map(|&at| all[at]).collect();
+        let Question { given, failure: together } = self.at(arrival, arrival.together);
+        let whole = t.and_all([given, together, t.or_all(failures.iter().copied())]);
+        let found = if failures.is_empty() {
+            Vec::new()
+        } else if self.encoding.is_asked_locally(whole) {
+            self.encoding.local.suspects(
+                &self.encoding.world,
+                together,
+                &failures,
+                &self.encoding.excluded_by(given),
+                oracle,
+            )?
+        } else {
+            let model = self.find_model(whole, false, oracle)?;
+            (0..facts.len())
+                .filter(|&at| model.as_ref().is_some_and(|it| it.eval_bool(t, failures[at])))
+                .collect()
+        };
+        Ok(found.into_iter().map(|at| facts[at]).collect())
     }
 
     /// The source's loop that a [`Condition::Coverage`] is about.
@@ -427,19 +483,41 @@ fn uncovered_accesses(encoding: &Encoding, first: usize) -> Vec<Term> {
     let has_noalias =
         encoding.world.target.function().attributes.parameters.iter().any(|it| it.noalias);
     let writes = theirs.all.iter().any(|access| access.writes);
-    let declared = |side: Side, scope| {
+    let declarations = |side: Side, scope| {
         let accesses = &encoding.run(side).accesses;
-        let ids = accesses
+        let own = accesses
             .all
             .iter()
             .flat_map(AccessRecord::scopes)
             .find(|&it| it == scope)
             .map(|it| it.scope);
-        t.or_all(accesses.declarations.iter().filter(|it| Some(it.scope) == ids).map(|it| it.taken))
+        accesses.declarations.iter().filter(move |it| Some(it.scope) == own)
+    };
+    // The target's scopes must start afresh wherever the source's do, and before their accesses in that iteration.
+    let is_renewed = |scope| {
+        let is_first = |new: &ScopeDeclaration| {
+            theirs.all[..new.position]
+                .iter()
+                .all(|it| it.epoch != new.epoch || it.scopes().all(|it| it != scope))
+        };
+        let is_in_loop = |it: &&ScopeDeclaration| {
+            it.depth > 0
+                || it.epoch == 0
+                || declarations(Side::Source, scope).all(|it| it.depth == 0)
+        };
+        t.and_all(declarations(Side::Source, scope).filter(is_in_loop).map(|old| {
+            let alike = declarations(Side::Target, scope)
+                .filter(|new| (new.epoch, new.depth) == (old.epoch, old.depth) && is_first(new));
+            t.implies(old.taken, t.or_all(alike.map(|new| new.taken)))
+        }))
     };
     let uncovered = |position: usize| {
         let access = &theirs.all[position];
-        if position < first || !writes || !(has_noalias || access.is_tagged()) {
+        if position < first
+            || access.twin.is_some()
+            || !writes
+            || !(has_noalias || access.is_tagged())
+        {
             return Term::FALSE;
         }
         let (own, region) = (access.metadata, access.region);
@@ -484,10 +562,7 @@ fn uncovered_accesses(encoding: &Encoding, first: usize) -> Vec<Term> {
                 .map(|at| covers(region.spot(t, at).offset, encoding.world.blocks.offset(piece)));
             is_covered = t.or(is_covered, t.and_all(pieces));
         }
-        // The target's scopes must start afresh wherever the source's do.
-        let renewed = access
-            .scopes()
-            .map(|scope| t.implies(declared(Side::Source, scope), declared(Side::Target, scope)));
+        let renewed = access.scopes().map(is_renewed);
         t.and(access.taken, t.not(t.and(is_covered, t.and_all(renewed))))
     };
     (0..theirs.all.len()).map(uncovered).collect()

@@ -33,10 +33,18 @@ impl Encoding<'_> {
                 })
             };
             let mut partners = Vec::new();
-            for source in self.source.calls() {
-                let may_meet = source.index.is_some() == target.index.is_some()
-                    && source.index_range.0 <= target.index_range.1
-                    && target.index_range.0 <= source.index_range.1;
+            // Each event has a number of its own, so one that is plainly the partner is the only one.
+            let is_partner = |it: &&CallRecord| {
+                target.index.is_some() && (it.taken, it.index) == (target.taken, target.index)
+            };
+            let only = self.source.calls().find(is_partner).filter(|_| self.world.settings.shadows);
+            for source in
+                self.source.calls().filter(|it| only.is_none_or(|only| std::ptr::eq(only, *it)))
+            {
+                let may_meet = only.is_some()
+                    || source.index.is_some() == target.index.is_some()
+                        && source.index_range.0 <= target.index_range.1
+                        && target.index_range.0 <= source.index_range.1;
                 let same_callee = self.may_have_same_callee(source, target);
                 let both = || t.and(source.taken, target.taken);
                 if same_callee && source.promises.beyond(&target.promises).is_some() {
@@ -53,6 +61,10 @@ impl Encoding<'_> {
                         Caveat::StrongerCall,
                         t.and_all([t.bool(source.index.is_none()), both(), t.not(correspond)]),
                     );
+                }
+                if source.is_convergent && source.taken != target.taken {
+                    doubt(Caveat::ConvergentCall, correspond);
+                    concern(Promise::Convergent, correspond);
                 }
                 if source.index.is_none() || correspond == Term::FALSE {
                     continue;

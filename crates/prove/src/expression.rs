@@ -14,7 +14,8 @@ use crate::{Comparison, Expr, Operator};
 #[derive(Clone, Default)]
 pub(crate) struct Scope {
     pub variables: BTreeMap<(Side, InstructionId), Vec<Lane>>,
-    pub loaded: BTreeMap<InstructionId, Vec<Lane>>,
+    /// With whether its bytes are initialised.
+    pub loaded: BTreeMap<InstructionId, (Vec<Lane>, Term)>,
 }
 
 pub(crate) struct Evaluator<'s> {
@@ -29,7 +30,7 @@ impl Evaluator<'_> {
         let t = self.t;
         let lane = match expression {
             Expr::Variable(side, id) => return now.variables.get(&(*side, *id)).cloned(),
-            Expr::Loaded(id) => return now.loaded.get(id).cloned(),
+            Expr::Loaded(id) => return Some(now.loaded.get(id)?.0.clone()),
             Expr::Outer(side, operand) => {
                 return Some(
                     self.outer.iter().find(|it| (it.0, &it.1) == (*side, operand))?.2.clone(),

@@ -211,6 +211,8 @@ impl<'a> Encoding<'a> {
         let again = second_looks.iter().take(source.observed_undefs.len()).map(|&(_, again)| again);
         let mut source_choices: Vec<Term> =
             source.choice_variables().chain(addresses).chain(again).collect();
+        let shared: FxHashSet<Term> = target.choice_variables().collect();
+        source_choices.retain(|it| !shared.contains(it));
         source_choices.sort_unstable();
         source_choices.dedup();
         Ok(Obligations {

@@ -1,5 +1,6 @@
 //! What holds of every real arrangement of blocks. Only the blocks that a formula mentions are described.
 
+use lockstep_encode::World;
 use lockstep_term::{Op, Term, Terms};
 use rustc_hash::FxHashSet;
 
@@ -171,6 +172,21 @@ impl Encoding<'_> {
                 apart.push(self.holds_its_initialiser(number));
             }
         }
+        let given = self
+            .world
+            .arguments
+            .iter()
+            .flat_map(|it| &it.lanes)
+            .filter_map(|it| Some(it.origin?.block));
+        for block in given.filter(|block| mentioned.contains(block)) {
+            basic.extend(
+                self.world
+                    .globals
+                    .hidden()
+                    .iter()
+                    .map(|&number| t.not(blocks::is(t, block, number))),
+            );
+        }
         mentioned.sort_unstable();
         mentioned.dedup();
         let extent = |&block: &Term| Extent {
@@ -182,15 +198,7 @@ impl Encoding<'_> {
         };
         let outside: Vec<Extent> = mentioned.iter().map(extent).collect();
         for extent in &outside {
-            let declared = t
-                .as_u64(extent.block)
-                .and_then(|number| blocks.declared.borrow().get(&number).copied());
-            let may_be_null =
-                declared.map_or(blocks.null_is_valid, |declared| declared.may_be_null);
-            basic.extend([
-                extent.fits(t, may_be_null),
-                t.ult(extent.size, blocks.offset(blocks.size_limit())),
-            ]);
+            basic.push(block_fits(&self.world, extent.block));
             apart.push(t.implies(
                 blocks.is_on_heap(extent.block),
                 t.not(blocks.is_read_only(extent.block)),
@@ -292,4 +300,25 @@ impl Encoding<'_> {
             t.implies(is_known, t.and(t.not(input.poison), t.eq(input.bits(t), byte.bits(t))))
         }))
     }
+}
+
+/// What holds of any one block that is not local.
+pub(crate) fn block_fits(world: &World, block: Term) -> Term {
+    let (t, blocks) = (world.terms, &world.blocks);
+    let (base, size, is_null) =
+        (blocks.base(block), blocks.size(block), blocks::is(t, block, NULL));
+    let declared =
+        t.as_u64(block).and_then(|number| blocks.declared.borrow().get(&number).copied());
+    let may_be_null = declared.map_or(blocks.null_is_valid, |declared| declared.may_be_null);
+    let fits =
+        Extent { block, exists: t.not(is_null), base, size, local: None }.fits(t, may_be_null);
+    t.and_all([
+        fits,
+        t.ult(size, blocks.offset(blocks.size_limit())),
+        t.implies(is_null, t.and(t.is_zero(base), t.is_zero(size))),
+    ])
+}
+
+pub(crate) fn local_fits(t: &Terms, local: &Local) -> Term {
+    Extent::of_local((Side::Target, 0), local, local.address).fits(t, false)
 }

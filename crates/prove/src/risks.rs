@@ -1,6 +1,8 @@
 //! What the target may do wrong, where the model cannot tell, and the source does not vouch for it.
 
 use lockstep_encode::ledger::{FloatOperation, Ground, Risk};
+use lockstep_encode::memory::aliasing::AccessRecord;
+use lockstep_encode::memory::history::Write;
 use lockstep_encode::{Local, Result};
 use lockstep_model::{Amount, Caveat, Claim, Effect, Promise, Side};
 use lockstep_term::{Meter, Term};
@@ -24,6 +26,7 @@ impl Encoding<'_> {
         concerns.extend(self.unshared(source.iter().filter(is_mirrored), target, meter)?);
         concerns.extend(self.new_inspections().chain(self.newly_shared_addresses()));
         concerns.extend(self.new_rewrites(meter)?);
+        concerns.extend(self.lost_locals().into_iter().chain(self.new_tags(meter)?));
         concerns.retain(|concern| concern.arises != Term::FALSE);
         Ok(concerns)
     }
@@ -85,6 +88,114 @@ impl Encoding<'_> {
                 line: look.line,
                 arises: look.arises,
             })
+        })
+    }
+
+    /// The source chooses the address of a local that the target lacks, but whoever is shown it may also use it.
+    fn lost_locals(&self) -> Vec<Concern> {
+        let (t, source) = (self.world.terms, &self.source);
+        let is_lost = |it: &&Local| {
+            !it.is_contained && self.target.locals().iter().all(|other| other.block != it.block)
+        };
+        let lost: Vec<&Local> = source.locals().iter().filter(is_lost).collect();
+        if lost.is_empty() {
+            return Vec::new();
+        }
+        let is_seen = |block| self.view(Side::Source).is_on_stack(block) != Term::TRUE;
+        let stored = source.memory.history.all_writes().filter_map(|(_, write)| match write {
+            Write::Bytes(region, bytes) if is_seen(region.block) => {
+                Some(bytes.iter().map(|it| it.word))
+            }
+            _ => None,
+        });
+        let passed = source.calls().flat_map(|it| &it.arguments).filter(|it| it.origin.is_none());
+        let integers: Vec<Term> = passed.map(|it| it.bits).chain(stored.flatten()).collect();
+        let results: Vec<Term> =
+            source.result.iter().filter(|it| it.origin.is_none()).map(|it| it.bits).collect();
+        // A comparison tells too little to make a pointer from.
+        let numbers_in = |roots: Vec<Term>| {
+            let (mut found, mut pending) = (FxHashSet::default(), roots);
+            while let Some(term) = pending.pop() {
+                if t.sort(term) != lockstep_term::Sort::Bool
+                    && found.insert(term)
+                    && !matches!(t.op(term), lockstep_term::Op::Apply(_))
+                {
+                    pending.extend(t.args(term));
+                }
+            }
+            found
+        };
+        let (shown, returned) = (numbers_in(integers), numbers_in(results));
+        let line = self.world.source.function().line;
+        let is_shown = |it: &&Local| {
+            it.choice.is_some_and(|(address, _)| {
+                shown.contains(&address) || (it.on_heap && returned.contains(&address))
+            })
+        };
+        lost.into_iter()
+            .filter(is_shown)
+            .map(|it| Concern {
+                ground: Ground::Caveat(Caveat::LostLocal.at(Side::Source, line)),
+                line,
+                arises: it.exists,
+            })
+            .collect()
+    }
+
+    /// A `!tbaa` tag binds other functions too, so where the source accesses the same byte it must have one as strong.
+    fn new_tags(&self, meter: &Meter) -> Result<Vec<Concern>> {
+        let (t, mut concerns) = (self.world.terms, Vec::new());
+        let originals = &self.source.accesses.all;
+        for access in self.target.accesses.all.iter().filter(|it| it.twin.is_none()) {
+            let (Some(tag), region) = (&access.metadata.tbaa, access.region) else { continue };
+            let is_strong = |it: &&AccessRecord| {
+                it.metadata.tbaa.as_ref().is_some_and(|theirs| theirs.implies(tag))
+            };
+            let is_plain = |it: &&AccessRecord| {
+                (it.region.block, it.region.offset) == (region.block, region.offset)
+            };
+            let has_plain = originals.iter().filter(is_plain).any(|it| is_strong(&it));
+            let (strong, weak): (Vec<_>, Vec<_>) =
+                originals.iter().filter(|it| !has_plain || is_plain(it)).partition(is_strong);
+            if weak.is_empty() || strong.iter().any(|it| is_plain(it) && it.taken == access.taken) {
+                continue;
+            }
+            meter.spend(300 * originals.len() as u64)?;
+            let touches = |all: Vec<&AccessRecord>| {
+                t.or_all(
+                    all.into_iter()
+                        .map(|it| t.and(it.taken, it.region.holds(t, region.spot(t, 0)))),
+                )
+            };
+            let is_private = self.view(Side::Target).is_private(region.block);
+            let arises =
+                t.and_all([access.taken, t.not(is_private), touches(weak), t.not(touches(strong))]);
+            concerns.push(Concern {
+                ground: Ground::Promise(Claim::whole(Promise::Tbaa)),
+                line: access.line,
+                arises,
+            });
+        }
+        Ok(concerns)
+    }
+
+    /// Whether the target may write the caller's memory on a path on which the source does not.
+    pub fn adds_store(&self) -> bool {
+        let t = self.world.terms;
+        let is_shared = |it: &&AccessRecord| {
+            it.writes && lockstep_encode::memory::blocks::is_local(t, it.region.block) != Term::TRUE
+        };
+        let stores = |run: &lockstep_encode::Run| {
+            run.accesses
+                .all
+                .iter()
+                .filter(is_shared)
+                .map(|it| (it.region.block, it.taken))
+                .collect::<FxHashSet<_>>()
+        };
+        let old = stores(&self.source);
+        stores(&self.target).into_iter().any(|(block, taken)| {
+            !old.contains(&(block, taken)) && !old.contains(&(block, Term::TRUE))
         })
     }
 

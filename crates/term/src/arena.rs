@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::rewrite::NormalForms;
+use crate::rewrite::{Groupings, NormalForms};
 use crate::{Args, Bounds, Bv, Node, Op, Sort, Value};
 
 /// A handle to a term in one [`Terms`]. Operands compare less than the terms that use them.
@@ -47,6 +47,7 @@ pub struct Signature {
 pub struct Terms {
     store: RefCell<Store>,
     pub(crate) normal_forms: RefCell<NormalForms>,
+    pub(crate) groupings: RefCell<Groupings>,
     /// How much deeper rules may call rules. This bounds the stack.
     rewrite_depth: Cell<u32>,
 }
@@ -102,6 +103,7 @@ impl Terms {
         let terms = Terms {
             store: RefCell::default(),
             normal_forms: RefCell::default(),
+            groupings: RefCell::default(),
             rewrite_depth: depth.into(),
         };
         terms.value(&Value::Bool(false));
@@ -201,7 +203,7 @@ impl Terms {
             Some(bounds) if bounds.umin == bounds.umax => Some(self.bv(bounds.width, bounds.umin)),
             _ => {
                 self.rewrite_depth.set(depth - 1);
-                let simpler = self.rewrite(op, &node.args);
+                let simpler = self.rewrite(op, &node.args).or_else(|| self.regroup(&node));
                 self.rewrite_depth.set(depth);
                 simpler
             }

@@ -55,6 +55,9 @@ struct Bounded {
 
 impl Prover<'_> {
     pub fn decide(&mut self) -> Finding {
+        if let Some(finding) = self.decide_in_shadow() {
+            return finding;
+        }
         let finding = if self.task.has_loops() {
             self.decide_loops()
         } else {
@@ -77,14 +80,32 @@ impl Prover<'_> {
         self.search(runs).unwrap_or(finding)
     }
 
+    fn decide_in_shadow(&mut self) -> Option<Finding> {
+        let options = self.task.options;
+        let is_unrolled =
+            self.task.has_loops() && options.src_unroll.or(options.tgt_unroll).is_some();
+        if self.task.size() <= SMALL
+            || is_unrolled
+            || options.fail_src_ub
+            || !self.solves_in_process()
+        {
+            return None;
+        }
+        let search = |this: &mut Self, runs| this.briefly(u64::MAX, 0.3, |this| this.search(runs));
+        search(self, NET_RUNS).or_else(|| match self.task.has_loops() {
+            false => self.in_shadow(0.7, |this| this.compare_shadowed(1)),
+            true => self
+                .in_shadow(0.7, Self::prove_loops)
+                .or_else(|| search(self, SEARCH_RUNS))
+                .or_else(|| self.in_shadow(0.5, |this| this.compare_shadowed(2))),
+        })
+    }
+
     fn decide_loops(&mut self) -> Finding {
         let options = self.task.options;
         let is_given = options.src_unroll.is_some() || options.tgt_unroll.is_some();
         let first = options.src_unroll.or(options.tgt_unroll).unwrap_or(1);
-        let size: usize = [self.task.source, self.task.target]
-            .iter()
-            .map(|it| it.function().instructions.len())
-            .sum();
+        let size = self.task.size();
         // Unrolling settles a small pair at once if it is wrong or its trip count is fixed. It is not pressed.
         let shallow = (size <= SMALL || is_given).then(|| {
             self.briefly(DEEPENING_EFFORT, 0.2, |this| {
@@ -223,9 +244,15 @@ impl Prover<'_> {
             let arguments = if with_undef { undef_arguments.clone() } else { Vec::new() };
             let scope = if with_undef { format!("{scope}{WITH_UNDEF}") } else { scope.clone() };
             let loops: [&dyn lockstep_encode::Loops; 2] = [&Unrolled(source), &Unrolled(target)];
-            let encoding =
-                Encoding::new(&terms, &self.task.problem(arguments), loops, &self.budget)
-                    .map_err(|stop| blame_undef(stop.into(), with_undef))?;
+            let (task, budget) = (self.task.problem(arguments), self.budget);
+            let encoding = Encoding::new(
+                &terms,
+                &task,
+                loops,
+                &mut super::proof::Asker { prover: self, effort: u64::MAX },
+                &budget,
+            )
+            .map_err(|stop| blame_undef(stop.into(), with_undef))?;
             self.met.extend(encoding.notes().map(|note| note.remark.caveat));
             self.met.extend(
                 (!encoding.target.accesses.load_clashes.is_empty()).then_some(Caveat::AddedLoad),

@@ -8,6 +8,7 @@ mod loops;
 mod proof;
 mod prover;
 mod queries;
+mod shadow;
 mod witness;
 
 use std::collections::BTreeSet;

@@ -25,6 +25,8 @@ pub(super) struct Task<'a> {
     pub callees: Callees,
     pub opaque: BTreeSet<Arc<str>>,
     pub relaxed: BTreeSet<Caveat>,
+    /// See [`Settings::shadows`].
+    pub shadows: bool,
     /// It is checked on behalf of another pair, so the host is told nothing of its queries.
     pub is_stand_in: bool,
 }
@@ -36,10 +38,17 @@ impl<'a> Task<'a> {
         let [ours, theirs] = [source, target].map(|program| {
             let called =
                 program.function().instructions.iter().filter_map(|it| it.called_function());
+            let has_body = |name: &str| {
+                [source, target].iter().any(|side| {
+                    side.module
+                        .find_function(name)
+                        .is_some_and(|id| !side.module.function(id).is_declaration())
+                })
+            };
             let defined = called
                 .filter(|&id| id != program.id)
                 .map(|id| program.module.function(id))
-                .filter(|it| !it.is_declaration());
+                .filter(|it| has_body(&it.name));
             defined.map(|it| (it.name.clone(), it.ty.to_string())).collect::<BTreeSet<_>>()
         });
         // A callee that only the source has was most likely inlined, and those that the target still calls were not.
@@ -70,6 +79,7 @@ impl<'a> Task<'a> {
             callees,
             opaque,
             relaxed: BTreeSet::new(),
+            shadows: false,
             is_stand_in: false,
         }
     }
@@ -123,6 +133,11 @@ impl<'a> Task<'a> {
         has_loop(self.source) || has_loop(self.target)
     }
 
+    /// The number of instructions on both sides.
+    pub fn size(&self) -> usize {
+        [self.source, self.target].iter().map(|it| it.function().instructions.len()).sum()
+    }
+
     /// Whether the source has any way to end.
     pub fn source_may_end(&self) -> bool {
         self.source.function().instructions.iter().any(|instruction| {
@@ -147,13 +162,14 @@ impl<'a> Task<'a> {
             callees: self.callees,
             opaque: self.opaque.clone(),
             relaxed: self.relaxed.clone(),
+            shadows: self.shadows,
         };
         Problem { source: self.source, target: self.target, settings }
     }
 
     /// Whether its queries mean the same to another solver, which starts from the first reading.
     pub fn is_first_reading(&self) -> bool {
-        self.relaxed.is_empty() && !self.is_stand_in
+        self.relaxed.is_empty() && !self.is_stand_in && !self.shadows
     }
 
     /// What a proof about this encoding takes for granted.
@@ -171,6 +187,7 @@ impl<'a> Task<'a> {
         assumed
             .map(ToString::to_string)
             .chain(practice)
+            .chain(encoding.adds_store().then(|| Caveat::AddedStore.wording().to_owned()))
             .filter(|it| seen.insert(it.clone()))
             .collect()
     }
@@ -221,6 +238,11 @@ impl<'a> Prover<'a> {
         if self.task.is_first_reading() || matches!(progress, Progress::Stage(_)) {
             (self.progress)(progress);
         }
+    }
+
+    /// Whether many small queries are cheap.
+    pub fn solves_in_process(&self) -> bool {
+        self.solver.name() == "builtin"
     }
 
     pub fn start(&mut self, stage: Stage) {

@@ -91,6 +91,26 @@ impl<'e, 'a> Problem<'e, 'a> {
         }
     }
 
+    /// A model in which the blocks lie apart.
+    pub fn find_model(
+        &self,
+        formula: Term,
+        choices: Choices,
+        oracle: &mut dyn lockstep_prove::Oracle,
+    ) -> Result<Option<Model>, Unknown> {
+        let t = self.encoding.world.terms;
+        let loose = self.query(formula, Layout::Loose, choices);
+        let Some(model) = oracle.solve(t, &loose)? else { return Ok(None) };
+        let tidy = self.query(formula, Layout::Tidy, choices);
+        if tidy.formula == loose.formula {
+            return Ok(Some(model));
+        }
+        match oracle.solve(t, &tidy)? {
+            None => oracle.solve(t, &self.query(formula, Layout::Apart, choices)),
+            model => Ok(model),
+        }
+    }
+
     pub fn placement(&self, formula: Term, layout: Layout) -> Placement {
         let inputs =
             if layout == Layout::Loose { Vec::new() } else { self.encoding.input_pointers() };
@@ -257,17 +277,11 @@ impl Prover<'_> {
         formula: Term,
         choices: Choices,
     ) -> Result<Option<Model>, Unknown> {
-        let t = problem.encoding.world.terms;
-        let loose = problem.query(formula, Layout::Loose, choices);
-        let Some(model) = self.solve(t, &loose)? else { return Ok(None) };
-        let tidy = problem.query(formula, Layout::Tidy, choices);
-        if tidy.formula == loose.formula {
-            return Ok(Some(model));
-        }
-        match self.solve(t, &tidy)? {
-            None => self.solve(t, &problem.query(formula, Layout::Apart, choices)),
-            model => Ok(model),
-        }
+        problem.find_model(
+            formula,
+            choices,
+            &mut super::proof::Asker { prover: self, effort: u64::MAX },
+        )
     }
 
     /// Turns a model into a counterexample, looking for another if this one is in doubt.

@@ -237,7 +237,8 @@ impl Reader<'_, '_> {
             let (name, block) = (self.name(number), world.blocks.number(number));
             let (listed, _) = self.offsets(call.key, block);
             let written = listed.into_iter().filter(|&offset| {
-                self.holds(self.at(world.effects.byte_is_written, call.key, block, offset))
+                world.settings.shadows
+                    || self.holds(self.at(world.effects.byte_is_written, call.key, block, offset))
             });
             let at: BTreeMap<_, _> =
                 written.map(|offset| (offset, self.byte(call.key, block, offset, true))).collect();

@@ -69,7 +69,12 @@ pub struct CallRecord {
     pub inaccessible: Option<Term>,
     pub stand_ins: Vec<StandIn>,
     pub is_volatile: bool,
+    pub is_convergent: bool,
+    /// See [`crate::flow::state::State::epoch`].
+    pub epoch: u32,
     pub reads: Reach,
+    /// What it may write, if it may not read all of that.
+    pub blind_writes: Option<Reach>,
     pub promises: Promises,
     /// Those of the call alone, if the rest are in a declaration that the source has too.
     pub promises_at_site: Option<Promises>,
@@ -194,9 +199,13 @@ impl View<'_, '_> {
                 self.block_from_outside(t.apply(world.effects.byte_provenance, &place), Some(at));
             let is_wildcard = t.bit(unknown("byte_is_wildcard", 1), 0);
             byte.provenance = t.ite(is_wildcard, byte.provenance, block);
-            // A pointer in memory is based on a parameter only if that has escaped.
-            let is_untracked = t.bit(unknown("byte_is_untracked", 1), 0);
-            byte.based_on = t.ite(is_untracked, byte.based_on, t.zero(BASED_ON_BITS));
+            // A pointer in memory is based on a watched parameter only if that has escaped.
+            let tag = unknown("byte_based_on", BASED_ON_BITS);
+            let is_barred = world.watched.iter().filter_map(|&position| {
+                let is_it = t.eq(tag, t.bv(BASED_ON_BITS, crate::memory::based_on(position)?));
+                Some(t.and(is_it, t.not(at.escaped_parameters[position])))
+            });
+            byte.based_on = t.ite(t.or_all(is_barred), t.zero(BASED_ON_BITS), tag);
         }
         byte
     }

@@ -42,9 +42,22 @@ impl Executor<'_, '_> {
         self.may_inline(&callee.name)
             && !callee.is_declaration()
             && !self.is_invoking()
+            && !self.world.target.module.find_function(&callee.name).is_some_and(|id| {
+                self.world.target.module.function(id).is_declaration()
+                    && self
+                        .world
+                        .target
+                        .function()
+                        .instructions
+                        .iter()
+                        .any(|it| it.called_function() == Some(id))
+            })
             && !callee.linkage.is_interposable()
             && (&callee.ty, &callee.convention) == (&site.call.ty, &site.call.convention)
             && !callee.ty.variadic
+            && claims_with(&site.call.attributes, &[Enforcement::Identical])
+                .iter()
+                .all(|it| claims_with(&callee.attributes, &[Enforcement::Identical]).contains(it))
             && site.attributes.parameters.iter().all(|attributes| attributes.byval.is_none())
             && if is_recursion { may_recurse } else { self.frame.calls.len() < MAX_INLINING_DEPTH }
     }
@@ -115,10 +128,17 @@ impl Executor<'_, '_> {
         let outer: Vec<_> = outer.collect();
         let calls =
             self.run.events[events..].iter().chain(&self.run.functional_calls[functional..]);
-        let allocates = function
-            .instructions
-            .iter()
-            .any(|it| self.module.library_function(function, it).is_some());
+        let id =
+            self.module.find_function(&function.name).expect("a frame's function is in its module");
+        let allocates =
+            self.module.with_callees(id).into_iter().map(|id| self.module.function(id)).any(
+                |function| {
+                    function
+                        .instructions
+                        .iter()
+                        .any(|it| self.module.library_function(function, it).is_some())
+                },
+            );
         let leaks = |instruction: &lockstep_ir::Instruction| {
             use lockstep_ir::Opcode::{Call, GetElementPtr, Load, Phi, Select, Store};
             let is_pointer = |operand: &lockstep_ir::Operand| {

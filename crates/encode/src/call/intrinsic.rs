@@ -84,6 +84,21 @@ impl<'a> Executor<'_, 'a> {
                     ..MemoryEffects::all(ModRef::NONE)
                 };
                 let noreturn = matches!(intrinsic, Trap | UbsanTrap);
+                let promised = &site.attributes.function;
+                for (promise, _) in [
+                    (Promise::WillReturn, noreturn && promised.willreturn),
+                    (Promise::NoReturn, !noreturn && promised.noreturn),
+                ]
+                .into_iter()
+                .filter(|it| it.1)
+                {
+                    self.doubt_source(promise, Term::TRUE);
+                    self.may_break(
+                        lockstep_model::Claim::whole(promise),
+                        &[self.state.events],
+                        Term::TRUE,
+                    );
+                }
                 return self.call_with_effects(
                     site,
                     FunctionAttributes { memory, noreturn, nounwind: true, ..Default::default() },
@@ -271,7 +286,7 @@ impl<'a> Executor<'_, 'a> {
     }
 }
 
-fn declared_scope(module: &Module, instruction: &Instruction) -> Option<MetadataId> {
+pub(crate) fn declared_scope(module: &Module, instruction: &Instruction) -> Option<MetadataId> {
     let lockstep_ir::Value::Metadata(list) = &instruction.operands[0].value else { return None };
     let Metadata::Node(list) = **list else { return None };
     match module.node(list).members[..] {

@@ -24,6 +24,21 @@ impl<'a> Executor<'_, 'a> {
         let name = instruction.called_function().map_or("", |id| &self.module.function(id).name);
         match function {
             Malloc | Calloc | Realloc | AlignedAlloc | New { .. } => {
+                let memory = site.attributes.function.memory;
+                if memory.inaccessible != ModRef::READ_WRITE
+                    || (function == Realloc
+                        && memory.argument.intersect(site.attributes.parameters[0].access)
+                            != ModRef::READ_WRITE)
+                {
+                    let claim = Claim {
+                        promise: Promise::Memory,
+                        amount: Amount::Excludes(
+                            memory.excluded() | site.attributes.parameters[0].access.excluded(),
+                        ),
+                    };
+                    self.doubt_source(Promise::Memory, Term::TRUE);
+                    self.may_break(claim, &[self.tag(0)], Term::TRUE);
+                }
                 if site.attributes.result.nonnull {
                     self.note(Caveat::NonNullAllocation, Term::TRUE);
                 }
@@ -37,7 +52,13 @@ impl<'a> Executor<'_, 'a> {
                 } else {
                     self.undefined_if(t.not(t.is_zero(pointer.bits)));
                 }
-                self.free(pointer, function, Term::TRUE);
+                let told: Vec<Term> = arguments[1..]
+                    .iter()
+                    .map(|it| it.lanes[0])
+                    .filter(|it| it.origin.is_none())
+                    .map(|it| it.bits)
+                    .collect();
+                self.free(pointer, function, &told, Term::TRUE)?;
                 Ok(Value::default())
             }
             Memcpy | Memmove | Memset => {
@@ -113,7 +134,7 @@ impl<'a> Executor<'_, 'a> {
         site: &CallSite<'a>,
         name: &str,
     ) -> Result<Value> {
-        let (t, operands) = (self.t, site.instruction.arguments());
+        let t = self.t;
         let can_fail =
             matches!(intrinsic, Intrinsic::Sqrt | Intrinsic::Fma) || intrinsic.is_transcendental();
         let own = self.world.source.function().attributes.function.memory;
@@ -124,10 +145,7 @@ impl<'a> Executor<'_, 'a> {
             return self.unknown_call(site);
         }
         let result = self.computed_intrinsic(intrinsic, site, name)?;
-        if intrinsic == Intrinsic::Pow && operands.iter().any(|it| it.as_constant().is_some()) {
-            self.note(Caveat::PowerErrno, Term::TRUE);
-            return Ok(result);
-        }
+
         let format = self.float_context(&site.instruction.ty, Default::default())?.format;
         let inputs: Vec<Term> =
             self.use_arguments(site)?.iter().map(|it| it.lanes[0].loose_number).collect();
@@ -137,6 +155,13 @@ impl<'a> Executor<'_, 'a> {
         let is_wrong = match intrinsic {
             Intrinsic::Sqrt => t.float_lt(format, inputs[0], t.zero(format.width())),
             Intrinsic::Sin | Intrinsic::Cos | Intrinsic::Tan => t.float_is_inf(format, inputs[0]),
+            Intrinsic::Pow
+                if lane.loose_number == inputs[0]
+                    || t.is_const(lane.loose_number)
+                        && !inputs.iter().all(|&it| t.is_const(it)) =>
+            {
+                Term::FALSE
+            }
             _ => t.or(is_nan(lane.loose_number), t.or_all(is_extreme)),
         };
         let fails = t.and_all([
@@ -168,6 +193,7 @@ impl<'a> Executor<'_, 'a> {
             arguments: site.arguments.clone(),
             ..*site
         };
+        self.check_known_call(&site, &Value::default());
         let reads_only = lockstep_ir::ValueAttributes {
             captures: lockstep_ir::Captures::NONE,
             ..Default::default()

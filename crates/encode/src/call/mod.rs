@@ -4,7 +4,7 @@ pub mod attributes;
 pub mod effects;
 pub mod exceptions;
 mod inline;
-mod intrinsic;
+pub(crate) mod intrinsic;
 mod library;
 pub mod promises;
 pub mod stand_in;
@@ -56,6 +56,9 @@ impl<'a> Executor<'_, 'a> {
         if let Some(bundle) = call.bundles.first().filter(|_| !is_assume) {
             return Err(self.unsupported(format!("the operand bundle \"{}\"", bundle.tag)));
         }
+        if call.intrinsic.is_none() {
+            self.share_state(vec![crate::shadow::kind((self.kind_of(instruction), "call"))])?;
+        }
         let mut arguments = Vec::new();
         for ((operand, attributes), position) in
             instruction.arguments().iter().zip(&attributes.parameters).zip(0..)
@@ -64,7 +67,7 @@ impl<'a> Executor<'_, 'a> {
             let value = if operand.ty == lockstep_ir::Type::Metadata {
                 Value::default()
             } else {
-                self.definition(operand)?
+                self.used(instruction, position as usize)?
             };
             let constraints = Constraints::of_attributes(attributes, self.layout());
             arguments.push(self.constrain(
@@ -75,7 +78,8 @@ impl<'a> Executor<'_, 'a> {
             )?);
         }
         let site = CallSite { instruction, call, attributes, arguments };
-        let calls_before = self.run.calls().count();
+        let calls = |this: &Self| this.run.calls().filter(|it| !it.is_volatile).count();
+        let calls_before = calls(self);
         let inlined = instruction.called_function().filter(|&id| self.can_inline(id, &site));
         let result = match (
             call.intrinsic,
@@ -87,7 +91,7 @@ impl<'a> Executor<'_, 'a> {
             (_, _, Some(callee)) => self.inline(callee, &site)?,
             _ => self.unknown_call(&site)?,
         };
-        if self.run.calls().count() == calls_before && inlined.is_none() {
+        if calls(self) == calls_before && inlined.is_none() {
             self.check_known_call(&site, &result);
         }
         let constraints = Constraints::of_attributes(&site.attributes.result, self.layout());
@@ -139,6 +143,7 @@ impl<'a> Executor<'_, 'a> {
         if target.with_callees(new).contains(&self.world.target.id) {
             let function = Arc::make_mut(&mut proved.function);
             (function.willreturn, function.norecurse) = (false, false);
+            (function.mustprogress, function.speculatable) = (false, false);
         }
         attributes.merge(&proved);
     }
@@ -146,7 +151,9 @@ impl<'a> Executor<'_, 'a> {
     /// Holds a call whose meaning is known to the attributes that the meaning does not enforce by itself.
     fn check_known_call(&mut self, site: &CallSite, result: &Value) {
         use Promise::*;
-        self.undefined_if(self.t.bool(site.attributes.function.noreturn));
+        let noreturn = self.t.bool(site.attributes.function.noreturn);
+        self.note_about(lockstep_model::Caveat::AttributeInPart, NoReturn, noreturn);
+        self.undefined_if(noreturn);
         if site.call.intrinsic.is_none()
             && site
                 .instruction

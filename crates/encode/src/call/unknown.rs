@@ -43,6 +43,15 @@ impl<'a> Executor<'_, 'a> {
         let (reads, mut writes, reaches_stack) = self.open_memory(site, &given);
         record.reads = reads;
         self.separate_stand_ins(&mut record, &mut writes);
+        if !writes.is_within(&record.reads) {
+            self.note_about(
+                Caveat::AttributeInPart,
+                "memory that a callee writes and does not read",
+                Term::TRUE,
+            );
+            record.blind_writes = Some(writes.clone());
+        }
+        record.is_convergent = attributes.function.convergent;
         self.record_promises(site, &mut record, reaches_stack);
         if is_event {
             self.number_event(&mut record, memory.inaccessible.write)
@@ -144,6 +153,9 @@ impl<'a> Executor<'_, 'a> {
         let mut reads = self.reach(site, pointers, |access| access.read);
         let mut writes = self.reach(site, pointers, |access| access.write);
         writes.at.escaped = writes.at.writable.clone();
+        for (at, _) in self.world.parameter_blocks(|it| it.noalias && !it.access.write) {
+            writes.at.escaped_parameters[at] = Term::FALSE;
+        }
         // The source is undefined if a callee writes what its `memory` attribute rules out.
         let allowed = self.world.source.function().attributes.function.memory;
         if !allowed.other.write && !allowed.errno.write && memory.any().write {
@@ -233,11 +245,24 @@ impl<'a> Executor<'_, 'a> {
             if self.world.source.function().attributes.function.nofree {
                 reach.only = Some(Vec::new());
             }
-            self.apply_frees(key, reach);
+            self.apply_frees(key, reach, record.index.is_some());
         }
         let after = self.state.memory.clone();
         if !writes.is_empty() {
-            self.write(Write::ByCall { key, reach: writes, after: after.clone() }, Term::TRUE);
+            // What a callee reads is compared, so it may as well get the target's contents on both sides.
+            let overwrites = self.world.settings.shadows
+                && record.index.is_some()
+                && record.blind_writes.is_none();
+            let reached =
+                self.run.memory.locals.iter().map(|it| self.view().reaches(&writes, it.block));
+            self.note(
+                Caveat::CalleeInitialises,
+                if overwrites { self.t.or_all(reached) } else { Term::FALSE },
+            );
+            self.write(
+                Write::ByCall { key, reach: writes, after: after.clone(), overwrites },
+                Term::TRUE,
+            );
         }
         for stand_in in record.stand_ins.iter().filter(|it| it.is_written).cloned() {
             self.write(Write::ByCallInstead { key, stand_in, after: after.clone() }, Term::TRUE);
@@ -396,6 +421,9 @@ impl<'a> Executor<'_, 'a> {
             inaccessible: None,
             stand_ins: Vec::new(),
             is_volatile: false,
+            is_convergent: false,
+            blind_writes: None,
+            epoch: self.state.epoch(),
             reads: Reach::nothing(self.state.memory.clone()),
             promises: Promises::default(),
             promises_at_site: None,
@@ -418,6 +446,9 @@ impl<'a> Executor<'_, 'a> {
     /// The key of the first call with the same inputs: one of the target's that equals or else refines this one, or an earlier one of this side.
     fn functional_key(&mut self, record: &CallRecord) -> Result<Term> {
         let t = self.t;
+        if self.world.settings.shadows {
+            return self.proved_key(record);
+        }
         let (mut candidates, is_ambiguous) = self.twins_in_target(record)?;
         self.note(Caveat::AmbiguousCall, is_ambiguous);
         if !record.reads.is_empty() && !self.run.functional_calls.is_empty() {
@@ -443,12 +474,50 @@ impl<'a> Executor<'_, 'a> {
             }))
     }
 
+    /// The key of the target's calls that lemmas show to refine this one.
+    fn proved_key(&self, record: &CallRecord) -> Result<Term> {
+        const MOST_TRIED: usize = 4;
+        let (t, own, mut key) = (self.t, self.view(), self.world.effects.fresh_functional_key());
+        let Some(other) = self.other else { return Ok(key) };
+        let sides = Sides::new(
+            own,
+            View { side: Side::Target, memory: &other.memory, leader: None, ..own },
+            &self.meter,
+        );
+        let mut calls: Vec<_> = other
+            .functional_calls
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| {
+                (&it.signature, it.callee) == (&record.signature, record.callee)
+                    && it.epoch <= record.epoch
+            })
+            .collect();
+        calls.sort_by_key(|(at, it)| {
+            (
+                it.arguments != record.arguments,
+                it.taken != record.taken,
+                at.abs_diff(self.run.functional_calls.len()),
+            )
+        });
+        for (_, call) in calls.into_iter().take(MOST_TRIED) {
+            let differs = t.not(sides.call_is_refined(record, call)?);
+            if self.rule_out(t.and_all([record.taken, call.taken, differs])) {
+                if self.rule_out(t.and(record.taken, t.not(call.taken))) {
+                    return Ok(call.key);
+                }
+                key = t.ite(call.taken, call.key, key);
+            }
+        }
+        Ok(key)
+    }
+
     /// The keys of the target's calls that may stand for this one, best first, and when the choice among them is arbitrary.
     fn twins_in_target(&self, record: &CallRecord) -> Result<(Vec<(Term, Term)>, Term)> {
         let (t, own, Some(other)) = (self.t, self.view(), self.other) else {
             return Ok((Vec::new(), Term::FALSE));
         };
-        let theirs = View { side: Side::Target, memory: &other.memory, ..own };
+        let theirs = View { side: Side::Target, memory: &other.memory, leader: None, ..own };
         let (forward, backward) =
             (Sides::new(own, theirs, &self.meter), Sides::new(theirs, own, &self.meter));
         let mut refining = Vec::new();
@@ -456,7 +525,13 @@ impl<'a> Executor<'_, 'a> {
         // Where a comparison looks at one byte only, the solver could pass any call off as the twin, so the likeliest comes first.
         calls.sort_by_key(|&(position, _)| position.abs_diff(self.run.functional_calls.len()));
         for (_, call) in calls {
-            let refines = t.and(call.taken, forward.call_is_refined(record, call)?);
+            // What an iteration that has not begun passes may vary, so it cannot refine one fixed poison.
+            let is_fixed = if call.epoch > record.epoch {
+                backward.call_is_refined(call, record)?
+            } else {
+                Term::TRUE
+            };
+            let refines = t.and_all([call.taken, is_fixed, forward.call_is_refined(record, call)?]);
             refining.extend((refines != Term::FALSE).then_some((refines, call)));
         }
         refining.sort_by_key(|&(refines, call)| refines != call.taken);
@@ -478,7 +553,7 @@ impl<'a> Executor<'_, 'a> {
         Ok((twins, is_ambiguous))
     }
 
-    fn apply_frees(&mut self, key: Term, reach: Reach) {
+    fn apply_frees(&mut self, key: Term, reach: Reach, is_event: bool) {
         let t = self.t;
         for position in 0..self.state.memory.alive.len() {
             let local = &self.run.memory.locals[position];
@@ -489,6 +564,12 @@ impl<'a> Executor<'_, 'a> {
             ]);
             self.state.memory.alive[position] =
                 t.and(self.state.memory.alive[position], t.not(frees));
+        }
+        if is_event && let Some(freed_by) = &mut self.state.memory.freed_by {
+            if !reach.is_empty() && reach.only != Some(Vec::new()) {
+                *freed_by = key;
+            }
+            return;
         }
         let reaches_any = t.bool(!reach.is_empty());
         self.record_free(Freed::ByCall { key, reach }, reaches_any);
@@ -506,7 +587,14 @@ impl<'a> Executor<'_, 'a> {
             || inner.nounwind && !self.is_invoking()
             || (own.nounwind && !self.is_invoking());
         let code = |ending: CallEnding| t.bv(2, ending as u128);
-        if callee.speculatable && !is_event {
+        // A recursion must not vouch for its own end.
+        let checked = self.world.program(self.side).id;
+        let recurses = (own.mustprogress || callee.speculatable)
+            && site
+                .instruction
+                .called_function()
+                .is_some_and(|id| self.module.with_callees(id).contains(&checked));
+        if callee.speculatable && !is_event && !recurses {
             return code(CallEnding::Returns);
         }
         let mut ending = self.world.effects.uninterpreted("ending", &[key], 2);
@@ -523,7 +611,13 @@ impl<'a> Executor<'_, 'a> {
             CallEnding::ALL.map(|case| t.eq(ending, code(case)));
         let ruled_out = [
             (returns, callee.noreturn),
-            (hangs, callee.willreturn || own.willreturn || inner.willreturn),
+            (
+                hangs,
+                callee.willreturn
+                    || own.willreturn
+                    || inner.willreturn
+                    || (callee.mustprogress && !callee.memory.any().write),
+            ),
             (unwinds, cannot_unwind),
         ];
         self.undefined_if(t.or(
@@ -535,6 +629,11 @@ impl<'a> Executor<'_, 'a> {
         if !is_event {
             self.note(Caveat::PureCallUnwinds, t.and(unwinds, t.bool(!cannot_unwind)));
         }
+        self.may_break(
+            Claim::whole(Promise::MustProgress),
+            &[key],
+            t.and(hangs, t.bool(recurses && own.mustprogress)),
+        );
         self.stop_if(hangs);
         if !cannot_unwind {
             self.raise(key, unwinds);

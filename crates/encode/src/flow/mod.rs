@@ -65,7 +65,9 @@ impl<'a> Executor<'_, 'a> {
 
     fn take_edges(&mut self, walk: &mut Walk, block: BlockId) -> Option<State> {
         let edges = std::mem::take(&mut walk.pending[block.index()]);
-        Edge::join(self.t, &mut self.run.memory.history, edges).map(|edge| edge.state)
+        let joined = Edge::join(self.t, &mut self.run.memory.history, edges);
+        self.find_twins();
+        joined.map(|edge| edge.state)
     }
 
     fn run_block(&mut self, walk: &mut Walk, block: BlockId, state: State) -> Result<()> {
@@ -90,6 +92,7 @@ impl<'a> Executor<'_, 'a> {
     ) -> Result<Vec<(Vec<Term>, BlockId)>> {
         let function = self.frame.function;
         self.state = state;
+        self.share_block(block)?;
         self.frame.visit = self.run.visits.len() as u32;
         self.run.visits.push(Visit {
             block: self.frame.is_outermost().then_some(block),
@@ -106,6 +109,11 @@ impl<'a> Executor<'_, 'a> {
                 let value = held.value.clone();
                 let lanes = self.apply_result_flags(&phi.ty, phi.flags.fast_math, value.lanes)?;
                 self.state.set(id, Value { lanes, ..value });
+            }
+            if let Some(held) =
+                self.state.registers.get(&id).filter(|_| self.world.settings.shadows)
+            {
+                self.define(id, held.value.clone());
             }
         }
         let Some((&terminator, body)) = rest.split_last() else { return Ok(Vec::new()) };

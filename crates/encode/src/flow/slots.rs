@@ -16,6 +16,7 @@ use crate::value::Value;
 impl Executor<'_, '_> {
     /// Gives an instruction its result.
     pub fn define(&mut self, id: InstructionId, value: Value) {
+        let value = self.share_value(self.kind_of(self.frame.function.instruction(id)), value);
         if self.frame.plan.is_register(id) {
             self.state.set(id, value);
         } else {

@@ -60,6 +60,11 @@ impl State {
         }
     }
 
+    /// One more than the number of the latest cut that a run may have passed, or 0.
+    pub fn epoch(&self) -> u32 {
+        self.event_range.1 / super::turn::EVENTS_PER_CUT
+    }
+
     /// The condition under which a run is in this state.
     pub fn taken(&self, t: &Terms) -> Term {
         t.and(self.reached, self.running)

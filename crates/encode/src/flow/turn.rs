@@ -23,7 +23,7 @@ use crate::value::{Lane, Value};
 use crate::world::{Input, accessed_type};
 
 /// Each cut numbers its events from its own multiple of this.
-const EVENTS_PER_CUT: u32 = 1 << 12;
+pub(super) const EVENTS_PER_CUT: u32 = 1 << 12;
 const MAX_CUTS: u32 = 1 << 9;
 
 /// One loop of one activation.
@@ -56,9 +56,12 @@ pub struct Unrolled(pub u32);
 impl Loops for Unrolled {
     fn drive(&self, turn: &mut Turn, mut head: State) -> Result<()> {
         for iteration in 0..=self.0 {
-            let before = (iteration == 0).then(|| head.clone());
+            let choices = |turn: &Turn| turn.run().choice_variables().count();
+            let before = (iteration == 0).then(|| (head.clone(), choices(turn)));
             let Some(back) = turn.iterate(head)? else { return Ok(()) };
-            before.iter().for_each(|before| turn.note_spinning(before, &back));
+            if let Some((before, _)) = before.filter(|it| it.1 == choices(turn)) {
+                turn.note_spinning(&before, &back);
+            }
             head = back;
         }
         turn.cut_off(&head);
@@ -138,8 +141,10 @@ impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
 
     /// Runs from the head until the head is reached again, and gives the state there.
     pub fn iterate(&mut self, head: State) -> Result<Option<State>> {
+        self.executor.loop_depth += 1;
         self.executor.run_block(self.walk, self.region.head, head)?;
         self.executor.run_parts(self.walk, &self.region.body)?;
+        self.executor.loop_depth -= 1;
         Ok(self.executor.take_edges(self.walk, self.region.head))
     }
 
@@ -187,6 +192,19 @@ impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
         let result = work(executor);
         std::mem::swap(&mut executor.state, state);
         result
+    }
+
+    /// Says whether the source tries lemmas from now on, and gives whether it did.
+    pub fn try_lemmas(&mut self, tries: bool) -> bool {
+        self.executor
+            .shadow
+            .as_mut()
+            .is_some_and(|shadow| std::mem::replace(&mut shadow.tries_lemmas, tries))
+    }
+
+    /// Lets the source take over the state in which the target comes to a head.
+    pub fn share(&mut self, state: &mut State) -> Result<()> {
+        self.at(state, |executor| executor.share_state(vec![crate::shadow::kind("head")]))
     }
 
     /// What a use of one of the variables sees.
@@ -279,6 +297,23 @@ impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
         if number >= MAX_CUTS || events >= EVENTS_PER_CUT {
             return Err(self.executor.too_large("the number of loops and calls"));
         }
+        let (function, module) = (self.function(), self.executor.module);
+        let instructions = |block: BlockId| {
+            function.block(block).instructions.iter().map(|&id| function.instruction(id))
+        };
+        if instructions(self.region.head).any(|it| matches!(it.opcode, Opcode::LandingPad { .. })) {
+            return Err(self.executor.unsupported("a loop that starts with a landing pad"));
+        }
+        // Earlier iterations may have started the source's scopes afresh.
+        let declarations =
+            self.region.blocks.iter().flat_map(|&block| instructions(block)).filter(|it| {
+                self.executor.side == Side::Source
+                    && it.opcode.call().and_then(|call| call.intrinsic)
+                        == Some(ir::Intrinsic::NoAliasScopeDecl)
+            });
+        let renewed: Vec<_> = declarations
+            .filter_map(|it| crate::call::intrinsic::declared_scope(module, it))
+            .collect();
         let key = self.executor.world.effects.numbered_key(KeyKind::Loop, number);
         (state.events, state.event_range) =
             (t.bv(KEY_BITS, first_event.into()), (first_event, first_event));
@@ -286,11 +321,19 @@ impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
             state.inaccessible = key;
         }
         self.at(state, |executor| {
+            let depth = std::mem::replace(&mut executor.loop_depth, 0);
+            renewed.into_iter().for_each(|scope| executor.declare_scope(scope));
+            executor.loop_depth = depth;
             if memory.outside || !memory.locals.is_empty() {
                 let at = executor.state.memory.clone();
                 executor.write(Write::Forget { key, what: memory.clone(), at }, Term::TRUE);
             }
             executor.record_free(Freed::Forgotten(key), t.bool(memory.frees));
+            if memory.calls_free
+                && let Some(freed_by) = &mut executor.state.memory.freed_by
+            {
+                *freed_by = key;
+            }
             for (alive, local) in
                 executor.state.memory.alive.iter_mut().zip(&executor.run.memory.locals)
             {

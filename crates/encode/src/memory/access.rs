@@ -1,6 +1,7 @@
 //! When an access is allowed.
 
 use lockstep_ir::{Instruction, InstructionMetadata, MemoryEffects, ModRef, ValueAttributes};
+use lockstep_model::Caveat;
 use lockstep_model::{Amount, Claim, Promise};
 use lockstep_term::Term;
 
@@ -42,11 +43,20 @@ impl<'a> Executor<'_, 'a> {
             |_, local| match local.align {
                 align if touch.align <= align => is_aligned(t, place.offset, touch.align),
                 // Some placement of a stack block misaligns any fixed offset.
-                _ if t.is_const(place.offset) && !local.on_heap => Term::FALSE,
+                _ if t.is_const(place.offset)
+                    && !local.on_heap
+                    && local.is_contained
+                    && !local.is_inspected =>
+                {
+                    Term::FALSE
+                }
                 _ => is_aligned(t, touch.pointer.bits, touch.align),
             },
             |_| is_aligned(t, touch.pointer.bits, touch.align),
         );
+        let is_over_aligned =
+            |_, local: &super::Local| t.bool(!local.on_heap && touch.align > local.align);
+        let is_over_aligned = view.per_block(place.block, is_over_aligned, |_| Term::FALSE);
         let read_only = if touch.writes { view.is_read_only(place.block) } else { Term::FALSE };
         let is_alive = view.is_alive(&self.state.memory, place.block);
         let is_usable = match touch.kind {
@@ -60,6 +70,9 @@ impl<'a> Executor<'_, 'a> {
             t.and_all([t.not(touch.pointer.poison), aligned, t.or(is_volatile, is_memory)]);
         self.undefined_if(t.and(touch.condition, t.not(allowed)));
         let condition = t.and(touch.condition, t.implies(is_volatile, is_memory));
+        let is_fixed =
+            t.bool(self.side == lockstep_model::Side::Source && t.is_const(place.offset));
+        self.note(Caveat::OverAligned, t.and_all([is_fixed, condition, is_over_aligned]));
         let subject = [touch.pointer.bits, touch.size];
         self.keep_promises(place, touch.writes, condition);
         self.carry_metadata(&subject, condition);
@@ -71,6 +84,17 @@ impl<'a> Executor<'_, 'a> {
         }
         for &position in &self.world.watched {
             let initialises = !self.parameter_attributes(position).initializes.is_empty();
+            if initialises && !touch.writes {
+                let is_untracked = t.and(
+                    self.may_be_based_on(place, position),
+                    t.not(self.is_based_on(place, position)),
+                );
+                self.may_break(
+                    Claim::whole(Promise::Initializes),
+                    &subject,
+                    t.and(condition, is_untracked),
+                );
+            }
             if initialises && touch.writes && (is_atomic || touch.kind == TouchKind::Volatile) {
                 let through_it = t.and(condition, self.may_be_based_on(place, position));
                 self.may_break(Claim::whole(Promise::Initializes), &subject, through_it);
@@ -79,6 +103,7 @@ impl<'a> Executor<'_, 'a> {
         let region = Region {
             align: touch.align,
             via: self.world.tells_routes_apart().then_some(place.based_on),
+            tag: self.world.tags.number(touch.metadata.tbaa.as_ref()),
             ..Region::new(place.block, place.offset, touch.size)
         };
         self.record_access(region, place.based_on, Touch { condition, ..touch })?;
@@ -153,9 +178,9 @@ impl<'a> Executor<'_, 'a> {
     /// A write that the parameter's `dead_on_return` or `dead_on_unwind` may turn into poison.
     pub fn may_write_dead_memory(&mut self, position: usize, subject: &[Term], condition: Term) {
         let subject = [subject, &[self.tag(position)]].concat();
-        // `writable` counts as a write of the object, which the source then gives up too.
+        // The source gives up all of the object.
         let original = &self.world.source.function().attributes.parameters[position];
-        let given_up = original.claims().ok().filter(|_| original.writable).unwrap_or_default();
+        let given_up = original.claims().unwrap_or_default();
         for claim in self.parameter_attributes(position).claims().unwrap_or_default() {
             if matches!(claim.promise, Promise::DeadOnReturn | Promise::DeadOnUnwind)
                 && !claim.is_covered_by(&given_up)

@@ -1,7 +1,10 @@
 //! Pairs of accesses that `noalias`, `!tbaa` and alias scopes make undefined.
 
+use crate::ledger::{Ground, Note, Risk};
+use crate::{Run, World};
 use lockstep_ir::{AliasScope, InstructionMetadata, MetadataId};
 use lockstep_model::{Caveat, Claim, Promise, Side};
+use lockstep_term::Meter;
 use lockstep_term::{Sort, Term, Terms};
 
 use super::blocks::{self, BASED_ON_UNKNOWN, overlap};
@@ -25,12 +28,15 @@ pub struct AccessRecord<'a> {
     pub based_on: Term,
     pub escaped_parameters: Vec<Term>,
     pub writes: bool,
+    pub epoch: u32,
     pub line: u32,
     /// Whether it is a load of the target's, whose clashes are kept apart. See [`LoadClash`].
     pub is_forgivable: bool,
     /// The variable that makes its result poison, if such clashes are forgiven.
     pub spoiled: Option<Term>,
     pub metadata: &'a InstructionMetadata,
+    /// In a shadowed encoding, the position of the other side's access that is the same.
+    pub twin: Option<usize>,
 }
 
 /// A load of the target's that breaks an aliasing rule. That is undefined if the source makes the load too. LLVM
@@ -47,9 +53,18 @@ pub struct ScopeDeclaration {
     pub scope: MetadataId,
     /// How many accesses came before it.
     pub position: usize,
+    /// See [`crate::flow::state::State::epoch`].
+    pub epoch: u32,
+    /// How many loops are around it.
+    pub depth: u32,
 }
 
 impl<'a> AccessRecord<'a> {
+    fn may_clash(&self, world: &World, side: Side) -> bool {
+        self.is_tagged()
+            || world.program(side).function().attributes.parameters.iter().any(|it| it.noalias)
+    }
+
     pub fn is_tagged(&self) -> bool {
         self.metadata.tbaa.is_some() || self.scopes().next().is_some()
     }
@@ -73,12 +88,13 @@ impl<'a> AccessRecord<'a> {
 
 impl Accesses<'_> {
     /// Whether the metadata of the access at `position` and of a later one say that they do not overlap.
-    fn are_kept_apart(&self, t: &Terms, position: usize, later: &AccessRecord) -> Term {
-        let earlier = &self.all[position];
+    fn are_kept_apart(&self, t: &Terms, position: usize, end: usize) -> Term {
+        let (earlier, later) = (&self.all[position], &self.all[end]);
         if earlier.metadata.may_alias(later.metadata) {
             return Term::FALSE;
         }
-        let between = self.declarations.iter().filter(|it| it.position > position);
+        let between =
+            self.declarations.iter().filter(|it| (position + 1..=end).contains(&it.position));
         let renewals: Vec<_> =
             between.filter(|it| earlier.scopes().any(|own| own.scope == it.scope)).collect();
         // The metadata without the scopes that are renewed, if every declaration runs.
@@ -105,49 +121,97 @@ impl<'a> Executor<'_, 'a> {
         touch: Touch<'a>,
     ) -> Result<()> {
         let t = self.t;
-        let exclusive: Vec<usize> = self
-            .world
-            .watched
-            .iter()
-            .copied()
-            .filter(|&at| self.parameter_attributes(at).noalias)
-            .collect();
+
         let mut later = AccessRecord {
             taken: t.and(self.here(), touch.condition),
             region,
             based_on,
             escaped_parameters: self.state.memory.escaped_parameters.clone(),
             writes: touch.writes,
+            epoch: self.state.epoch(),
             line: self.line,
             is_forgivable: self.side == Side::Target
                 && !touch.writes
                 && touch.kind == TouchKind::Typed,
             spoiled: None,
             metadata: touch.metadata,
+            twin: None,
         };
         let count = self.run.accesses.all.len();
-        let may_clash = !exclusive.is_empty() || later.is_tagged();
+        let may_clash = later.may_clash(self.world, self.side);
         if may_clash
             && later.is_forgivable
             && self.world.settings.relaxed.contains(&Caveat::AddedLoad)
         {
             later.spoiled = Some(t.var("load_is_spoiled", Sort::Bool));
         }
-        for position in (0..count).filter(|_| may_clash) {
-            let earlier = &self.run.accesses.all[position];
-            if !earlier.writes && !later.writes {
+        later.twin = self.shadow.as_mut().and_then(|shadow| shadow.twins.of_access(&later));
+        self.run.accesses.all.push(later);
+        // The target's clashes wait until it is known which of them the source has too.
+        if self.world.settings.shadows && self.shadow.is_none() {
+            return Ok(());
+        }
+        self.run.record_clashes(self.world, self.side, count, &self.meter)
+    }
+
+    pub fn declare_scope(&mut self, scope: MetadataId) {
+        let (taken, position) = (self.here(), self.run.accesses.all.len());
+        self.run.accesses.declarations.push(ScopeDeclaration {
+            taken,
+            scope,
+            position,
+            epoch: self.state.epoch(),
+            depth: self.loop_depth,
+        });
+    }
+}
+
+impl Run<'_> {
+    /// Records the target's clashes in a shadowed encoding, but for those that the source has too.
+    pub fn record_own_clashes(&mut self, world: &World, source: &Run, meter: &Meter) -> Result<()> {
+        for (position, access) in source.accesses.all.iter().enumerate() {
+            access.twin.into_iter().for_each(|twin| self.accesses.all[twin].twin = Some(position));
+        }
+        (0..self.accesses.all.len())
+            .try_for_each(|end| self.record_clashes(world, Side::Target, end, meter))
+    }
+
+    /// Records what comes of the clashes of the access at `end` with earlier ones.
+    fn record_clashes(
+        &mut self,
+        world: &World,
+        side: Side,
+        end: usize,
+        meter: &Meter,
+    ) -> Result<()> {
+        let (t, later) = (world.terms, &self.accesses.all[end]);
+        let parameters = &world.program(side).function().attributes.parameters;
+        let exclusive: Vec<usize> =
+            world.watched.iter().copied().filter(|&at| parameters[at].noalias).collect();
+        let may_clash = later.may_clash(world, side);
+        for (position, earlier) in self.accesses.all[..end].iter().enumerate().filter(|_| may_clash)
+        {
+            // Only where the order has changed does a proof need to know that twins do not clash.
+            let is_common =
+                earlier.twin.zip(later.twin).is_some_and(|(a, b)| a < b || side == Side::Target);
+            let (a, b) = (earlier.region, later.region);
+            if is_common
+                || (!earlier.writes && !later.writes)
+                || blocks::same(t, a.block, b.block) == Term::FALSE
+            {
                 continue;
             }
-            self.meter.spend_on_term(t)?;
-            let (a, b) = (earlier.region, later.region);
+            meter.spend_on_term(t)?;
             let by_parameter = exclusive
                 .iter()
-                .flat_map(|&at| [earlier.excludes(t, &later, at), later.excludes(t, earlier, at)]);
+                .flat_map(|&at| [earlier.excludes(t, later, at), later.excludes(t, earlier, at)]);
             let (sure, unsure): (Vec<_>, Vec<_>) = by_parameter.unzip();
-            let sure = t.or(self.run.accesses.are_kept_apart(t, position, &later), t.or_all(sure));
+            let by_metadata = match later.scopes().next() {
+                Some(_) => self.accesses.are_kept_apart(t, position, end),
+                None => t.bool(world.tags.are_apart(a.tag, b.tag)),
+            };
             let clash = |forbidden| match forbidden {
                 Term::FALSE => Term::FALSE,
-                _ if blocks::same(t, a.block, b.block) == Term::FALSE => Term::FALSE,
                 _ => t.and_all([
                     forbidden,
                     earlier.taken,
@@ -156,23 +220,27 @@ impl<'a> Executor<'_, 'a> {
                     overlap(t, (a.offset, a.size), (b.offset, b.size)),
                 ]),
             };
-            let (arises, perhaps) = (clash(sure), clash(t.or_all(unsure)));
-            let load =
-                [(position, earlier), (count, &later)].into_iter().find(|(_, it)| it.is_forgivable);
-            match load.map(|(load, _)| load) {
+            let (arises, perhaps) =
+                (clash(t.or(by_metadata, t.or_all(sure))), clash(t.or_all(unsure)));
+            match [(position, earlier), (end, later)].into_iter().find(|(_, it)| it.is_forgivable) {
                 _ if arises == Term::FALSE => {}
-                Some(load) => self.run.accesses.load_clashes.push(LoadClash { arises, load }),
-                None => self.run.ledger.undefined.push(arises),
+                Some((load, _)) => self.accesses.load_clashes.push(LoadClash { arises, load }),
+                None => self.ledger.undefined.push(arises),
             }
-            self.doubt_source(Promise::NoAlias, perhaps);
-            self.may_break(Claim::whole(Promise::NoAlias), &[b.block, b.offset], perhaps);
+            if perhaps != Term::FALSE {
+                let (line, ground) = (later.line, Ground::Promise(Claim::whole(Promise::NoAlias)));
+                let remark = Caveat::SourcePromise.at(side, line).about(Promise::NoAlias);
+                self.ledger
+                    .notes
+                    .extend((side == Side::Source).then_some(Note { remark, arises: perhaps }));
+                self.ledger.risks.push(Risk {
+                    ground,
+                    subject: vec![b.block, b.offset],
+                    arises: perhaps,
+                    line,
+                });
+            }
         }
-        self.run.accesses.all.push(later);
         Ok(())
-    }
-
-    pub fn declare_scope(&mut self, scope: MetadataId) {
-        let (taken, position) = (self.here(), self.run.accesses.all.len());
-        self.run.accesses.declarations.push(ScopeDeclaration { taken, scope, position });
     }
 }

@@ -51,10 +51,7 @@ impl<'a> Executor<'_, 'a> {
             required,
         )?[0];
         self.forbid_by_call_attributes(instruction, position, writes, condition);
-        let tail = instruction.opcode.call().and_then(|call| call.tail);
-        if matches!(tail, Some(TailKind::Tail | TailKind::MustTail)) {
-            self.forbid_stack_in_tail_call(pointer, condition);
-        }
+        self.forbid_stack_in_tail_call(instruction, pointer, condition);
         Ok((
             pointer,
             self.touch(Touch {
@@ -84,7 +81,16 @@ impl<'a> Executor<'_, 'a> {
         }
     }
 
-    fn forbid_stack_in_tail_call(&mut self, pointer: Lane, condition: Term) {
+    pub(super) fn forbid_stack_in_tail_call(
+        &mut self,
+        instruction: &Instruction,
+        pointer: Lane,
+        condition: Term,
+    ) {
+        let tail = instruction.opcode.call().and_then(|call| call.tail);
+        if !matches!(tail, Some(TailKind::Tail | TailKind::MustTail)) {
+            return;
+        }
         let (t, view, block) = (self.t, self.view(), pointer.place().block);
         let is_own_alloca = |_, local: &super::Local| {
             t.bool(self.frame.is_outermost() && !local.on_heap && local.parameter.is_none())
@@ -104,6 +110,7 @@ impl<'a> Executor<'_, 'a> {
         may_overlap: bool,
         volatile: bool,
     ) -> Result<()> {
+        const MOST_VOLATILE_BYTES: u64 = 256;
         let (t, size) = (self.t, self.size_argument(arguments, 2)?);
         let (source, from) = self.touch_run(instruction, arguments, 1, size, false)?;
         let (destination, to) = self.touch_run(instruction, arguments, 0, size, true)?;
@@ -114,6 +121,15 @@ impl<'a> Executor<'_, 'a> {
             );
             self.undefined_if(t.and(blocks::same(t, to.block, from.block), in_part));
         }
+        let data = match t.as_u64(size) {
+            Some(count @ ..=MOST_VOLATILE_BYTES) if volatile => {
+                self.read_region(from, count as usize)?
+            }
+            _ if volatile => {
+                return Err(self.unsupported("a volatile copy whose length is not small and fixed"));
+            }
+            _ => Vec::new(),
+        };
         // Any copy may carry uninitialised bytes to where they are compared.
         self.is_relaxed(Caveat::Uninitialised);
         match t.as_u64(size) {
@@ -129,7 +145,7 @@ impl<'a> Executor<'_, 'a> {
                 };
                 self.write(Write::Bytes(to, bytes.into_iter().map(spoil).collect()), Term::TRUE);
             }
-            _ => self.write(Write::Copy { to, block: from.block, offset: from.offset }, Term::TRUE),
+            _ => self.write(Write::Copy { to, from }, Term::TRUE),
         }
         if volatile {
             self.volatile_event(
@@ -139,6 +155,8 @@ impl<'a> Executor<'_, 'a> {
                 &[Lane::defined(size)],
                 &Type::Void,
             )?;
+            self.note_about(Caveat::AttributeInPart, "what a volatile copy moves", Term::TRUE);
+            self.run.events.last_mut().expect("an event has just been recorded").copied = data;
         }
         Ok(())
     }
@@ -195,6 +213,7 @@ impl<'a> Executor<'_, 'a> {
         };
         let (a, b) =
             (self.read_region(left, count as usize)?, self.read_region(right, count as usize)?);
+        [&a, &b].into_iter().for_each(|bytes| self.expose_bytes(bytes, Term::TRUE));
         let (mut differ, mut less, mut poison, mut unsettled) =
             (Term::FALSE, Term::FALSE, Term::FALSE, Term::FALSE);
         for (at, (a, b)) in a.iter().zip(&b).enumerate() {

@@ -184,13 +184,13 @@ pub fn pieces(layout: &DataLayout, ty: &Type) -> Option<Vec<Piece>> {
 }
 
 impl View<'_, '_> {
-    /// What a small load would give, with uninitialised bytes counted as poison.
+    /// What a small load would give, with uninitialised bytes counted as poison, and whether there are none of those.
     pub fn load(
         self,
         at: &super::Snapshot,
         region: super::history::Region,
         ty: &Type,
-    ) -> Option<Vec<Lane>> {
+    ) -> Option<(Vec<Lane>, Term)> {
         const MOST_BYTES: u64 = 64;
         let t = self.world.terms;
         let size = t.as_u64(region.size).filter(|&size| size <= MOST_BYTES)?;
@@ -199,9 +199,9 @@ impl View<'_, '_> {
             .map(|byte| Byte { poison: t.or(byte.poison, byte.uninitialised), ..byte })
             .collect();
         let pieces = pieces(&self.world.program(self.side).module.data_layout, ty)?;
-        Some(
-            pieces.iter().flat_map(|piece| self.lanes_of(piece, &bytes[piece.bytes()]).0).collect(),
-        )
+        let lanes =
+            pieces.iter().flat_map(|piece| self.lanes_of(piece, &bytes[piece.bytes()]).0).collect();
+        Some((lanes, t.not(t.or_all(bytes.iter().map(|byte| byte.uninitialised)))))
     }
 
     /// The lanes that a piece reads from its bytes, none of which may be uninitialised, and whether they were stored as another type.

@@ -3,6 +3,7 @@
 //! To store a pointer is not yet to let it escape. It escapes if it is still there when someone else can read it.
 
 use lockstep_ir::CaptureSet;
+use lockstep_model::Side;
 use lockstep_model::{Amount, Caveat, Claim, Promise};
 use lockstep_term::Term;
 
@@ -88,13 +89,31 @@ impl Executor<'_, '_> {
                     continue;
                 }
                 let is_there = holding.spot.map_or(Term::TRUE, |spot| {
-                    let byte = view.read(now.contents, spot);
                     let block = holding.pointer.place().block;
-                    let has_block = t.or(
-                        blocks::same(t, byte.provenance, block),
-                        blocks::is(t, block, blocks::WILDCARD),
-                    );
-                    t.and(has_block, t.not(t.or(byte.poison, byte.uninitialised)))
+                    let mut is_there = Term::FALSE;
+                    for at in 0..u64::from(self.world.blocks.pointer_bits / 8) {
+                        if is_there == Term::TRUE {
+                            break;
+                        }
+                        let byte = view.read(
+                            now.contents,
+                            Spot {
+                                offset: t.add(spot.offset, self.world.blocks.offset(at)),
+                                phase: (spot.phase + at) % spot.align,
+                                tag: 0,
+                                ..spot
+                            },
+                        );
+                        let has_block = t.or(
+                            blocks::same(t, byte.provenance, block),
+                            blocks::is(t, block, blocks::WILDCARD),
+                        );
+                        is_there = t.or(
+                            is_there,
+                            t.and(has_block, t.not(t.or(byte.poison, byte.uninitialised))),
+                        );
+                    }
+                    is_there
                 });
                 let escapes = t.and(is_read, is_there);
                 self.escape(holding.pointer, CaptureSet::ALL, subject, t.and(held, escapes));
@@ -118,7 +137,11 @@ impl Executor<'_, '_> {
             let holding = self.run.memory.holdings[at];
             if at >= since || forgotten.includes(self.view(), holding.container) != Term::FALSE {
                 let held = std::mem::replace(&mut self.state.memory.held[at], Term::FALSE);
-                self.escape(holding.pointer, CaptureSet::ALL, None, held);
+                match self.side {
+                    // It need not really escape, so it must not vouch for a capture of the target's.
+                    Side::Source => self.hand_over(holding.pointer.place(), CaptureSet::ALL, held),
+                    Side::Target => self.escape(holding.pointer, CaptureSet::ALL, None, held),
+                }
             }
         }
     }
@@ -218,19 +241,29 @@ impl Executor<'_, '_> {
         }
     }
 
-    pub fn compare_addresses(&mut self, left: Lane, right: Lane) {
+    pub fn compare_addresses(&mut self, left: Lane, right: Lane, by_order: bool) {
         let t = self.t;
         for (own, other) in [(left, right), (right, left)] {
             let (Some(origin), Some(theirs)) = (own.origin, other.origin) else { return };
             let set = if t.as_u64(other.bits) == Some(0) { NULLNESS } else { ADDRESS };
             // Two pointers into one parameter's object differ by their offsets alone.
             let is_tracked = t.ne(origin.based_on, t.bv(BASED_ON_BITS, BASED_ON_UNKNOWN));
+            let is_inside = |it: Origin| t.ule(it.offset, self.view().size(it.block));
+            let cannot_wrap = if by_order && !self.world.watched.is_empty() {
+                t.and(is_inside(origin), is_inside(theirs))
+            } else {
+                Term::TRUE
+            };
             self.inspect(
                 origin,
                 set,
-                t.not(t.and(is_tracked, t.eq(origin.based_on, theirs.based_on))),
+                t.not(t.and_all([is_tracked, cannot_wrap, t.eq(origin.based_on, theirs.based_on)])),
             );
         }
+    }
+
+    pub fn inspect_address(&mut self, pointer: Lane) {
+        self.inspect(pointer.place(), ADDRESS, Term::TRUE);
     }
 
     fn inspect(&mut self, origin: Origin, set: CaptureSet, condition: Term) {

@@ -22,6 +22,7 @@ pub struct Globals<'a> {
     numbers: BTreeMap<(Side, &'a str), u64>,
     /// By block number, less one.
     entries: Vec<Entry<'a>>,
+    hidden: Vec<u64>,
 }
 
 struct Entry<'a> {
@@ -38,7 +39,8 @@ impl<'a> Globals<'a> {
         programs: [Program<'a>; 2],
         bodies: &[Vec<&'a Function>; 2],
     ) -> Result<Self> {
-        let mut globals = Globals { numbers: BTreeMap::new(), entries: Vec::new() };
+        let mut globals =
+            Globals { numbers: BTreeMap::new(), entries: Vec::new(), hidden: Vec::new() };
         let [source, target] = programs;
         let in_target = referenced(target.module, &bodies[1]);
         for (side, program, bodies) in
@@ -70,10 +72,35 @@ impl<'a> Globals<'a> {
                 // A definition's alignment may be raised, and then holds for the one block that both sides use.
                 let mut all = blocks.declared.borrow_mut();
                 let known = all.entry(number).or_insert(declared);
-                if global.is_some_and(|global| global.initializer.is_some()) {
+                if side == Side::Target
+                    && declared.align > known.align
+                    && global.is_some_and(|it| !it.is_strong_definition())
+                {
+                    return Err(Stop::GlobalMismatch(name.to_owned()));
+                }
+                if global.is_some_and(Global::is_strong_definition) {
                     known.align = known.align.max(declared.align);
                 }
             }
+        }
+        let is_private = |entry: &Entry| {
+            entry.side == Side::Source
+                && entry.global.is_some_and(|it| it.linkage.is_local() && !it.constant)
+        };
+        if globals.entries.iter().any(is_private) {
+            let exposures = programs.map(|it| lockstep_ir::Exposure::new(it.module));
+            let is_hidden = |name| {
+                programs.iter().zip(&exposures).all(|(it, exposure)| {
+                    it.module.find_global(name).is_none_or(|id| exposure.is_hidden(it.module, id))
+                })
+            };
+            globals.hidden = globals
+                .entries
+                .iter()
+                .zip(1..)
+                .filter(|(it, _)| is_private(it) && is_hidden(it.name))
+                .map(|it| it.1)
+                .collect();
         }
         Ok(globals)
     }
@@ -94,28 +121,65 @@ impl<'a> Globals<'a> {
             let differs = size(source.module, original) != size(target.module, global)
                 || !same_initialiser(source.module, original, target.module, global);
             let placed = |it: &Global| (it.constant, it.thread_local.is_some(), it.address_space);
-            if placed(global) != placed(original) || (differs && !global.constant) {
+            if placed(global) != placed(original)
+                || (differs && (!global.constant || global.initializer.is_none()))
+            {
                 return Err(Stop::GlobalMismatch(name.to_owned()));
             }
         }
-        let is_partner = |entry: &Entry| match (entry.global, global) {
+        let is_partner = |entry: &Entry, number: u64| match (entry.global, global) {
             (Some(known), Some(global)) if known.constant && global.constant => {
-                let mergeable = known.is_mergeable() && global.is_mergeable();
                 // The source may find two such constants merged, and so it does if the target has kept only one.
                 let is_lost = |name: &str| !in_target.contains(&name);
-                let may_merge = entry.side != side
-                    || (side == Side::Source && (is_lost(name) || is_lost(entry.name)));
-                (entry.name == name || (mergeable && may_merge && known.align == global.align))
+                let is_fixed =
+                    |it: &Global| it.initializer.is_some() && !it.linkage.is_interposable();
+                let align = |side, it: &Global| module(side).data_layout.global_align(it);
+                let yields = |(from, lost): (Side, &Global), (to, kept): (Side, &Global)| {
+                    lost.is_mergeable() && is_fixed(kept) && align(from, lost) <= align(to, kept)
+                };
+                let (old, new) = ((entry.side, known), (side, global));
+                let may_merge = match side {
+                    Side::Source => {
+                        let is_dropped = |name, it: &Global| {
+                            is_lost(name) && (it.is_mergeable() || it.linkage.is_local())
+                        };
+                        (is_dropped(name, global) || is_dropped(entry.name, known))
+                            && (yields(new, old) || yields(old, new))
+                    }
+                    // Two constants of the target are two objects.
+                    Side::Target => {
+                        entry.side == Side::Source
+                            && is_lost(entry.name)
+                            && yields(old, new)
+                            && !self.is_in_target(number)
+                    }
+                };
+                let has_name = entry.name == name
+                    || (side == Side::Target
+                        && self.numbers.get(&(Side::Source, name)) == Some(&number));
+                (has_name || may_merge)
                     && known.ty == global.ty
                     && same_initialiser(module(entry.side), known, module(side), global)
             }
             (known, _) => entry.name == name && known.is_some() == global.is_some(),
         };
-        let candidates = || self.entries.iter().zip(1..).filter(|(entry, _)| is_partner(entry));
+        let candidates =
+            || self.entries.iter().zip(1..).filter(|&(entry, number)| is_partner(entry, number));
         Ok(candidates()
-            .find(|(entry, _)| entry.name == name)
+            .find(|&(entry, number)| {
+                entry.name == name || self.numbers.get(&(Side::Source, name)) == Some(&number)
+            })
             .or_else(|| candidates().next())
             .map(|(_, number)| number))
+    }
+
+    fn is_in_target(&self, number: u64) -> bool {
+        self.numbers.iter().any(|(key, &known)| key.0 == Side::Target && known == number)
+    }
+
+    /// The block numbers of the variables that no pointer from outside can point into.
+    pub fn hidden(&self) -> &[u64] {
+        &self.hidden
     }
 
     /// The block numbers of the globals that are not functions.
@@ -224,6 +288,15 @@ impl Executor<'_, '_> {
         {
             self.note(Caveat::DeclaredSize, Term::TRUE);
         }
+        if self.module.find_global(name).is_some_and(|id| {
+            self.module.global(id).attachments.iter().any(|it| &*it.name == "absolute_symbol")
+        }) {
+            return Err(self.unsupported("`!absolute_symbol` metadata"));
+        }
+        let is_new =
+            self.module.find_global(name).is_some_and(|id| self.module.global(id).is_mergeable())
+                && self.world.globals.entries[number as usize - 1].side == Side::Target;
+        self.note(Caveat::NewConstant, self.t.bool(is_new));
         if thread_local {
             self.note(Caveat::OneThread, Term::TRUE);
         }

@@ -1,5 +1,6 @@
 //! The start and end of a block's life.
 
+use super::{Touch, TouchKind};
 use lockstep_ir::{Instruction, LibraryFunction, Type};
 use lockstep_model::{Caveat, Claim, Promise};
 use lockstep_term::Term;
@@ -97,6 +98,7 @@ impl Executor<'_, '_> {
         let requested = requested.filter(|align| align.is_power_of_two()).ok_or_else(|| {
             self.unsupported("an allocation whose alignment is not a constant power of two")
         })?;
+        self.note(Caveat::HeapAlignment, t.bool(self.world.blocks.pointer_bits < 64));
         let (size, too_large) = self.total_size(count, element);
         let fails = if matches!(function, New { nothrow: false, .. }) {
             self.note(Caveat::NewSucceeds, Term::TRUE);
@@ -124,14 +126,25 @@ impl Executor<'_, '_> {
             let old_size =
                 t.ite(t.is_zero(old.bits), t.zero(t.width(size)), self.view().size(place.block));
             let to = Region { size: t.ite(t.ult(old_size, size), old_size, size), ..region };
-            self.write(Write::Copy { to, block: place.block, offset: place.offset }, Term::TRUE);
-            self.free(old, function, t.or(t.not(fails), t.is_zero(size)));
+            self.keep_promises(place, false, t.not(t.is_zero(old.bits)));
+            self.write(
+                Write::Copy { to, from: Region::new(place.block, place.offset, to.size) },
+                Term::TRUE,
+            );
+            self.free(old, function, &[], t.or(t.not(fails), t.is_zero(size)))?;
         }
         Ok(Value::scalar(Lane::select(t, fails, self.zero_lane(&instruction.ty), pointer)))
     }
 
     /// Checks that the pointer can be freed, and frees it if `condition` holds.
-    pub fn free(&mut self, pointer: Lane, by: LibraryFunction, condition: Term) {
+    /// `told` is what else the deallocator is given, such as the size.
+    pub fn free(
+        &mut self,
+        pointer: Lane,
+        by: LibraryFunction,
+        told: &[Term],
+        condition: Term,
+    ) -> Result<()> {
         let (t, view) = (self.t, self.view());
         let (place, is_null) = (view.resolve(&self.state.memory, pointer), t.is_zero(pointer.bits));
         let is_null =
@@ -145,8 +158,39 @@ impl Executor<'_, '_> {
         let is_known = view.per_block(place.block, is_known, |_| Term::FALSE);
         self.undefined_if(t.not(t.or(is_null, can_be_freed)));
         let remark = self.remark(Caveat::Deallocator).about(by.family());
-        self.risk(remark, &[pointer.bits], t.not(t.or(is_null, is_known)));
+        let is_told_size = match told {
+            [] => Term::TRUE,
+            &[size] if t.sort(size) == t.sort(place.offset) => {
+                t.eq(size, self.view().size(place.block))
+            }
+            _ => Term::FALSE,
+        };
+        self.risk(
+            remark,
+            &[&[pointer.bits], told].concat(),
+            t.not(t.or(is_null, t.and(is_known, is_told_size))),
+        );
         let frees = t.and(condition, t.not(is_null));
+        // To the rules on aliasing, this writes all of the block.
+        if let Some(instruction) = self.current() {
+            let (region, metadata) = (self.whole_block(place.block), &instruction.metadata);
+            let is_restricted = self.world.tells_routes_apart()
+                || !metadata.alias_scopes.is_empty()
+                || !metadata.noalias_scopes.is_empty();
+            if is_restricted {
+                self.note_about(Caveat::AttributeInPart, Promise::NoAlias, frees);
+                let touch = Touch {
+                    pointer,
+                    size: region.size,
+                    align: 1,
+                    writes: true,
+                    condition: frees,
+                    metadata,
+                    kind: TouchKind::Bulk,
+                };
+                self.record_access(region, place.based_on, touch)?;
+            }
+        }
         for (alive, local) in self.state.memory.alive.iter_mut().zip(&self.run.memory.locals) {
             *alive = t.and(*alive, t.not(t.and(frees, blocks::same(t, place.block, local.block))));
         }
@@ -165,6 +209,7 @@ impl Executor<'_, '_> {
             }
         }
         self.record_free(Freed::Block(place.block), frees);
+        Ok(())
     }
 
     pub fn record_free(&mut self, what: Freed, condition: Term) {

@@ -21,11 +21,37 @@ pub struct History {
     /// Node 0 is the initial memory, and is not stored.
     nodes: Vec<Node>,
     reads: RefCell<FxHashMap<(NodeId, Spot), Byte>>,
+    /// In a shadowed encoding, by node but the first: the earliest node of the target's with the same shared contents.
+    twins: Vec<Option<NodeId>>,
+    /// The target's writes whose promises about aliasing the source has not made.
+    unvouched: Vec<NodeId>,
 }
 
-enum Node {
-    Merge { condition: Term, then: NodeId, otherwise: NodeId },
-    Write { before: NodeId, taken: Term, write: Box<Write> },
+pub enum Node {
+    Merge {
+        condition: Term,
+        then: NodeId,
+        otherwise: NodeId,
+    },
+    Write {
+        before: NodeId,
+        taken: Term,
+        write: Box<Write>,
+    },
+    /// The contents of `before`, which the target's node refines.
+    Adopted {
+        before: NodeId,
+        theirs: NodeId,
+    },
+}
+
+impl Node {
+    pub fn inputs(&self) -> Vec<NodeId> {
+        match *self {
+            Node::Merge { then, otherwise, .. } => vec![then, otherwise],
+            Node::Write { before, .. } | Node::Adopted { before, .. } => vec![before],
+        }
+    }
 }
 
 /// Some bytes in a row.
@@ -38,6 +64,8 @@ pub struct Region {
     pub align: u64,
     /// What the pointer to it is based on, where that can matter.
     pub via: Option<Term>,
+    /// The number of its `!tbaa` tag.
+    pub tag: u32,
 }
 
 /// One byte's place. Its address is known to leave `phase` when divided by `align`.
@@ -48,11 +76,14 @@ pub struct Spot {
     pub align: u64,
     pub phase: u64,
     pub via: Option<Term>,
+    pub tag: u32,
+    /// It is read on behalf of a copy.
+    pub is_copied: bool,
 }
 
 impl Spot {
     pub fn new(block: Term, offset: Term) -> Spot {
-        Spot { block, offset, align: 1, phase: 0, via: None }
+        Spot { block, offset, align: 1, phase: 0, via: None, tag: 0, is_copied: false }
     }
 }
 
@@ -65,6 +96,8 @@ pub struct Forgotten {
     pub locals: BTreeSet<u64>,
     /// Which heap blocks are alive.
     pub frees: bool,
+    /// See [`Snapshot::freed_by`].
+    pub calls_free: bool,
     pub inaccessible: bool,
 }
 
@@ -82,8 +115,7 @@ pub enum Write {
     Fill(Region, Byte),
     Copy {
         to: Region,
-        block: Term,
-        offset: Term,
+        from: Region,
     },
     /// Whatever the effect with this key writes within its reach.
     ByCall {
@@ -91,6 +123,8 @@ pub enum Write {
         reach: Reach,
         /// Says which locals the pointers that it writes may point to.
         after: Snapshot,
+        /// It gives every byte there new contents, which may be the old. So a read need look no further.
+        overwrites: bool,
     },
     /// What that effect writes to the memory that stands in for a local goes to the local instead.
     ByCallInstead {
@@ -130,7 +164,7 @@ impl Write {
 
 impl Region {
     pub fn new(block: Term, offset: Term, size: Term) -> Region {
-        Region { block, offset, size, align: 1, via: None }
+        Region { block, offset, size, align: 1, via: None, tag: 0 }
     }
 
     pub fn spot(self, t: &lockstep_term::Terms, byte: u64) -> Spot {
@@ -141,6 +175,8 @@ impl Region {
             align: self.align,
             phase: byte % self.align,
             via: self.via,
+            tag: self.tag,
+            is_copied: false,
         }
     }
 
@@ -167,6 +203,70 @@ impl History {
         }
     }
 
+    pub fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id.0 as usize - 1]
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = (NodeId, &Node)> {
+        (1..).map(NodeId).zip(&self.nodes)
+    }
+
+    pub fn twin(&self, id: NodeId) -> Option<NodeId> {
+        id.0.checked_sub(1).map_or(Some(id), |index| *self.twins.get(index as usize)?)
+    }
+
+    /// The first node whose twin has not been looked for.
+    pub fn first_unexamined(&self) -> Option<(NodeId, &Node)> {
+        Some((NodeId(self.twins.len() as u32 + 1), self.nodes.get(self.twins.len())?))
+    }
+
+    pub fn examine(&mut self, twin: Option<NodeId>) {
+        self.twins.push(twin);
+    }
+
+    /// The writes of both sides since they last had the same contents, each with its size, if those are few, small and
+    /// on one path.
+    pub fn few_writes_apart(
+        &self,
+        t: &lockstep_term::Terms,
+        own: NodeId,
+        leader: &super::Memory,
+        theirs: NodeId,
+    ) -> Option<Vec<(Region, u64)>> {
+        const MOST_WRITES: usize = 80;
+        const MOST_BYTES: u64 = 64;
+        let chain = |history: &History, from: NodeId| {
+            let (mut nodes, mut writes) = (vec![from], Vec::new());
+            while let Some(&id) =
+                nodes.last().filter(|&&id| id != NodeId::default() && writes.len() < MOST_WRITES)
+            {
+                let Node::Write { before, write, .. } = history.node(id) else { break };
+                let (Write::Bytes(region, _)
+                | Write::Fill(region, _)
+                | Write::Copy { to: region, .. }) = **write
+                else {
+                    break;
+                };
+                let Some(size) = t.as_u64(region.size).filter(|&size| size <= MOST_BYTES) else {
+                    break;
+                };
+                nodes.push(*before);
+                writes.push((region, size));
+            }
+            (nodes.into_iter().map(|id| history.twin(id)).collect::<Vec<_>>(), writes)
+        };
+        let (ours, others) = (chain(self, own), chain(&leader.history, theirs));
+        let (here, there) = ours.0.iter().enumerate().find_map(|(at, twin)| {
+            Some((at, others.0.iter().position(|it| twin.is_some() && it == twin)?))
+        })?;
+        Some([&ours.1[..here], &others.1[..there]].concat())
+    }
+
+    pub fn adopt(&mut self, before: NodeId, theirs: NodeId, unvouched: Vec<NodeId>) -> NodeId {
+        self.unvouched.extend(unvouched);
+        self.push(Node::Adopted { before, theirs })
+    }
+
     pub fn all_writes(&self) -> impl Iterator<Item = (Term, &Write)> {
         self.writes(NodeId::default(), NodeId(self.nodes.len() as u32))
     }
@@ -176,7 +276,7 @@ impl History {
         self.nodes[since.min(until).0 as usize..until.0 as usize].iter().filter_map(|node| {
             match node {
                 Node::Write { taken, write, .. } => Some((*taken, &**write)),
-                Node::Merge { .. } => None,
+                _ => None,
             }
         })
     }
@@ -187,15 +287,44 @@ impl Executor<'_, '_> {
     pub fn write(&mut self, write: Write, condition: Term) {
         let (before, taken) = (self.state.memory.contents, self.t.and(self.here(), condition));
         if taken != Term::FALSE {
-            if let Write::Copy { to, block, .. } = write {
-                self.copy_holdings(block, to.block);
+            if let Write::Copy { to, from } = write {
+                self.copy_holdings(from.block, to.block);
             }
             let history = &mut self.run.memory.history;
             let after = history.push(Node::Write { before, taken, write: write.into() });
             self.state.memory.contents = history.merge(condition, after, before);
+            self.find_twins();
+        }
+    }
+
+    /// In a shadowed encoding, finds the twins of the new nodes.
+    pub fn find_twins(&mut self) {
+        if let Some(shadow) = &mut self.shadow {
+            return shadow.twins.update(&mut self.run.memory);
+        }
+        while self.world.settings.shadows
+            && let Some((id, node)) = self.run.memory.history.first_unexamined()
+        {
+            let history = &self.run.memory.history;
+            let is_private = |region: Region| self.view().is_private(region.block) == Term::TRUE;
+            let twin = match node {
+                Node::Merge { then, otherwise, .. }
+                    if history.twin(*then) == history.twin(*otherwise) =>
+                {
+                    history.twin(*then)
+                }
+                Node::Write { before, write, .. } if write.region().is_some_and(is_private) => {
+                    history.twin(*before)
+                }
+                _ => Some(id),
+            };
+            self.run.memory.history.examine(twin);
         }
     }
 }
+
+/// The keys of loops lie below this.
+const FIRST_COPY_KEY: u32 = 1 << 16;
 
 /// A read that must be done first.
 type Missing = (NodeId, Spot);
@@ -223,6 +352,9 @@ impl View<'_, '_> {
 
     fn read_node(self, (node, spot): Missing) -> Result<Byte, Missing> {
         let (t, effects) = (self.world.terms, &self.world.effects);
+        if let Some(byte) = self.read_twin(node, spot) {
+            return Ok(byte);
+        }
         let (before, write) =
             match node.0.checked_sub(1).map(|index| &self.memory.history.nodes[index as usize]) {
                 None => return Ok(self.initial(spot)),
@@ -235,20 +367,19 @@ impl View<'_, '_> {
                     ));
                 }
                 Some(Node::Write { before, write, .. }) => (*before, &**write),
+                Some(&Node::Adopted { before, .. }) => return self.earlier(before, spot),
             };
         let written = match write {
             Write::Unwritten(region) => match spot.via.zip(region.via) {
                 Some((own, theirs)) => t.and(t.eq(own, theirs), region.holds(t, spot)),
                 None => Term::FALSE,
             },
-            _ if write.region().is_some_and(|region| self.are_exclusive(region.via, spot.via)) => {
-                Term::FALSE
-            }
+            _ if write.region().is_some_and(|region| self.are_apart(region, spot)) => Term::FALSE,
             Write::Bytes(region, bytes) => return self.read_stored(before, spot, *region, bytes),
-            Write::ByCall { key, reach, .. } => {
+            Write::ByCall { key, reach, overwrites, .. } => {
                 let writable =
                     t.and(self.reaches(reach, spot.block), t.not(self.is_read_only(spot.block)));
-                t.and(writable, effects.writes(*key, spot))
+                if *overwrites { writable } else { t.and(writable, effects.writes(*key, spot)) }
             }
             Write::ByCallInstead { key, stand_in: StandIn { own, theirs, .. }, after } => {
                 let in_place = Spot::new(theirs.block, t.add(spot.offset, theirs.offset));
@@ -262,7 +393,14 @@ impl View<'_, '_> {
                     Byte::select(t, written, &self.outside_byte(*key, spot, Some(after)), &rest)
                 }));
             }
-            Write::Forget { what, .. } => what.includes(self, spot.block),
+            Write::Forget { what, at, .. } => {
+                let is_new = self.per_block(
+                    spot.block,
+                    |position, _| t.bool(position >= at.alive.len()),
+                    |_| Term::FALSE,
+                );
+                t.and(what.includes(self, spot.block), t.not(is_new))
+            }
             Write::Fill(region, _)
             | Write::Copy { to: region, .. }
             | Write::Fresh { region, .. } => region.holds(t, spot),
@@ -271,9 +409,34 @@ impl View<'_, '_> {
             return self.earlier(before, spot);
         }
         let new = match write {
-            Write::Copy { to, block, offset } => {
-                let offset = t.add(*offset, t.sub(spot.offset, to.offset));
-                self.earlier(before, Spot::new(*block, offset))?
+            // Following copies of copies would double the reads at each.
+            Write::Copy { .. }
+                if spot.is_copied
+                    && written != Term::TRUE
+                    && self.world.settings.shadows
+                    && self.memory.locals.is_empty()
+                    && self.memory.holdings.is_empty() =>
+            {
+                let number = FIRST_COPY_KEY + 2 * node.0 + self.side as u32;
+                let at = Snapshot {
+                    escaped_parameters: vec![Term::TRUE; self.world.arguments.len()],
+                    ..Snapshot::default()
+                };
+                self.any_byte(
+                    effects.numbered_key(crate::call::effects::KeyKind::Loop, number),
+                    spot,
+                    &at,
+                )
+            }
+            Write::Copy { to, from } => {
+                let offset = t.add(from.offset, t.sub(spot.offset, to.offset));
+                self.earlier(
+                    before,
+                    Spot { via: from.via, is_copied: true, ..Spot::new(from.block, offset) },
+                )?
+            }
+            Write::ByCall { key, after, overwrites: true, .. } => {
+                Byte { uninitialised: Term::FALSE, ..self.any_byte(*key, spot, after) }
             }
             Write::ByCall { key, after: at, .. } | Write::Fresh { key, at, .. } => {
                 self.outside_byte(*key, spot, Some(at))
@@ -283,11 +446,53 @@ impl View<'_, '_> {
             Write::Fill(_, byte) => byte.clone(),
             Write::Bytes(..) | Write::ByCallInstead { .. } => unreachable!("these are read above"),
         };
-        Ok(if written == Term::TRUE {
-            new
-        } else {
-            Byte::select(t, written, &new, &self.earlier(before, spot)?)
-        })
+        let old = match write.region() {
+            _ if written == Term::TRUE => return Ok(new),
+            // Nothing that is defined has changed read-only memory.
+            None if written == t.not(self.is_read_only(spot.block)) => self.initial(spot),
+            _ => self.earlier(before, spot)?,
+        };
+        Ok(Byte::select(t, written, &new, &old))
+    }
+
+    /// The byte as the target has it, if the node has a twin.
+    fn read_twin(self, node: NodeId, spot: Spot) -> Option<Byte> {
+        let (t, memory, history) = (self.world.terms, self.leader?, &self.memory.history);
+        let twin = history.twin(node).filter(|_| self.is_private(spot.block) == Term::FALSE)?;
+        let leader = View { side: lockstep_model::Side::Target, memory, leader: None, ..self };
+        let misleads = |&id: &NodeId| {
+            id <= twin
+                && match memory.history.node(id) {
+                    Node::Write { write, .. } if matches!(**write, Write::Unwritten(_)) => {
+                        spot.via.is_some()
+                    }
+                    Node::Write { write, .. } => {
+                        write.region().is_some_and(|it| leader.are_apart(it, spot))
+                    }
+                    _ => false,
+                }
+        };
+        let [old, new] = lockstep_model::Side::BOTH
+            .map(|side| &self.world.program(side).function().attributes.parameters);
+        let adds_noalias =
+            spot.via.is_some() && old.iter().zip(new).any(|(old, new)| new.noalias && !old.noalias);
+        if adds_noalias || history.unvouched.iter().any(misleads) {
+            return None;
+        }
+        let is_probe = self.world.common.any_place.get().is_some_and(|it| it.1 == spot.offset);
+        let is_common = is_probe || memory.history.reads.borrow().contains_key(&(twin, spot));
+        let byte = Some(leader.read(twin, spot)).filter(|it| it.undefs.is_empty())?;
+        if is_common {
+            self.world.common.agree(
+                t,
+                [byte.word, byte.poison, byte.uninitialised, byte.provenance, byte.based_on],
+            );
+        }
+        Some(Byte { varies_with: 0, ..byte })
+    }
+
+    fn are_apart(self, region: Region, spot: Spot) -> bool {
+        self.world.tags.are_apart(region.tag, spot.tag) || self.are_exclusive(region.via, spot.via)
     }
 
     /// Whether `noalias` keeps accesses by these routes apart, so that a read need not look at the write. If they do

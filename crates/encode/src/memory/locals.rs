@@ -21,6 +21,8 @@ pub struct Local {
     /// The value of `block`.
     pub number: u64,
     pub site: Site,
+    /// See [`crate::flow::state::State::epoch`].
+    pub epoch: u32,
     /// The position of the `byval` parameter that it is the copy for.
     pub parameter: Option<u32>,
     pub exists: Term,
@@ -259,12 +261,19 @@ impl Executor<'_, '_> {
         let block = world.blocks.number(number);
         let partner = (self.other.into_iter().flat_map(|other| other.locals()))
             .find(|local| local.block == block && local.align >= align);
+        if partner.is_some_and(|it| it.epoch > self.state.epoch())
+            && (usage.escapes() || usage.compared)
+        {
+            return Err(self.unsupported(
+                "an allocation that the target makes in or after a loop, and the source before it",
+            ));
+        }
         let fresh = || t.var("address", Sort::BitVec(world.blocks.pointer_bits));
         let free =
             partner.map_or_else(|| aligned_down(t, fresh(), align), |partner| partner.address);
         // A callee may act on an address that it is given, so the two sides must give it the same one.
-        let choice = (self.side == Side::Source && !(partner.is_some() && usage.escapes()))
-            .then(|| (fresh(), free));
+        let is_given = partner.is_some() && (usage.escapes() || world.settings.shadows);
+        let choice = (self.side == Side::Source && !is_given).then(|| (fresh(), free));
         let address = choice.map_or(free, |(variable, _)| aligned_down(t, variable, align));
         if usage.escapes() {
             self.note(Caveat::LocalPairing, Term::TRUE);
@@ -273,6 +282,7 @@ impl Executor<'_, '_> {
         self.run.memory.locals.push(Local {
             block,
             site: self.site,
+            epoch: self.state.epoch(),
             parameter: if let Maker::Parameter(position) = maker { Some(position) } else { None },
             exists: t.and(self.here(), succeeds),
             address,

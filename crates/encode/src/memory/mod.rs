@@ -13,6 +13,7 @@ pub mod locals;
 
 mod pointer;
 pub mod strings;
+pub mod tags;
 mod transfer;
 
 use lockstep_term::{Op, Term, Terms};
@@ -68,6 +69,8 @@ pub struct Snapshot {
     pub escaped_parameters: Vec<Term>,
     /// How many of [`Memory::frees`] may have happened.
     pub frees: usize,
+    /// In a shadowed encoding: the key of the last event that may free memory, which stands for all such so far.
+    pub freed_by: Option<Term>,
 }
 
 impl Snapshot {
@@ -89,6 +92,7 @@ impl Snapshot {
             held: flags(&then.held, &otherwise.held),
             escaped_parameters: flags(&then.escaped_parameters, &otherwise.escaped_parameters),
             frees: then.frees.max(otherwise.frees),
+            freed_by: then.freed_by.zip(otherwise.freed_by).map(|(a, b)| t.ite(condition, a, b)),
         }
     }
 }
@@ -114,6 +118,12 @@ impl Reach {
         Reach { everywhere: Term::FALSE, blocks: Vec::new(), only: None, at }
     }
 
+    pub fn is_within(&self, other: &Reach) -> bool {
+        (other.everywhere == Term::TRUE
+            || [Term::FALSE, other.everywhere].contains(&self.everywhere))
+            && self.blocks.iter().all(|it| other.blocks.contains(it))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.everywhere == Term::FALSE && self.blocks.is_empty()
     }
@@ -125,6 +135,8 @@ pub struct View<'v, 'a> {
     pub world: &'v World<'a>,
     pub side: Side,
     pub memory: &'v Memory,
+    /// The target's, if this is the source in its shadow.
+    pub leader: Option<&'v Memory>,
 }
 
 impl View<'_, '_> {
@@ -170,6 +182,17 @@ impl View<'_, '_> {
         self.per_block(block, |_, local| self.world.terms.bool(!local.on_heap), |_| Term::FALSE)
     }
 
+    /// Whether it is a local whose contents the source in the shadow never shares with the target.
+    pub fn is_private(self, block: Term) -> Term {
+        let is_private = |_, local: &Local| {
+            let is_shared = |theirs: &Memory| {
+                theirs.locals.iter().any(|it| it.block == local.block && !it.is_contained)
+            };
+            self.world.terms.bool(local.is_contained || !self.leader.is_none_or(is_shared))
+        };
+        self.per_block(block, is_private, |_| Term::FALSE)
+    }
+
     pub fn is_alive(self, at: &Snapshot, block: Term) -> Term {
         let (t, world) = (self.world.terms, self.world);
         let outside = |block| {
@@ -192,7 +215,14 @@ impl View<'_, '_> {
                 };
                 t.and(free.taken, frees_it)
             });
-            t.not(t.or(world.blocks.is_dead(block), t.or_all(freed)))
+            let by_events = at.freed_by.map(|key| {
+                t.and_all([
+                    may_be_freed,
+                    t.ne(key, world.effects.initial_key()),
+                    world.effects.frees(key, block),
+                ])
+            });
+            t.not(t.or(world.blocks.is_dead(block), t.or_all(freed.chain(by_events))))
         };
         self.per_block(block, |position, _| flag(&at.alive, position), outside)
     }

@@ -149,14 +149,7 @@ impl<'a> Executor<'_, 'a> {
             overlaps,
         ]));
         self.write(Write::Fill(to, Byte::integer(t, t.zero(8), Term::FALSE)), Term::TRUE);
-        self.write(
-            Write::Copy {
-                to: Region { size: length, ..to },
-                block: from.block,
-                offset: from.offset,
-            },
-            Term::TRUE,
-        );
+        self.write(Write::Copy { to: Region { size: length, ..to }, from }, Term::TRUE);
         Ok(Some(if function == Stpcpy {
             self.skip(destination, length)
         } else {
@@ -210,6 +203,7 @@ impl<'a> Executor<'_, 'a> {
             for (_, region) in &starts {
                 let byte = self.view().read(self.state.memory.contents, region.spot(t, at));
                 self.undefined_if(t.and(goes_on, byte.poison));
+                self.expose_bytes(std::slice::from_ref(&byte), goes_on);
                 self.risk(
                     self.remark(Caveat::UninitialisedString),
                     &[],

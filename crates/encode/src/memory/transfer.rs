@@ -2,7 +2,7 @@
 
 use lockstep_ir::{Access, CaptureSet, Instruction, Intrinsic, Type};
 use lockstep_model::Caveat;
-use lockstep_term::{Sort, Term};
+use lockstep_term::Term;
 
 use super::blocks::{self, NULL};
 use super::bytes::{Byte, undefs_of, varies_with};
@@ -41,6 +41,7 @@ impl<'a> Executor<'_, 'a> {
             self.touch(touch)?;
             Value::default()
         };
+        self.spread(&[pointer.place().block], Term::FALSE, None);
         let value = self.volatile_event("load", ty, &[pointer], &[], ty)?;
         for (held, read) in held.lanes.iter().zip(&value.lanes) {
             self.undefined_if(t.or(t.ne(held.poison, read.poison), t.ne(held.bits, read.bits)));
@@ -176,7 +177,12 @@ impl<'a> Executor<'_, 'a> {
         if self.is_relaxed(Caveat::Uninitialised) {
             return Byte { poison: t.or(byte.poison, byte.uninitialised), ..byte.clone() };
         }
-        let variable = t.var("uninitialised", Sort::BitVec(8));
+        let variable = self.choice_variable(
+            "uninitialised",
+            index as u32,
+            t.and(self.here(), byte.uninitialised),
+            8,
+        );
         let leaf = Leaf { kind: ChoiceKind::Uninitialised, index: index as u32, input: None };
         let step = Step { site: self.site, position: Position::Memory, second_look: false };
         choices.push(self.run.choices.leaf(variable, leaf, Some(step)));
@@ -242,6 +248,13 @@ impl<'a> Executor<'_, 'a> {
             return Err(self.unsupported("a masked access whose lanes share bytes"));
         }
         let size = self.pieces(element)?.1;
+        self.note_about(
+            Caveat::AttributeInPart,
+            "what a masked access is marked with",
+            t.bool(instruction.opcode.call().is_some_and(|it| {
+                it.tail.is_some() || it.attributes.function.memory != Default::default()
+            })),
+        );
         let mut looks = Vec::new();
         for (argument, position) in arguments.iter().zip(0..) {
             looks.push(self.look(argument, Position::Operand(position), false)?);
@@ -260,6 +273,8 @@ impl<'a> Executor<'_, 'a> {
                 _ => (self.advance_by(pointers.lanes[0], (index * size) as i128), 1),
             };
             let condition = t.bit(enabled.bits, 0);
+            self.forbid_by_call_attributes(instruction, pointer_at, !loads, condition);
+            self.forbid_stack_in_tail_call(instruction, pointer, condition);
             let touch = Touch {
                 pointer,
                 size: self.world.blocks.offset(size as u64),

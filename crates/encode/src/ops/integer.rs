@@ -24,6 +24,8 @@ impl Executor<'_, '_> {
             LShr => t.lshr(a, b),
             AShr => t.ashr(a, b),
             And => t.bv_and(a, b),
+            // So the counters of an unrolled loop stay sums.
+            Or if flags.disjoint && self.loop_depth > 0 && t.is_const(b) => t.add(a, b),
             Or => t.bv_or(a, b),
             Xor => t.bv_xor(a, b),
         };

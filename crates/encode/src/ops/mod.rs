@@ -12,6 +12,7 @@ use lockstep_ir::{
     self as ir, BinaryOp, CastOp, Flags, Instruction, IntPredicate, Intrinsic, Opcode, Operand,
     Type,
 };
+use lockstep_model::Caveat;
 use lockstep_term::{Bv, Term};
 
 use crate::choice::ChoiceKind;
@@ -36,7 +37,11 @@ impl Executor<'_, '_> {
                 self.lanewise(ty, values, |this, _, x| this.binary(*op, flags, x[0], x[1]))
             }
             Opcode::ICmp(predicate) => self.lanewise(ty, values, |this, _, x| {
-                this.compare_addresses(x[0], x[1]);
+                this.compare_addresses(
+                    x[0],
+                    x[1],
+                    !matches!(predicate, IntPredicate::Eq | IntPredicate::Ne),
+                );
                 integer::compare(t, *predicate, flags, x[0], x[1])
             }),
             Opcode::FloatBinary(_) | Opcode::FNeg | Opcode::FCmp(_) => {
@@ -81,6 +86,10 @@ impl Executor<'_, '_> {
             Opcode::GetElementPtr { source } => {
                 let strides = self.strides(source, &operands[1..])?;
                 self.lanewise(ty, values, |this, _, x| {
+                    let is_integer =
+                        t.as_u64(x[0].place().block) == Some(crate::memory::blocks::WILDCARD);
+                    let is_promised = flags.inbounds && this.side == lockstep_model::Side::Target;
+                    this.note(Caveat::InBoundsOfInteger, t.bool(is_integer && is_promised));
                     this.offset_pointer(x[0], &x[1..], &strides, flags)
                 })
             }
@@ -104,7 +113,10 @@ impl Executor<'_, '_> {
         Ok(Some(match intrinsic {
             Expect | ExpectWithProbability | SsaCopy | ArithmeticFence => values[0].lanes.clone(),
             VectorReverse => values[0].lanes.iter().rev().copied().collect(),
-            PtrMask => self.lanewise(ty, values, |this, _, x| this.mask_pointer(x[0], x[1])),
+            PtrMask => self.lanewise(ty, values, |this, _, x| {
+                this.inspect_address(x[0]);
+                this.mask_pointer(x[0], x[1])
+            }),
             ReduceAdd | ReduceMul | ReduceAnd | ReduceOr | ReduceXor | ReduceSMin | ReduceSMax
             | ReduceUMin | ReduceUMax => {
                 vec![vector::reduce(t, intrinsic, &values[0].lanes)]

@@ -224,7 +224,11 @@ impl<'p> Caller<'_, 'p> {
     fn has_exact_body(&self, op: Op<'p>, id: FunctionId) -> bool {
         let function = self.setting.program.module.function(id);
         let fits = op.opcode.call().is_some_and(|call| call.ty == function.ty && !call.ty.variadic);
-        fits && !function.is_declaration() && !function.linkage.is_interposable()
+        // An `available_externally` body is only a copy of the one that the target calls.
+        let target = &self.setting.pair.target;
+        let is_elsewhere =
+            target.functions().any(|it| it.name == function.name && it.is_declaration());
+        fits && !is_elsewhere && !function.is_declaration() && !function.linkage.is_interposable()
     }
 
     /// Gives the copies.

@@ -149,6 +149,10 @@ impl<'p> Memory<'p> {
         self.journal.burn(self.contracts.running().len() as u64 / 4)?;
         let place =
             self.checked_access(op, pointer, length, align, direction).or_else(|problem| {
+                let ends = [pointer, pointer.plus(length - 1)].map(|it| self.resolve(it));
+                if ends[0] != ends[1] && !ends.contains(&None) {
+                    self.journal.doubt(op, Caveat::SpanningAccess);
+                }
                 let at = show::pointer(&self.blocks, pointer);
                 op.undefined(format!(
                     "the {} of {} at {at} {problem}",
@@ -192,7 +196,9 @@ impl<'p> Memory<'p> {
         }?;
         let block = &self.blocks[place.block.index()];
         misalignment(pointer, align).map_or(Ok(()), Err)?;
-        if block.is_local() && !block.realigned && align > block.align {
+        let is_known_by_address = block.is_on_stack() && !block.is_hidden();
+        self.journal.steer(Taint::CHOICE.when(is_known_by_address && align > block.align));
+        if block.is_local() && !block.realigned && !is_known_by_address && align > block.align {
             return Err(format!(
                 "needs an alignment of {align}, and {} has only {}",
                 block.label, block.align

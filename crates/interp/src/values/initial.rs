@@ -1,5 +1,6 @@
 //! The contents of the non-local blocks at the start.
 
+use crate::witness::{self, Argument, BlockName, Provenance};
 use std::rc::Rc;
 
 use lockstep_ir::{Constant, Global, Operand, Symbol};
@@ -23,7 +24,9 @@ impl<'p> Values<'p> {
                 Some(Symbol::Global(id)) => Some(module.global(id)),
                 _ => None,
             };
-            if let Some(global) = global.filter(|global| self.is_folded_in_target(global)) {
+            if let Some(global) = global.filter(|global| {
+                self.is_folded_in_target(global) || self.is_reached_unlawfully(name)
+            }) {
                 let name = format!("@{}", global.name);
                 self.journal.doubt_about(
                     Op { line: global.line, ..op },
@@ -49,12 +52,52 @@ impl<'p> Values<'p> {
         Ok(())
     }
 
+    /// Whether the witness points at a variable whose address its module keeps to itself, or lets a callee write it that
+    /// has no way back into the module.
+    fn is_reached_unlawfully(&self, name: &BlockName) -> bool {
+        let (program, witness) = (self.setting.program, self.setting.witness);
+        let BlockName::Global(text) = name else { return false };
+        let Some(id) = program.module.find_global(text).filter(|&id| {
+            program.module.global(id).linkage.is_local() && !program.module.global(id).constant
+        }) else {
+            return false;
+        };
+        let effects = || {
+            witness
+                .events
+                .values()
+                .chain(witness.source.calls.values())
+                .chain(witness.target.calls.values())
+        };
+        let is_it = |provenance: &Provenance| matches!(provenance, Provenance::Block(block) if block == name);
+        let arguments = witness
+            .arguments
+            .iter()
+            .flat_map(|it| if let Argument::Lanes(lanes) = it { &lanes[..] } else { &[] });
+        let in_lanes = arguments
+            .chain(effects().flat_map(|it| &it.result))
+            .any(|it| matches!(it, witness::Lane::Pointer { provenance, .. } if is_it(provenance)));
+        let bytes =
+            witness.blocks.values().flat_map(|it| it.bytes.at.values().chain([&it.bytes.default]));
+        let in_bytes = bytes
+            .chain(effects().flat_map(|it| it.writes.values()).flat_map(|it| it.at.values()))
+            .any(|it| matches!(it, witness::Byte::Bits(_, provenance) if is_it(provenance)));
+        let is_written = effects().any(|it| it.writes.contains_key(name))
+            && program
+                .functions()
+                .any(|it| it.attributes.function.nocallback && !it.name.starts_with("llvm."));
+        (in_lanes || in_bytes || is_written)
+            && lockstep_ir::Exposure::new(program.module).is_hidden(program.module, id)
+    }
+
     /// Whether the target's module has done away with a private variable, as it may if nothing else uses it.
     fn is_folded_in_target(&self, global: &Global) -> bool {
         let module = self.setting.pair.target.module;
         !global.constant
             && global.linkage.is_local()
-            && module.find_global(&global.name).is_none_or(|id| module.global(id).constant)
+            && module
+                .find_global(&global.name)
+                .is_none_or(|id| module.global(id).constant || module.global(id).ty != global.ty)
     }
 
     fn initialiser(&mut self, op: Op<'p>, initializer: &'p Operand) -> Flow<Runs<Byte>> {

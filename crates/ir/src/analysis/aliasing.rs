@@ -32,6 +32,18 @@ impl TbaaTag {
         self.reaches(other, common).or_else(|| other.reaches(self, common)).unwrap_or(false)
     }
 
+    /// Whether an access with this tag promises all that one with `other` does.
+    pub fn implies(&self, other: &TbaaTag) -> bool {
+        let is_wider =
+            other.base == other.access && ancestors(&self.access).any(|ty| *ty == *other.access);
+        (self.immutable || !other.immutable)
+            && (is_wider
+                || (self.access == other.access
+                    && self.reaches(other, &self.access) == Some(true)
+                    && self.base != self.access)
+                || self == other)
+    }
+
     /// If the object of `inner` can be part of this one, whether the two accesses can then be of the same member.
     fn reaches(&self, inner: &TbaaTag, common: &TbaaType) -> Option<bool> {
         if self.base == self.access && *self.access == *common {

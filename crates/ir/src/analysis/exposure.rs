@@ -49,8 +49,11 @@ impl Module {
     }
 }
 
-/// The symbols whose address goes anywhere but into a direct call or a plain load.
-pub struct Exposure(FxHashSet<Symbol>);
+pub struct Exposure {
+    /// The symbols whose address goes anywhere but into a direct call, or a plain load or store.
+    taken: FxHashSet<Symbol>,
+    stored: FxHashSet<Symbol>,
+}
 
 impl Exposure {
     pub fn new(module: &Module) -> Exposure {
@@ -58,6 +61,7 @@ impl Exposure {
         let aliased = module.aliases.iter().map(|alias| &alias.target);
         let mut exposed: FxHashSet<Symbol> =
             initialisers.chain(aliased).flat_map(Operand::symbols).collect();
+        let mut stored = FxHashSet::default();
         for function in &module.functions {
             let beside_code = [&function.prefix, &function.prologue, &function.personality];
             exposed.extend(beside_code.into_iter().flatten().flat_map(Operand::symbols));
@@ -73,6 +77,10 @@ impl Exposure {
                     }
                     let is_kept = match &instruction.opcode {
                         Opcode::Load(access) => !access.volatile,
+                        Opcode::Store(access) if position == 1 => {
+                            stored.extend(root.symbols());
+                            !access.volatile
+                        }
                         Opcode::GetElementPtr { .. } => position == 0,
                         opcode => {
                             opcode.call().is_some_and(|call| call.argument_count == position)
@@ -85,19 +93,28 @@ impl Exposure {
                 }
             }
         }
-        Exposure(exposed)
+        Exposure { taken: exposed, stored }
+    }
+
+    pub fn is_taken(&self, symbol: Symbol) -> bool {
+        self.taken.contains(&symbol)
+    }
+
+    /// Whether only the module's own code can reach the global, and only by its name.
+    pub fn is_hidden(&self, module: &Module, id: GlobalId) -> bool {
+        let global = module.global(id);
+        global.linkage.is_local()
+            && !global.externally_initialized
+            && !self.is_taken(Symbol::Global(id))
     }
 
     /// Whether every call of the function is a direct one in this module.
     pub fn is_only_called(&self, module: &Module, id: FunctionId) -> bool {
-        module.function(id).linkage.is_local() && !self.0.contains(&Symbol::Function(id))
+        module.function(id).linkage.is_local() && !self.is_taken(Symbol::Function(id))
     }
 
     /// Whether nothing can ever write the global.
     pub fn is_only_read(&self, module: &Module, id: GlobalId) -> bool {
-        let global = module.global(id);
-        global.linkage.is_local()
-            && !global.externally_initialized
-            && !self.0.contains(&Symbol::Global(id))
+        self.is_hidden(module, id) && !self.stored.contains(&Symbol::Global(id))
     }
 }

@@ -3,6 +3,12 @@
 use crate::{Constant, Global, Module, UnnamedAddr};
 
 impl Global {
+    /// Whether the linker is sure to take this definition, so that its alignment can be raised.
+    pub fn is_strong_definition(&self) -> bool {
+        self.initializer.is_some()
+            && (self.linkage.is_local() || self.linkage == crate::Linkage::External)
+    }
+
     /// Whether it is a constant whose address nobody may rely on, so that an equal one can take its place.
     pub fn is_mergeable(&self) -> bool {
         let is_unnamed = self
@@ -22,6 +28,14 @@ pub fn same_initialiser(
     let (Some(first), Some(second)) = (&global.initializer, &other.initializer) else {
         return global.initializer.is_none() && other.initializer.is_none();
     };
+    same_constant((module, first), (other_module, second))
+}
+
+/// Whether two constants are equal, with the initialisers of the constants that they point at.
+pub fn same_constant(
+    (module, first): (&Module, &crate::Operand),
+    (other_module, second): (&Module, &crate::Operand),
+) -> bool {
     let (mut pending, mut seen) = (vec![(first, second)], rustc_hash::FxHashSet::default());
     while let Some((a, b)) = pending.pop() {
         let (Some(x), Some(y)) = (a.as_constant(), b.as_constant()) else { return false };
@@ -32,7 +46,12 @@ pub fn same_initialiser(
                     pending.extend(x.initializer.iter().zip(&y.initializer));
                 }
                 (x.name == y.name && x.constant == y.constant)
-                    || (x.is_mergeable() && y.is_mergeable())
+                    || (x.is_mergeable()
+                        && y.constant
+                        && y.initializer.is_some()
+                        && !y.linkage.is_interposable()
+                        && module.data_layout.global_align(x)
+                            <= other_module.data_layout.global_align(y))
             }
             (Constant::Function(i), Constant::Function(j)) => {
                 module.function(*i).name == other_module.function(*j).name

@@ -36,7 +36,15 @@ impl Fill {
             _ => return None,
         };
         let accesses = first_access..run.accesses.all.len();
-        store.writes.then(|| Fill { start: start.clone(), accesses, written: store.region, from })
+        // Each iteration may be in a scope of its own.
+        let has_scopes =
+            run.accesses.all[first_access..].iter().any(|it| it.scopes().next().is_some());
+        (store.writes && !has_scopes).then(|| Fill {
+            start: start.clone(),
+            accesses,
+            written: store.region,
+            from,
+        })
     }
 
     /// The bytes of the first iteration and of `count` more.
@@ -48,7 +56,7 @@ impl Fill {
     fn write(&self, turn: &mut Turn, state: &mut State, count: Lane) {
         let to = Region { size: self.size(turn, count), ..self.written };
         let write = match &self.from {
-            Ok(from) => Write::Copy { to, block: from.block, offset: from.offset },
+            Ok(from) => Write::Copy { to, from: *from },
             Err(byte) => Write::Fill(to, byte.clone()),
         };
         turn.write(state, write);

@@ -186,6 +186,9 @@ impl<'p, 'a> Follower<'p, 'a> {
         let (events, first_access) = (turn.run().events.len(), turn.run().accesses.all.len());
         let entered = state.taken(t);
 
+        // Iterations that the target has merged are seldom alike step by step.
+        let tried = turn.try_lemmas(false);
+        turn.try_lemmas(tried && !matches!(phase.body[..], [Step::Iterate(2..)]));
         let (back, has_moved) = self.run(turn, &phase.body, Some(state), false)?;
 
         let theirs = round.and_then(|round| round.back.as_ref());
@@ -221,6 +224,7 @@ impl<'p, 'a> Follower<'p, 'a> {
             arrival.apart = t.or(arrival.apart, t.and(arrival.together, t.or_all(gaps)));
             if round.is_some() { turn.stop(&mut state) } else { turn.cut_off(&state) }
         }
+        turn.try_lemmas(tried);
         // An endless run of the source is undefined wherever the target's is, or else there must be none.
         let promised = match Progress::of(turn)[0] {
             Progress::Silent if is_silent => Progress::All,
@@ -452,8 +456,12 @@ impl<'p, 'a> Follower<'p, 'a> {
                 }
                 _ => continue,
             };
-            (meeting.roles[position], meeting.holds[position]) =
-                (role, holds.unwrap_or(Term::FALSE));
+            // An arbitrary iteration finds no undef in the caller's memory, so a fact about some could hold of none.
+            let loads = fact.expressions().into_iter().filter_map(|it| {
+                if let Expr::Loaded(id) = it { scope.loaded.get(id) } else { None }
+            });
+            let holds = t.and(holds.unwrap_or(Term::FALSE), t.and_all(loads.map(|it| it.1)));
+            (meeting.roles[position], meeting.holds[position]) = (role, holds);
         }
         Ok(Meeting { scope, ..meeting })
     }
@@ -548,11 +556,15 @@ impl<'p, 'a> Follower<'p, 'a> {
                     Some((is_shared, self.target_view(turn).load(&point.memory, place, ty)?))
                 });
             let lanes = match theirs {
-                Some((is_shared, theirs)) => theirs
-                    .into_iter()
-                    .zip(own)
-                    .map(|(a, b)| Lane::select(t, is_shared, a, b))
-                    .collect(),
+                Some((is_shared, theirs)) => (
+                    theirs
+                        .0
+                        .into_iter()
+                        .zip(own.0)
+                        .map(|(a, b)| Lane::select(t, is_shared, a, b))
+                        .collect(),
+                    t.ite(is_shared, theirs.1, own.1),
+                ),
                 None => own,
             };
             scope.loaded.insert(access, lanes);
@@ -560,7 +572,12 @@ impl<'p, 'a> Follower<'p, 'a> {
     }
 
     fn target_view<'v>(&'v self, turn: &'v Turn) -> View<'v, 'v> {
-        View { world: turn.view().world, side: Side::Target, memory: &self.target.memory }
+        View {
+            world: turn.view().world,
+            side: Side::Target,
+            memory: &self.target.memory,
+            leader: None,
+        }
     }
 
     /// Whether both sides start the arbitrary iteration with the same unknown contents in this byte.
@@ -587,7 +604,7 @@ impl<'p, 'a> Follower<'p, 'a> {
             ));
         };
         let sides = Sides::new(turn.view(), self.target_view(turn), &self.meter);
-        let Forgotten { outside, locals, frees, inaccessible } = &setting.forgotten;
+        let Forgotten { outside, locals, frees, inaccessible, .. } = &setting.forgotten;
         let mut agree = vec![t.eq(own.events, theirs.events)];
         agree.extend(inaccessible.then(|| t.eq(own.inaccessible, theirs.inaccessible)));
         if *outside || !locals.is_empty() {

@@ -17,7 +17,7 @@ use lockstep_term::{Sort, Term, Terms};
 use super::Point;
 
 /// What is known to change in each loop. It only grows, and may be kept from one attempt to the next.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default)]
 pub struct Shapes {
     loops: BTreeMap<(Side, LoopKey), Shape>,
     /// By the loop that leads a phase, for both sides.
@@ -71,6 +71,17 @@ impl Head {
     /// Takes this as the start, after facts have given it their values.
     pub fn restart(&mut self, state: &State) {
         self.start = state.clone();
+    }
+}
+
+/// An entry that says nothing is as good as none.
+impl PartialEq for Shapes {
+    fn eq(&self, other: &Shapes) -> bool {
+        fn same<K: Ord, V: Default + PartialEq>(a: &BTreeMap<K, V>, b: &BTreeMap<K, V>) -> bool {
+            let is_telling = |it: &(&K, &V)| *it.1 != V::default();
+            a.iter().filter(is_telling).eq(b.iter().filter(is_telling))
+        }
+        same(&self.loops, &other.loops) && same(&self.memory, &other.memory)
     }
 }
 
@@ -166,7 +177,9 @@ impl Shapes {
                         t.as_u64(t.extract(case, BLOCK_BITS - 1, blocks::NON_LOCAL_BITS)) == Some(0)
                     }
                 };
-                if known[0].is_some()
+                let has_blocks = known[0].is_some();
+                shape.pointers.retain(|_, known| *known != [None, None]);
+                if has_blocks
                     && ![first[0], last[0]].into_iter().flat_map(|it| cases(t, it)).all(is_known)
                 {
                     let (side, line) = (turn.side(), turn.function().instruction(*id).line);
@@ -192,6 +205,7 @@ impl Shapes {
         let memory = self.memory.entry(head.leader.clone()).or_default();
         memory.inaccessible |= head.start.inaccessible != state.inaccessible;
         memory.frees |= before.frees != after.frees;
+        memory.calls_free |= before.freed_by != after.freed_by;
         for (_, write) in turn
             .run()
             .memory

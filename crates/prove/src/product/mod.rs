@@ -34,6 +34,7 @@ pub(crate) struct Point {
 
 impl Point {
     fn new(turn: &mut Turn, state: &mut State) -> Result<Point> {
+        turn.share(state)?;
         let mut values = BTreeMap::new();
         for (id, ty) in turn.variables() {
             values.insert(id, turn.observe(state, id, &ty)?);
@@ -71,15 +72,28 @@ impl Progress {
         }
         let cfg = Cfg::new(function);
         let forest = LoopForest::new(function, &cfg, &Dominators::new(&cfg));
-        let within = forest.enclosing(turn.region.head).map(|id| forest.get(id));
-        let marks: Vec<bool> =
-            within.filter(|it| turn.region.contains(it.header)).map(|it| it.mustprogress).collect();
-        let all = !marks.is_empty() && !marks.contains(&false) && forest.irreducible_edge.is_none();
-        let any = turn.region.blocks.iter().any(|&block| {
-            let terminator = function.terminator(block);
-            terminator.metadata.loop_mustprogress
-                && terminator.opcode.successors().contains(&turn.region.head)
+        let (within, around): (Vec<_>, Vec<_>) = forest
+            .enclosing(turn.region.head)
+            .map(|id| forest.get(id))
+            .partition(|it| turn.region.contains(it.header));
+        let is_reducible = forest.irreducible_edge.is_none();
+        let all = is_reducible
+            && (around.iter().any(|it| it.mustprogress)
+                || (!within.is_empty() && within.iter().all(|it| it.mustprogress)));
+        let has_mark = |it: &lockstep_ir::Function| {
+            it.instructions.iter().any(|it| it.metadata.loop_mustprogress)
+        };
+        let callers = turn.key().calls.into_iter().scan(checked, |caller, call| {
+            let callee = turn
+                .view()
+                .world
+                .program(turn.side())
+                .module
+                .function(caller.instruction(call).called_function()?);
+            Some(std::mem::replace(caller, callee))
         });
+        let any = within.iter().chain(&around).any(|it| it.mustprogress)
+            || callers.chain((!is_reducible).then_some(function)).any(has_mark);
         [all, any].map(|is_marked| if is_marked { Progress::Silent } else { Progress::None })
     }
 }

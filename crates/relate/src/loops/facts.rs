@@ -185,6 +185,7 @@ fn likeness(
         (names[0] == names[1] && stem(names[0]).is_some(), 6),
         (stem(names[0]).is_some() && stem(names[0]) == stem(names[1]), 3),
         (low_bits(own) == low_bits(other), 5),
+        (own.indexes == other.indexes, 6),
         (own.outline == other.outline, 4),
     ];
     Some(signs.iter().filter(|it| it.0).map(|it| it.1).sum::<i32>() + alike.min(6) as i32)

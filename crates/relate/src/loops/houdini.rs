@@ -13,7 +13,7 @@ pub(super) enum Weeding {
     },
 }
 
-fn variable_of(fact: &Fact) -> Option<lockstep_ir::InstructionId> {
+pub(super) fn variable_of(fact: &Fact) -> Option<lockstep_ir::InstructionId> {
     if let Fact::Defines { variable, .. } = fact { Some(*variable) } else { None }
 }
 
@@ -87,7 +87,7 @@ fn weed_edge(
     oracle: &mut dyn Oracle,
     budget: &Budget,
 ) -> Result<Vec<usize>, Unknown> {
-    let (t, failures) = (attempt.encoding.world.terms, attempt.failures(phase, edge));
+    let failures = attempt.failures(phase, edge);
     let roles: Vec<Role> = (0..failures.len()).map(|fact| attempt.role(phase, fact)).collect();
     let mut failed: Vec<usize> = (0..failures.len())
         .filter(|&at| failures[at] == Term::TRUE && roles[at] == Role::Invariant)
@@ -95,41 +95,47 @@ fn weed_edge(
     loop {
         failed.iter().for_each(|&fact| attempt.standing[phase][fact] = false);
         budget.check()?;
-        failed = match attempt.find_model("", attempt.on_edge(phase, edge, None), false, oracle) {
-            Ok(None) => return Ok(Vec::new()),
-            Ok(Some(model)) => {
-                (0..failures.len()).filter(|&at| model.eval_bool(t, failures[at])).collect()
-            }
-            // One hard fact must not take the others with it.
-            Err(_) => {
-                let is_open = |&at: &usize| {
-                    let formula = attempt.on_edge(phase, edge, Some(failures[at]));
-                    match (roles[at], attempt.find_model("", formula, false, oracle)) {
-                        (_, Ok(model)) => model.is_some(),
-                        (role, Err(_)) => role != Role::Value,
-                    }
-                };
-                let used = (0..failures.len()).filter(|&at| {
-                    roles[at] == Role::Value
-                        || (roles[at] != Role::Spare && attempt.standing[phase][at])
-                });
-                let open: Vec<usize> = used.filter(is_open).collect();
-                if open.is_empty() {
-                    return Ok(Vec::new());
-                }
-                open
-            }
+        let is_used = |&at: &usize| {
+            roles[at] == Role::Value || (roles[at] != Role::Spare && attempt.standing[phase][at])
         };
+        let used: Vec<usize> = (0..failures.len()).filter(is_used).collect();
+        failed = attempt.failing((phase, edge), &used, oracle).unwrap_or_else(|_| {
+            // One hard fact must not take the others with it.
+            let is_open = |&at: &usize| {
+                attempt
+                    .failing((phase, edge), &[at], oracle)
+                    .map_or(roles[at] != Role::Value, |it| !it.is_empty())
+            };
+            used.iter().copied().filter(is_open).collect()
+        });
+        if failed.is_empty() {
+            return Ok(failed);
+        }
         let values: Vec<usize> =
             failed.iter().copied().filter(|&at| roles[at] == Role::Value).collect();
         if values.is_empty() {
             continue;
         }
         return Ok(match edge {
-            Edge::Entry => failed
-                .into_iter()
-                .filter(|&at| roles[at] == Role::Value || variable_of(&facts[at]).is_some())
-                .collect(),
+            Edge::Entry => {
+                let is_rival = |&at: &usize| {
+                    roles[at] == Role::Spare
+                        && variable_of(&facts[at]).is_some()
+                        && values
+                            .iter()
+                            .any(|&it| variable_of(&facts[it]) == variable_of(&facts[at]))
+                };
+                let (mut rivals, mut wrong): (Vec<usize>, _) =
+                    ((0..facts.len()).filter(is_rival).collect(), values.clone());
+                while let Ok(more) = attempt.failing((phase, edge), &rivals, oracle)
+                    && !more.is_empty()
+                {
+                    rivals.retain(|it| !more.contains(it));
+                    wrong.extend(more);
+                }
+                wrong.sort_unstable();
+                wrong
+            }
             // One wrong value makes right ones fail too, and the likeliest come first.
             Edge::Back => values[values.len() - 1..].to_vec(),
         });

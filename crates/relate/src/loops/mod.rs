@@ -36,10 +36,12 @@ pub fn prove<T>(
     budget: &Budget,
     accept: &dyn Fn(&Proof, &Attempt) -> T,
 ) -> Result<T, Failure> {
-    let mut plan = Plan::new(problem, budget).map_err(Failure::Stop)?;
+    let terms = Terms::new();
+    let mut surveys = scripts::Surveys::new(&terms, problem).map_err(Failure::Stop)?;
+    let mut plan = Plan::new(&mut surveys, budget).map_err(Failure::Stop)?;
     let mut first = None;
     for _ in 0..MAX_PLANS {
-        let proof = plan.proof(problem, budget).map_err(Failure::Stop)?;
+        let proof = plan.proof(&mut surveys, budget).map_err(Failure::Stop)?;
         let (rejection, culprit) =
             match try_plan(problem, proof, &plan, oracle, budget, accept).map_err(Failure::Stop)? {
                 Ok(accepted) => return Ok(accepted),
@@ -85,7 +87,8 @@ fn try_plan<T>(
     for revision in 0..MAX_REVISIONS {
         budget.check()?;
         let terms = Terms::new();
-        let mut attempt = Attempt::new(&terms, problem, &proof, &shapes, budget)?;
+        let mut attempt =
+            Attempt::new(&terms, problem, &proof, &shapes, oracle.guessing(), budget)?;
         if revision < MAX_REVISIONS / 4 && houdini::prefer_evident_values(&attempt, &mut proof) {
             continue;
         }
@@ -103,7 +106,8 @@ fn try_plan<T>(
             Weeding::WrongValues { phase, edge, facts } => {
                 let is_pace = edge == Edge::Entry
                     && facts.contains(&0)
-                    && attempt.role(phase, 0) == Role::Value;
+                    && attempt.role(phase, 0) == Role::Value
+                    && !has_plain_rival(&proof.phases[phase].facts, &facts);
                 if is_pace && plan.may_catch_up(phase) {
                     return Ok(Err((
                         Rejection::Arises(Condition::Facts(phase, edge)),
@@ -135,4 +139,13 @@ fn try_plan<T>(
         return Ok(Err((rejection, culprit)));
     }
     Ok(Err((Rejection::Undecided(lockstep_term::Unknown::Effort), Culprit::Unclear)))
+}
+
+/// Whether a value for the first fact's variable is left that does not simply start where that does.
+fn has_plain_rival(facts: &[lockstep_prove::Fact], wrong: &[usize]) -> bool {
+    let mut left = facts.iter().enumerate().filter(|(at, _)| !wrong.contains(at)).map(|it| it.1);
+    left.any(|fact| {
+        houdini::variable_of(fact) == houdini::variable_of(&facts[0])
+            && !fact.expressions().iter().any(|it| matches!(it, lockstep_prove::Expr::Entry(_)))
+    })
 }

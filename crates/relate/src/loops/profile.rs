@@ -33,6 +33,8 @@ pub(super) struct Variable {
     /// Its first lane on entry, for some inputs.
     pub start: Option<Bv>,
     pub starts_fixed: bool,
+    /// The place of some access depends on it.
+    pub indexes: bool,
     /// How each iteration folds something into it, and the variable whose result it is joined with afterwards.
     pub reduction: Option<(Operator, InstructionId)>,
     /// The operators of its next value, from the top down.
@@ -92,6 +94,8 @@ impl<'a> Profile<'a> {
         samples: &Samples,
     ) -> Profile<'a> {
         let SurveyedLoop { function, head, parent, .. } = *surveyed;
+        let in_places =
+            t.free_variables(&surveyed.places.values().map(|it| it[0].offset).collect::<Vec<_>>());
         let variable =
             |(&id, (ty, [entry, start, end])): (&InstructionId, &(Type, [Vec<Lane>; 3]))| {
                 let steps: Vec<_> = start
@@ -114,6 +118,12 @@ impl<'a> Profile<'a> {
                     step: steps.first().copied().flatten().filter(|&step| is_counter && step != 0),
                     start: entry.first().map(|lane| samples.0[0].eval_bv(t, lane.bits)),
                     starts_fixed: entry.iter().all(|lane| t.is_const(lane.bits)),
+                    indexes: start
+                        .iter()
+                        .flat_map(|lane| {
+                            t.free_variables(&[lane.origin.map_or(lane.bits, |it| it.offset)])
+                        })
+                        .any(|it| in_places.contains(&it)),
                     reduction: None,
                     outline: outline
                         .into_iter()

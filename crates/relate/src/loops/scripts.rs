@@ -1,5 +1,6 @@
 //! A plan says where each loop of the source is cut and how it keeps up. When it fails, the next likeliest is tried.
 
+use lockstep_prove::Survey;
 use std::collections::BTreeMap;
 
 use lockstep_encode::{LoopKey, Result, World};
@@ -43,32 +44,54 @@ struct Origin {
     is_alike: bool,
 }
 
-fn profiles<'a>(
-    terms: &'a Terms,
-    problem: &Problem<'a>,
-    heads: [&BTreeMap<LoopKey, BlockId>; 2],
-    budget: &Budget,
-) -> Result<[Vec<Profile<'a>>; 2]> {
-    let settings =
-        lockstep_encode::Settings { undef_arguments: Vec::new(), ..problem.settings.clone() };
-    let world = World::new(terms, problem.source, problem.target, settings)?;
-    let surveys = [
-        survey(&world, Side::Source, heads[0], budget)?,
-        survey(&world, Side::Target, heads[1], budget)?,
-    ];
-    let samples = Samples::new(terms, &surveys.iter().flatten().collect::<Vec<_>>());
-    Ok(Side::BOTH.map(|side| {
-        surveys[side as usize]
-            .iter()
-            .map(|it| Profile::new(terms, world.program(side).module, it, &samples))
-            .collect()
-    }))
+/// The two sides' loops, each surveyed once for each way to cut them.
+pub(super) struct Surveys<'a> {
+    world: World<'a>,
+    known: [Vec<(Heads, Survey<'a>)>; 2],
+}
+
+type Heads = BTreeMap<LoopKey, BlockId>;
+
+impl<'a> Surveys<'a> {
+    pub fn new(terms: &'a Terms, problem: &Problem<'a>) -> Result<Self> {
+        let settings = lockstep_encode::Settings {
+            undef_arguments: Vec::new(),
+            shadows: true,
+            ..problem.settings.clone()
+        };
+        Ok(Surveys {
+            world: World::new(terms, problem.source, problem.target, settings)?,
+            known: Default::default(),
+        })
+    }
+
+    fn profiles(&mut self, heads: [&Heads; 2], budget: &Budget) -> Result<[Vec<Profile<'a>>; 2]> {
+        let mut positions = [0; 2];
+        for side in Side::BOTH {
+            let (known, mut heads) = (&mut self.known[side as usize], heads[side as usize].clone());
+            heads.retain(|key, head| key.first != *head);
+            positions[side as usize] =
+                known.iter().position(|it| it.0 == heads).unwrap_or(known.len());
+            if positions[side as usize] == known.len() {
+                let found = survey(&self.world, side, &heads, budget)?;
+                known.push((heads, found));
+            }
+        }
+        let (t, surveys) =
+            (self.world.terms, [0, 1].map(|side| &self.known[side][positions[side]].1));
+        let samples = Samples::new(t, &surveys.into_iter().flatten().collect::<Vec<_>>());
+        Ok(Side::BOTH.map(|side| {
+            surveys[side as usize]
+                .iter()
+                .map(|it| Profile::new(t, self.world.program(side).module, it, &samples))
+                .collect()
+        }))
+    }
 }
 
 impl Plan {
-    pub fn new(problem: &Problem, budget: &Budget) -> Result<Plan> {
-        let terms = Terms::new();
-        let [source, target] = profiles(&terms, problem, [&BTreeMap::new(); 2], budget)?;
+    pub fn new(surveys: &mut Surveys, budget: &Budget) -> Result<Plan> {
+        let [source, target] = surveys.profiles([&BTreeMap::new(); 2], budget)?;
         let mut plan = Plan::default();
         for (position, partners) in pairing::pair(&source, &target).iter().enumerate() {
             plan.manners.insert(
@@ -125,11 +148,10 @@ impl Plan {
         true
     }
 
-    pub fn proof(&mut self, problem: &Problem, budget: &Budget) -> Result<Proof> {
+    pub fn proof(&mut self, surveys: &mut Surveys, budget: &Budget) -> Result<Proof> {
         let heads =
             self.manners.iter().map(|(key, manners)| (key.clone(), manners[0].head)).collect();
-        let terms = Terms::new();
-        let [source, target] = profiles(&terms, problem, [&heads, &self.target_heads], budget)?;
+        let [source, target] = surveys.profiles([&heads, &self.target_heads], budget)?;
         let mut proof = Proof { target_heads: self.target_heads.clone(), ..Proof::default() };
         self.phases.clear();
         for (own, partners) in source.iter().zip(pairing::pair(&source, &target)) {

@@ -3,6 +3,7 @@
 //! Commutative operands arrive sorted, with a literal last, and the operands are never all literals.
 
 mod arithmetic;
+mod associative;
 mod bits;
 mod boolean;
 mod compare;
@@ -10,6 +11,7 @@ mod float;
 mod linear;
 mod polynomial;
 
+pub(crate) use associative::Groupings;
 pub(crate) use linear::NormalForms;
 
 use crate::{Args, Op, Sort, Term, Terms};

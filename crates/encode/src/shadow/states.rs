@@ -1,0 +1,67 @@
+//! Which of the target's states may stand for one of the source's.
+
+use std::cmp::Reverse;
+
+use crate::flow::state::State;
+
+const MOST_CANDIDATES: usize = 2;
+
+pub struct StateMark {
+    /// What comes next.
+    kinds: Vec<u64>,
+    state: State,
+}
+
+impl StateMark {
+    pub(super) fn new(kinds: Vec<u64>, state: &State) -> StateMark {
+        StateMark { kinds, state: State { registers: Default::default(), ..state.clone() } }
+    }
+}
+
+pub(super) struct Candidates<'e> {
+    marks: &'e [StateMark],
+    is_claimed: Vec<bool>,
+    last_claimed: usize,
+}
+
+impl<'e> Candidates<'e> {
+    pub fn new(marks: &'e [StateMark]) -> Self {
+        Candidates { marks, is_claimed: vec![false; marks.len()], last_claimed: 0 }
+    }
+
+    pub fn claim(&mut self, position: usize) {
+        (self.is_claimed[position], self.last_claimed) = (true, position);
+    }
+
+    /// The likeliest first, each with its position.
+    pub fn candidates(&self, kinds: &[u64], own: &State) -> Vec<(usize, &'e State)> {
+        let path = |state: &State| (state.reached, state.running);
+        let open = self.marks.iter().enumerate().filter(|(at, mark)| {
+            !self.is_claimed[*at] && kinds.iter().any(|it| mark.kinds.contains(it))
+        });
+        let (same, others): (Vec<_>, Vec<_>) =
+            open.partition(|(_, mark)| path(&mark.state) == path(own));
+        let rank = |&(at, mark): &(usize, &StateMark)| {
+            let alike = mark.kinds.iter().zip(kinds).take_while(|(a, b)| a == b).count();
+            let shared =
+                mark.state.decisions.iter().filter(|it| own.decisions.contains(it)).count();
+            let unshared = mark.state.decisions.len() + own.decisions.len() - 2 * shared;
+            (
+                mark.state.epoch() != own.epoch(),
+                Reverse((alike > 0, mark.kinds == kinds)),
+                unshared,
+                Reverse(alike),
+                at.abs_diff(self.last_claimed),
+            )
+        };
+        if let Some(&(at, mark)) =
+            same.iter().min_by_key(|(at, mark)| (mark.kinds.first() != kinds.first(), *at))
+        {
+            return vec![(at, &mark.state)];
+        }
+        let mut others = others;
+        others.sort_by_cached_key(rank);
+        others.dedup_by_key(|(_, mark)| path(&mark.state));
+        others.into_iter().take(MOST_CANDIDATES).map(|(at, mark)| (at, &mark.state)).collect()
+    }
+}
