@@ -1,0 +1,237 @@
+; The ways in which an address gets out.
+
+@P = global ptr null
+declare void @g()
+declare void @use(ptr)
+declare void @take(i64)
+declare i32 @memcmp(ptr, ptr, i64)
+declare ptr @malloc(i64)
+declare ptr @calloc(i64, i64)
+
+; The result shows whether the address equals the bytes at %q.
+; expect: not-correct
+define i1 @src_compared_bytes(ptr %p, ptr %q) {
+  %a = alloca ptr
+  store ptr %p, ptr %a
+  %r = call i32 @memcmp(ptr %a, ptr %q, i64 8)
+  %c = icmp eq i32 %r, 0
+  ret i1 %c
+}
+define i1 @tgt_compared_bytes(ptr captures(none) %p, ptr %q) {
+  %a = alloca ptr
+  store ptr %p, ptr %a
+  %r = call i32 @memcmp(ptr %a, ptr %q, i64 8)
+  %c = icmp eq i32 %r, 0
+  ret i1 %c
+}
+
+; Seven bytes of the address stay in @P.
+; expect: incorrect source-more-defined
+define void @src_partly_overwritten(ptr %p) {
+  store ptr %p, ptr @P
+  store i8 0, ptr @P
+  ret void
+}
+define void @tgt_partly_overwritten(ptr captures(none) %p) {
+  store ptr %p, ptr @P
+  store i8 0, ptr @P
+  ret void
+}
+
+; The result shows the low bits of the address.
+; expect: not-correct
+define i1 @src_masked_address(ptr %p) {
+  %q = call ptr @llvm.ptrmask.p0.i64(ptr %p, i64 -16)
+  %c = icmp eq ptr %p, %q
+  ret i1 %c
+}
+define i1 @tgt_masked_address(ptr captures(none) %p) {
+  %q = call ptr @llvm.ptrmask.p0.i64(ptr %p, i64 -16)
+  %c = icmp eq ptr %p, %q
+  ret i1 %c
+}
+
+; The function returns %p.
+; expect: not-correct
+define ptr @src_volatile_reload(ptr %p) {
+  %s = alloca ptr
+  store ptr %p, ptr %s
+  %r = load volatile ptr, ptr %s
+  ret ptr %r
+}
+define ptr @tgt_volatile_reload(ptr captures(none) %p) {
+  %s = alloca ptr
+  store ptr %p, ptr %s
+  %r = load volatile ptr, ptr %s
+  ret ptr %r
+}
+
+; The result shows whether the address is at least -%n.
+; expect: not-correct
+define i1 @src_wrapping_offset(ptr %p, i64 %n) {
+  %q = getelementptr i8, ptr %p, i64 %n
+  %c = icmp ult ptr %q, %p
+  ret i1 %c
+}
+define i1 @tgt_wrapping_offset(ptr captures(none) %p, i64 %n) {
+  %q = getelementptr i8, ptr %p, i64 %n
+  %c = icmp ult ptr %q, %p
+  ret i1 %c
+}
+
+; The low byte of the address is 0 already, so @g can write %a.
+; expect: incorrect value-mismatch
+define i32 @src_local_partly_overwritten() {
+  %a = alloca i32, align 256
+  store i32 1, ptr %a
+  store ptr %a, ptr @P
+  store i8 0, ptr @P
+  call void @g()
+  %v = load i32, ptr %a
+  ret i32 %v
+}
+define i32 @tgt_local_partly_overwritten() {
+  %a = alloca i32, align 256
+  store i32 1, ptr %a
+  store ptr %a, ptr @P
+  store i8 0, ptr @P
+  call void @g()
+  %v = load i32, ptr %a
+  ret i32 1
+}
+
+; The volatile load gives %a.
+; expect: incorrect value-mismatch
+define i32 @src_local_volatile_reload() {
+  %a = alloca i32
+  %s = alloca ptr
+  store i32 1, ptr %a
+  store ptr %a, ptr %s
+  %r = load volatile ptr, ptr %s
+  store i32 2, ptr %r
+  %v = load i32, ptr %a
+  ret i32 %v
+}
+define i32 @tgt_local_volatile_reload() {
+  %a = alloca i32
+  %s = alloca ptr
+  store i32 1, ptr %a
+  store ptr %a, ptr %s
+  %r = load volatile ptr, ptr %s
+  store i32 2, ptr %r
+  %v = load i32, ptr %a
+  ret i32 1
+}
+
+; The result can be rebuilt from @P.
+; expect: not-correct
+define ptr @src_leaked_result() {
+  %r = call ptr @malloc(i64 4)
+  store ptr %r, ptr @P
+  store i8 0, ptr @P
+  ret ptr %r
+}
+define noalias ptr @tgt_leaked_result() {
+  %r = call ptr @malloc(i64 4)
+  store ptr %r, ptr @P
+  store i8 0, ptr @P
+  ret ptr %r
+}
+
+; The store runs only where it is aligned, so the source is defined.
+; expect: not-correct
+define i32 @src_guarded_alignment() {
+  %a = alloca [16 x i8], align 1
+  call void @use(ptr %a)
+  %i = ptrtoint ptr %a to i64
+  %m = and i64 %i, 3
+  %c = icmp eq i64 %m, 0
+  br i1 %c, label %y, label %n
+y:
+  store i32 1, ptr %a, align 4
+  ret i32 1
+n:
+  ret i32 0
+}
+define i32 @tgt_guarded_alignment() {
+  %a = alloca [16 x i8], align 1
+  call void @use(ptr %a)
+  %i = ptrtoint ptr %a to i64
+  %m = and i64 %i, 3
+  %c = icmp eq i64 %m, 0
+  br i1 %c, label %y, label %n
+y:
+  store i32 1, ptr %a, align 4
+  ret i32 2
+n:
+  ret i32 0
+}
+
+; For the same reason, so is the target.
+; expect: correct
+define i32 @src_guarded_alignment_raised() {
+  %a = alloca [16 x i8], align 1
+  call void @use(ptr %a)
+  %i = ptrtoint ptr %a to i64
+  %m = and i64 %i, 3
+  %c = icmp eq i64 %m, 0
+  br i1 %c, label %y, label %n
+y:
+  store i32 1, ptr %a, align 1
+  ret i32 1
+n:
+  ret i32 0
+}
+define i32 @tgt_guarded_alignment_raised() {
+  %a = alloca [16 x i8], align 1
+  call void @use(ptr %a)
+  %i = ptrtoint ptr %a to i64
+  %m = and i64 %i, 3
+  %c = icmp eq i64 %m, 0
+  br i1 %c, label %y, label %n
+y:
+  store i32 1, ptr %a, align 4
+  ret i32 1
+n:
+  ret i32 0
+}
+
+; The callee can read 7 at that address only in the source.
+; expect: not-correct
+define void @src_exposed_local_gone() {
+  %p = alloca i32
+  store i32 7, ptr %p
+  %i = ptrtoint ptr %p to i64
+  call void @take(i64 %i)
+  ret void
+}
+define void @tgt_exposed_local_gone() {
+  %i = add i64 4096, 0
+  call void @take(i64 %i)
+  ret void
+}
+
+; A fixed address does not stand for a local.
+; expect: incorrect call-mismatch
+define void @src_passed_local_gone() {
+  %p = alloca i32
+  store i32 7, ptr %p
+  call void @use(ptr %p)
+  ret void
+}
+define void @tgt_passed_local_gone() {
+  %p = inttoptr i64 4096 to ptr
+  call void @use(ptr %p)
+  ret void
+}
+
+; Nor does it stand for a heap block.
+; expect: incorrect value-mismatch
+define ptr @src_returned_block_gone() {
+  %p = call ptr @calloc(i64 4, i64 1)
+  ret ptr %p
+}
+define ptr @tgt_returned_block_gone() {
+  %p = inttoptr i64 4096 to ptr
+  ret ptr %p
+}

@@ -1,0 +1,186 @@
+; Promises that the target adds in places where they are easily overlooked.
+
+@P = global ptr null
+declare void @g()
+declare void @barrier() convergent
+declare i64 @strlen(ptr)
+
+!0 = !{!"root"}
+!1 = !{!"float", !0, i64 0}
+!2 = !{!1, !1, i64 0}
+!3 = !{!"int", !0, i64 0}
+!4 = !{!3, !3, i64 0}
+
+; The function still makes a convergent call, but calls of it may now be moved.
+; expect: not-correct
+define void @src_convergent_dropped() convergent {
+  call void @barrier()
+  ret void
+}
+define void @tgt_convergent_dropped() {
+  call void @barrier()
+  ret void
+}
+
+; The call comes to depend on a condition that may differ between threads.
+; expect: not-correct
+define void @src_convergent_split(i1 noundef %c) convergent {
+  call void @barrier()
+  ret void
+}
+define void @tgt_convergent_split(i1 noundef %c) convergent {
+  br i1 %c, label %y, label %n
+y:
+  call void @barrier()
+  ret void
+n:
+  call void @barrier()
+  ret void
+}
+
+; The load is based on %p and comes before the write.
+; expect: incorrect target-more-poisonous
+define i32 @src_initializes_through_integer(ptr %p) {
+  store ptr %p, ptr @P
+  %i = ptrtoint ptr %p to i64
+  %q = inttoptr i64 %i to ptr
+  %v = load i32, ptr %q
+  store i32 0, ptr %p
+  ret i32 %v
+}
+define i32 @tgt_initializes_through_integer(ptr initializes((0, 4)) %p) {
+  store ptr %p, ptr @P
+  %i = ptrtoint ptr %p to i64
+  %q = inttoptr i64 %i to ptr
+  %v = load i32, ptr %q
+  store i32 0, ptr %p
+  ret i32 %v
+}
+
+; memcpy reads %p before it is written.
+; expect: incorrect target-more-poisonous
+define i32 @src_initializes_after_copy(ptr %p) {
+  %a = alloca i32
+  call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %p, i64 4, i1 false)
+  store i32 0, ptr %p
+  %v = load i32, ptr %a
+  ret i32 %v
+}
+define i32 @tgt_initializes_after_copy(ptr initializes((0, 4)) %p) {
+  %a = alloca i32
+  call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %p, i64 4, i1 false)
+  store i32 0, ptr %p
+  %v = load i32, ptr %a
+  ret i32 %v
+}
+
+; The store of the target may be deleted.
+; expect: not-correct
+define void @src_pure_masked_store(ptr %p, <2 x i1> noundef %m) {
+  call void @llvm.masked.store.v2i32.p0(<2 x i32> zeroinitializer, ptr %p, <2 x i1> %m)
+  ret void
+}
+define void @tgt_pure_masked_store(ptr %p, <2 x i1> noundef %m) {
+  call void @llvm.masked.store.v2i32.p0(<2 x i32> zeroinitializer, ptr %p, <2 x i1> %m) memory(none)
+  ret void
+}
+
+; A `tail` callee does not read the stack of its caller.
+; expect: not-correct
+define <2 x i32> @src_tail_masked_load(<2 x i1> noundef %m) {
+  %p = alloca <2 x i32>
+  store <2 x i32> <i32 1, i32 2>, ptr %p
+  %v = call <2 x i32> @llvm.masked.load.v2i32.p0(ptr %p, <2 x i1> %m, <2 x i32> zeroinitializer)
+  ret <2 x i32> %v
+}
+define <2 x i32> @tgt_tail_masked_load(<2 x i1> noundef %m) {
+  %p = alloca <2 x i32>
+  store <2 x i32> <i32 1, i32 2>, ptr %p
+  %v = tail call <2 x i32> @llvm.masked.load.v2i32.p0(ptr %p, <2 x i1> %m, <2 x i32> zeroinitializer)
+  ret <2 x i32> %v
+}
+
+; An intrinsic is held to the attributes of its call.
+; expect: incorrect source-more-defined
+define void @src_noreturn_intrinsic() {
+  call void @llvm.sideeffect()
+  ret void
+}
+define void @tgt_noreturn_intrinsic() {
+  call void @llvm.sideeffect() noreturn
+  ret void
+}
+
+; So is a trap.
+; expect: incorrect source-more-defined
+define void @src_willreturn_trap() {
+  call void @llvm.trap()
+  unreachable
+}
+define void @tgt_willreturn_trap() {
+  call void @llvm.trap() willreturn
+  unreachable
+}
+
+; So is a library function.
+; expect: not-correct
+define i64 @src_noreturn_library(ptr %p) {
+  %r = call i64 @strlen(ptr %p)
+  ret i64 %r
+}
+define i64 @tgt_noreturn_library(ptr %p) {
+  %r = call i64 @strlen(ptr %p) noreturn
+  ret i64 %r
+}
+
+; So is a volatile memset.
+; expect: not-correct
+define void @src_noreturn_volatile_fill(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 4, i1 true)
+  ret void
+}
+define void @tgt_noreturn_volatile_fill(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 4, i1 true) noreturn
+  ret void
+}
+
+; The volatile copy writes 1 in the source and 2 in the target.
+; expect: not-correct
+define void @src_volatile_copy(ptr %p) {
+  %s = alloca i32
+  store i32 1, ptr %s
+  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %s, i64 4, i1 true)
+  store i32 0, ptr %p, align 1
+  ret void
+}
+define void @tgt_volatile_copy(ptr %p) {
+  %s = alloca i32
+  store i32 2, ptr %s
+  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %s, i64 4, i1 true)
+  store i32 0, ptr %p, align 1
+  ret void
+}
+
+; The new tag may contradict the accesses of callers and of @g.
+; expect: not-correct
+define i32 @src_tag_added(ptr %p) {
+  call void @g()
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+define i32 @tgt_tag_added(ptr %p) {
+  call void @g()
+  %r = load i32, ptr %p, !tbaa !2
+  ret i32 %r
+}
+
+; A caller may have stored an int there.
+; expect: not-correct
+define i32 @src_tag_changed(ptr %p) {
+  %r = load i32, ptr %p, !tbaa !4
+  ret i32 %r
+}
+define i32 @tgt_tag_changed(ptr %p) {
+  %r = load i32, ptr %p, !tbaa !2
+  ret i32 %r
+}
