@@ -51,13 +51,21 @@ test("a trap that WebKit calls Unreachable means that memory ran out", async (t)
 test("a checker that comes damaged is named, and fetched again when the network is back", async (t) => {
   const own = await ownSite(t);
   const page = await newPage(t);
-  own.replaced.set(asset(/^checker-/), readFileSync(join(DIST, asset(/^checker-/))).subarray(0, 9999));
-  await page.goto(own.url);
+  own.replaced.set(asset(/^full-/), readFileSync(join(DIST, asset(/^full-/))).subarray(0, 9999));
+  await page.goto(`${own.url}#example=rule-constants`);
   await assertVerdict(page, "error");
-  assert.match(await panelText(page), /checker-.* came damaged/);
+  assert.match(await panelText(page), /full-.* came damaged/);
   own.replaced.clear();
   await page.evaluate(() => dispatchEvent(new Event("online")));
   await page.locator("[data-verdict=correct]").waitFor();
+});
+
+test("a page that comes damaged says so", async (t) => {
+  const own = await ownSite(t);
+  const page = await newPage(t);
+  own.replaced.set(asset(/^first-/), readFileSync(join(DIST, asset(/^first-/))).subarray(0, 9999));
+  await page.goto(own.url);
+  await page.getByText(/could not start: .*first-.* came damaged/).waitFor();
 });
 
 test("a clang that does not load, or comes damaged, is named and tried again", async (t) => {

@@ -59,10 +59,10 @@ const html = (links, scripts) =>
 /** @type {(name: string) => Buffer} */
 const staged = (name) => readFileSync(join(SITE, name));
 
-/** @type {(name: string) => Buffer} The browser's decoder allocates the whole dictionary, and knows only CRC32. */
-const packedModule = (name) =>
+/** @type {(...names: string[]) => Buffer} The browser's decoder allocates the whole dictionary, and knows only CRC32. */
+const packedModules = (...names) =>
   execFileSync("xz", ["--check=crc32", "--lzma2=preset=9e,dict=8MiB,lc=4,pb=0"], {
-    input: staged(`${name}_bg.wasm`),
+    input: Buffer.concat(names.map((name) => staged(`${name}_bg.wasm`))),
     maxBuffer: Infinity,
   });
 
@@ -75,17 +75,15 @@ const examples = readExamples();
 
 // These are stored compressed, because many static hosts would send all of their 110 MB.
 const packed = {
-  page: packedModule("page"),
-  checker: packedModule("checker"),
-  full: packedModule("full"),
+  first: packedModules("page", "checker"),
+  full: packedModules("full"),
   z3Script: gzipSync(readFileSync("node_modules/z3-solver/build/z3-built.js")),
   z3: gzipSync(readFileSync("node_modules/z3-solver/build/z3-built.wasm")),
   compiledExamples: gzipSync(JSON.stringify(await compileExamples(examples, CLANG_ARGUMENTS))),
 };
 const clang = gzipSync(clangArchive());
 const ASSET_PATHS = {
-  page: writeHashed("page.wasm.bin", packed.page),
-  checker: writeHashed("checker.wasm.bin", packed.checker),
+  first: writeHashed("first.wasm.bin", packed.first),
   z3Script: writeHashed("z3.js.bin", packed.z3Script),
   z3: writeHashed("z3.wasm.bin", packed.z3),
   full: writeHashed("full.wasm.bin", packed.full),
@@ -98,7 +96,12 @@ const OPTIONAL_PARTS = {
   c: [ASSET_PATHS.clangScript, ASSET_PATHS.clang],
 };
 
-const engine = { ASSET_PATHS, CLANG_BYTES: clang.length, WORKER_SCRIPT: bundle("web/js/engine/worker.ts") };
+const engine = {
+  ASSET_PATHS,
+  PAGE_BYTES: staged("page_bg.wasm").length,
+  CLANG_BYTES: clang.length,
+  WORKER_SCRIPT: bundle("web/js/engine/worker.ts"),
+};
 const app = bundle("web/js/app.ts", { ...engine, OPTIONAL_PARTS, EXAMPLES: JSON.stringify(examples) });
 const style = bundle("web/style/main.css");
 const appPath = writeHashed("app.js", app);

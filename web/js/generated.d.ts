@@ -33,9 +33,12 @@ declare module "lockstep:full" {
   export { default, Session } from "lockstep:checker";
 }
 
+/** How many bytes of the asset `first` are the page's module. The rest is the checker's. */
+declare const PAGE_BYTES: number;
+
 /** The paths, relative to the site's root, of the files that are loaded on demand. */
 declare const ASSET_PATHS: Record<
-  "page" | "checker" | "z3Script" | "z3" | "full" | "compiledExamples" | "clangScript" | "clang",
+  "first" | "z3Script" | "z3" | "full" | "compiledExamples" | "clangScript" | "clang",
   string
 >;
 /** The paths of what is kept offline only once it has been used or asked for. */

@@ -8,13 +8,21 @@ export type AssetName = keyof typeof ASSET_PATHS;
 export class Assets {
   constructor(private readonly base: string) {}
 
-  /** Our own modules are stored with xz, which makes a first visit a quarter smaller than gzip does. */
+  /** The page and the small checker are packed as one, since they have much code in common. */
+  private readonly first = once(() => this.unpackedXz("first"));
+
   async module(name: "page" | "checker" | "full"): Promise<WebAssembly.Module> {
+    if (name === "full") return WebAssembly.compile(await this.unpackedXz(name));
+    const both = await this.first();
+    return WebAssembly.compile(name === "page" ? both.slice(0, PAGE_BYTES) : both.slice(PAGE_BYTES));
+  }
+
+  /** Our own modules are stored with xz, which makes a first visit a quarter smaller than gzip does. */
+  private async unpackedXz(name: AssetName): Promise<ArrayBuffer> {
     const stream = new XzReadableStream((await this.packed(name)).stream());
-    const bytes = await new Response(stream).arrayBuffer().catch(() => {
+    return new Response(stream).arrayBuffer().catch(() => {
       throw new Error(`${ASSET_PATHS[name]} came damaged`);
     });
-    return WebAssembly.compile(bytes);
   }
 
   async bytes(name: AssetName): Promise<ArrayBuffer> {
@@ -53,7 +61,7 @@ function elementOf(name: AssetName): HTMLElement | null {
 }
 
 export function isSingleFile(): boolean {
-  return elementOf("checker") !== null;
+  return elementOf("first") !== null;
 }
 
 function embedded(name: AssetName): Blob | undefined {

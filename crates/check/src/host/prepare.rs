@@ -3,7 +3,7 @@
 use super::guidance;
 use super::plan::{Plan, PlannedFunction};
 use super::reading::{self, Gaps, Texts, located};
-use super::variants::Variants;
+use super::variants::{Variants, may_loop};
 use crate::equivalence::{self, Guidance};
 use crate::explain::Side;
 use crate::finding::Finding;
@@ -21,7 +21,7 @@ const LONGEST_QUOTE: usize = 1000;
 
 /// A parsed request, on which any number of jobs can run, on any thread.
 ///
-/// Without `EQUIVALENCE`, the code for C, that relation, pasted forms, rewrites, rules and widths is not linked, which keeps the page's first download small.
+/// Without `EQUIVALENCE`, the code for C, that relation, loops, pasted forms, rewrites, rules and widths is not linked, which keeps the page's first download small.
 #[derive(Default)]
 pub struct Prepared<const EQUIVALENCE: bool = true> {
     plan: Plan,
@@ -112,9 +112,12 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
             prepared.plan.errors.push(Diagnostic::new(&request.source.name, message));
         }
         prepared = Self { variants: Variants::of(&modules), modules, ..prepared };
-        let is_rewritten =
-            |index| prepared.pair(index).is_ok_and(|pair| prepared.variants.concern(&pair));
-        if !EQUIVALENCE && (0..prepared.pairs.len()).any(is_rewritten) {
+        let needs_more = |index| {
+            prepared
+                .pair(index)
+                .is_ok_and(|pair| prepared.variants.concern(&pair) || may_loop(&pair))
+        };
+        if !EQUIVALENCE && (0..prepared.pairs.len()).any(needs_more) {
             prepared.retain_functions(|_, _| false);
             prepared.plan.require_full_build();
         }

@@ -44,8 +44,10 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
             let settled = &job.settled;
             let finding = if self.is_rewritten(pair) {
                 self.variants.check(pair, Means { options, settled, solver, budget, progress })
-            } else {
+            } else if EQUIVALENCE {
                 refine::check(pair, options, settled, solver, &budget, progress)
+            } else {
+                refine::check_loop_free(pair, options, settled, solver, &budget, progress)
             };
             Ok(if EQUIVALENCE && self.language == Language::C {
                 equivalence::to_c_lines(pair, finding)

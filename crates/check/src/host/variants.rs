@@ -352,7 +352,7 @@ fn both_correct(first: Finding, mut second: Finding) -> Finding {
 }
 
 /// A bounded check goes as deep as its time allows, and so must be given only its share.
-fn may_loop(pair: &Pair) -> bool {
+pub(super) fn may_loop(pair: &Pair) -> bool {
     [pair.source, pair.target].iter().any(|pair::Side { module, function }| {
         module.function(*function).instructions.iter().any(|instruction| {
             instruction.opcode.successors().iter().any(|next| *next <= instruction.block)

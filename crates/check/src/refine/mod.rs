@@ -35,7 +35,20 @@ pub(crate) fn check(
     progress: &mut dyn FnMut(Progress),
 ) -> Finding {
     let mut prover = Prover::new(Task::new(pair, options), settled, solver, *budget, progress);
+    prover.loop_prover = Prover::prove_by_induction;
     prover.conclude()
+}
+
+/// The same for a pair that has no loop.
+pub(crate) fn check_loop_free(
+    pair: &Pair,
+    options: &Options,
+    settled: &Settled,
+    solver: &mut dyn Solver,
+    budget: &Budget,
+    progress: &mut dyn FnMut(Progress),
+) -> Finding {
+    Prover::new(Task::new(pair, options), settled, solver, *budget, progress).conclude()
 }
 
 /// Each query that the verdict rests on: its name, and its SMT-LIB script.
@@ -48,6 +61,7 @@ pub(crate) fn scripts(
         (lockstep_blast::BuiltinSolver::default(), Settled::default(), |_| ());
     let mut prover =
         Prover::new(Task::new(pair, options), &settled, &mut solver, *budget, &mut progress);
+    prover.loop_prover = Prover::prove_by_induction;
     prover.evidence = Some(Vec::new());
     let finding = prover.conclude();
     let evidence = prover.evidence.unwrap_or_default();

@@ -46,6 +46,10 @@ impl Oracles for Asker<'_, '_> {
 impl Prover<'_> {
     /// `None` says nothing about the pair: a state from which a proof fails may be one that no run reaches.
     pub fn prove_loops(&mut self) -> Option<Finding> {
+        (self.loop_prover)(self)
+    }
+
+    pub fn prove_by_induction(&mut self) -> Option<Finding> {
         self.start(Stage::Solving("induction".to_owned()));
         let share = if self.task.shadows { 1.0 } else { TIME_SHARE };
         self.briefly(u64::MAX, share, |this| match this.guess_proof() {

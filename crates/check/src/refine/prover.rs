@@ -209,6 +209,8 @@ pub(super) struct Prover<'a> {
     pub counterexample_meets: BTreeSet<Caveat>,
     /// If wanted: the name and script of each query that the latest finding rests on.
     pub evidence: Option<Vec<(String, String)>>,
+    /// A pointer, so that a build which is given no loops does not link their prover.
+    pub loop_prover: fn(&mut Self) -> Option<Finding>,
 }
 
 impl<'a> Prover<'a> {
@@ -230,6 +232,7 @@ impl<'a> Prover<'a> {
             met: BTreeSet::new(),
             counterexample_meets: BTreeSet::new(),
             evidence: None,
+            loop_prover: |_| None,
         }
     }
 

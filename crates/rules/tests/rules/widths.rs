@@ -200,9 +200,13 @@ fn a_pair_that_times_out_is_tried_narrower() {
 
 #[test]
 fn the_small_build_asks_for_the_full_one() {
-    let request = Request {
-        source: Input::new("input", rule("%r = %x | => | %r = %x")),
-        ..Request::default()
-    };
-    assert!(Prepared::<false>::new(&request).plan().needs_full_build);
+    let (plain, spins) = ("ret void", "br label %1 | 1: | br label %1");
+    for (text, is_needed) in [
+        (rule("%r = %x | => | %r = %x"), true),
+        (pair("void @()", plain, spins), true),
+        (pair("void @()", plain, plain), false),
+    ] {
+        let request = Request { source: Input::new("input", text), ..Request::default() };
+        assert_eq!(Prepared::<false>::new(&request).plan().needs_full_build, is_needed);
+    }
 }
