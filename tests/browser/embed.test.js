@@ -184,7 +184,7 @@ test("the ES module verifies, reports progress, rejects a bad request and aborts
   const samples = { Report: report, FunctionReport: report.functions[0], Diagnostic: results.reports[2].errors[0] };
   Object.assign(samples, { Counterexample: report.functions[0].counterexample, Run: report.functions[0].counterexample.source });
   for (const [name, sample] of Object.entries(samples)) {
-    const fields = new RegExp(`interface ${name} \\{([^]*?)\\n\\}`).exec(types)[1].match(/(?<=^ {2})\w+(?=:)/gm);
+    const fields = new RegExp(`type ${name} = \\{([^]*?)\\n\\}`).exec(types)[1].match(/(?<=^ {2})\w+(?=:)/gm);
     assert.deepEqual(fields.filter((field) => !(field in sample)), [], name);
   }
 });

@@ -131,16 +131,16 @@ for (const [fault, breakStorage] of Object.entries(BROKEN_STORAGE)) {
 
 test("each limit is named, and the next check works", async (t) => {
   const page = await open(t, linkTo(CORRECT, { solver: "builtin", timeout: 600 }));
-  const doubled = (type) => pair(`${type}(${type} %x)`, [`ret ${type} %x`], [`%y = add ${type} %x, %x`, `ret ${type} %y`]);
+  const copied = (type) => pair(`${type}(${type} %x)`, [`ret ${type} %x`], [`%y = or ${type} %x, %x`, `ret ${type} %y`]);
   const wide = (type, lines) => pair(`${type}(${type} noundef %x, ${type} noundef %y)`, ...lines);
   const squares = [
     ["%a = udiv i4096 %x, %y", "%b = udiv i4096 %a, %y", "ret i4096 %b"],
     ["%a = udiv i4096 %x, %y", "%r = urem i4096 %a, %y", "%e = sub i4096 %a, %r", "%b = udiv i4096 %e, %y", "ret i4096 %b"],
   ];
   for (const [code, verdict, words] of [
-    [doubled(`${"[1 x ".repeat(5000)}i8${"]".repeat(5000)}`), "error", /256/],
-    [doubled("i4097"), "unknown", /4096 bits/],
-    [doubled("<1025 x i8>"), "unknown", /1024 lanes/],
+    [copied(`${"[1 x ".repeat(5000)}i8${"]".repeat(5000)}`), "error", /256/],
+    [copied("i4097"), "unknown", /4096 bits/],
+    [copied("<1025 x i8>"), "unknown", /1024 lanes/],
     [wide("i4096", squares), "unknown", /memory/],
   ]) {
     await pastePair(page, code);

@@ -12,14 +12,18 @@ head:
   %more = icmp ult i32 %i, %n
   br i1 %more, label %body, label %exit
 body:
-  %grown = add i32 %sum, 3
   %next = add i32 %i, 1
+  %pair = mul i32 %i, %next
+  %ring = mul i32 %pair, 3
+  %layer = add i32 %ring, 1
+  %grown = add i32 %sum, %layer
   br label %head
 exit:
   ret i32 %sum
 }
 
 define i32 @tgt(i32 noundef %n) {
-  %r = mul i32 %n, 3
+  %square = mul i32 %n, %n
+  %r = mul i32 %square, %n
   ret i32 %r
 }
