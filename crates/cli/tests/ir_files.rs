@@ -3,6 +3,7 @@
 //! Each `@src` has a line `; expect: VERDICT [REASON [WORD]]` above it, where the detail must hold the word. The verdict
 //! `correct` is a proof, and `correct warning WORD` one with a warning. `bounded` is `correct` up to some number of
 //! iterations, and `not-correct` is `incorrect` or `unknown`. `proved-by SOLVER` lets the other solver give a bound.
+//! A line `; flags: …` gives further flags for its file. With `--solver=NAME`, the other solver leaves the file out.
 
 use std::path::Path;
 use std::process::Command;
@@ -33,14 +34,21 @@ fn meets(expectation: &str, function: &Value) -> bool {
 }
 
 fn failures_in(file: &Path, solver: &str) -> Vec<String> {
+    let text = std::fs::read_to_string(file).expect("a readable file");
+    let flags = text.lines().filter_map(|line| line.strip_prefix("; flags: "));
+    let (only, flags): (Vec<_>, Vec<_>) =
+        flags.flat_map(str::split_whitespace).partition(|flag| flag.starts_with("--solver="));
+    if only.iter().any(|flag| *flag != format!("--solver={solver}")) {
+        return Vec::new();
+    }
     let mut command = Command::new(env!("CARGO_BIN_EXE_lockstep"));
     let output = command
         .args(["verify", "--json", "--timeout=120", "--solver", solver])
+        .args(flags)
         .arg(file)
         .output()
         .expect("lockstep runs");
     let report: Value = serde_json::from_slice(&output.stdout).expect("a JSON report");
-    let text = std::fs::read_to_string(file).expect("a readable file");
     let expectations: Vec<&str> =
         text.lines().filter_map(|line| line.strip_prefix("; expect: ")).collect();
     let functions = report["functions"].as_array().expect("a list of functions");

@@ -27,6 +27,10 @@ fn samples() -> Result<Vec<Sample>> {
     let mut samples = Vec::new();
     for file in files {
         let text = std::fs::read_to_string(file)?;
+        // Its verdicts hold only under flags of the command line.
+        if text.contains("\n; flags: ") {
+            continue;
+        }
         let parts: Vec<&str> = text.split("; expect: ").collect();
         // What the pairs refer to stands before the first, or after the end of one.
         let ends =
