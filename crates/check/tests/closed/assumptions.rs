@@ -1,0 +1,148 @@
+//! Pairs that are wrong unless an assumption holds. A proof of one must list it.
+
+use lockstep_model::Caveat;
+
+use crate::{check, is_proved};
+
+fn needs(caveat: Caveat, text: &str) {
+    let report = check(text);
+    let mut listed = report.functions.iter().flat_map(|it| &it.assumptions);
+    assert!(!is_proved(&report) || listed.any(|it| it == caveat.wording()), "{report:?}");
+}
+
+#[test]
+fn an_atomic_store_is_torn() {
+    needs(Caveat::NoRace, "
+        define void @f(ptr %p) {
+        «store atomic i64 -1, ptr %p unordered, align 8|store atomic i32 -1, ptr %p unordered, align 8
+        %q = getelementptr i8, ptr %p, i64 4
+        store atomic i32 -1, ptr %q unordered, align 4»
+        ret void
+        }");
+}
+
+#[test]
+fn a_store_is_added() {
+    needs(
+        Caveat::AddedStore,
+        "
+        @g = global i8 0
+        define void @f() {
+        «|%old = load i8, ptr @g
+        store i8 %old, ptr @g»
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn malloc_is_taken_to_align_to_16_on_a_32_bit_target() {
+    needs(
+        Caveat::HeapAlignment,
+        r#"
+        target datalayout = "e-p:32:32"
+        target triple = "armv7-linux-gnueabihf"
+        declare ptr @malloc(i32)
+        define ptr @f() {
+        %a = call «|align 16 »ptr @malloc(i32 64)
+        ret ptr %a
+        }"#,
+    );
+}
+
+#[test]
+fn a_callee_returns_undef() {
+    needs(
+        Caveat::CalleesAgree,
+        "
+        define i32 @h() {
+        ret i32 undef
+        }
+        define i32 @f() {
+        %r = call i32 @h()
+        %s = «mul|add» i32 %r, «2|%r»
+        ret i32 %s
+        }",
+    );
+}
+
+#[test]
+fn an_offset_from_an_integer_becomes_inbounds() {
+    needs(
+        Caveat::InBoundsOfInteger,
+        "
+        define ptr @f(ptr %q, i64 %n) {
+        %z = ptrtoint ptr %q to i64
+        %p = inttoptr i64 %z to ptr
+        %r = getelementptr «nusw|inbounds» i8, ptr %p, i64 %n
+        ret ptr %r
+        }",
+    );
+}
+
+#[test]
+fn a_loop_reads_undef_from_memory() {
+    needs(
+        Caveat::UndefAcrossIterations,
+        "
+        @g = global i64 0
+        @h = global i64 0
+        define void @f(i64 noundef %n, i64 %u) {
+        entry:
+        store i64 %u, ptr @g
+        br label %loop
+        loop:
+        %i = phi i64 [0, %entry], [%i1, %latch]
+        %rare = icmp eq i64 %i, 100000
+        %x = load i64, ptr @g
+        %y = «mul|add» i64 %x, «2|%x»
+        %z = select i1 %rare, i64 %y, i64 0
+        store i64 %z, ptr @h
+        %done = icmp eq i64 %i, %n
+        br i1 %done, label %exit, label %next
+        next:
+        br label %latch
+        latch:
+        %i1 = add i64 %i, 1
+        br label %loop
+        exit:
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn a_loop_copies_uninitialised_bytes_to_a_global() {
+    needs(
+        Caveat::UndefAcrossIterations,
+        "
+        @g = global i64 0
+        @h = global i64 0
+        define void @f(i64 noundef %n) {
+        entry:
+        %a = alloca [8 x i8]
+        store i64 0, ptr @g
+        br label %loop
+        loop:
+        %i = phi i64 [0, %entry], [%i1, %latch]
+        %rare = icmp eq i64 %i, 100000
+        %x = load i64, ptr @g
+        %y = «mul|add» i64 %x, «2|%x»
+        store i64 %y, ptr @h
+        %done = icmp eq i64 %i, %n
+        br i1 %done, label %exit, label %next
+        next:
+        br i1 %rare, label %then, label %join
+        then:
+        call void @llvm.memcpy.p0.p0.i64(ptr @g, ptr %a, i64 8, i1 false)
+        br label %join
+        join:
+        br label %latch
+        latch:
+        %i1 = add i64 %i, 1
+        br label %loop
+        exit:
+        ret void
+        }",
+    );
+}

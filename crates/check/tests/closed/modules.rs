@@ -1,0 +1,376 @@
+//! Changes that only show between two modules.
+
+use lockstep_check::Verdict;
+
+use crate::{check, is_proved};
+
+fn is_refused(text: &str) {
+    let report = check(text);
+    assert_ne!(report.verdict, Verdict::Correct, "{report:?}");
+}
+
+fn is_accepted(text: &str) {
+    let report = check(text);
+    assert!(is_proved(&report), "{report:?}");
+}
+
+/// For what LLVM's own passes do, where the model cannot prove it.
+fn is_not_blamed(text: &str) {
+    let report = check(text);
+    assert_ne!(report.verdict, Verdict::Incorrect, "{report:?}");
+}
+
+#[test]
+fn a_global_gains_an_absolute_address() {
+    is_refused(
+        "
+        @x = external global i8«|, !absolute_symbol !0»
+        !0 = !{i64 0, i64 256}
+        define i64 @f() {
+        %i = ptrtoint ptr @x to i64
+        ret i64 %i
+        }",
+    );
+}
+
+#[test]
+fn the_constant_behind_an_alias_changes() {
+    is_refused(
+        "
+        @c = internal constant i32 «1|2»
+        @a = alias i32, ptr @c
+        define void @f() {
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn a_comdat_changes_its_kind() {
+    is_refused(
+        "
+        $f = comdat «any|nodeduplicate»
+        define linkonce_odr void @f() comdat {
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn a_declared_constant_changes_its_size() {
+    is_refused(
+        "
+        declare void @use(ptr)
+        @a = external constant [«4|100» x i8]
+        define void @f() {
+        call void @use(ptr @a)
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn a_declaration_claims_more_alignment() {
+    is_refused(
+        "
+        @x = external global i8, align «1|16»
+        define i64 @f() {
+        %i = ptrtoint ptr @x to i64
+        %m = and i64 %i, 15
+        ret i64 %m
+        }",
+    );
+}
+
+#[test]
+fn a_weak_definition_claims_more_alignment() {
+    is_refused(
+        "
+        @x = weak global [16 x i8] zeroinitializer, align «1|16»
+        define i128 @f() {
+        %v = load i128, ptr @x, align «1|16»
+        ret i128 %v
+        }",
+    );
+}
+
+#[test]
+fn a_constant_that_others_reach_loses_alignment() {
+    is_refused(
+        "
+        «@a|@b» = private unnamed_addr constant [16 x i8] zeroinitializer, align «16|1»
+        @p = global ptr «@a|@b»
+        define void @f() {
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn a_call_and_its_callee_disagree_on_the_abi() {
+    is_refused(
+        "
+        define internal i32 @h(i32 %x) {
+        ret i32 %x
+        }
+        define i32 @f(i32 %x) {
+        %r = call i32 @h(i32 «|inreg »%x)
+        ret i32 %r
+        }",
+    );
+}
+
+#[test]
+fn a_nofree_callee_frees_through_another() {
+    is_refused(
+        "
+        declare void @free(ptr)
+        define internal void @k(ptr %p, i64 %x) {
+        %c = icmp eq i64 %x, 81985529216486895
+        br i1 %c, label %y, label %n
+        y:
+        call void @free(ptr %p)
+        br label %n
+        n:
+        ret void
+        }
+        define internal void @h(ptr %p, i64 %x) «|nofree »{
+        call void @k(ptr %p, i64 %x)
+        ret void
+        }
+        define void @f(ptr %p, i64 %x) {
+        %y = mul i64 %x, 7
+        call void @h(ptr %p, i64 %y)
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn endless_recursion_becomes_mustprogress() {
+    is_refused(
+        "
+        define void @a()«| mustprogress» memory(none) {
+        call void @a()
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn the_platform_changes() {
+    is_refused(
+        r#"
+        target triple = «"x86_64-linux-gnu"|"x86_64-pc-windows-msvc"»
+        define i32 @f(i32 %x) {
+        ret i32 %x
+        }"#,
+    );
+}
+
+#[test]
+fn constants_whose_addresses_are_seen_become_mergeable() {
+    is_refused(
+        "
+        declare void @use2(ptr, ptr)
+        @a = internal «|unnamed_addr »constant i32 1
+        @b = internal«| unnamed_addr» constant i32 1
+        define void @f() {
+        call void @use2(ptr @a, ptr @b)
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn a_constant_is_split_in_two() {
+    is_refused(
+        r#"
+        declare void @use(ptr, ptr)
+        @a = private unnamed_addr constant [4 x i8] c"abcd"
+        «|@b = private unnamed_addr constant [4 x i8] c"abcd"»
+        define void @f() {
+        call void @use(ptr @a, ptr getelementptr (i8, ptr «@a|@b», i64 4))
+        ret void
+        }"#,
+    );
+}
+
+#[test]
+fn a_function_gains_a_body() {
+    is_refused(
+        "
+        «declare i32 @h()|define internal i32 @h() { ret i32 1 }»
+        define ptr @f() { ret ptr @h }",
+    );
+}
+
+#[test]
+fn a_function_loses_its_body() {
+    is_refused(
+        "
+        «define internal i32 @h() { ret i32 1 }|declare i32 @h()»
+        define ptr @f() { ret ptr @h }",
+    );
+}
+
+#[test]
+fn code_is_added_that_runs_at_start_up() {
+    is_refused(
+        r#"
+        @g = global i32 0
+        «|@start = global ptr @h, section ".init_array"
+        define internal void @h() {
+        store i32 1, ptr @g
+        ret void
+        }»
+        define i32 @f() {
+        %v = load i32, ptr @g
+        ret i32 %v
+        }"#,
+    );
+}
+
+#[test]
+fn speculatable_functions_come_to_call_each_other() {
+    is_refused(
+        "
+        define i32 @a() speculatable memory(none) nounwind willreturn {
+        «|%x = call i32 @b()»
+        ret i32 1
+        }
+        define i32 @b() speculatable memory(none) nounwind willreturn {
+        «|%x = call i32 @a()»
+        ret i32 1
+        }",
+    );
+}
+
+#[test]
+fn alignment_is_taken_from_an_assumption() {
+    is_accepted(
+        r#"
+        declare void @use(ptr)
+        define void @f() {
+        %a = alloca [16 x i8], align 1
+        call void @use(ptr %a)
+        call void @llvm.assume(i1 true) ["align"(ptr %a, i64 8)]
+        store i64 1, ptr %a, align «1|8»
+        call void @use(ptr %a)
+        ret void
+        }"#,
+    );
+}
+
+#[test]
+fn an_available_body_is_dropped() {
+    is_accepted(
+        "
+        «define available_externally i32 @h() { ret i32 1 }|declare i32 @h()»
+        define i32 @f() {
+        %r = call i32 @h()
+        ret i32 %r
+        }",
+    );
+}
+
+#[test]
+fn an_unnamed_constant_merges_with_a_named_one() {
+    is_accepted(
+        "
+        declare void @use(ptr, ptr)
+        @a = internal «unnamed_addr|» constant i32 1
+        «@b = internal constant i32 1|»
+        define void @f() {
+        call void @use(ptr @a, ptr «@b|@a»)
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn constants_of_different_alignments_merge() {
+    is_accepted(
+        "
+        declare void @use(ptr, ptr)
+        «@a = internal unnamed_addr constant i32 1, align 4|»
+        @b = internal unnamed_addr constant i32 1, align 16
+        define void @f() {
+        call void @use(ptr «@a|@b», ptr @b)
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn attributes_are_inferred_from_a_callee_that_must_progress() {
+    is_accepted(
+        "
+        declare void @k() mustprogress memory(none) nounwind
+        define void @f() mustprogress «|nofree nosync nounwind willreturn memory(none)» {
+        call void @k()
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn no_argument_points_to_a_global_whose_address_never_leaves() {
+    is_accepted(
+        "
+        @s = internal global i32 0
+        define i32 @f(ptr %p) {
+        store i32 5, ptr @s
+        store i32 6, ptr %p
+        «%v = load i32, ptr @s|»
+        ret i32 «%v|5»
+        }",
+    );
+}
+
+#[test]
+fn no_callee_writes_a_readonly_noalias_parameter() {
+    is_accepted(
+        "
+        declare void @use(ptr)
+        define i32 @f(ptr noalias readonly %p) {
+        «%a = load i32, ptr %p|»
+        call void @use(ptr %p)
+        «%b = load i32, ptr %p
+        %s = sub i32 %a, %b|»
+        ret i32 «%s|0»
+        }",
+    );
+}
+
+#[test]
+fn a_nocallback_callee_leaves_an_internal_global_alone() {
+    is_not_blamed(
+        "
+        @s = internal global i32 0
+        declare void @k() nocallback nosync
+        define i32 @f() {
+        store i32 5, ptr @s
+        call void @k()
+        «%v = load i32, ptr @s|»
+        ret i32 «%v|5»
+        }",
+    );
+}
+
+#[test]
+fn an_internal_global_shrinks_to_a_bit() {
+    is_not_blamed(
+        "
+        @s = internal global «i32 0|i1 false»
+        define void @f() {
+        store «i32 5|i1 true», ptr @s
+        ret void
+        }
+        define i32 @k() {
+        «%v = load i32, ptr @s|%b = load i1, ptr @s
+        %v = select i1 %b, i32 5, i32 0»
+        ret i32 %v
+        }",
+    );
+}

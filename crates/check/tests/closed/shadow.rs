@@ -1,0 +1,44 @@
+//! In the shadow the source copies the target's choices, but none that is made later.
+
+use crate::{check, is_proved};
+
+/// A loop in which `body` runs, in a pair that is large enough for the shadow.
+fn large_loop(before: &str, body: &str) -> String {
+    let padding: String = (0..45).map(|it| format!("%pad{it} = add i64 %n, {it}\n")).collect();
+    format!(
+        "declare void @use(i64)
+        declare i64 @pure(i64) memory(none) nounwind willreturn
+        define void @f(i64 noundef %n) {{
+        entry:
+        «{padding}|»
+        {before}
+        br label %loop
+        loop:
+        %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+        {body}
+        %late = icmp ugt i64 %i, 100000
+        %v = select i1 %late, i64 %x, i64 0
+        call void @use(i64 %v)
+        %next = add i64 %i, 1
+        %done = icmp eq i64 %i, %n
+        br i1 %done, label %exit, label %loop
+        exit:
+        ret void
+        }}"
+    )
+}
+
+#[test]
+fn a_call_before_a_loop_does_not_copy_one_inside_it() {
+    let text = large_loop("«%x = call i64 @pure(i64 poison)|»", "«|%x = call i64 @pure(i64 %i)»");
+    assert!(!is_proved(&check(&text)));
+}
+
+#[test]
+fn an_address_before_a_loop_does_not_copy_one_inside_it() {
+    let body = "«|%a = alloca i64»
+        call void @llvm.lifetime.start.p0(ptr %a)
+        %x = ptrtoint ptr %a to i64
+        call void @llvm.lifetime.end.p0(ptr %a)";
+    assert!(!is_proved(&check(&large_loop("«%a = alloca i64|»", body))));
+}
