@@ -6,13 +6,13 @@ import { compile, load } from "../js/clang/run.js";
 
 const PACKAGE = "node_modules/@yowasp/clang/gen";
 /** Those that come with a compiler. web/include has those of a C library. */
-const OWN_HEADERS = /^include\/(__(float|stdarg|stddef)_\w+|float|iso646|limits|std(align|arg|bool|def|int|noreturn))\.h$/;
+const OWN_HEADERS = /^include\/(__(float|stdarg|stddef)_\w+|float|iso646|std(align|arg|bool|def|noreturn))\.h$/;
 
 /** @typedef {{ name: string, data: Uint8Array }} File */
 
 /** @type {(folder: string, ending: string) => File[]} */
 function filesIn(folder, ending) {
-  const names = readdirSync(folder).filter((name) => name.endsWith(ending));
+  const names = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(ending));
   return names.sort().map((name) => ({ name, data: readFileSync(`${folder}/${name}`) }));
 }
 

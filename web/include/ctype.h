@@ -15,5 +15,7 @@ int isupper(int);
 int isxdigit(int);
 int tolower(int);
 int toupper(int);
+int isascii(int);
+int toascii(int);
 
 #endif

@@ -43,5 +43,11 @@ void rewind(FILE *);
 int feof(FILE *);
 int ferror(FILE *);
 void perror(const char *);
+int vsprintf(char *__restrict, const char *__restrict, __builtin_va_list);
+ssize_t getline(char **__restrict, size_t *__restrict, FILE *__restrict);
+int fileno(FILE *);
+void clearerr(FILE *);
+int remove(const char *);
+int rename(const char *, const char *);
 
 #endif

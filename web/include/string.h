@@ -1,6 +1,7 @@
 #ifndef _STRING_H
 #define _STRING_H
 #include <stddef.h>
+#include <strings.h>
 
 void *memcpy(void *__restrict, const void *__restrict, size_t);
 void *memccpy(void *__restrict, const void *__restrict, int, size_t);
@@ -17,8 +18,6 @@ char *strcat(char *__restrict, const char *__restrict);
 char *strncat(char *__restrict, const char *__restrict, size_t);
 int strcmp(const char *, const char *);
 int strncmp(const char *, const char *, size_t);
-int strcasecmp(const char *, const char *);
-int strncasecmp(const char *, const char *, size_t);
 int strcoll(const char *, const char *);
 char *strchr(const char *, int);
 char *strrchr(const char *, int);
@@ -30,5 +29,7 @@ char *strtok(char *__restrict, const char *__restrict);
 char *strdup(const char *);
 char *strndup(const char *, size_t);
 char *strerror(int);
+char *strtok_r(char *__restrict, const char *__restrict, char **__restrict);
+char *strsep(char **__restrict, const char *__restrict);
 
 #endif

@@ -53,6 +53,8 @@ export type AllOptions = {
   bidirectional: boolean;
   /** A result that holds only up to some number of iterations, or at some widths, is `unknown`. */
   requireProof: boolean;
+  /** For equivalence: take it that the target does not overflow, leave an object or run for ever. */
+  assumeTargetSafe: boolean;
   srcUnroll?: number;
   tgtUnroll?: number;
   disableUndefInput: boolean;
@@ -201,7 +203,13 @@ export type FunctionReport = {
   failingWidths: Array<number>;
   /** With `suggest`. */
   suggestions: Array<Suggestion>;
+  /** For equivalence: the hazards of the target that were neither ruled out nor shown. */
+  unproved: Array<Unproved>;
+  /** For C: a program that shows the counterexample natively. */
+  test?: string;
 };
+
+export type Hazard = "overflow" | "bounds" | "termination";
 
 export type MemoryBlock = {
   /** "@g", or "block1" for a block of the caller's. */
@@ -237,7 +245,7 @@ export type Observation = {
 };
 
 /** Why a verdict is not a plain `correct`. */
-export type Reason = "source-more-defined" | "return-domain" | "target-does-not-terminate" | "call-mismatch" | "target-more-poisonous" | "target-more-undefined" | "value-mismatch" | "memory-mismatch" | "attributes-not-refined" | "postcondition-fails" | "timeout" | "out-of-memory" | "cancelled" | "solver-gave-up" | "solver-unavailable" | "unsupported" | "too-large" | "approximation" | "bound-too-small" | "proof-required" | "source-always-undefined" | "global-mismatch" | "no-proof" | "vacuous" | "assumption-broken" | "internal-error" | "missing-target" | "signature-mismatch" | "malformed-annotation";
+export type Reason = "source-more-defined" | "return-domain" | "target-does-not-terminate" | "call-mismatch" | "target-more-poisonous" | "target-more-undefined" | "value-mismatch" | "memory-mismatch" | "attributes-not-refined" | "postcondition-fails" | "leak" | "timeout" | "out-of-memory" | "cancelled" | "solver-gave-up" | "solver-unavailable" | "unsupported" | "too-large" | "approximation" | "bound-too-small" | "proof-required" | "source-always-undefined" | "global-mismatch" | "no-proof" | "vacuous" | "assumption-broken" | "internal-error" | "missing-target" | "signature-mismatch" | "malformed-annotation";
 
 export type Relation = "refinement" | "equivalence";
 
@@ -319,6 +327,12 @@ export type Suggestion = {
 };
 
 export type SuggestionKind = "drop-flags" | "require-flags" | "freeze" | "precondition" | "add-flags" | "relax-source" | "generalise" | "generalise-pair";
+
+export type Unproved = {
+  kind: Hazard;
+  /** Of the target. */
+  line: number;
+};
 
 /** Ordered from best to worst. */
 export type Verdict = "correct" | "unknown" | "error" | "incorrect";

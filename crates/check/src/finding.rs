@@ -1,7 +1,7 @@
 //! What one strategy concludes about one direction of one pair.
 
 use crate::explain::{Counterexample, Side};
-use crate::report::{Reason, Verdict};
+use crate::report::{Reason, Unproved, Verdict};
 use crate::widths::Coverage;
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +22,8 @@ pub struct Finding {
     pub counterexample: Option<Box<Counterexample>>,
     /// For a rule, or a pair at all widths.
     pub widths: Option<Box<Coverage>>,
+    pub unproved: Box<[Unproved]>,
+    pub test: Option<Box<str>>,
 }
 
 impl Finding {

@@ -25,7 +25,8 @@ pub use explain::{
 pub use lockstep_blast::BuiltinSolver;
 pub use lockstep_rules::{Suggestion, SuggestionKind};
 pub use report::{
-    Definition, Diagnostic, FunctionReport, Reason, RemoteAnswer, Report, Span, Verdict,
+    Definition, Diagnostic, FunctionReport, Hazard, Reason, RemoteAnswer, Report, Span, Unproved,
+    Verdict,
 };
 pub use request::{Input, Language, Options, Relation, Request, SolverChoice};
 pub use verify::verify;

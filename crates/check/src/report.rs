@@ -106,6 +106,34 @@ pub struct FunctionReport {
     pub failing_widths: Vec<u32>,
     /// With `suggest`.
     pub suggestions: Vec<Suggestion>,
+    /// For equivalence: the hazards of the target that were neither ruled out nor shown.
+    pub unproved: Vec<Unproved>,
+    /// For C: a program that shows the counterexample natively.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schema", ts(optional))]
+    pub test: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Unproved {
+    pub kind: Hazard,
+    /// Of the target.
+    pub line: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Hazard {
+    /// A signed `+`, `-` or `*` overflows.
+    Overflow,
+    /// An access is out of bounds, or of an object that is dead.
+    Bounds,
+    /// A loop or a recursion goes on for ever.
+    Termination,
 }
 
 impl FunctionReport {
@@ -151,6 +179,8 @@ pub enum Reason {
     AttributesNotRefined,
     /// A `rel_out` annotation does not hold.
     PostconditionFails,
+    /// The target ends with more blocks allocated than the source.
+    Leak,
 
     // With `unknown`.
     Timeout,
@@ -175,7 +205,7 @@ pub enum Reason {
     NoProof,
     /// There is a proof, but no input is known to which it applies.
     Vacuous,
-    /// Only the target breaks an assumption of the proof, and a proof was required.
+    /// No longer given: a hazard of the target is now shown, or listed as unproved.
     AssumptionBroken,
     InternalError,
 

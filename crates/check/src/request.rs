@@ -115,6 +115,9 @@ pub struct Options {
     pub bidirectional: bool,
     /// A result that holds only up to some number of iterations, or at some widths, is `unknown`.
     pub require_proof: bool,
+    /// For equivalence: take it that the target does not overflow, leave an object or run for ever.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub assume_target_safe: bool,
     pub src_unroll: Option<u32>,
     pub tgt_unroll: Option<u32>,
     pub disable_undef_input: bool,
@@ -175,7 +178,7 @@ pub enum Relation {
     /// Wherever the source is defined, every behaviour of the target is one that the source allows.
     #[default]
     Refinement,
-    /// The results agree wherever both sides terminate and the source is defined.
+    /// Wherever the source is defined and ends, as C has it, so does the target, and the results agree.
     Equivalence,
 }
 

@@ -1,6 +1,6 @@
 //! The words that every surface uses for a result, so that none of them claims more than was shown.
 
-use crate::report::{FunctionReport, Reason, Report, Verdict};
+use crate::report::{FunctionReport, Hazard, Reason, Report, Unproved, Verdict};
 use crate::widths::Widths;
 
 /// The warning that `fail_src_ub` turns into `unknown`.
@@ -19,6 +19,21 @@ pub(crate) fn up_to(bound: u32) -> String {
     format!("up to {}", count(bound as usize, "iteration"))
 }
 
+/// "overflows on line 3 or 4, or runs for ever on line 2"
+pub(crate) fn hazards(unproved: &[Unproved]) -> String {
+    let kinds = [
+        (Hazard::Overflow, "overflows"),
+        (Hazard::Bounds, "leaves an object"),
+        (Hazard::Termination, "runs for ever"),
+    ];
+    let phrases = kinds.into_iter().filter_map(|(kind, verb)| {
+        let lines = unproved.iter().filter(|it| it.kind == kind).map(|it| it.line.to_string());
+        let lines = lines.collect::<Vec<_>>().join(" or ");
+        (!lines.is_empty()).then(|| format!("{verb} on line {lines}"))
+    });
+    phrases.collect::<Vec<_>>().join(", or ")
+}
+
 impl FunctionReport {
     /// Where it holds: "at widths 1 to 12", "for every width", "for every width but 1".
     pub fn widths_phrase(&self) -> Option<String> {
@@ -29,6 +44,11 @@ impl FunctionReport {
             }
             (held, _) => held.phrase(),
         })
+    }
+
+    /// Whether a `correct` stops short of a proof for every input.
+    pub fn is_qualified(&self) -> bool {
+        self.bound.is_some() || !self.unproved.is_empty()
     }
 
     /// The verdict in a few words: "Correct up to 4 iterations", "Incorrect: the return values differ".
@@ -55,6 +75,10 @@ impl FunctionReport {
             {
                 text += ": no proof for every width";
             }
+            (_, _, Some(Reason::ProofRequired)) if !self.unproved.is_empty() => {
+                text += ": no proof that the target is safe"
+            }
+            (Verdict::Correct, ..) if !self.unproved.is_empty() => text += " if the target is safe",
             (Verdict::Correct, Some(bound), _) => text += &format!(" {}", up_to(bound)),
             (Verdict::Correct, None, _) | (_, _, None) => {}
             (_, _, Some(reason)) => text += &format!(": {}", reason.phrase()),
@@ -86,8 +110,11 @@ impl Report {
             (Verdict::Correct, functions) => {
                 let is_listed =
                     |function: &FunctionReport| matches!(function.widths, Some(Widths::Listed(_)));
-                let at =
-                    if functions.iter().any(is_listed) { " at the widths checked" } else { "" };
+                let at = match functions.iter().any(|function| !function.unproved.is_empty()) {
+                    true => " if the target is safe",
+                    false if functions.iter().any(is_listed) => " at the widths checked",
+                    false => "",
+                };
                 match functions.iter().filter_map(|function| function.bound).min() {
                     Some(bound) => format!("Correct{at} {}: all {total} functions", up_to(bound)),
                     None => format!("Correct{at}: all {total} functions"),
@@ -123,6 +150,7 @@ impl Reason {
             Self::SourceAlwaysUndefined => "the source is always undefined",
             Self::GlobalMismatch => "a global differs between the two sides",
             Self::PostconditionFails => "the postcondition fails",
+            Self::Leak => "the target leaks memory",
             Self::NoProof => "no proof was found",
             Self::Vacuous => "no input qualifies",
             Self::AssumptionBroken => "only the target breaks an assumption",

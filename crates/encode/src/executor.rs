@@ -63,6 +63,8 @@ pub fn run<'a>(
         outermost_arguments: Vec::new(),
     };
     executor.state.memory.freed_by = world.settings.shadows.then(|| world.effects.initial_key());
+    // The target runs as it is written, so each part of a run that has no hazard is a path of its encoding that has none.
+    executor.run.ledger.undefined.extend(leader.iter().flat_map(|it| &it.run.ledger.hazards));
     executor.enter()?;
     let returns = executor.run_body()?;
     executor.leave(returns);
@@ -228,6 +230,18 @@ impl<'e, 'a> Executor<'e, 'a> {
     /// The condition under which execution is at this point.
     pub fn here(&self) -> Term {
         self.t.and(self.state.reached, self.state.running)
+    }
+
+    /// Undefined behaviour that a trusted target is taken not to have.
+    pub fn hazard_if(&mut self, condition: Term) {
+        if self.is_trusted() {
+            self.run.ledger.hazards.push(self.t.and(self.here(), condition));
+        }
+        self.undefined_if(condition);
+    }
+
+    pub fn is_trusted(&self) -> bool {
+        self.side == Side::Target && self.world.settings.trusts_target
     }
 
     pub fn undefined_if(&mut self, condition: Term) {

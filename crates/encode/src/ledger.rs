@@ -9,6 +9,8 @@ pub struct Ledger {
     pub undefined: Vec<Term>,
     /// The caveats that apply, other than risks.
     pub notes: Vec<Note>,
+    /// What a trusted target is taken not to do.
+    pub hazards: Vec<Term>,
     pub risks: Vec<Risk>,
     pub inspections: Vec<Inspection>,
     pub float_operations: Vec<FloatOperation>,

@@ -24,6 +24,10 @@ pub struct Settings {
     /// The positions of the arguments that may be undef.
     pub undef_arguments: Vec<u32>,
     pub poison_inputs: bool,
+    /// The world outside is that of a C program: it makes no poison, and its memory can be written.
+    pub plain_world: bool,
+    /// A run is left out if the target fails an `llvm.assume` in it, leaves an object or loops for ever.
+    pub trusts_target: bool,
     pub callees: Callees,
     /// The names of functions that are not inlined even so.
     pub opaque: BTreeSet<std::sync::Arc<str>>,

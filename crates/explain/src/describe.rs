@@ -88,7 +88,7 @@ pub(super) fn describe(pair: &Pair, witness: &Witness, replayed: &Replay) -> Cou
             .filter(|block| !block.rows.is_empty() || is_pointed_to(witness, &block.name))
             .map(memory_block)
             .collect(),
-        witness: rerun::serialise(witness),
+        witness: rerun::write_witness(witness),
     }
 }
 

@@ -15,7 +15,7 @@ use lockstep_interp::{
 
 pub use counterexample::*;
 pub use describe::{Explanation, explain};
-pub use rerun::{Rerun, RerunError, rerun};
+pub use rerun::{Rerun, RerunError, read_witness, rerun, write_witness};
 pub use search::{Search, search};
 pub use simplify::simplify;
 

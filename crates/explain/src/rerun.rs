@@ -38,14 +38,18 @@ impl RerunError {
     }
 }
 
-pub(super) fn serialise(witness: &Witness) -> String {
+/// As a counterexample holds it.
+pub fn write_witness(witness: &Witness) -> String {
     format!("{FORMAT}{}", serde_json::to_string(witness).unwrap_or_default())
+}
+
+pub fn read_witness(text: &str) -> Option<Witness> {
+    serde_json::from_str(text.strip_prefix(FORMAT)?).ok()
 }
 
 /// Memory, the effects of calls and the choices stay as `witness` has them.
 pub fn rerun(pair: &Pair, witness: &str, arguments: &[String]) -> Result<Rerun, RerunError> {
-    let parsed = witness.strip_prefix(FORMAT).and_then(|json| serde_json::from_str(json).ok());
-    let mut witness: Witness = parsed.ok_or_else(|| {
+    let mut witness = read_witness(witness).ok_or_else(|| {
         RerunError::new("The counterexample is damaged. Check the functions again.")
     })?;
     let parameters = &pair.source.function.parameters;

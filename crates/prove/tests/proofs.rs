@@ -81,6 +81,8 @@ fn objection(source: &str, target: &str, proof: &Proof) -> Option<Condition> {
     let [plain, shadowed] = [false, true].map(|shadows| {
         let settings = Settings {
             undef_arguments: Vec::new(),
+            plain_world: false,
+            trusts_target: false,
             poison_inputs: true,
             callees: Callees::Unknown,
             opaque: Default::default(),

@@ -47,9 +47,6 @@ impl Domain {
             Kind::Pointer => {
                 Self { low: 0, high: i128::from(ADDRESS_LIMIT) - 1, role: Role::Pointer }
             }
-            Kind::Float(format) => {
-                Self { role: Role::Opaque, ..Self::integer(format.width(), false) }
-            }
             Kind::World => Self { role: Role::Opaque, ..Self::integer(48, false) },
             Kind::Heap => cells(heap_cell),
             Kind::Local(local) => Self {

@@ -187,22 +187,14 @@ impl Problem {
     fn input_with_results(&self, unrolling: &Unrolling, model: &Model) -> Input {
         let (t, mut input) = (&self.t, self.input_of(model));
         for calls in &unrolling.externals {
-            let mut events = 0;
-            for call in calls.iter().filter(|call| model.eval_bool(t, call.guard)) {
+            for (number_of_call, call) in
+                calls.iter().filter(|call| model.eval_bool(t, call.guard)).enumerate()
+            {
                 let Callee::External(index) = call.callee else { continue };
                 let external = &self.programs.externals[index];
                 let bits = |kind: Kind, term: Term| kind.wrap(number(&model.eval(t, term)));
-                let arguments = call.inputs[call.inputs.len() - external.parameters.len()..]
-                    .iter()
-                    .zip(&external.parameters);
-                let key = if external.effect.is_event() {
-                    vec![events]
-                } else {
-                    arguments.map(|(&term, &kind)| bits(kind, term)).collect()
-                };
-                events += u64::from(external.effect.is_event());
                 if let Some((kind, &result)) = external.result.zip(call.outputs.last()) {
-                    input.results.entry((index, key)).or_insert(bits(kind, result));
+                    input.results.entry((index, number_of_call)).or_insert(bits(kind, result));
                 }
             }
         }

@@ -66,8 +66,6 @@ pub enum Conclusion {
 /// Why a difference that was found is not a counterexample.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Doubt {
-    /// The run made up what this function does.
-    Library { name: String, side: usize, line: u32 },
     /// An annotation could not be evaluated on the input.
     Annotation,
     /// The solver's input did not show the difference when it was run.

@@ -1,4 +1,8 @@
-//! Proves two C functions equivalent for any number of iterations, or finds an input on which they differ.
+//! Finds how the loops of two programs correspond.
+//!
+//! [`loops`] guesses proofs for the checker in `lockstep-prove`. The rest is the *integer model* of plain C: it reads
+//! values as mathematical integers and memory as one array, which suits Horn solvers and reaches recursion. It has no
+//! floats, no C library and no notion of an object, so what it proves holds only if the target has no hazard.
 //!
 //! ```text
 //! IR -> lower -> run (tests, traces, replay)
@@ -31,25 +35,7 @@ mod trial;
 
 pub use decide::{Conclusion, Doubt, Method, Tools};
 pub use infer::{PatternError, Patterns};
-pub use lower::first_line;
-pub use problem::{Problem, Subject, Unsupported};
-pub use spec::{Annotations, Remark};
-pub use trial::{Mismatch, Trial};
 
-/// How a host must call clang, before its own `-I`, `-D` and files.
-pub const CLANG_ARGUMENTS: &[&str] = &[
-    "-S",
-    "-emit-llvm",
-    "-O0",
-    "-g",
-    "-fno-discard-value-names",
-    "-Xclang",
-    "-disable-O0-optnone",
-    // A function of the user's keeps its own meaning, whatever it is called.
-    "-fno-builtin",
-    "-ffp-contract=off",
-    // Without optimisation, clang leaves out the body of an `inline` function.
-    "-Dinline=",
-    // Programs written for llrêve often use `__mark` without declaring it.
-    "-Wno-error=implicit-function-declaration",
-];
+pub use problem::{Overflow, Problem, Unsupported};
+pub use spec::annotation_errors;
+pub use trial::{Mismatch, Trial};

@@ -1,21 +1,23 @@
 //! Two programs and the relation to prove between them.
 
-use lockstep_ir::{FunctionId, Module};
+use lockstep_c::Subject;
+use lockstep_c::annotations::Annotations;
 use lockstep_term::Term;
 
 use crate::arena::Arena;
 use crate::lower::lower;
 use crate::program::{Action, Kind, Operand, Operation, Programs, sign_extend};
-use crate::spec::{Annotations, Spec};
+use crate::spec::Spec;
 use crate::symbolic::{Place, System, systems};
 
 const MOST_CONSTANTS: usize = 24;
 
-/// A function, compiled by clang with [`crate::CLANG_ARGUMENTS`].
-#[derive(Clone, Copy)]
-pub struct Subject<'a> {
-    pub module: &'a Module,
-    pub function: FunctionId,
+/// What becomes of a signed overflow in the second program.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Overflow {
+    /// The run is left out, as it is for the first.
+    Assumed,
+    Checked,
 }
 
 /// A construct that is not modelled.
@@ -36,55 +38,16 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub fn new(subjects: [Subject; 2], annotations: &Annotations) -> Result<Self, Unsupported> {
-        let (t, programs) = (Arena::default(), lower(subjects, annotations.mentions_heap())?);
+    pub fn new(
+        subjects: [Subject; 2],
+        annotations: &Annotations,
+        overflow: Overflow,
+    ) -> Result<Self, Unsupported> {
+        let (t, mut programs) = (Arena::default(), lower(subjects, annotations.mentions_heap())?);
+        programs.checks_overflow = overflow == Overflow::Checked;
         let systems = [0, 1].map(|side| systems(&t, &programs, side));
         let spec = Spec::new(&t, &programs, [&systems[0][0], &systems[1][0]], annotations)?;
         Ok(Self { programs, t, systems, spec })
-    }
-
-    /// What a proof takes for granted, as far as these programs make it matter.
-    pub fn assumptions(&self) -> Vec<String> {
-        let programs = &self.programs;
-        let any = |test: &dyn Fn(&Action) -> bool| programs.actions().any(test);
-        let accesses = |action: &Action| {
-            matches!(
-                action,
-                Action::Load { .. }
-                    | Action::Store { .. }
-                    | Action::Assign { operation: Operation::Offset(_), .. }
-            )
-        };
-        let manages_memory = programs
-            .externals
-            .iter()
-            .any(|each| ["malloc", "realloc", "free"].contains(&&*each.name));
-        let all = [
-            (
-                any(&|action| {
-                    matches!(action, Action::Assign { operation: Operation::Exact(_), .. })
-                }),
-                "Neither program overflows a signed +, - or *.",
-            ),
-            (
-                any(&accesses),
-                "Neither program accesses memory or moves a pointer out of bounds or out of alignment.",
-            ),
-            (!self.is_straight(), "Both programs terminate."),
-            (
-                programs.procedures().any(|each| each.restricted),
-                "Both programs keep the promises of restrict.",
-            ),
-            (
-                manages_memory,
-                "Neither program reads allocated memory before writing it, or after freeing it.",
-            ),
-            (
-                !programs.externals.is_empty(),
-                "External functions behave alike when both programs call them alike.",
-            ),
-        ];
-        all.into_iter().filter(|(matters, _)| *matters).map(|(_, text)| text.to_owned()).collect()
     }
 
     /// Whether there is neither a loop nor recursion.

@@ -7,7 +7,6 @@ use lockstep_term::{Budget, Term, Unknown};
 use crate::Problem;
 use crate::align::{Alignment, Node};
 use crate::horn::{Application, Clause, Horn, Predicate};
-use crate::program::Fault;
 use crate::run::{Outcome, Run};
 use crate::symbolic::{Exit, Place, Step};
 use crate::trial::Trial;
@@ -197,9 +196,7 @@ fn place(run: &Run, side: usize, position: usize) -> Option<Place> {
         (Some(visit), _) => Some(Place::Cut(visit.cut)),
         _ if run.truncated => None,
         (None, Outcome::Returned(_) | Outcome::Halted) => Some(Place::End),
-        (None, Outcome::Fault(fault)) if side == 1 && fault != Fault::UseAfterFree => {
-            Some(Place::Fault)
-        }
+        (None, Outcome::Fault(_)) if side == 1 => Some(Place::Fault),
         _ => None,
     }
 }

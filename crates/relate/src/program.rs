@@ -1,14 +1,12 @@
 //! A C function as this crate sees it: locals are registers, callees are inlined, and undefined behaviour is explicit.
 
 use lockstep_ir::{BinaryOp, IntPredicate};
-use lockstep_term::FloatFormat;
 
 use crate::bitwise::Bitwise;
 
 /// Pointers are addresses in one flat space. Below this lie the caller's objects.
 pub const GLOBALS: u64 = 1 << 44;
-/// Where a concrete run puts what `malloc` returns.
-pub const ALLOCATIONS: u64 = 1 << 45;
+
 /// No pointer that comes from outside reaches this high.
 pub const LOCALS: u64 = 1 << 47;
 pub const ADDRESS_LIMIT: u64 = 1 << 48;
@@ -30,6 +28,8 @@ pub struct Programs {
     pub externals: Vec<External>,
     /// The size in bytes that divides every access to the heap, or `None` if nothing concerns the heap.
     pub heap_cell: Option<u32>,
+    /// A signed overflow in the second program is a fault.
+    pub checks_overflow: bool,
 }
 
 impl Programs {
@@ -60,7 +60,7 @@ impl Programs {
     }
 
     pub fn has_events(&self) -> bool {
-        self.externals.iter().any(|external| external.effect.is_event())
+        !self.externals.is_empty()
     }
 
     /// The global in whose stretch of the address space an address lies.
@@ -87,31 +87,13 @@ pub struct External {
     pub parameters: Vec<Kind>,
     pub result: Option<Kind>,
     pub effect: Effect,
-    /// It is part of the C library, so it does not look at memory, or change it, at will.
-    pub from_library: bool,
-    /// The C library gives it a meaning that a concrete run does not reproduce.
-    pub approximated: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
-    /// The result depends on the arguments alone.
-    Pure,
-    /// The result depends on the arguments and the heap.
-    Reads,
     /// An observable call that does not touch the heap.
     Signals,
     Anything,
-}
-
-impl Effect {
-    pub fn is_event(self) -> bool {
-        matches!(self, Self::Signals | Self::Anything)
-    }
-
-    pub fn reads_heap(self) -> bool {
-        matches!(self, Self::Reads | Self::Anything)
-    }
 }
 
 #[derive(Default)]
@@ -181,7 +163,7 @@ pub enum Kind {
         signed: bool,
     },
     Pointer,
-    Float(FloatFormat),
+
     Heap,
     Local(Local),
     World,
@@ -204,7 +186,7 @@ impl Kind {
     pub fn bits(self) -> u32 {
         match self {
             Self::Int { bits, .. } => bits,
-            Self::Float(format) => format.width(),
+
             _ => 64,
         }
     }
@@ -313,8 +295,7 @@ pub enum Fault {
     DivisionOverflow,
     WideShift,
     NullDereference,
-    UseAfterFree,
-    FloatOverflow,
+    Overflow,
     Uninitialised,
     MissingResult,
     Overlap,
@@ -329,8 +310,7 @@ impl Fault {
             Self::DivisionOverflow => "the least integer is divided by -1",
             Self::WideShift => "the shift amount is negative or too large",
             Self::NullDereference => "a null pointer is dereferenced",
-            Self::UseAfterFree => "memory is used after it was freed",
-            Self::FloatOverflow => "a floating-point value does not fit the integer type",
+            Self::Overflow => "a signed integer overflows",
             Self::Uninitialised => "an uninitialised value is used",
             Self::MissingResult => "the function ends without returning a value",
             Self::Overlap => "memcpy is given overlapping memory",

@@ -71,7 +71,7 @@ impl Problem {
             aliases: one_in(4).then(|| variables.map(|global| global.address).collect()),
         };
         let mut input = Input::new(style, seed);
-        input.allocation_fails = one_in(8);
+
         for side in 0..2 {
             let main = self.programs.main(side);
             for (position, &parameter) in main.parameters.iter().enumerate() {
@@ -163,7 +163,7 @@ impl Problem {
             return ControlFlow::Continue(());
         }
         let judgement = self.judge(&trial);
-        match (judgement, self.doubt(&trial)) {
+        match (judgement, self.doubt()) {
             (Judgement::Excluded, _) => return ControlFlow::Continue(()),
             (Judgement::Agrees, _) => evidence.witnessed = true,
             (Judgement::Differs(_), Some(doubt)) => {
@@ -196,20 +196,12 @@ impl Problem {
         ControlFlow::Continue(())
     }
 
-    fn doubt(&self, trial: &Trial) -> Option<Doubt> {
-        let approximated = (0..2).find_map(|side| {
-            let (external, line) = trial.runs[side].approximated?;
-            Some(Doubt::Library {
-                name: self.programs.externals[external].name.clone(),
-                side,
-                line,
-            })
-        });
+    fn doubt(&self) -> Option<Doubt> {
         let about_memory = |condition: &crate::spec::CallCondition| {
             self.t.free_variables(&[condition.formula]).contains(&condition.heap)
         };
         let is_unchecked = self.spec.weakened || self.spec.call_conditions.iter().any(about_memory);
-        approximated.or(is_unchecked.then_some(Doubt::Annotation))
+        is_unchecked.then_some(Doubt::Annotation)
     }
 
     /// Whether a C caller could pass these pointers.
@@ -263,11 +255,9 @@ impl Problem {
                         .for_each(|value| *value = kind.wrap(number));
                     self.trial(attempt, fuel, false)
                 });
-                let Some(better) = attempts.find(|trial| {
-                    is_alike(self.judge(trial))
-                        && self.doubt(trial).is_none()
-                        && self.respects_types(&trial.input)
-                }) else {
+                let Some(better) = attempts
+                    .find(|trial| is_alike(self.judge(trial)) && self.respects_types(&trial.input))
+                else {
                     break;
                 };
                 input = better.input;

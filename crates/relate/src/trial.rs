@@ -6,7 +6,7 @@ use lockstep_term::{ArrayValue, Model, Scalar, Value};
 
 use crate::Problem;
 use crate::arena::{Domain, number};
-use crate::program::{ALLOCATIONS, External, Kind, sign_extend};
+use crate::program::{External, Kind, LOCALS, sign_extend};
 use crate::run::{self, Breach, Datum, Input, Memory, Outcome, Returned, Run, Settings, Visit};
 use crate::symbolic::{Ending, HALTED, RETURNED};
 
@@ -52,9 +52,9 @@ impl Trial {
             .flat_map(|side| written[side].bytes.keys().chain(self.input.memory[side].keys()))
             .copied()
             .collect();
-        // What freed memory holds cannot be seen, nor can what was never initialised.
+
         let differs = |&address: &u64| matches!([0, 1].map(|side| self.byte(side, written[side], address)), [Some(a), Some(b)] if a != b);
-        addresses.into_iter().find(differs).filter(|_| !self.runs.iter().any(|run| run.freed))
+        addresses.into_iter().find(differs)
     }
 
     fn differing_call(&self, externals: &[External]) -> Option<Mismatch> {
@@ -122,15 +122,7 @@ impl Problem {
                     (!model.eval_bool(&self.t, post)).then_some(Mismatch::Postcondition)
                 }
                 None => {
-                    let is_nan = |bits: Option<u64>| match (self.programs.main(0).result, bits) {
-                        (Some(Kind::Float(format)), Some(bits)) => {
-                            self.t.as_bool(
-                                self.t.float_is_nan(format, self.t.bv(format.width(), bits.into())),
-                            ) == Some(true)
-                        }
-                        _ => false,
-                    };
-                    let result = (a != b && !(is_nan(a) && is_nan(b))).then_some(Mismatch::Result);
+                    let result = (a != b).then_some(Mismatch::Result);
                     let memory = || {
                         trial
                             .differing_byte([&trial.runs[0].heap, &trial.runs[1].heap])
@@ -229,7 +221,7 @@ impl Problem {
                             Some((u64::try_from(number(at)).ok()?, number(value)))
                         });
                         let cells =
-                            cells.filter(|(at, _)| at % u64::from(cell) == 0 && *at < ALLOCATIONS);
+                            cells.filter(|(at, _)| at % u64::from(cell) == 0 && *at < LOCALS);
                         input.memory[side].extend(cells.flat_map(|(at, value)| {
                             (at..at + u64::from(cell)).zip(value.to_le_bytes())
                         }));

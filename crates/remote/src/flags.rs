@@ -93,6 +93,7 @@ impl Flags {
             "relation" => options.relation = Some(from_name(value?)?),
             "bidirectional" => options.bidirectional = switch()?,
             "require-proof" => options.require_proof = switch()?,
+            "assume-target-safe" => options.assume_target_safe = switch()?,
             "src-unroll" => options.src_unroll = Some(value?.parse().ok()?),
             "tgt-unroll" => options.tgt_unroll = Some(value?.parse().ok()?),
             "disable-undef-input" => options.disable_undef_input = switch()?,
@@ -131,6 +132,7 @@ pub fn print(options: &Options) -> String {
     );
     let switches = [
         ("--require-proof", options.require_proof),
+        ("--assume-target-safe", options.assume_target_safe),
         ("--checks", options.checks),
         ("--all-widths", options.all_widths),
         ("--root-only", options.root_only),
@@ -224,6 +226,7 @@ mod tests {
             relation: Some(Relation::Equivalence),
             bidirectional: true,
             require_proof: true,
+            assume_target_safe: true,
             src_unroll: Some(1),
             tgt_unroll: Some(0),
             disable_undef_input: true,

@@ -26,6 +26,10 @@ impl Case {
             options: Options { functions: vec![name.to_owned()], ..options },
             ..Request::default()
         };
+        Case::of(request)
+    }
+
+    pub fn of(request: Request) -> Case {
         Case { prepared: prepare(&request), request }
     }
 

@@ -48,6 +48,11 @@ fn what_differs_natively_is_not_proved() {
 }
 
 #[test]
+fn verdicts_on_c_agree_with_native_runs() {
+    agrees(Check::CPairs, 12, &["proofs run natively", "incorrect"]);
+}
+
+#[test]
 fn the_built_in_solver_agrees_with_z3() {
     agrees(Check::Solvers, 20, &["sat", "unsat"]);
 }

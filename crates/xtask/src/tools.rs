@@ -229,6 +229,13 @@ pub fn llvm(shell: &Shell) -> Result<()> {
     {
         system_program(shell, &[program], package)?;
     }
+    // The sanitizers come with no program, so a file of theirs stands for one.
+    let folder = shell.output("clang-22", &["-print-resource-dir"]).unwrap_or_default();
+    system_program(
+        shell,
+        &[&format!("{folder}/include/sanitizer/asan_interface.h")],
+        "libclang-rt-22-dev",
+    )?;
     Ok(())
 }
 

@@ -1,6 +1,6 @@
-int total_cost(int days, int base) {
-  int total = 0, price = base;
-  for (int left = days; left > 0; left--) {
+unsigned total_cost(unsigned days, unsigned base) {
+  unsigned total = 0, price = base;
+  for (unsigned left = days; left > 0; left--) {
     total += price;
     price += 7;
   }

@@ -40,6 +40,12 @@ function without(lines, output) {
   return output.ir === undefined ? output : { ir: `${output.ir.replace(lines, "").trim()}\n` };
 }
 
+/** @type {(include: Headers) => import("@yowasp/clang").Tree} A name such as `sys/types.h` stands for a file in a folder. */
+function asTree(include) {
+  const { "sys/types.h": types, ...others } = include;
+  return types === undefined ? others : { ...others, sys: { "types.h": types } };
+}
+
 /** @type {(flags: string[], text: string, include: Headers) => Promise<Output>} */
 async function run(flags, text, include) {
   const decoder = new TextDecoder();
@@ -47,7 +53,7 @@ async function run(flags, text, include) {
   /** @type {(bytes: Uint8Array | null) => void} */
   const listen = (bytes) => void (said += bytes ? decoder.decode(bytes, { stream: true }) : "");
   const all = [...flags, INPUT, "-w", "-fno-color-diagnostics", "-fno-caret-diagnostics", "-o", "output"];
-  const files = { [INPUT]: new TextEncoder().encode(text), include };
+  const files = { [INPUT]: new TextEncoder().encode(text), include: asTree(include) };
   try {
     const written = await commands.clang(all, files, { stdout: listen, stderr: listen, decodeASCII: false });
     return written?.output instanceof Uint8Array ? { ir: new TextDecoder().decode(written.output) } : { refusal: said };

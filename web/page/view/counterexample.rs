@@ -1,10 +1,14 @@
 //! A counterexample: in short for the Verdict tab, and in full for its own.
 
-use super::controls::{TableRow, code, jump, nothing, paragraph, prose, section, table, text};
+use super::controls::{
+    TableRow, button, code, jump, nothing, paragraph, prose, section, table, text,
+};
 use super::inputs;
 use crate::check::{Check, Place};
 use crate::document::{name_of, title_of};
+use crate::host;
 use leptos::prelude::*;
+use leptos::task::spawn_local;
 use lockstep_check::{
     CauseKind, Counterexample, FunctionReport, MemoryBlock, Observation, Run, Side, Step,
 };
@@ -98,6 +102,7 @@ pub fn counterexample(check: Check) -> AnyView {
         let sentence =
             move || check.rerun.read().as_ref().map_or(&sentence, |it| &it.detail).clone();
         let form = inputs::form(check, selection, original.clone());
+        let test = report.test.clone().map(copy_test);
         let runs = move || {
             in_full(
                 check,
@@ -105,9 +110,24 @@ pub fn counterexample(check: Check) -> AnyView {
                 check.rerun.read().as_ref().map_or(&original, |it| &it.counterexample),
             )
         };
-        view! { <p class="sentence" aria-live="polite">{sentence}</p> {form} {runs} }.into_any()
+        view! { <p class="sentence" aria-live="polite">{sentence}</p> {form} {test} {runs} }
+            .into_any()
     };
     content.into_any()
+}
+
+fn copy_test(test: String) -> AnyView {
+    let said = RwSignal::new("");
+    let copy = move || {
+        let test = test.clone();
+        spawn_local(async move {
+            match host::copy(&test).await {
+                Ok(_) => _ = said.try_set("Copied. Its first lines say how to build it."),
+                Err(_) => host::download("test.c", &test),
+            }
+        });
+    };
+    view! { <div class="group">{button("quiet", "Copy as a test", copy)}<span class="aside" role="status">{said}</span></div> }.into_any()
 }
 
 fn in_full(check: Check, report: &FunctionReport, counterexample: &Counterexample) -> AnyView {

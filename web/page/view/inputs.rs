@@ -15,7 +15,7 @@ pub fn form(check: Check, selection: Selection, original: Counterexample) -> Any
         return nothing();
     }
     let Counterexample { arguments: original, witness, .. } = original;
-    // Under equivalence there is no witness to run again.
+    // Under a postcondition or a precondition on memory there is no witness to run again.
     let is_fixed = witness.is_empty();
     let arguments = Memo::new(move |_| {
         check.rerun.read().as_ref().map_or(&original, |it| &it.counterexample.arguments).clone()

@@ -81,6 +81,12 @@ pub fn menu(workbench: Workbench) -> AnyView {
     let is_equivalence = move || workbench.check.relation.get() == Relation::Equivalence;
     let content = vec![
         view! { <div class="fields" hidden=is_equivalence>{refinement}</div> }.into_any(),
+        view! {
+            <div class="fields" hidden=move || !is_equivalence()>
+                {switch("Assume that the target is safe", |it| it.assume_target_safe, |it, on| it.assume_target_safe = on)}
+            </div>
+        }
+        .into_any(),
         switch("Check both directions", |it| it.bidirectional, |it, on| it.bidirectional = on),
         switch(
             "Accept only a proof for all iterations and widths",

@@ -86,11 +86,21 @@ pub fn patterns(workbench: Workbench) -> AnyView {
         workbench.change_options(|options| options.patterns = (!typed.is_empty()).then_some(typed));
     };
     let help = PATTERN_HELP.map(|sentence| view! { <p class="aside">{prose(sentence)}</p> });
+    let fault = Memo::new(move |_| {
+        let results = workbench.check.results.read();
+        let error = results
+            .as_ref()?
+            .errors
+            .iter()
+            .find(|it| it.file == "patterns" && it.side.is_none())?;
+        Some(format!("Line {}, column {}: {}", error.line?, error.column?, error.message))
+    });
     let content = view! {
         <label class="field wide">
             "Candidates for invariants"
-            <textarea rows="4" spellcheck="false" placeholder="3 * _ <= _ + 1;" prop:value=text on:input=on_input></textarea>
+            <textarea rows="4" spellcheck="false" placeholder="3 * _ <= _ + 1;" aria-invalid=move || fault.read().is_some().to_string() prop:value=text on:input=on_input></textarea>
         </label>
+        {move || fault.get().map(|why| view! { <p class="problem" role="alert">{why}</p> })}
         {help}
     };
     let is_of_use =

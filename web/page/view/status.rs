@@ -12,7 +12,7 @@ const STAGES: [&str; 4] = ["Parse", "Encode", "Solve", "Explain"];
 
 /// Whether it is about some numbers of iterations or some widths only.
 pub fn is_bounded(report: &FunctionReport) -> bool {
-    report.bound.is_some() || matches!(report.widths, Some(Widths::Listed(_)))
+    report.is_qualified() || matches!(report.widths, Some(Widths::Listed(_)))
 }
 
 /// A bounded result has a look of its own, so that it is not taken for a proof.

@@ -1,28 +1,32 @@
-//! What C needs whatever the relation: its own pairing, its own lines, and marks that are not calls.
+//! What C needs whatever the relation: its own pairing and its own lines.
 
 use crate::explain::Side;
 use crate::finding::Finding;
 use crate::pair::Pair;
 use crate::pairing::{Pairing, Partner};
-use lockstep_ir::{Constant, Function, FunctionId, Module, Opcode, Operand, Type};
-use lockstep_relate::first_line;
-use num_bigint::BigUint;
+use lockstep_c::{first_line, is_from_header};
+use lockstep_ir::{Function, FunctionId, Module};
 
-/// The functions that `chosen` names. Otherwise every one that both files export, or the only one of each.
+/// The functions that `chosen` names. Otherwise every one that both files export, or the only one of each. In a
+/// file that exports none, the `static` ones count.
 pub(crate) fn pairing(source: &Module, target: &Module, chosen: &[String]) -> Pairing {
     let defined = |module: &Module, name: &str| {
         module.find_function(name).filter(|&id| !module.function(id).is_declaration())
     };
     let exported = |module: &Module| -> Vec<FunctionId> {
-        module
-            .definitions()
-            .filter(|(_, function)| !function.linkage.is_local())
-            .map(|(id, _)| id)
-            .collect()
+        let exports = module.definitions().any(|(_, function)| !function.linkage.is_local());
+        let counts = |function: &Function| {
+            if exports { !function.linkage.is_local() } else { !is_from_header(module, function) }
+        };
+        module.definitions().filter(|(_, function)| counts(function)).map(|(id, _)| id).collect()
     };
     let names = |module: &Module| {
-        let names: Vec<&str> =
-            module.definitions().take(8).map(|(_, function)| &*function.name).collect();
+        let names: Vec<&str> = module
+            .definitions()
+            .filter(|it| !is_from_header(module, it.1))
+            .take(8)
+            .map(|(_, function)| &*function.name)
+            .collect();
         if names.is_empty() { "nothing".into() } else { names.join(", ") }
     };
     let found = format!("the first defines {}, and the second {}", names(source), names(target));
@@ -72,27 +76,6 @@ pub(crate) fn definition_lines(module: &Module, function: &Function) -> (u32, u3
     let lines =
         function.instructions.iter().filter_map(|instruction| module.debug_line(instruction));
     (first, lines.fold(first, u32::max))
-}
-
-/// Replaces each call of a mark by its value, for a relation that takes no hints.
-pub(crate) fn erase_marks(module: &mut Module) {
-    let marks = ["__mark", "__splitmark"].map(|name| module.find_function(name));
-    let inline_call = module.find_function("__inlineCall");
-    for instruction in module.functions.iter_mut().flat_map(|function| &mut function.instructions) {
-        let callee = instruction.called_function();
-        let bits = instruction.ty.int_width().unwrap_or(1);
-        let value = match instruction.arguments() {
-            _ if callee.is_none() => continue,
-            _ if marks.contains(&callee) => Operand::constant(
-                Type::Int(bits),
-                Constant::Int((BigUint::from(1u8) << bits) - 1u8),
-            ),
-            [value] if callee == inline_call && value.ty == instruction.ty => value.clone(),
-            _ => continue,
-        };
-        (instruction.opcode, instruction.ty) = (Opcode::Freeze, value.ty.clone());
-        instruction.operands = vec![value];
-    }
 }
 
 /// Turns the lines of a finding about compiled C from the IR's into C's.

@@ -7,7 +7,7 @@ use crate::finding::Finding;
 use crate::report::{FunctionReport, Reason, Verdict};
 use crate::request::{Options, Relation, SolverChoice};
 use crate::widths::Widths;
-use crate::wording::{SOURCE_ALWAYS_UNDEFINED, up_to};
+use crate::wording::{SOURCE_ALWAYS_UNDEFINED, hazards, up_to};
 
 pub(super) fn function_report(
     plan: &Plan,
@@ -50,6 +50,8 @@ pub(super) fn function_report(
             .unwrap_or_default(),
         widths: finding.widths.map(|widths| widths.held),
         suggestions: Vec::new(),
+        unproved: finding.unproved.into(),
+        test: finding.test.map(Into::into),
     }
 }
 
@@ -68,7 +70,8 @@ fn solver_name(plan: &Plan, strategy: Strategy, finding: &Finding) -> &'static s
 
 /// The worse of the two, and whether that is the reverse one.
 fn both_directions(mut forward: Outcome, reverse: Outcome, relation: Relation) -> (Outcome, bool) {
-    if reverse.finding.verdict > forward.finding.verdict {
+    let rank = |finding: &Finding| (finding.verdict, !finding.unproved.is_empty());
+    if rank(&reverse.finding) > rank(&forward.finding) {
         return (reverse, true);
     }
     let (finding, reverse) = (&mut forward.finding, reverse.finding);
@@ -80,9 +83,13 @@ fn both_directions(mut forward: Outcome, reverse: Outcome, relation: Relation) -
         match relation {
             Relation::Refinement => finding.detail.clear(),
             Relation::Equivalence => {
-                finding
-                    .warnings
-                    .extend(reverse.warnings.iter().map(|text| format!("In reverse: {text}")));
+                finding.warnings.extend(
+                    reverse
+                        .warnings
+                        .iter()
+                        .chain((!reverse.unproved.is_empty()).then_some(&reverse.detail))
+                        .map(|text| format!("In reverse: {text}")),
+                );
             }
         }
         for assumption in reverse.assumptions {
@@ -120,6 +127,12 @@ fn with_options_applied(mut finding: Finding, options: &Options) -> Finding {
     {
         let detail =
             format!("It holds {}, but a proof for every width was required.", widths.held.phrase());
+        Some((Reason::ProofRequired, detail))
+    } else if options.require_proof && !finding.unproved.is_empty() {
+        let detail = format!(
+            "The programs agree unless the target {}, but a proof was required.",
+            hazards(&finding.unproved)
+        );
         Some((Reason::ProofRequired, detail))
     } else {
         let bound = finding.bound.filter(|_| options.require_proof);

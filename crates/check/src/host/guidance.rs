@@ -8,7 +8,9 @@ use crate::finding::Finding;
 use crate::pair::Pair;
 use crate::report::{Diagnostic, Reason, Span, Verdict};
 use crate::request::{Language, Relation, Request};
-use lockstep_relate::{Annotations, Patterns, Remark};
+use lockstep_c::annotations::{Annotations, Remark};
+use lockstep_ir::Module;
+use lockstep_relate::Patterns;
 
 /// What diagnostics call the text of `Options::patterns`.
 const PATTERNS_NAME: &str = "patterns";
@@ -28,8 +30,13 @@ fn diagnostic(request: &Request, remark: Remark) -> Diagnostic {
     }
 }
 
-pub(super) fn read(request: &Request, plan: &mut Plan) -> Guidance {
-    let text = request.options.patterns.as_deref().unwrap_or_default();
+pub(super) fn read(request: &Request, modules: &[Module], plan: &mut Plan) -> Guidance {
+    let text = request
+        .options
+        .patterns
+        .as_deref()
+        .filter(|_| plan.relation == Relation::Equivalence)
+        .unwrap_or_default();
     let patterns = Patterns::parse(text).unwrap_or_else(|error| {
         plan.errors.push(Diagnostic {
             line: Some(error.line),
@@ -49,6 +56,24 @@ pub(super) fn read(request: &Request, plan: &mut Plan) -> Guidance {
         plan.errors.extend(errors.into_iter().map(|remark| diagnostic(request, remark)));
         Annotations::default()
     });
+    if let (Language::C, [source, target]) = (request.language, modules) {
+        let mut errors = annotations.resolve([source, target], &request.options.functions);
+        for (side, module) in modules.iter().enumerate() {
+            errors.extend(undeclared(module, texts[side], side));
+        }
+        plan.errors.extend(errors.into_iter().map(|remark| diagnostic(request, remark)));
+    } else if request.language == Language::C
+        && request.target.is_none()
+        && plan.errors.is_empty()
+        && modules
+            .iter()
+            .all(|module| crate::pairing::within(module, &request.options).pairs.is_empty())
+    {
+        plan.errors.push(Diagnostic::new(
+            &request.source.name,
+            "this is one C program; give the second one to compare it with",
+        ));
+    }
     if plan.relation == Relation::Refinement {
         if annotations.restricts_inputs() || annotations.relates_outputs() {
             let message = "refinement has no use for a precondition or postcondition; use the equivalence relation";
@@ -58,7 +83,18 @@ pub(super) fn read(request: &Request, plan: &mut Plan) -> Guidance {
     }
     plan.warnings
         .extend(annotations.warnings.iter().map(|remark| diagnostic(request, remark.clone())));
-    Guidance { annotations, patterns }
+    let texts = (request.language == Language::C)
+        .then(|| [&request.source, request.target_input()].map(|input| input.text.as_str().into()));
+    Guidance { annotations, patterns, texts }
+}
+
+/// Clang lets such a call pass for the sake of llrêve's marks, and guesses that it gives an `int`.
+fn undeclared(module: &Module, text: &str, side: usize) -> Option<Remark> {
+    let (line, name) = lockstep_c::undeclared_function(module, text)?;
+    let start: usize = text.split_inclusive('\n').take(line as usize - 1).map(str::len).sum();
+    let offset =
+        start + text[start..].lines().next().and_then(|line| line.find(&name)).unwrap_or(0);
+    Some(Remark { side, offset, message: format!("call to undeclared function '{name}'") })
 }
 
 /// What keeps a pair from being checked, where `mismatch` says that its signatures differ. Annotations may bridge that.
@@ -69,8 +105,8 @@ pub(super) fn apply(
     mismatch: Option<Finding>,
     plan: &mut Plan,
 ) -> Option<Finding> {
-    let annotations = &guidance.annotations;
-    let errors = annotations.errors(equivalence::subjects(pair));
+    let annotations = guidance.annotations_of(pair);
+    let errors = lockstep_relate::annotation_errors(&annotations, equivalence::subjects(pair));
     if let Some(first) = errors.first() {
         let detail = format!("An annotation is malformed: {}.", first.message);
         for error in errors.into_iter().map(|remark| diagnostic(request, remark)) {

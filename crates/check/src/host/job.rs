@@ -68,6 +68,8 @@ pub enum Progress {
     Bound { bound: u32, assumptions: Vec<String>, warnings: Vec<String> },
     /// What is known of a rule or a scaled pair at the finding's `widths`. This too is the result if the job is stopped.
     Widths(Box<Finding>),
+    /// A finding about equivalence that the job is trying to better. This too is the result if it is stopped.
+    Provisional(Box<Finding>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

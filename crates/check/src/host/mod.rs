@@ -19,7 +19,7 @@ pub use crate::widths::Coverage;
 pub use clang::clang_errors;
 pub use conclude::input_assumptions;
 pub use job::{Direction, Job, JobId, Progress, Settled, Stage, Strategy};
-pub use lockstep_relate::CLANG_ARGUMENTS;
+pub use lockstep_c::CLANG_ARGUMENTS;
 pub use plan::{Plan, PlannedFunction};
 pub use prepare::{Prepared, prepare};
 pub(crate) use reading::parse_error;

@@ -65,10 +65,13 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
         }
         let Texts { mut modules, comparisons } = reading::read::<EQUIVALENCE>(request, &mut plan);
         if EQUIVALENCE && is_c && plan.relation == Relation::Refinement {
-            modules.iter_mut().for_each(equivalence::erase_marks);
+            modules.iter_mut().for_each(lockstep_c::erase_marks);
         }
-        let guidance =
-            if EQUIVALENCE { guidance::read(request, &mut plan) } else { Guidance::default() };
+        let guidance = if EQUIVALENCE {
+            guidance::read(request, &modules, &mut plan)
+        } else {
+            Guidance::default()
+        };
         let mut prepared = Self { plan, language: request.language, guidance, ..Self::default() };
         if !prepared.plan.errors.is_empty() {
             return prepared;
@@ -136,12 +139,14 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
                     && options.src_fn.is_none()
                     && options.tgt_fn.is_none() =>
             {
+                let selected =
+                    self.guidance.annotations.function.iter().map(|name| name.text.clone());
                 let chosen = if options.functions.is_empty() {
-                    self.guidance.annotations.function.as_slice()
+                    selected.collect()
                 } else {
-                    &options.functions
+                    options.functions.clone()
                 };
-                equivalence::pairing(source, target, chosen)
+                equivalence::pairing(source, target, &chosen)
             }
             Scope::All => pairing::between(source, target, options),
             Scope::Only(names) => only(names, source, pairing::between(source, target, options)),

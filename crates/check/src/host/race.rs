@@ -52,7 +52,9 @@ impl Race {
         match progress {
             Progress::Stage(_) => {}
             Progress::Query(name) => drop(self.settled.queries.insert(name)),
-            Progress::Widths(finding) => self.keep_if_better(strategy, *finding),
+            Progress::Widths(finding) | Progress::Provisional(finding) => {
+                self.keep_if_better(strategy, *finding)
+            }
             Progress::Bound { bound, assumptions, warnings } => {
                 self.keep_if_better(
                     strategy,
@@ -101,7 +103,7 @@ fn worth(finding: &Finding) -> (u8, u32) {
     }
     match (finding.verdict, finding.bound, finding.reason) {
         (Verdict::Incorrect | Verdict::Error, ..) => (8, 0),
-        (Verdict::Correct, None, _) => (7, 0),
+        (Verdict::Correct, None, _) => (7, u32::MAX - finding.unproved.len() as u32),
         // A doubt that a deeper search raised must not hide behind the bounded result of a shallower one.
         (Verdict::Unknown, _, Some(Reason::InternalError | Reason::Approximation)) => (6, 0),
         (Verdict::Correct, Some(bound), _) => (5, bound),

@@ -31,15 +31,15 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
         }
         let finding = self.with_pair(job.function, job.direction, |pair, options| {
             if EQUIVALENCE && let Some(guidance) = self.guidance(job.direction) {
-                return equivalence::check(
+                let judge = equivalence::Judge {
                     pair,
                     options,
-                    &guidance,
-                    job.strategy,
+                    guidance: &guidance,
+                    strategy: job.strategy,
                     solver,
-                    &budget,
                     progress,
-                );
+                };
+                return Ok(judge.check(&budget));
             }
             let settled = &job.settled;
             let finding = if self.is_rewritten(pair) {
@@ -96,7 +96,9 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
         let budget = budget.within_millis(options.time_limit_millis());
         let scripts = |direction| {
             self.with_pair(function, direction, |pair, options| match self.guidance(direction) {
-                Some(guidance) if EQUIVALENCE => equivalence::scripts(pair, &guidance, &budget),
+                Some(guidance) if EQUIVALENCE => {
+                    equivalence::scripts(pair, options, &guidance, &budget)
+                }
                 _ if self.is_rewritten(pair) => self.variants.scripts(pair, options, &budget),
                 _ => refine::scripts(pair, options, &budget),
             })
@@ -132,7 +134,12 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
         let Pair { source, target } = self.pair(function)?;
         Ok([source, target].map(|Side { module, function }| {
             let others = module.definitions().map(|(id, _)| id);
-            let others = others.filter(|&id| self.language == Language::C && id != function);
+            let others = others.filter(|&id| {
+                EQUIVALENCE
+                    && self.language == Language::C
+                    && id != function
+                    && !lockstep_c::is_from_header(module, module.function(id))
+            });
             let texts = [function].into_iter().chain(others);
             texts.map(|id| module.display_function(id).to_string()).collect::<Vec<_>>().join("\n")
         }))
@@ -150,6 +157,9 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
             return folds::rerun(&family, witness, arguments);
         }
         self.with_pair(function, direction, |pair, _| {
+            if EQUIVALENCE && let Some(guidance) = self.guidance(direction) {
+                return equivalence::rerun(pair, &guidance, witness, arguments);
+            }
             if self.is_rewritten(pair) {
                 let (variant, witness) = self.variants.of_witness(pair, witness);
                 let rerun = explain::rerun(&variant.pair().runnable(), witness, arguments);
@@ -189,6 +199,7 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
             (self.plan().relation == Relation::Equivalence).then(|| self.guidance.clone())?;
         if direction == Direction::Reverse {
             guidance.annotations.swap_sides();
+            guidance.texts.iter_mut().for_each(|texts| texts.reverse());
         }
         Some(guidance)
     }

@@ -2,7 +2,7 @@
 
 use lockstep_encode::ledger::Ground;
 use lockstep_interp::witness::Witness;
-use lockstep_interp::{self as interp, Inconclusive, Outcome, Replay, replay};
+use lockstep_interp::{self as interp, DifferenceKind, Inconclusive, Outcome, Replay, replay};
 use lockstep_model::{Caveat, Effect, Remark, Side};
 use lockstep_term::{Model, Term};
 
@@ -177,7 +177,15 @@ impl Prover<'_> {
         };
         let witness =
             explain::search(&self.task.pair.runnable(), &search, &|| budget.check().is_err())?;
-        self.is_evidence(&self.replay(&witness)).then(|| self.present(witness)).flatten()
+        let mut witness = witness;
+        if self.task.is_equivalence() {
+            witness.blocks.values_mut().for_each(|block| block.read_only = false);
+        }
+        let replayed = self.replay(&witness);
+        // A run does not say whether undefined behaviour is a hazard, so that is left to the solver.
+        let counts = matches!(&replayed.outcome, Outcome::Differs(it) if !self.task.trusts_target()
+            || !matches!(it.kind, DifferenceKind::TargetUndefined | DifferenceKind::DoesNotTerminate));
+        (counts && self.is_evidence(&replayed)).then(|| self.present(witness)).flatten()
     }
 
     fn present(&mut self, witness: Witness) -> Option<Finding> {

@@ -13,7 +13,7 @@ use crate::finding::Finding;
 use crate::host::{Progress, Settled, Stage};
 use crate::pair::Pair;
 use crate::report::Reason;
-use crate::request::Options;
+use crate::request::{Options, Relation};
 
 /// What to check, and how to encode it.
 #[derive(Clone)]
@@ -155,10 +155,21 @@ impl<'a> Task<'a> {
         }
     }
 
+    /// Whether the pair is what `lockstep-c` has made of another.
+    pub fn is_equivalence(&self) -> bool {
+        self.options.relation == Some(Relation::Equivalence)
+    }
+
+    pub fn trusts_target(&self) -> bool {
+        self.is_equivalence() && self.options.assume_target_safe
+    }
+
     pub fn problem(&self, undef_arguments: Vec<u32>) -> Problem<'a> {
         let settings = Settings {
             undef_arguments,
             poison_inputs: !self.options.disable_poison_input,
+            plain_world: self.is_equivalence(),
+            trusts_target: self.trusts_target(),
             callees: self.callees,
             opaque: self.opaque.clone(),
             relaxed: self.relaxed.clone(),

@@ -141,7 +141,7 @@ impl Reader<'_, '_> {
         let described = Block {
             address: self.number(blocks.base(block)),
             size: self.number(blocks.size(block)),
-            read_only: self.holds(blocks.is_read_only(block)),
+            read_only: self.holds(blocks.is_read_only(block)) && !world.settings.plain_world,
             heap: self.holds(blocks.is_on_heap(block)),
             dead: self.holds(blocks.is_dead(block)),
             bytes: self.bytes(world.effects.initial_key(), block, false),
@@ -182,6 +182,7 @@ impl Reader<'_, '_> {
         let at = |function| self.at(function, key, block, offset);
         if self.holds(at(world.effects.byte_is_poison))
             && (from_call || world.settings.poison_inputs)
+            && !world.settings.plain_world
         {
             return Byte::Poison;
         }

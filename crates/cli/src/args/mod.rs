@@ -82,6 +82,9 @@ pub struct Verify {
     /// Write each query as an SMT-LIB script into this directory
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     pub smt2: Option<PathBuf>,
+    /// For C: write a program that shows the first counterexample natively
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub emit_test: Option<PathBuf>,
     /// Write a JUnit XML report
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub junit: Option<PathBuf>,

@@ -109,6 +109,9 @@ pub struct Subject {
     /// Count a result that holds only up to some number of iterations, or at some widths, as unknown
     #[arg(long)]
     require_proof: bool,
+    /// For C: assume that the second program does not overflow, leave an object or run for ever
+    #[arg(long)]
+    assume_target_safe: bool,
     /// Assume that no argument is undef
     #[arg(long)]
     disable_undef_input: bool,
@@ -152,6 +155,7 @@ impl Subject {
             relation: self.relation,
             bidirectional: self.bidirectional,
             require_proof: self.require_proof,
+            assume_target_safe: self.assume_target_safe,
             src_unroll: self.src_unroll,
             tgt_unroll: self.tgt_unroll,
             disable_undef_input: self.disable_undef_input,

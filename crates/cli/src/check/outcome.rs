@@ -76,7 +76,7 @@ impl From<Diagnostic> for Outcome {
 
 /// It holds only up to some number of iterations, or was checked only at some widths.
 pub fn is_bounded(function: &FunctionReport) -> bool {
-    function.bound.is_some() || matches!(function.widths, Some(Widths::Listed(_)))
+    function.is_qualified() || matches!(function.widths, Some(Widths::Listed(_)))
 }
 
 /// With no function and no error, a shard was empty, and that must not fail a CI job.

@@ -21,11 +21,19 @@ struct Case {
 
 pub fn run(mut checker: Checker, arguments: &Verify, json: bool) -> Result<Verdict> {
     let subject = &arguments.subject;
-    if let Some(path) = arguments.output.as_ref().filter(|&path| path != Path::new("-")) {
-        let is_input = |input: &PathBuf| {
+    let is_input = |path: &PathBuf| {
+        let mut inputs = [&subject.source].into_iter().chain(subject.target());
+        inputs.any(|input| {
             input.canonicalize().is_ok_and(|it| path.canonicalize().is_ok_and(|path| path == it))
-        };
-        if is_input(&subject.source) || subject.target().is_some_and(is_input) {
+        })
+    };
+    if arguments.emit_test.as_ref().is_some_and(is_input) {
+        return Err(failure(
+            "the test would overwrite an input; name another file with --emit-test",
+        ));
+    }
+    if let Some(path) = arguments.output.as_ref().filter(|&path| path != Path::new("-")) {
+        if is_input(path) {
             return Err(failure("the report would overwrite an input; name another file with -o"));
         }
         output::redirect(path)?;
@@ -46,7 +54,10 @@ pub fn run(mut checker: Checker, arguments: &Verify, json: bool) -> Result<Verdi
     let junit =
         arguments.junit.iter().map(|path| (path, junit::document(&files, console.elapsed())));
     let sarif = arguments.sarif.iter().map(|path| (path, Ok(sarif::document(&files))));
-    let unwritten = junit.chain(sarif).filter_map(|(path, document)| {
+    let mut functions = files.iter().flat_map(|file| &file.outcome.report.functions);
+    let test = functions.find_map(|function| function.test.clone());
+    let test = arguments.emit_test.as_ref().zip(test.map(Ok));
+    let unwritten = junit.chain(sarif).chain(test).filter_map(|(path, document)| {
         let error = document.and_then(|text| std::fs::write(path, text)).err()?;
         Some(output::cannot_write(path, &error))
     });

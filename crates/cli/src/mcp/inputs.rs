@@ -66,6 +66,8 @@ pub struct Subject {
     bidirectional: bool,
     /// Count a result that holds only up to some number of iterations, or at some widths, as unknown.
     require_proof: bool,
+    /// For C: assume that the second program does not overflow, leave an object or run for ever.
+    assume_target_safe: bool,
     /// Check an IR pair with its integer types scaled to every width.
     all_widths: bool,
     /// Return `suggestions`: checked repairs of what is incorrect, and improvements of what is correct.
@@ -117,6 +119,7 @@ impl Subject {
             relation: self.relation,
             bidirectional: self.bidirectional,
             require_proof: self.require_proof,
+            assume_target_safe: self.assume_target_safe,
             src_unroll: self.src_unroll,
             tgt_unroll: self.tgt_unroll,
             disable_undef_input: self.disable_undef_input,

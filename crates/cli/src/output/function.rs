@@ -48,6 +48,7 @@ fn alive_tv_lines(function: &FunctionReport) -> Vec<String> {
         .map(|bound| format!(" (up to {bound} iteration{})", if bound == 1 { "" } else { "s" }));
     let widths = function.widths_phrase().map(|widths| format!(" ({widths})"));
     let bound = widths.unwrap_or_default() + &bound.unwrap_or_default();
+    let bound = bound + if function.unproved.is_empty() { "" } else { " (if the target is safe)" };
     let correct = format!("Transformation seems to be correct!{bound}");
     let error = format!("ERROR: {}", alive_tv_error(function));
     match (function.verdict, function.reversed) {

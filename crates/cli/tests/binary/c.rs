@@ -43,7 +43,7 @@ fn each_solver_gives_an_invariant_with_c_names_and_lines() {
             text(&proved["invariants"][0]),
             &["line 3 of the source", "line 4 of the target", "s₁", "t₂"],
         );
-        assert_has(&proved["assumptions"].to_string(), &["overflows", "terminate"]);
+        assert_eq!([&proved["assumptions"], &proved["unproved"]].map(Value::to_string), ["[]"; 2]);
     }
     assert_eq!(outcome(COUNT_UP, COUNT_DOWN, "--solver dynamic --z3 ./absent"), "correct");
 }
@@ -61,6 +61,38 @@ fn a_counterexample_has_c_names_and_lines() {
     let example = &refuted["counterexample"];
     assert_eq!([&example["arguments"][0]["name"], &example["arguments"][0]["type"]], ["n", "int"]);
     assert_eq!(example["difference"]["target"]["line"], 5);
+}
+
+#[test]
+fn the_inputs_of_a_counterexample_can_be_changed_and_run_again() {
+    use lockstep_check::host::{CLANG_ARGUMENTS, Direction, prepare};
+    use lockstep_check::{BuiltinSolver, Input, Language, Request, verify};
+    let input = |result: &str| {
+        let text = format!(
+            "struct s {{ unsigned x; }}; unsigned f(struct s a, char *p) {{ return {result}; }}"
+        );
+        let ir = Dir::with(&[("a.c", &text)])
+            .tool("clang-22", &format!("{} a.c -o -", CLANG_ARGUMENTS.join(" ")));
+        Input { ir: Some(ir), ..Input::new("a.c", text) }
+    };
+    let (source, target) = (input("a.x + p[3]"), Some(input("a.x | p[3]")));
+    let request = Request { language: Language::C, source, target, ..Request::default() };
+    let example = verify(&request, &mut BuiltinSolver::default(), &|| 0.0)
+        .functions
+        .remove(0)
+        .counterexample
+        .unwrap();
+    assert_eq!(
+        example.arguments.iter().map(|it| &*it.name).collect::<Vec<_>>(),
+        ["a.x", "p", "p[3]"]
+    );
+    let rerun = |x: &str, byte: &str| {
+        let values = [x, &example.arguments[1].value, byte].map(String::from);
+        prepare(&request).rerun(0, Direction::Forward, &example.witness, &values)
+    };
+    assert_has(&rerun("4000000000", "'!'").unwrap().detail, &["each returns 4000000033"]);
+    assert_has(&rerun("1", "1").unwrap().detail, &["returns 2 but the target returns 1"]);
+    assert_eq!(rerun("1", "300").unwrap_err().argument, Some(2));
 }
 
 #[test]
@@ -97,13 +129,28 @@ fn a_fault_is_excused_by_a_later_one_of_the_source() {
 }
 
 #[test]
-fn an_assumption_that_only_the_target_breaks_is_a_warning() {
+fn the_target_is_trusted_only_on_request() {
     let (source, target) = ("int f(int x) { return x; }", "int f(int x) { return x + 1 - 1; }");
     assert_has(
-        text(&function(source, target, "")["warnings"][0]),
-        &["overflows", "x = 2147483647"],
+        text(&function(source, target, "")["detail"]),
+        &["2147483647 + 1 overflows", "--assume-target-safe"],
     );
-    assert_eq!(outcome(source, target, "--require-proof"), "assumption-broken");
+    let trusted = function(source, target, "--assume-target-safe --require-proof");
+    assert_eq!(trusted["verdict"], "correct");
+    assert_has(&trusted["assumptions"].to_string(), &["does not overflow"]);
+    let reading = |body| format!("int f(int *p, int n) {{ {body} }}");
+    for (careful, bold, expected) in [
+        ("return *p & 0;", "return p[n] & 0;", "correct"),
+        ("return 0;", "return *p & 0;", "source-more-defined"),
+        ("return 0;", "return 1 / n & 0;", "source-more-defined"),
+        ("return n;", "return n + 1 - 1 + (n == 5);", "value-mismatch"),
+    ] {
+        assert_eq!(
+            outcome(&reading(careful), &reading(bold), "--assume-target-safe"),
+            expected,
+            "{bold}"
+        );
+    }
     assert_eq!(outcome(source, target, "--relation refinement"), "target-more-poisonous");
     assert_eq!(outcome("int f(int x) { for (;;); }", source, ""), "vacuous");
 }
@@ -139,10 +186,13 @@ fn the_body_of_an_inline_function_counts() {
 
 #[test]
 fn what_is_not_modelled_is_named_with_its_line() {
-    let unknown =
-        function("int f(int *p) { return 1; }", "int f(volatile int *p) {\n  return *p;\n}", "");
+    let unknown = function(
+        "int f(void) { return 1; }",
+        "int fork(void); int f(void) {\n  return fork();\n}",
+        "",
+    );
     assert_eq!(unknown["reason"], "unsupported");
-    assert_has(text(&unknown["detail"]), &["Line 2 of the target", "volatile"]);
+    assert_has(text(&unknown["detail"]), &["Line 2 of the target", "fork"]);
 }
 
 #[test]
@@ -153,6 +203,8 @@ fn annotations_change_the_relation() {
         ("", "value-mismatch"),
         ("/*@ pre (> x$1 5) @*/", "correct"),
         ("// /*@ pre (> x$1 5) @*/", "value-mismatch"),
+        ("#if 0\n/*@ pre (> x$1 5) @*/\n#endif", "value-mismatch"),
+        ("#if 0\n#else\n/*@ pre f ((> x$1 5)) @*/\n#endif", "correct"),
         ("/*@ rel_in\n (= y$2 (+ x$1 5)) @*/", "correct"),
         ("/*@ rel_out (>= result$1 result$2) @*/", "correct"),
         ("/*@ rel_out (<= result$1 result$2) @*/", "postcondition-fails"),
@@ -183,6 +235,9 @@ fn malformed_input_is_an_error_with_its_position() {
         ("/*@ pre (+ x$1 0) @*/", "b.c:2:10", "true or false"),
         ("/*@ pre (> result$1 0) @*/", "b.c:2:12", "not known"),
         (" /*@ rel_inn true @*/", "b.c:2:2", "not an annotation"),
+        ("/*@ opt -fun g @*/", "b.c:2:14", "a function g"),
+        ("/*@ addfuncond g true @*/", "b.c:2:16", "a function g"),
+        ("int g(void) { return absent(); }", "b.c:2:22", "undeclared function 'absent'"),
         ("/*@ pre true */", "b.c:2:1", "must end with"),
         ("/* é */ int g = h;", "b.c:2:17", "undeclared identifier 'h'"),
     ] {
@@ -191,8 +246,8 @@ fn malformed_input_is_an_error_with_its_position() {
         assert_has(first_error(&report), &[words]);
     }
     let dir = files(plain, plain);
-    dir.write("p.txt", "_ <= _ + 1;\n_ < ;\n");
-    assert_eq!(position(&dir.json(&format!("{VERIFY} --patterns p.txt"))), "patterns:2:5");
+    dir.write("p.txt", "_ <=\n_ + 1; forall i . _ < i;\n_ < ;\n");
+    assert_eq!(position(&dir.json(&format!("{VERIFY} --patterns p.txt"))), "patterns:3:5");
     assert_has(
         first_error(&dir.json("verify a.c b.c --clang ./absent")),
         &["cannot run ", "/absent: "],
@@ -232,6 +287,14 @@ fn functions_pair_by_name_or_by_choice() {
         pair("int old(void) { return 1; }", "int new(void) { return 1; }", ""),
         ["old correct"]
     );
+    let only_static = |result| format!("static int s(void) {{ return {result}; }}");
+    assert_eq!(pair(&only_static(1), &only_static(2), ""), ["s incorrect"]);
+    let positive = |result| {
+        format!(
+            "/*@ pre (> n$1 0) @*/\nint f(int n) {{ return {result}; }}\nint g(int n) {{ return {result}; }}"
+        )
+    };
+    assert_eq!(pair(&positive("n > 0"), &positive("1"), ""), ["f correct", "g incorrect"]);
     assert_eq!(pair("int f(int x) { return 1; }", "int f(long x) { return 1; }", ""), ["f error"]);
 }
 

@@ -3,7 +3,9 @@
 
 mod backends;
 mod c;
+mod c_everyday;
 mod c_examples;
+mod c_headers;
 mod chains;
 mod ci;
 mod docs;

@@ -174,7 +174,7 @@ impl View<'_, '_> {
     pub fn outside_byte(self, key: Term, spot: Spot, at: Option<&Snapshot>) -> Byte {
         let (t, world) = (self.world.terms, self.world);
         let mut byte = world.effects.initialised_byte(key, spot, world.odd_sizes);
-        if at.is_none() && !world.settings.poison_inputs {
+        if world.settings.plain_world || (at.is_none() && !world.settings.poison_inputs) {
             byte.poison = Term::FALSE;
         }
         if world.pointers_in_memory {
@@ -230,6 +230,7 @@ impl View<'_, '_> {
                 world.effects.uninterpreted(&format!("result{index}{name}"), &[key], width)
             };
             let (bits, poison) = (part("", world.width(ty)), t.bit(part("_is_poison", 1), 0));
+            let poison = t.and(poison, t.bool(!world.settings.plain_world));
             if ty.address_space().is_none() {
                 return Lane::new(bits, poison);
             }

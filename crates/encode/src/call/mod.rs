@@ -80,6 +80,7 @@ impl<'a> Executor<'_, 'a> {
         let site = CallSite { instruction, call, attributes, arguments };
         let calls = |this: &Self| this.run.calls().filter(|it| !it.is_volatile).count();
         let calls_before = calls(self);
+        let faults_before = self.run.ledger.undefined.len();
         let inlined = instruction.called_function().filter(|&id| self.can_inline(id, &site));
         let result = match (
             call.intrinsic,
@@ -91,6 +92,10 @@ impl<'a> Executor<'_, 'a> {
             (_, _, Some(callee)) => self.inline(callee, &site)?,
             _ => self.unknown_call(&site)?,
         };
+        if is_assume && self.is_trusted() {
+            let ledger = &mut self.run.ledger;
+            ledger.hazards.extend(&ledger.undefined[faults_before..]);
+        }
         if calls(self) == calls_before && inlined.is_none() {
             self.check_known_call(&site, &result);
         }

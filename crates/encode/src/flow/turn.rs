@@ -181,6 +181,9 @@ impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
         });
         let spins = t.and(after.taken(t), t.and_all(unchanged));
         self.executor.run.spins = t.or(self.executor.run.spins, spins);
+        if self.executor.is_trusted() {
+            self.executor.run.ledger.hazards.push(spins);
+        }
     }
 
     /// Does some work at the head, in this state.

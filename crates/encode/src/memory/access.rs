@@ -57,7 +57,14 @@ impl<'a> Executor<'_, 'a> {
         let is_over_aligned =
             |_, local: &super::Local| t.bool(!local.on_heap && touch.align > local.align);
         let is_over_aligned = view.per_block(place.block, is_over_aligned, |_| Term::FALSE);
-        let read_only = if touch.writes { view.is_read_only(place.block) } else { Term::FALSE };
+        let may_be_read_only = !self.world.settings.plain_world
+            || self.side == lockstep_model::Side::Source
+            || t.is_const(place.block);
+        let read_only = if touch.writes && may_be_read_only {
+            view.is_read_only(place.block)
+        } else {
+            Term::FALSE
+        };
         let is_alive = view.is_alive(&self.state.memory, place.block);
         let is_usable = match touch.kind {
             TouchKind::Typed if !touch.writes => t.or(is_alive, self.has_markers(place.block)),
@@ -68,7 +75,11 @@ impl<'a> Executor<'_, 'a> {
         let is_volatile = t.bool(touch.kind == TouchKind::Volatile);
         let allowed =
             t.and_all([t.not(touch.pointer.poison), aligned, t.or(is_volatile, is_memory)]);
-        self.undefined_if(t.and(touch.condition, t.not(allowed)));
+        let is_bad = t.and(touch.condition, t.not(allowed));
+        if self.is_trusted() {
+            self.hazard_if(t.and(is_bad, t.not(blocks::is(t, place.block, blocks::NULL))));
+        }
+        self.undefined_if(is_bad);
         let condition = t.and(touch.condition, t.implies(is_volatile, is_memory));
         let is_fixed =
             t.bool(self.side == lockstep_model::Side::Source && t.is_const(place.offset));

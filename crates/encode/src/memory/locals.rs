@@ -226,7 +226,7 @@ fn usage(
                     }
                     Some(
                         Memcpy | MemcpyInline | Memmove | Memset | MemsetInline | MemcpyAtomic
-                        | MemmoveAtomic | MemsetAtomic,
+                        | MemmoveAtomic | MemsetAtomic | Assume,
                     ) => {}
                     _ if module.library_function(function, instruction)
                         == Some(LibraryFunction::Free) => {}

@@ -170,6 +170,33 @@ impl Module {
         if let Symbol::Global(id) = self.symbol(name)? { Some(id) } else { None }
     }
 
+    /// Its name must be new.
+    pub fn add_function(&mut self, function: Function) -> FunctionId {
+        let id = FunctionId::new(self.functions.len());
+        self.symbols.insert(function.name.clone(), Symbol::Function(id));
+        self.functions.push(function);
+        id
+    }
+
+    /// Its name must be new.
+    pub fn add_global(&mut self, global: Global) -> GlobalId {
+        let id = GlobalId::new(self.globals.len());
+        self.symbols.insert(global.name.clone(), Symbol::Global(id));
+        self.globals.push(global);
+        id
+    }
+
+    /// The name must be new.
+    pub fn rename(&mut self, symbol: Symbol, name: Arc<str>) {
+        let own = match symbol {
+            Symbol::Function(id) => &mut self.functions[id.index()].name,
+            Symbol::Global(id) => &mut self.globals[id.index()].name,
+            Symbol::Alias(id) => &mut self.aliases[id.index()].name,
+        };
+        self.symbols.remove(&std::mem::replace(own, name.clone()));
+        self.symbols.insert(name, symbol);
+    }
+
     /// The functions that have a body, in the order of the text.
     pub fn definitions(&self) -> impl Iterator<Item = (FunctionId, &Function)> {
         let all = self

@@ -17,7 +17,7 @@ use crate::{
 
 impl Function {
     /// A declaration with nothing but a name and a signature.
-    pub(crate) fn declaration(name: Arc<str>, ty: Arc<FunctionType>) -> Function {
+    pub fn declaration(name: Arc<str>, ty: Arc<FunctionType>) -> Function {
         let parameter = |(index, ty): (usize, &Type)| Parameter {
             name: format!("%{index}").into(),
             ty: ty.clone(),

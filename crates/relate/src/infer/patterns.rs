@@ -152,17 +152,28 @@ impl Parser<'_> {
 
 impl Patterns {
     pub fn parse(text: &str) -> Result<Self, PatternError> {
-        let mut patterns = Vec::new();
-        for (number, line) in (1..).zip(text.lines()) {
-            let mut parser = Parser { rest: line.trim_start(), items: Vec::new(), tokens: 0 };
-            while !parser.rest.trim().is_empty() {
-                if let Err(message) = parser.typed(0, Type::Truth).and_then(|()| parser.expect(";"))
-                {
-                    let column = line[..line.len() - parser.rest.len()].chars().count() as u32 + 1;
-                    return Err(PatternError { line: number, column, message });
-                }
-                patterns.push(std::mem::take(&mut parser.items));
+        let (mut patterns, mut rest) = (Vec::new(), text.trim_start());
+        while !rest.is_empty() {
+            let mut parser = Parser { rest, items: Vec::new(), tokens: 0 };
+            let (first, after) = rest.split_once(';').unwrap_or_default();
+            // Invariants have no quantifiers, so a pattern with one has no instances.
+            if first.contains('∀') || first.to_lowercase().contains("forall") {
+                parser.rest = after;
+            } else if let Err(message) =
+                parser.typed(0, Type::Truth).and_then(|()| parser.expect(";"))
+            {
+                let before = &text[..text.len() - parser.rest.len()];
+                let before = if parser.rest.is_empty() { before.trim_end() } else { before };
+                let column = before.chars().rev().take_while(|&c| c != '\n').count() as u32 + 1;
+                return Err(PatternError {
+                    line: before.matches('\n').count() as u32 + 1,
+                    column,
+                    message,
+                });
+            } else {
+                patterns.push(parser.items);
             }
+            rest = parser.rest.trim_start();
         }
         Ok(Self(patterns))
     }

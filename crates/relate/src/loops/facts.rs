@@ -45,6 +45,7 @@ pub(super) fn of_pair(source: &Profile, target: &Profile, ratio: u32) -> Vec<Fac
             rivals.first().map_or(0, |best| best.0) + if variable.step.is_some() { 100 } else { 0 };
         let mut values: Vec<Expr> =
             rivals.into_iter().take(MOST_RIVALS).map(|rival| rival.1).collect();
+        values.extend(theirs.first().and_then(|counter| as_narrow_index(variable, ratio, counter)));
         values.extend(
             theirs.iter().take(3).filter_map(|counter| in_terms_of(variable, ratio, counter)),
         );
@@ -60,6 +61,12 @@ pub(super) fn of_pair(source: &Profile, target: &Profile, ratio: u32) -> Vec<Fac
     facts.extend(memory(source, target));
     facts.extend(proportions(&[theirs, counters(Source, source, ratio)].concat()));
     facts.extend(bounds(Target, target));
+    // An index that the target does without, as when it moves a pointer, has limits that only the source knows.
+    let has_twin =
+        |own: &Variable| target.variables.iter().any(|it| (&it.ty, it.step) == (&own.ty, own.step));
+    if ratio == 1 && source.variables.iter().any(|it| it.step.is_some() && !has_twin(it)) {
+        facts.extend(bounds(Source, source));
+    }
     for (at, first) in target.variables.iter().enumerate() {
         let twins = target.variables[..at]
             .iter()
@@ -241,6 +248,17 @@ fn in_terms_of(variable: &Variable, ratio: u32, counter: &Counter) -> Option<Exp
         entry(own(variable)),
         scaled(distance, factor * counter.step.signum(), variable.width),
     ))
+}
+
+/// The same for an index that is narrower than the counter, and that is poison once it has overflowed.
+fn as_narrow_index(variable: &Variable, ratio: u32, counter: &Counter) -> Option<Expr> {
+    let (Type::Int(width), Some(step), 1) = (&variable.ty, variable.step, ratio) else {
+        return None;
+    };
+    let start = resize(entry(own(variable)), counter.width, true);
+    let moved = scaled(progress(counter), step / counter.step, counter.width);
+    (*width < counter.width && step % counter.step == 0)
+        .then(|| Expr::Narrow { of: binary(Operator::Add, start, moved).into(), width: *width })
 }
 
 /// Counters keep in proportion to the first.

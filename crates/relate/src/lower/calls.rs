@@ -4,7 +4,6 @@ use lockstep_ir::{
     BinaryOp, Call, FunctionId, InstructionId, IntPredicate, Intrinsic, LibraryFunction, Module,
     Type, is_c_library_name,
 };
-use lockstep_term::Rounding;
 
 use super::frame::{Continuation, Frame};
 use super::{Builder, Refusal, is_recursive};
@@ -13,15 +12,7 @@ use crate::program::{Action, Effect, End, External, Fault, Kind, Operand, Operat
 
 const DEEPEST_INLINING: u32 = 24;
 const HALTING: [&str; 5] = ["abort", "exit", "_Exit", "_exit", "quick_exit"];
-const FAILED_ASSERTION: [&str; 3] = ["__assert_fail", "__assert_rtn", "_assert"];
-/// They touch no memory of the program's but what their arguments point to.
-const SIGNALLING: [&str; 6] = ["printf", "puts", "putchar", "getchar", "rand", "malloc"];
-/// A concrete run can stand in for these: it models them, or they may return anything.
-const REPRODUCIBLE: [&str; 4] = ["malloc", "calloc", "free", "getchar"];
-const CHARACTER_CLASSES: &str = "isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct \
-    isspace isupper isxdigit tolower toupper";
-const READING: &str = "atoi atol bcmp memchr memcmp strchr strcmp strcspn strncmp strnlen strpbrk \
-    strrchr strspn strstr";
+const FAILED_ASSERTION: [&str; 2] = ["__assert_fail", "__assert_rtn"];
 
 impl<'m> Builder<'_, 'm> {
     pub(super) fn call(
@@ -37,7 +28,12 @@ impl<'m> Builder<'_, 'm> {
         };
         let callee = frame.module.function(callee_id);
         let name = &*callee.name;
-        if FAILED_ASSERTION.contains(&name) || call.intrinsic == Some(Intrinsic::Trap) {
+        if callee.linkage.is_interposable() {
+            return self.refuse(format!("the weak function {name}"));
+        }
+        if (FAILED_ASSERTION.contains(&name) && callee.is_declaration())
+            || call.intrinsic == Some(Intrinsic::Trap)
+        {
             let name = if call.intrinsic.is_some() { "__builtin_trap" } else { "assert" };
             return Ok(self.halt(name, Vec::new(), Effect::Signals));
         }
@@ -45,10 +41,7 @@ impl<'m> Builder<'_, 'm> {
             Type::Void => None,
             ty => Some(self.kind(ty, true)?),
         };
-        let library = LibraryFunction::recognise(name, &call.ty, 64).filter(|known| match known {
-            LibraryFunction::Math(intrinsic) => !intrinsic.is_transcendental(),
-            other => !matches!(other, LibraryFunction::String(_)),
-        });
+        let library = LibraryFunction::recognise(name, &call.ty, 64);
         let is_external = callee.is_declaration() && call.intrinsic.is_none() && library.is_none();
         let arguments = instruction.arguments().iter().map(|argument| match is_external {
             true if name != "__inlineCall" => self.operand_unread(frame, argument),
@@ -95,32 +88,15 @@ impl<'m> Builder<'_, 'm> {
         if attributes.function.noreturn {
             return Ok(self.halt(name, arguments, Effect::Anything));
         }
-        let listed = |list: &str| list.split_whitespace().any(|entry| entry == name);
-        let from_library =
-            is_c_library_name(name) || name.starts_with("__") || listed(CHARACTER_CLASSES);
+        let is_plain = attributes.function.memory == Default::default() && !name.starts_with("__");
+        if is_c_library_name(name) || !is_plain {
+            return self.refuse(format!("the library function {name}"));
+        }
         let parameters = self.argument_kinds(&arguments);
-        let is_float = |kind: &Kind| matches!(kind, Kind::Float(_));
-        let is_math =
-            from_library && result.iter().any(is_float) && parameters.iter().all(is_float);
-        let points_to_variables = arguments.iter().any(|&argument| match argument {
-            Operand::Const(Kind::Pointer, address) => !self.globals.is_constant(address),
-            _ => self.procedure.kind(argument) == Kind::Pointer,
-        });
-        let access = attributes.function.memory.any();
-        let effect = if is_math || listed(CHARACTER_CLASSES) || !(access.read || access.write) {
-            Effect::Pure
-        } else if !access.write || listed(READING) {
-            Effect::Reads
-        } else if SIGNALLING.contains(&name) && !points_to_variables {
-            Effect::Signals
-        } else {
-            Effect::Anything
-        };
-        let only_prints = SIGNALLING.contains(&name) && used.is_none();
-        let approximated = from_library && !only_prints && !REPRODUCIBLE.contains(&name);
-        let external =
-            External { name: name.into(), parameters, result, effect, from_library, approximated };
-        Ok(self.external(external, arguments))
+        Ok(self.external(
+            External { name: name.into(), parameters, result, effect: Effect::Anything },
+            arguments,
+        ))
     }
 
     fn argument_kinds(&self, arguments: &[Operand]) -> Vec<Kind> {
@@ -140,7 +116,6 @@ impl<'m> Builder<'_, 'm> {
         let index = self.externals.iter().position(same).unwrap_or(self.externals.len());
         match self.externals.get_mut(index) {
             Some(known) => {
-                known.approximated |= external.approximated;
                 if known.effect != external.effect {
                     known.effect = Effect::Anything;
                 }
@@ -154,14 +129,7 @@ impl<'m> Builder<'_, 'm> {
     /// An observable call that ends the run.
     fn halt(&mut self, name: &str, arguments: Vec<Operand>, effect: Effect) -> Option<Operand> {
         let parameters = self.argument_kinds(&arguments);
-        let external = External {
-            name: name.into(),
-            parameters,
-            result: None,
-            effect,
-            from_library: effect == Effect::Signals,
-            approximated: false,
-        };
+        let external = External { name: name.into(), parameters, result: None, effect };
         self.external(external, arguments);
         self.end(End::Halt);
         self.block = self.new_block();
@@ -218,7 +186,6 @@ impl<'m> Builder<'_, 'm> {
     ) -> Result<Option<Operand>, Refusal> {
         let Some(&first) = arguments.first() else { return Ok(None) };
         let intrinsic = match library {
-            Some(LibraryFunction::Math(intrinsic)) => Some(intrinsic),
             Some(LibraryFunction::Memcpy) => Some(Intrinsic::Memcpy),
             Some(LibraryFunction::Memmove) => Some(Intrinsic::Memmove),
             Some(LibraryFunction::Memset) => Some(Intrinsic::Memset),
@@ -278,18 +245,7 @@ impl<'m> Builder<'_, 'm> {
             }
             (Some(Intrinsic::Ctpop), ..) => Bitwise::Popcount,
             (Some(Intrinsic::Bswap), ..) => Bitwise::SwapBytes,
-            (Some(Intrinsic::FAbs), ..) => Bitwise::Magnitude,
-            (Some(Intrinsic::Sqrt), Kind::Float(format), _) => Bitwise::Sqrt(format),
-            (Some(Intrinsic::Floor), Kind::Float(format), _) => {
-                Bitwise::Round(Rounding::Down, format)
-            }
-            (Some(Intrinsic::Ceil), Kind::Float(format), _) => Bitwise::Round(Rounding::Up, format),
-            (Some(Intrinsic::Trunc), Kind::Float(format), _) => {
-                Bitwise::Round(Rounding::TowardZero, format)
-            }
-            (Some(Intrinsic::Round), Kind::Float(format), _) => {
-                Bitwise::Round(Rounding::NearestAway, format)
-            }
+
             _ => return Ok(None),
         };
         Ok(Some(self.compute(kind, Operation::Bitwise(bitwise), &[first])))

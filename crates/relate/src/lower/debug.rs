@@ -18,12 +18,6 @@ fn subprogram<'m>(module: &'m Module, function: &Function) -> Option<&'m Metadat
     Some(module.node(attachment.node))
 }
 
-/// The C line on which a function starts.
-pub fn first_line(module: &Module, function: &Function) -> u32 {
-    let line = subprogram(module, function).and_then(|node| literal(node, "line")?.parse().ok());
-    line.unwrap_or(function.line)
-}
-
 fn is_signed(module: &Module, ty: Option<&Metadata>) -> bool {
     let chain = std::iter::successors(node(module, ty), |ty| node(module, ty.field("baseType")));
     let encoding = chain.take(LONGEST_TYPE_CHAIN).find_map(|ty| literal(ty, "encoding"));

@@ -37,10 +37,6 @@ impl<'m> Globals<'m> {
         }
     }
 
-    pub fn is_constant(&self, address: u64) -> bool {
-        self.index(address).is_some_and(|index| self.list[index].constant.is_some())
-    }
-
     /// The bits of a scalar constant.
     pub fn scalar(&mut self, side: usize, operand: &Operand) -> Result<u64, String> {
         let too_wide = || format!("a constant of type {}", operand.ty);
@@ -83,12 +79,21 @@ impl<'m> Globals<'m> {
         {
             return Err(format!("the global {name} (too large, or pointing to itself)"));
         }
+        if global.linkage.is_interposable() {
+            return Err(format!("the weak global {name}"));
+        }
         let namesake = other.find_global(&name);
         let constant = if is_constant(module, id) { self.contents(side, id)? } else { None };
         let known = if constant.is_some() {
             let is_free = |index| !self.placed[side].values().any(|&taken| taken == index);
-            (0..self.list.len())
-                .find(|&index| self.list[index].constant == constant && is_free(index))
+            let is_alike = |known: &Global| {
+                known.name == name || (global.is_mergeable() && known.name.starts_with('.'))
+            };
+            (0..self.list.len()).find(|&index| {
+                self.list[index].constant == constant
+                    && is_alike(&self.list[index])
+                    && is_free(index)
+            })
         } else {
             match namesake.filter(|&namesake| !is_constant(other, namesake)) {
                 Some(namesake) if !same_definition(module, id, other, namesake) => {
@@ -169,7 +174,7 @@ fn constant_offset(module: &Module, source: &Type, indices: &[Operand]) -> Optio
 
 fn same_definition(module: &Module, id: GlobalId, other: &Module, namesake: GlobalId) -> bool {
     let (first, second) = (module.global(id), other.global(namesake));
-    first.ty == second.ty && first.initializer == second.initializer
+    first.ty == second.ty && lockstep_ir::same_initialiser(module, first, other, second)
 }
 
 fn mentions(operand: &Operand, id: GlobalId) -> bool {

@@ -4,7 +4,6 @@ use lockstep_ir::{BinaryOp, CastOp, Flags, Instruction, InstructionId, IntPredic
 
 use super::frame::Frame;
 use super::{Builder, Refusal};
-use crate::bitwise::Bitwise;
 use crate::program::{Action, Fault, Kind, Operand, Operation};
 
 impl<'m> Builder<'_, 'm> {
@@ -75,26 +74,7 @@ impl<'m> Builder<'_, 'm> {
             (Opcode::Select, ..) => Operation::Select,
             (Opcode::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::BitCast), ..) => Operation::Copy,
             (Opcode::Cast(CastOp::SExt), ..) => Operation::SignExtend,
-            (&Opcode::FloatBinary(op), Kind::Float(format), _) => {
-                Operation::Bitwise(Bitwise::Float(op, format))
-            }
-            (&Opcode::FCmp(predicate), Kind::Float(format), _) => {
-                Operation::Bitwise(Bitwise::Compare(predicate, format))
-            }
-            (Opcode::FNeg, ..) => Operation::Bitwise(Bitwise::Negate),
-            (Opcode::Cast(_), Kind::Float(from), Kind::Float(to)) => {
-                Operation::Bitwise(Bitwise::Convert { from, to })
-            }
-            (&Opcode::Cast(op), Kind::Int { .. }, Kind::Float(to)) => {
-                Operation::Bitwise(Bitwise::FromInt { signed: op == CastOp::SiToFp, to })
-            }
-            (&Opcode::Cast(op), Kind::Float(from), Kind::Int { bits, .. }) => {
-                let signed = op == CastOp::FpToSi;
-                let fits = Operation::Bitwise(Bitwise::FitsInt { from, signed, bits });
-                let fits = self.compute(Kind::BOOL, fits, &operands);
-                self.emit(Action::Require(fits, Fault::FloatOverflow));
-                Operation::Bitwise(Bitwise::ToInt { from, signed, bits })
-            }
+
             (Opcode::Cast(CastOp::IntToPtr), ..) => {
                 return self.refuse("a cast from an integer to a pointer");
             }

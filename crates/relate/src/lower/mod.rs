@@ -10,17 +10,17 @@ mod memory;
 mod pointers;
 
 use lockstep_ir::{Function, FunctionId, Instruction, Module, Type};
-use lockstep_term::FloatFormat;
 use rustc_hash::FxHashSet;
 
+use crate::Unsupported;
 use crate::program::{
-    Action, Block, End, External, Kind, Operand, Operation, Procedure, Programs, Reg, Register,
+    Action, Block, End, External, Fault, Kind, Operand, Operation, Procedure, Programs, Reg,
+    Register,
 };
-use crate::{Subject, Unsupported};
-pub use debug::first_line;
 pub(crate) use debug::parameter_names;
 use frame::Frame;
 use globals::Globals;
+use lockstep_c::{Subject, first_line};
 
 /// The most registers in one procedure, after inlining. Each may be a local, which needs its own stretch of addresses.
 const MOST_REGISTERS: usize = 30_000;
@@ -57,8 +57,22 @@ pub(crate) fn lower(subjects: [Subject; 2], heap_mentioned: bool) -> Result<Prog
         }
         calls::check_ignored_results(&sides[side]).map_err(refused)?;
     }
-    let mut programs = Programs { sides, globals: globals.into_list(), externals, heap_cell: None };
+    let mut programs = Programs {
+        sides,
+        globals: globals.into_list(),
+        externals,
+        heap_cell: None,
+        checks_overflow: false,
+    };
     programs.heap_cell = pointers::heap_cell(&programs).or(heap_mentioned.then_some(1));
+    // A run that gives no result would be left out, though its effects count.
+    let is_missing = |action: &Action| matches!(action, Action::Require(_, Fault::MissingResult));
+    if programs.main(0).actions().any(is_missing)
+        && (programs.writes_heap(0) || programs.writes_heap(1) || programs.has_events())
+    {
+        let what = "a function with effects that may end without a result".into();
+        return Err(Unsupported { what, side: 0, line: programs.main(0).line });
+    }
     let shared = [programs.heap_cell.is_some(), programs.has_events()];
     for procedure in programs.sides.iter_mut().flatten() {
         flow::find_cuts(procedure);
@@ -88,6 +102,20 @@ impl Builder<'_, '_> {
         let (module, function) = (self.module, self.module.function(id));
         self.line = first_line(module, function);
         (self.procedure.name, self.procedure.line) = (function.name.to_string(), self.line);
+        // Pointers are taken to be small numbers, which the other members of a union need not be.
+        if module
+            .named_types
+            .iter()
+            .any(|(name, ty)| name.contains("union.") && ty.lane_count() > 0)
+        {
+            return self.refuse("a union");
+        }
+        let is_struct = |parameter: &lockstep_ir::Parameter| {
+            parameter.name.contains(".coerce") || parameter.name.contains("agg.result")
+        };
+        if function.parameters.iter().any(is_struct) {
+            return self.refuse("a struct that is passed or returned by value");
+        }
         if module.data_layout.big_endian {
             return self.refuse("code for a big-endian machine");
         }
@@ -114,12 +142,10 @@ impl Builder<'_, '_> {
     }
 
     fn kind(&self, ty: &Type, signed: bool) -> Result<Kind, Refusal> {
-        use lockstep_ir::FloatKind::{Double, Float};
         match *ty {
             Type::Int(bits) if bits <= 64 => Ok(Kind::Int { bits, signed: signed && bits > 1 }),
             Type::Ptr(0) if self.module.data_layout.pointer_bits(0) == 64 => Ok(Kind::Pointer),
-            Type::Float(Float) => Ok(Kind::Float(FloatFormat::Single)),
-            Type::Float(Double) => Ok(Kind::Float(FloatFormat::Double)),
+
             _ => self.refuse(format!("a value of type {ty}")),
         }
     }

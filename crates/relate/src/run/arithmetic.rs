@@ -67,9 +67,9 @@ impl Machine<'_> {
             Operation::Distance => unsigned(0) - unsigned(1),
             Operation::Bitwise(bitwise) => {
                 let t = &self.scratch;
-                let constants: Vec<_> =
-                    (0..operands.len()).map(|at| t.bv(bits(at), unsigned(at) as u128)).collect();
-                t.as_u64(bitwise.apply(t, &constants)).ok_or(Outcome::Abandoned)?.into()
+                t.as_u64(bitwise.apply(t, t.bv(bits(0), unsigned(0) as u128)))
+                    .ok_or(Outcome::Abandoned)?
+                    .into()
             }
         };
         Ok(procedure.registers[to].kind.wrap(number))

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::rc::Rc;
 
-use lockstep_term::{FloatFormat, Term, Value};
+use lockstep_term::{Term, Value};
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
-use crate::program::{ALLOCATIONS, Kind};
+use crate::program::{Kind, LOCALS};
 
 /// The distance between the caller's objects, unless they are meant to overlap.
 const SPACING: u64 = 1 << 24;
@@ -18,13 +18,13 @@ pub struct Input {
     pub arguments: [Vec<u64>; 2],
     /// The initial bytes that have been looked at. They differ between the sides only if an annotation allows it.
     pub memory: [BTreeMap<u64, u8>; 2],
-    /// By external function, and then by the number of the event or else by the arguments.
-    pub results: BTreeMap<(usize, Vec<u64>), u64>,
+    /// By external function, and then by the number of the event.
+    pub results: BTreeMap<(usize, usize), u64>,
     /// How each of the initial values was first accessed, by address.
     pub accessed: BTreeMap<u64, Kind>,
     /// The bytes that every external function overwrites, if it can.
     pub clobbered: BTreeSet<u64>,
-    pub allocation_fails: bool,
+
     /// Values for the postcondition's quantified variables.
     pub instances: Vec<(Term, Value)>,
     pub style: Style,
@@ -80,21 +80,7 @@ impl Input {
     pub fn value(&mut self, kind: Kind) -> u64 {
         match kind {
             Kind::Pointer => self.pointer(),
-            Kind::Float(format) => {
-                let special = [0.0, -0.0, f64::INFINITY, f64::NAN, 1e30, -1e-30];
-                let extreme = self.random.below(16) < self.style.extreme_share;
-                let divisor = self.random.pick(&[1.0, 1.0, 2.0, 10.0]).unwrap_or(1.0);
-                let number = self
-                    .random
-                    .pick(&special)
-                    .filter(|_| extreme)
-                    .unwrap_or_else(|| self.integer(32) as f64 / divisor);
-                if format == FloatFormat::Single {
-                    (number as f32).to_bits().into()
-                } else {
-                    number.to_bits()
-                }
-            }
+
             _ => {
                 let number = self.integer(kind.bits());
                 // A small negative number would be a huge count.
@@ -138,7 +124,7 @@ impl Input {
 
     /// Gives the bytes an initial value, where they have none yet.
     pub(super) fn choose_memory(&mut self, kind: Kind, place: Range<u64>) {
-        if place.start >= ALLOCATIONS {
+        if place.start >= LOCALS {
             return;
         }
         self.accessed.entry(place.start).or_insert(kind);

@@ -5,12 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::{Breach, Machine, Outcome, Target};
-use crate::program::{
-    ALLOCATIONS, Access, Fault, GLOBALS, HEAP, Kind, LOCALS, OBJECT_STRIDE, local_address,
-};
-
-/// How long one of the caller's objects may be, for the purpose of doubting an access after it is freed.
-const ASSUMED_LENGTH: u64 = 1 << 12;
+use crate::program::{Access, Fault, GLOBALS, HEAP, Kind, LOCALS, OBJECT_STRIDE, local_address};
 
 /// The bytes that have been written: by address in the heap, and by offset in a local.
 #[derive(Clone, Default, PartialEq)]
@@ -20,14 +15,6 @@ pub struct Memory {
     pub zeroed: bool,
 }
 
-pub(super) struct Allocation {
-    pub address: u64,
-    /// `None` for one of the caller's, of which we only know that it has been freed.
-    pub size: Option<u64>,
-    pub zeroed: bool,
-    pub freed: bool,
-}
-
 impl Machine<'_> {
     /// The addresses of the object that a pointer points into. All the caller's memory is one object.
     fn object(&self, pointer: u64) -> Range<u64> {
@@ -35,8 +22,7 @@ impl Machine<'_> {
         let size = match pointer {
             0 => Some(0),
             1..GLOBALS => return 1..GLOBALS - 1,
-            GLOBALS..ALLOCATIONS => self.programs.global_at(pointer).map(|global| global.size),
-            ALLOCATIONS..LOCALS => self.allocation(start).and_then(|allocation| allocation.size),
+            GLOBALS..LOCALS => self.programs.global_at(pointer).map(|global| global.size),
             _ => {
                 match self.procedure().registers.get(((pointer - LOCALS) / OBJECT_STRIDE) as usize)
                 {
@@ -54,10 +40,6 @@ impl Machine<'_> {
         start..start + size.unwrap_or_default()
     }
 
-    fn allocation(&self, address: u64) -> Option<&Allocation> {
-        self.allocations.iter().find(|allocation| allocation.address == address)
-    }
-
     /// Fails unless `reached` lies in the object of `pointer`, or just past its end.
     pub(super) fn check_within(&self, pointer: u64, reached: i128) -> Result<(), Outcome> {
         let object = self.object(pointer);
@@ -71,15 +53,7 @@ impl Machine<'_> {
         if address % u64::from(access.align) != 0 || (access.memory == HEAP) != (address < LOCALS) {
             return Err(Outcome::Breach(Breach::OutOfBounds));
         }
-        for freed in self.allocations.iter().filter(|allocation| allocation.freed) {
-            match (address.checked_sub(freed.address), freed.size) {
-                (Some(0), _) | (Some(..OBJECT_STRIDE), Some(_)) => {
-                    return Err(Outcome::Fault(Fault::UseAfterFree));
-                }
-                (Some(..ASSUMED_LENGTH), None) => return Err(Outcome::Abandoned),
-                _ => {}
-            }
-        }
+
         let start =
             if access.memory == HEAP { address } else { address - local_address(access.memory) };
         Ok(start..start + size)
@@ -106,11 +80,6 @@ impl Machine<'_> {
             bytes
         } else if let Some(contents) = global.and_then(|global| global.constant.as_ref()) {
             place.map(|at| contents.get((at % OBJECT_STRIDE) as usize).copied()).collect()
-        } else if place.start >= ALLOCATIONS {
-            let zeroed = self
-                .allocation(place.start - place.start % OBJECT_STRIDE)
-                .is_some_and(|found| found.zeroed);
-            place.map(|at| self.run.heap.bytes.get(&at).copied().or(zeroed.then_some(0))).collect()
         } else {
             self.input.choose_memory(kind, place.clone());
             let initial = &self.input.memory[self.side];

@@ -12,7 +12,6 @@ use lockstep_term::Terms;
 use crate::program::{Action, End, Fault, HEAP, Kind, Operand, Procedure, Programs, Reg, WORLD};
 pub use external::Event;
 pub use input::{Input, Random, Style};
-use memory::Allocation;
 pub use memory::Memory;
 
 /// How many states a run keeps for inference.
@@ -89,9 +88,6 @@ pub struct Run {
     /// There were more visits than are kept.
     pub truncated: bool,
     pub steps: VecDeque<Step>,
-    /// An external function for which the run made up a result, and the line of the call.
-    pub approximated: Option<(usize, u32)>,
-    pub freed: bool,
 }
 
 /// Says whether an external function, by its index, may return these bits.
@@ -125,7 +121,7 @@ struct Machine<'a> {
     settings: &'a Settings<'a>,
     frame: Frame,
     callers: Vec<Frame>,
-    allocations: Vec<Allocation>,
+
     /// For folding bitwise operations.
     scratch: Terms,
     run: Run,
@@ -143,12 +139,9 @@ pub(crate) fn run(programs: &Programs, side: usize, input: &mut Input, settings:
         visits: Vec::new(),
         truncated: false,
         steps: VecDeque::new(),
-        approximated: None,
-        freed: false,
     };
-    let (callers, allocations, scratch) = (Vec::new(), Vec::new(), Terms::new());
-    let mut machine =
-        Machine { programs, side, input, settings, frame, callers, allocations, scratch, run };
+    let (callers, scratch) = (Vec::new(), Terms::new());
+    let mut machine = Machine { programs, side, input, settings, frame, callers, scratch, run };
     let ended = machine.enter(0).and_then(|()| (0..settings.fuel).try_for_each(|_| machine.step()));
     Run { outcome: ended.err().unwrap_or(Outcome::Abandoned), ..machine.run }
 }
@@ -226,7 +219,14 @@ impl<'a> Machine<'a> {
     fn act(&mut self, action: &Action) -> Result<(), Outcome> {
         match action {
             Action::Assign { to, operation, operands } => {
-                let value = self.compute(*to, *operation, operands)?;
+                let is_checked = self.side == 1 && self.programs.checks_overflow;
+                let value =
+                    self.compute(*to, *operation, operands).map_err(|outcome| match outcome {
+                        Outcome::Breach(Breach::Overflow) if is_checked => {
+                            Outcome::Fault(Fault::Overflow)
+                        }
+                        other => other,
+                    })?;
                 self.set(*to, value);
                 if self.settings.keep_steps {
                     self.note_assignment(*to, operands);

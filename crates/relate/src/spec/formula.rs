@@ -58,7 +58,11 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn term<'s>(&mut self, sexp: &Sexp<'s>, stance: Stance) -> Result<Term, Misread<'s>> {
+    fn term<'s>(&mut self, mut sexp: &Sexp<'s>, stance: Stance) -> Result<Term, Misread<'s>> {
+        // Some of llrêve's examples double their parentheses.
+        while let Some([inner @ Sexp::List(_)]) = sexp.list() {
+            sexp = inner;
+        }
         if let Some(word) = sexp.atom() {
             return self.word(word).map_or_else(|| misread(sexp, self.unknown_name(word)), Ok);
         }

@@ -3,15 +3,16 @@
 mod annotations;
 mod formula;
 
-use lockstep_term::{Op, Term};
+use lockstep_term::Term;
 
 use crate::Unsupported;
 use crate::arena::{Arena, Domain};
 use crate::program::{HEAP, Kind, LOCALS, Programs, WORLD};
 use crate::symbolic::{Call, Callee, HALTED, System};
-pub use annotations::{Annotations, Remark};
-use annotations::{Purpose, Scope};
+use annotations::Scope;
+pub use annotations::annotation_errors;
 pub(crate) use formula::{Reader, Stance};
+use lockstep_c::annotations::{Annotations, Purpose};
 
 pub(crate) struct Spec {
     /// Over the two states at the entry.
@@ -97,18 +98,23 @@ impl Spec {
         for condition in &annotations.conditions {
             let result = t.variable("result", Domain::integer(66, true));
             let heap = t.variable("heap", Domain::of(Kind::Heap, programs.heap_cell.unwrap_or(1)));
-            let names = condition.names(|side| {
+            let names = annotations::names(condition, |side| {
                 let (result, heap) = match condition.purpose {
                     Purpose::Output => (endings[side].result, endings[side].heap),
-                    Purpose::Call(_) => (Some(result), Some(heap)),
+                    Purpose::Call { .. } => (Some(result), Some(heap)),
                     _ => (None, initial(side, HEAP)),
                 };
-                Scope { parameters: parameters[side].clone(), result, heap }
+                let globals = programs
+                    .globals
+                    .iter()
+                    .map(|global| (global.name.clone(), Some(t.int(global.address))));
+                Scope { variables: globals.chain(parameters[side].clone()).collect(), result, heap }
             });
             let refuse =
                 |what: String| Unsupported { what, side: condition.side, line: condition.line };
             let mut reader = Reader::new(t, names);
-            let formula = condition.read(&mut reader).map_err(|remark| refuse(remark.message))?;
+            let formula = annotations::read(condition, &mut reader)
+                .map_err(|remark| refuse(remark.message))?;
             if reader.unsupported {
                 return Err(refuse(
                     "a quantifier that is not a `forall` in a positive place".into(),
@@ -120,8 +126,17 @@ impl Spec {
                 Purpose::Output => {
                     spec.stated_post = Some(t.and(spec.stated_post.unwrap_or(Term::TRUE), formula))
                 }
-                Purpose::Call(name) => spec.call_conditions.push(CallCondition {
-                    name: name.clone(),
+                Purpose::Call { callee, signed }
+                    if *signed != Some(true)
+                        && t.free_variables(&[formula]).contains(&result)
+                        && programs.externals.iter().any(|it| {
+                            it.name == callee.text && it.result != Some(Kind::Pointer)
+                        }) =>
+                {
+                    return Err(refuse("a condition on a result that may have no sign".into()));
+                }
+                Purpose::Call { callee, .. } => spec.call_conditions.push(CallCondition {
+                    name: callee.text.clone(),
                     formula,
                     result,
                     heap,
@@ -131,18 +146,10 @@ impl Spec {
         }
         let same_calls = equal(t, endings.map(|ending| ending.world));
         let on_return = spec.stated_post.unwrap_or_else(|| {
-            let same_result = endings[0].result.zip(endings[1].result).map_or(
-                Term::TRUE,
-                |(a, b)| match programs.main(0).result {
-                    Some(Kind::Float(format)) => {
-                        let is_nan = |term| {
-                            t.float_is_nan(format, t.make(Op::IntToBv(format.width()), &[term]))
-                        };
-                        t.or(t.eq(a, b), t.and(is_nan(a), is_nan(b)))
-                    }
-                    _ => same_bits(t, a, b),
-                },
-            );
+            let same_result = endings[0]
+                .result
+                .zip(endings[1].result)
+                .map_or(Term::TRUE, |(a, b)| same_bits(t, a, b));
             t.and_all([same_result, equal(t, endings.map(|ending| ending.heap)), same_calls])
         });
         let halted = endings[0].status.map_or(Term::FALSE, |status| t.eq(status, t.int(HALTED)));
@@ -164,7 +171,7 @@ impl Spec {
             for &(other_side, other) in
                 all[..position].iter().filter(|(_, other)| other.callee == call.callee)
             {
-                if side != other_side || !external.effect.is_event() {
+                if side != other_side {
                     facts.push(t.implies(
                         t.all_equal(&call.inputs, &other.inputs),
                         t.all_equal(&call.outputs, &other.outputs),

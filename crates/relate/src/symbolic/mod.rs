@@ -119,7 +119,8 @@ fn ending(t: &Arena, programs: &Programs, side: usize, procedure: &Procedure) ->
             )
         })
     };
-    let may_fault = programs.actions().any(|action| matches!(action, Action::Require(..)));
+    let may_fault = programs.checks_overflow
+        || programs.actions().any(|action| matches!(action, Action::Require(..)));
     let may_halt = programs.procedures().any(halts);
     let has_status = may_halt || programs.is_recursive() && may_fault;
     let variable = |name: &str, domain| t.variable(format!("{name}${}", side + 1), domain);

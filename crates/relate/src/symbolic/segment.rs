@@ -181,6 +181,9 @@ impl Encoder<'_> {
                     _ => a.mul(t, &b),
                 };
                 let Domain { low, high, .. } = Domain::integer(bits, true);
+                if self.side == 1 && self.programs.checks_overflow && !exact.fits(low, high) {
+                    self.require(t.between(exact.term, low, high));
+                }
                 self.assume_between(exact, low, high)
             }
             Operation::Compare(predicate) => Word::from_truth(t, a.compare(t, predicate, b, bits)),
@@ -193,12 +196,7 @@ impl Encoder<'_> {
             }
             Operation::Distance => a.sub(t, b),
             Operation::Bitwise(bitwise) => {
-                let vectors: Vec<Term> = words
-                    .iter()
-                    .zip(widths)
-                    .map(|(word, bits)| t.int_to_bv(word.term, bits))
-                    .collect();
-                Word::from_bits(t, bitwise.apply(t, &vectors))
+                Word::from_bits(t, bitwise.apply(t, t.int_to_bv(a.term, bits)))
             }
         }
     }
@@ -243,9 +241,8 @@ impl Encoder<'_> {
 
     fn external(&mut self, to: Option<Reg>, index: usize, arguments: &[Operand]) {
         let external = &self.programs.externals[index];
-        let (has_heap, is_event) = (self.programs.heap_cell.is_some(), external.effect.is_event());
-        let seen =
-            [is_event.then_some(WORLD), (has_heap && external.effect.reads_heap()).then_some(HEAP)];
+        let has_heap = self.programs.heap_cell.is_some() && external.effect == Effect::Anything;
+        let seen = [Some(WORLD), has_heap.then_some(HEAP)];
         let arguments =
             arguments.iter().zip(&external.parameters).map(|(&each, &kind)| self.term(each, kind));
         let inputs = seen
@@ -254,11 +251,7 @@ impl Encoder<'_> {
             .map(|register| self.register(register))
             .chain(arguments)
             .collect();
-        let changed = [
-            is_event.then_some(WORLD),
-            (has_heap && external.effect == Effect::Anything).then_some(HEAP),
-            to,
-        ];
+        let changed = [Some(WORLD), has_heap.then_some(HEAP), to];
         let outputs = changed.into_iter().flatten().map(|register| self.havoc(register)).collect();
         self.step.calls.push(Call {
             guard: self.path.guard,

@@ -89,7 +89,7 @@ impl Word {
     pub fn as_kind(&self, t: &Arena, kind: Kind) -> Self {
         match kind {
             Kind::Int { bits, signed } => self.read(t, bits, signed),
-            Kind::Float(format) => self.read(t, format.width(), false),
+
             _ => self.clone(),
         }
     }

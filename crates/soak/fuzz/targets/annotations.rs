@@ -2,7 +2,9 @@
 #![no_main]
 
 use lockstep_ir::Module;
-use lockstep_relate::{Annotations, Subject};
+use lockstep_c::Subject;
+use lockstep_c::annotations::Annotations;
+use lockstep_relate::annotation_errors;
 use std::sync::LazyLock;
 
 static MODULE: LazyLock<Module> = LazyLock::new(|| {
@@ -14,6 +16,6 @@ static MODULE: LazyLock<Module> = LazyLock::new(|| {
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let subject = Subject { module: &MODULE, function: MODULE.find_function("f").expect("@f") };
     let remarks = Annotations::parse([text, ""])
-        .map_or_else(|errors| errors, |annotations| annotations.errors([subject; 2]));
+        .map_or_else(|errors| errors, |annotations| annotation_errors(&annotations, [subject; 2]));
     assert!(remarks.iter().all(|remark| text.is_char_boundary(remark.offset)));
 });

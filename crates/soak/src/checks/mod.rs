@@ -1,5 +1,6 @@
 //! The cross-checks, each on a batch of programs that a seed decides.
 
+mod c_pairs;
 mod concrete;
 mod native;
 mod optimiser;
@@ -39,6 +40,8 @@ pub enum Check {
     Promises,
     /// C through real pipelines, and mutants of the result, against native runs
     Native,
+    /// Verdicts on C pairs against native runs under sanitizers, and each counterexample against its test
+    CPairs,
 }
 
 impl Check {
@@ -49,6 +52,7 @@ impl Check {
             Check::Mutants | Check::Opt => 150,
             Check::Promises => 100,
             Check::Native => 10,
+            Check::CPairs => 5,
             Check::Solvers | Check::Equivalence | Check::Text | Check::Expectations => 20,
         }
     }
@@ -75,6 +79,7 @@ impl Batch {
                 batch.optimiser(Features::with_promises)?
             }
             Check::Native => batch.native()?,
+            Check::CPairs => batch.c_pairs()?,
             Check::Solvers => batch.solvers()?,
             Check::Equivalence => batch.equivalence(),
             Check::Text => batch.text()?,

@@ -5,6 +5,7 @@ pub mod c;
 mod control;
 mod memory;
 mod promises;
+pub mod refactoring;
 mod types;
 
 use fastrand::Rng;

@@ -2,8 +2,7 @@
 
 use crate::explain::Forms;
 use lockstep_relate::Trial;
-use lockstep_relate::program::{ALLOCATIONS, Kind, LOCALS, OBJECT_STRIDE, Programs, Register};
-use lockstep_term::FloatFormat;
+use lockstep_relate::program::{Kind, LOCALS, OBJECT_STRIDE, Programs, Register};
 
 /// An address this close to a known one is taken to be in the same object.
 const NEAR: u64 = 1 << 16;
@@ -28,8 +27,7 @@ pub(super) fn type_name(kind: Kind) -> String {
         Kind::Int { bits: 1, .. } => "bool".into(),
         Kind::Int { bits, signed: true } => integer(bits),
         Kind::Int { bits, signed: false } => format!("unsigned {}", integer(bits)),
-        Kind::Float(FloatFormat::Single) => "float".into(),
-        Kind::Float(_) => "double".into(),
+
         _ => "pointer".into(),
     }
 }
@@ -91,9 +89,7 @@ impl<'a> Notation<'a> {
         ) {
             (Some(global), _) => (global.name.clone(), global.address),
             _ if address >= LOCALS => ("local".into(), start),
-            _ if address >= ALLOCATIONS => {
-                (format!("allocation{}", (address - ALLOCATIONS) / OBJECT_STRIDE + 1), start)
-            }
+
             (_, Some(index)) if address - self.blocks[index] < NEAR << 4 => {
                 (format!("block{}", index + 1), self.blocks[index])
             }
@@ -118,8 +114,7 @@ impl<'a> Notation<'a> {
                 _ => format!("&{}", self.place(bits)),
             },
             (Kind::Pointer, _) => self.place(bits),
-            (Kind::Float(FloatFormat::Single), _) => format!("{:?}", f32::from_bits(bits as u32)),
-            (Kind::Float(_), _) => format!("{:?}", f64::from_bits(bits)),
+
             _ => kind.number(bits).to_string(),
         }
     }

@@ -1,0 +1,186 @@
+//! Output in one form, so that `puts("a")` and `printf("a\n")` are the same calls.
+
+use std::collections::BTreeSet;
+
+use lockstep_ir::*;
+
+use super::{Strings, declared_callee, reach};
+use crate::edit::{Editor, declare, definition, int, users};
+
+/// A longer text stays in its call.
+const LONGEST_TEXT: usize = 200;
+
+/// A call that writes text.
+struct Output {
+    /// Without one it is standard output.
+    stream: Option<Operand>,
+    pieces: Vec<Piece>,
+}
+
+enum Piece {
+    Byte(Operand),
+    String(Operand),
+    /// A conversion such as `%5d`, and its argument.
+    Conversion(String, Operand),
+}
+
+/// Takes the calls apart, unless both sides make them in the same ways. Says whether they differ in their ways even so.
+pub(super) fn unify(modules: &mut [Module; 2], roots: [FunctionId; 2], strings: Strings) -> bool {
+    let ways = |modules: &[Module; 2]| [0, 1].map(|side| spellings(&modules[side], roots[side]));
+    let [ours, theirs] = ways(modules);
+    if ours == theirs && strings == Strings::Called {
+        return false;
+    }
+    for (module, root) in modules.iter_mut().zip(roots) {
+        for id in reach::bodies(module, root) {
+            let mut editor = Editor::new(module, id);
+            let users = users(&editor.function);
+            editor.rewrite(|editor, id| {
+                match read(editor, id).filter(|_| users[id.index()].is_empty()) {
+                    Some(output) => write(editor, output, strings),
+                    None => _ = editor.keep(id),
+                }
+            });
+            editor.finish();
+        }
+    }
+    let [ours, theirs] = ways(modules);
+    !ours.is_empty() && !theirs.is_empty() && ours != theirs
+}
+
+/// Each function that writes text, with each constant text that it is given.
+fn spellings(module: &Module, root: FunctionId) -> BTreeSet<(String, Option<Vec<u8>>)> {
+    let spelling = |call: &Instruction| {
+        let name = declared_callee(module, call)?;
+        let text = call.arguments().iter().find_map(|it| constant_text(module, it));
+        let writes = ["printf", "fprintf", "puts", "fputs", "putchar", "fputc", "putc", "fwrite"]
+            .contains(&&*name);
+        writes.then(|| (name.to_string(), text.map(<[u8]>::to_vec)))
+    };
+    reach::instructions(module, root).filter_map(spelling).collect()
+}
+
+fn constant_text<'m>(module: &'m Module, pointer: &Operand) -> Option<&'m [u8]> {
+    let &Constant::Global(id) = pointer.as_constant()? else { return None };
+    let global = Some(module.global(id)).filter(|it| it.constant)?;
+    match global.initializer.as_ref()?.as_constant()? {
+        Constant::Bytes(text) => Some(&text[..text.iter().position(|&byte| byte == 0)?]),
+        Constant::Zero => Some(&[]),
+        _ => None,
+    }
+}
+
+fn bytes(text: &[u8]) -> impl Iterator<Item = Piece> {
+    text.iter().map(|&byte| Piece::Byte(int(&Type::Int(32), byte)))
+}
+
+fn read(editor: &Editor, id: InstructionId) -> Option<Output> {
+    let (module, call) = (&*editor.module, editor.get(id));
+    let string = |pointer: &Operand| match constant_text(module, pointer) {
+        Some(text) => bytes(text).collect(),
+        None => vec![Piece::String(pointer.clone())],
+    };
+    let format =
+        |format, arguments| parse_format(constant_text(module, format)?, arguments, &string);
+    let (stream, pieces) = match (&*declared_callee(module, call)?, call.arguments()) {
+        ("printf", [text, rest @ ..]) => (None, format(text, rest)?),
+        ("fprintf", [stream, text, rest @ ..]) => (Some(stream), format(text, rest)?),
+        ("puts", [text]) => (None, string(text).into_iter().chain(bytes(b"\n")).collect()),
+        ("fputs", [text, stream]) => (Some(stream), string(text)),
+        ("putchar", [byte]) => (None, vec![Piece::Byte(byte.clone())]),
+        ("fputc" | "putc", [byte, stream]) => (Some(stream), vec![Piece::Byte(byte.clone())]),
+        _ => return None,
+    };
+    let is_standard = |stream: &Operand| {
+        let stdout = module.find_global("stdout").map(Constant::Global);
+        definition(&editor.function, stream).is_some_and(|load| {
+            matches!(load.opcode, Opcode::Load(_))
+                && stdout.is_some()
+                && load.operands[0].as_constant() == stdout.as_ref()
+        })
+    };
+    (pieces.len() <= LONGEST_TEXT)
+        .then(|| Output { stream: stream.filter(|it| !is_standard(it)).cloned(), pieces })
+}
+
+fn parse_format(
+    mut format: &[u8],
+    arguments: &[Operand],
+    string: &dyn Fn(&Operand) -> Vec<Piece>,
+) -> Option<Vec<Piece>> {
+    let (mut pieces, mut arguments) = (Vec::new(), arguments.iter());
+    while let Some(start) = format.iter().position(|&byte| byte == b'%') {
+        pieces.extend(bytes(&format[..start]));
+        let end = start
+            + 2
+            + format[start + 1..]
+                .iter()
+                .position(|byte| !b"-+ #0123456789.hlzjt".contains(byte))?;
+        let conversion = std::str::from_utf8(&format[start..end]).ok()?;
+        match conversion {
+            "%%" => pieces.extend(bytes(b"%")),
+            "%c" => pieces
+                .push(Piece::Byte(arguments.next().filter(|it| it.ty == Type::Int(32))?.clone())),
+            "%s" => pieces.extend(string(arguments.next().filter(|it| it.ty == Type::PTR)?)),
+            _ if conversion.ends_with(['*', 'n', '$']) => return None,
+            _ => pieces
+                .push(Piece::Conversion(conversion.replace('i', "d"), arguments.next()?.clone())),
+        }
+        format = &format[end..];
+    }
+    pieces.extend(bytes(format));
+    Some(pieces)
+}
+
+fn write(editor: &mut Editor, Output { stream, pieces }: Output, strings: Strings) {
+    let int32 = Type::Int(32);
+    for piece in pieces {
+        let (conversion, argument) = match piece {
+            Piece::Byte(byte) => {
+                let byte = editor.binary(BinaryOp::And, byte, int(&int32, 255));
+                let name = if stream.is_some() { "fputc" } else { "putchar" };
+                editor.call_named(
+                    name,
+                    int32.clone(),
+                    [byte].into_iter().chain(stream.clone()).collect(),
+                );
+                continue;
+            }
+            Piece::String(text) if strings == Strings::SpeltOut && stream.is_none() => {
+                editor.call_named("put.string", Type::Void, vec![text]);
+                continue;
+            }
+            Piece::String(text) => ("%s".into(), text),
+            Piece::Conversion(conversion, argument) => (conversion, argument),
+        };
+        let fixed: Vec<Operand> =
+            stream.iter().cloned().chain([text_constant(editor.module, &conversion)]).collect();
+        let ty = FunctionType {
+            result: int32.clone(),
+            parameters: vec![Type::PTR; fixed.len()],
+            variadic: true,
+        };
+        let callee =
+            declare(editor.module, if stream.is_some() { "fprintf" } else { "printf" }, ty);
+        editor.call(callee, fixed.into_iter().chain([argument]).collect());
+    }
+}
+
+fn text_constant(module: &mut Module, text: &str) -> Operand {
+    let name =
+        format!(".format{}", text.bytes().map(|byte| format!("{byte:02x}")).collect::<String>());
+    let id = module.find_global(&name).unwrap_or_else(|| {
+        let mut own =
+            parse("@0 = private unnamed_addr constant i8 0, align 1").expect("this is valid IR");
+        let ty = Type::array(text.len() as u64 + 1, Type::Int(8));
+        let initializer =
+            Operand::constant(ty.clone(), Constant::Bytes(format!("{text}\0").as_bytes().into()));
+        module.add_global(Global {
+            name: name.into(),
+            ty,
+            initializer: Some(initializer),
+            ..own.globals.remove(0)
+        })
+    });
+    Operand::constant(Type::PTR, Constant::Global(id))
+}

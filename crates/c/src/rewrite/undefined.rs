@@ -1,0 +1,285 @@
+//! C's undefined behaviour, where clang's IR has only poison or nothing at all.
+
+use std::sync::Arc;
+
+use lockstep_ir::*;
+
+use super::{SOURCE, declared_callee, editable_functions};
+use crate::edit::{Editor, INITIALISED, VARIABLE, add_tag, definition, id_of, int, tag, users};
+use crate::types::{Node, scope_of};
+
+/// What an added instruction rules out. A hazard is an `llvm.assume`, and nothing else in the target is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Check {
+    Overflow,
+    Index,
+    Scope,
+    Initialised,
+    Shift,
+    Conversion,
+    Operand,
+    Assumption,
+    Postcondition,
+}
+
+impl Check {
+    const TAGS: [(Self, &str); 9] = [
+        (Self::Overflow, "overflow"),
+        (Self::Index, "index"),
+        (Self::Scope, "scope"),
+        (Self::Initialised, INITIALISED),
+        (Self::Shift, "shift"),
+        (Self::Conversion, "conversion"),
+        (Self::Operand, "operand"),
+        (Self::Assumption, "assumption"),
+        (Self::Postcondition, "postcondition"),
+    ];
+
+    pub(crate) fn of(instruction: &Instruction) -> Option<Self> {
+        Self::TAGS.iter().find(|it| tag(instruction, it.1).is_some()).map(|it| it.0)
+    }
+
+    /// Makes behaviour undefined if the value is poison.
+    pub(super) fn defined(self, editor: &mut Editor, value: Operand) {
+        match self {
+            Self::Overflow => editor.assume_that("noundef", vec![value]),
+            _ => editor.require_defined(value),
+        }
+        self.mark(editor);
+    }
+
+    /// Makes behaviour undefined unless the condition holds.
+    pub(super) fn holds(self, editor: &mut Editor, condition: Operand) {
+        if let Self::Index | Self::Scope = self {
+            editor.assume(condition);
+            return self.mark(editor);
+        }
+        let poison = Operand::constant(Type::BOOL, Constant::Poison);
+        let value = editor.select(condition, int(&Type::BOOL, 1), poison);
+        self.defined(editor, value);
+    }
+
+    fn mark(self, editor: &mut Editor) {
+        add_tag(editor.last(), Self::TAGS[self as usize].1, MetadataId(0));
+    }
+}
+
+pub(super) fn make_explicit(module: &mut Module, side: usize) {
+    for id in editable_functions(module) {
+        let mut editor = Editor::new(module, id);
+        let users = users(&editor.function);
+        editor.rewrite(|editor, id| {
+            check_operands(editor, id);
+            check_scopes(editor, id);
+            if let Opcode::GetElementPtr { .. } = editor.get(id).opcode
+                && is_accessed(&editor.function, &users, id)
+            {
+                check_index(editor, id);
+                if side == SOURCE {
+                    assume_whole_struct(editor, id);
+                }
+            }
+            if editor.get(id).opcode.call().is_some_and(|call| {
+                call.intrinsic == Some(Intrinsic::Assume) && call.bundles.is_empty()
+            }) {
+                return Check::Assumption.holds(editor, editor.get(id).operands[0].clone());
+            }
+            match editor.get(id).opcode.call().and_then(|call| call.intrinsic) {
+                // An array of variable length stays until its function returns.
+                Some(Intrinsic::StackSave) => return editor.replace(id, crate::edit::null()),
+                Some(Intrinsic::StackRestore) => return,
+                _ => adjust_promises(editor, id, side),
+            }
+            let result = editor.keep(id);
+            if let Some(check) = check_of_result(editor.module, editor.get(id)) {
+                check.defined(editor, result);
+            }
+        });
+        editor.finish();
+    }
+}
+
+/// Clang folds what is always undefined, such as `1 << 40`, to poison.
+fn check_operands(editor: &mut Editor, id: InstructionId) {
+    let instruction = editor.get(id);
+    let is_poison = |operand: &&Operand| {
+        operand.as_constant() == Some(&Constant::Poison)
+            && operand.ty.int_width().is_some()
+            && !operand.ty.is_vector()
+    };
+    let is_use = !matches!(instruction.opcode, Opcode::Phi { .. } | Opcode::Ret | Opcode::Select);
+    if is_use
+        && Check::of(instruction).is_none()
+        && let Some(poison) = instruction.operands.iter().find(is_poison)
+    {
+        Check::Operand.defined(editor, poison.clone());
+    }
+}
+
+fn check_of_result(module: &Module, instruction: &Instruction) -> Option<Check> {
+    use BinaryOp::{AShr, LShr, Shl};
+    let width = instruction.ty.int_width().filter(|_| !instruction.ty.is_vector())?;
+    match &instruction.opcode {
+        Opcode::Binary(_) if instruction.flags.nsw => Some(Check::Overflow),
+        Opcode::Binary(Shl | LShr | AShr) => {
+            let amount = instruction.operands[1].as_u64();
+            amount.is_none_or(|amount| amount >= width.into()).then_some(Check::Shift)
+        }
+        Opcode::Cast(CastOp::FpToSi | CastOp::FpToUi) => Some(Check::Conversion),
+        Opcode::Call(call) => match (call.intrinsic, &*declared_callee(module, instruction)?) {
+            (Some(Intrinsic::Abs), _) | (_, "abs" | "labs" | "llabs") => Some(Check::Overflow),
+            (Some(Intrinsic::Ctlz | Intrinsic::Cttz), _) => Some(Check::Operand),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// The source may rely on all that C promises. In the target, pointer arithmetic wraps and only accesses count.
+fn adjust_promises(editor: &mut Editor, id: InstructionId, side: usize) {
+    let instruction = editor.get_mut(id);
+    if side != SOURCE {
+        let is_derived =
+            ["%sub.ptr.div", "%loadedv"].iter().any(|name| instruction.name.starts_with(name));
+        if is_derived || matches!(instruction.opcode, Opcode::GetElementPtr { .. }) {
+            instruction.flags = Flags::default();
+        }
+        if instruction.metadata.loop_mustprogress {
+            Arc::make_mut(&mut instruction.metadata).loop_mustprogress = false;
+        }
+    } else if instruction.name.starts_with("%loadedv") {
+        // A `_Bool` in memory is 0 or 1.
+        let byte = instruction.operands[0].clone();
+        let is_bool = editor.compare(IntPredicate::Ult, byte.clone(), int(&byte.ty, 2));
+        editor.assume(is_bool);
+    }
+}
+
+/// Whether an address, or one of a part of what it points to, is loaded from or stored to.
+fn is_accessed(
+    function: &Function,
+    users: &[Vec<(InstructionId, usize)>],
+    id: InstructionId,
+) -> bool {
+    let mut pending = vec![id];
+    while let Some(address) = pending.pop() {
+        for &(user, position) in &users[address.index()] {
+            let next = function.instruction(user);
+            match (&next.opcode, position) {
+                _ if next.block != function.instruction(id).block => {}
+                (Opcode::Load(_), 0) | (Opcode::Store(_), 1) => return true,
+                (Opcode::GetElementPtr { source }, 0) if source.is_aggregate() => {
+                    pending.push(user)
+                }
+                _ => {}
+            }
+        }
+    }
+    false
+}
+
+/// An index may leave an array that is a member, and yet stay in the struct. The last member may be longer than it says.
+fn check_index(editor: &mut Editor, id: InstructionId) {
+    let element = editor.get(id);
+    let (Opcode::GetElementPtr { source: Type::Array { len, .. } }, [array, _, index]) =
+        (&element.opcode, &element.operands[..])
+    else {
+        return;
+    };
+    let is_inner_member = |member: &Instruction| match (&member.opcode, &member.operands[..]) {
+        (Opcode::GetElementPtr { source: Type::Struct(body) }, [_, _, field]) => {
+            field.as_u64().is_some_and(|field| field + 1 < body.fields.len() as u64)
+        }
+        _ => false,
+    };
+    // The address of a global's member is a constant, and clang leaves no trace of which member it is.
+    let is_in_global = array.symbols().iter().any(|symbol| {
+        matches!(*symbol, Symbol::Global(id) if matches!(editor.module.global(id).ty, Type::Struct(_)))
+    });
+    let is_member =
+        is_in_global || definition(&editor.function, array).is_some_and(is_inner_member);
+    if is_member && *len > 0 && index.as_u64().is_none_or(|index| index >= *len) {
+        let fits = editor.compare(IntPredicate::Ult, index.clone(), int(&index.ty, *len));
+        Check::Index.holds(editor, fits);
+    }
+}
+
+/// `p->member` shows that there is a whole struct at `p`.
+fn assume_whole_struct(editor: &mut Editor, id: InstructionId) {
+    let member = editor.get(id);
+    let Opcode::GetElementPtr { source: whole @ Type::Struct(body) } = &member.opcode else {
+        return;
+    };
+    let base = member.operands[0].clone();
+    let is_known = base.as_constant().is_some()
+        || definition(&editor.function, &base)
+            .is_some_and(|it| matches!(it.opcode, Opcode::Alloca { .. }));
+    if let Some(size) = editor.module.data_layout.alloc_size(whole)
+        && !is_known
+        && body.name.is_some()
+        && member.operands[1].as_u64() == Some(0)
+    {
+        let align = editor.module.data_layout.abi_align(whole);
+        editor.assume_that("dereferenceable", vec![base.clone(), int(&Type::Int(64), size)]);
+        // A member of a packed struct may lie anywhere.
+        if !matches!(definition(&editor.function, &base), Some(it) if matches!(&it.opcode, Opcode::GetElementPtr { source: Type::Struct(_) }))
+        {
+            editor.assume_that("align", vec![base, int(&Type::Int(64), align)]);
+        }
+    }
+}
+
+/// A local is dead outside the block that declares it.
+fn check_scopes(editor: &mut Editor, id: InstructionId) {
+    let instruction = editor.get(id);
+    let pointers = match instruction.opcode {
+        Opcode::Load(_) => &instruction.operands[..],
+        Opcode::Store(_) => &instruction.operands[1..],
+        Opcode::Call(_) if Check::of(instruction).is_none() => instruction.arguments(),
+        _ => return,
+    };
+    let Some(scope) = scope_of(editor.module, instruction) else { return };
+    let mut dead = Vec::new();
+    for pointer in pointers.iter().filter(|pointer| pointer.ty == Type::PTR) {
+        for local in locals_behind(&editor.function, pointer) {
+            let Opcode::Alloca { allocated, .. } = &editor.get(local).opcode else { continue };
+            let variable =
+                tag(editor.get(local), VARIABLE).map(|id| Node { module: editor.module, id });
+            let is_dead =
+                variable.and_then(|it| it.child("scope")).is_some_and(|it| !scope.is_within(it));
+            if is_dead && editor.get(local).block == Function::ENTRY {
+                let size = editor.module.data_layout.alloc_size(allocated).unwrap_or(0);
+                dead.push((pointer.clone(), crate::edit::value(&editor.function, local), size));
+            }
+        }
+    }
+    for (pointer, start, size) in dead {
+        let end = editor.advance(start.clone(), size);
+        let before = editor.compare(IntPredicate::Ult, pointer.clone(), start);
+        let after = editor.compare(IntPredicate::Uge, pointer, end);
+        let is_outside = editor.binary(BinaryOp::Or, before, after);
+        Check::Scope.holds(editor, is_outside);
+    }
+}
+
+/// The `alloca`s from which a pointer may have been computed.
+pub(super) fn locals_behind(function: &Function, pointer: &Operand) -> Vec<InstructionId> {
+    let mut found = origins(function, pointer);
+    found.retain(|&id| matches!(function.instruction(id).opcode, Opcode::Alloca { .. }));
+    found
+}
+
+/// The instructions whose results go into a pointer.
+pub(super) fn origins(function: &Function, pointer: &Operand) -> Vec<InstructionId> {
+    let (mut found, mut next) = (Vec::from_iter(id_of(pointer)), 0);
+    while let Some(&id) = found.get(next) {
+        let step = function.instruction(id);
+        if let Opcode::GetElementPtr { .. } | Opcode::Phi { .. } | Opcode::Select = step.opcode {
+            for earlier in step.operands.iter().filter(|it| it.ty == Type::PTR).filter_map(id_of) {
+                found.extend((!found.contains(&earlier)).then_some(earlier));
+            }
+        }
+        next += 1;
+    }
+    found
+}
