@@ -43,6 +43,7 @@ pub struct Run<'a> {
     pub memory: Memory,
     pub choices: Choices,
     pub marks: crate::shadow::Marks,
+    pub regroupings: crate::ops::regrouping::Regroupings,
     /// In a shadowed encoding: some call so far has ended the run.
     pub has_stopped: Term,
 }
@@ -86,6 +87,7 @@ impl Run<'_> {
             memory: Memory::default(),
             choices: Choices::default(),
             marks: Default::default(),
+            regroupings: Default::default(),
             has_stopped: Term::FALSE,
         }
     }

@@ -101,6 +101,7 @@ caveats! {
         KeptPromise "The target's {} holds wherever the source's does.";
         LibraryContract "`{}` keeps the contract that the C library gives it.";
         NewSucceeds "`operator new` does not throw.";
+        Regrouping "Under `reassoc`, sums and products may be regrouped as over the real numbers.";
         HeapAlignment "The allocator aligns its blocks to 16 bytes.";
         InBoundsOfInteger "An `inbounds` offset from a pointer that is made from an integer stays within one object.";
         AddedStore "No other thread accesses memory at a time when only the target writes it.";

@@ -217,11 +217,17 @@ impl<'a> Attempt<'a> {
             apart: Term::FALSE,
             holds: Vec::new(),
         };
-        conditions.extend(
-            last.into_iter()
-                .chain(refinement)
-                .map(|(condition, fails)| (condition, self.at(&end, fails))),
-        );
+        // That the sides end alike is hard to see, and the rest may assume it.
+        let (ending, rest): (Vec<_>, Vec<_>) = last
+            .into_iter()
+            .chain(refinement)
+            .partition(|it| it.0 == Condition::Refinement(Check::Ending));
+        let ends_alike = t.not(t.or_all(ending.iter().map(|it| it.1)));
+        conditions
+            .extend(ending.into_iter().map(|(condition, fails)| (condition, self.at(&end, fails))));
+        let end = Arrival { is_real: t.and(is_real, ends_alike), ..end };
+        conditions
+            .extend(rest.into_iter().map(|(condition, fails)| (condition, self.at(&end, fails))));
         conditions
     }
 

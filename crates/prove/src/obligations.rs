@@ -136,7 +136,11 @@ impl<'a> Encoding<'a> {
 
         let calls = t.or(
             self.events_differ(&sides, &mut concerns, &mut doubts)?,
-            t.and(ends, t.ne(source.event_count, target.event_count)),
+            t.and_all([
+                ends,
+                t.bool(source.events.len() + target.events.len() > 0),
+                t.ne(source.event_count, target.event_count),
+            ]),
         );
         let ending = t.and(
             ends,

@@ -95,7 +95,7 @@ impl Prover<'_> {
         search(self, NET_RUNS).or_else(|| match self.task.has_loops() {
             false => self.in_shadow(0.7, |this| this.compare_shadowed(1)),
             true => self
-                .in_shadow(0.7, Self::prove_loops)
+                .in_shadow(0.8, Self::prove_loops)
                 .or_else(|| search(self, SEARCH_RUNS))
                 .or_else(|| self.in_shadow(0.5, |this| this.compare_shadowed(2))),
         })

@@ -33,6 +33,7 @@ impl<'a> Executor<'_, 'a> {
         self.note(Caveat::ConvergentCall, t.bool(attributes.function.convergent && !writes_unseen));
         let is_event = writes_unseen
             || attributes.function.convergent
+            || matches!(site.instruction.opcode, lockstep_ir::Opcode::CallBr { .. })
             || assembly(site)
                 .is_some_and(|it| it.options.iter().any(|option| option == "sideeffect"));
         let given: Vec<_> = pointers.iter().map(|&(at, it)| (record.arguments[at], it)).collect();
@@ -278,7 +279,7 @@ impl<'a> Executor<'_, 'a> {
         let (t, attributes, ty) = (self.t, &site.attributes, &site.instruction.ty);
         let mut result = record.result.clone();
         if attributes.result.noalias && matches!(ty, Type::Ptr(_)) {
-            result[0] = self.fresh_result(record, ty)?;
+            result[0] = self.fresh_result(site, record, used)?;
         } else if let Some(at) = attributes.parameters.iter().position(|it| it.returned)
             && site.instruction.arguments()[at].ty == *ty
         {
@@ -347,6 +348,12 @@ impl<'a> Executor<'_, 'a> {
             }
             self.run.calls_definitions = true;
             self.note(Caveat::CalleesAgree, Term::TRUE);
+        } else if self.world.source.module.prints_alike(
+            self.world.source.id,
+            (self.world.target.module, self.world.target.id),
+            &function.name,
+        ) {
+            // LLVM has made no use of what it knows of the function.
         } else if is_c_library_name(&function.name)
             || site.attributes.function.allockind != Default::default()
         {
@@ -643,15 +650,38 @@ impl<'a> Executor<'_, 'a> {
     }
 
     /// A `noalias` result is null or the start of a new block.
-    fn fresh_result(&mut self, record: &mut CallRecord, ty: &Type) -> Result<Lane> {
-        let (t, world) = (self.t, self.world);
+    fn fresh_result(
+        &mut self,
+        site: &CallSite,
+        record: &mut CallRecord,
+        used: &[Value],
+    ) -> Result<Lane> {
+        let (t, world, ty) = (self.t, self.world, &site.instruction.ty);
         let size = t.zext(
             world.effects.uninterpreted("result_size", &[record.key], world.blocks.index_bits - 1),
             world.blocks.pointer_bits,
         );
+        let promised = match site.attributes.function.allocsize {
+            Some((at, None)) => used
+                .get(at as usize)
+                .and_then(|it| it.lanes.first())
+                .filter(|it| t.sort(it.bits) == t.sort(size)),
+            _ => None,
+        };
+        let size = promised.map_or(size, |it| {
+            t.ite(t.ult(it.bits, world.blocks.offset(world.blocks.size_limit())), it.bits, size)
+        });
+        let aligning = site
+            .attributes
+            .parameters
+            .iter()
+            .zip(site.instruction.arguments())
+            .find(|it| it.0.allocalign);
+        let align =
+            aligning.and_then(|it| it.1.as_u64()).filter(|it| it.is_power_of_two()).unwrap_or(1);
         let succeeds =
             t.bit(world.effects.uninterpreted("result_is_allocated", &[record.key], 1), 0);
-        let pointer = self.allocate(self.maker(), size, 1, true, succeeds)?;
+        let pointer = self.allocate(self.maker(), size, align, true, succeeds)?;
         let region = self.whole_block(pointer.place().block);
         self.write(
             Write::Fresh { key: record.key, region, at: self.state.memory.clone() },

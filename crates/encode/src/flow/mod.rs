@@ -176,6 +176,25 @@ impl<'a> Executor<'_, 'a> {
                 }
                 vec![(vec![t.not(unwinds)], *normal)]
             }
+            Opcode::CallBr { call, fallthrough, targets } => {
+                let (result, Site::Instruction { id, .. }) =
+                    (self.call(terminator, call)?, self.site)
+                else {
+                    unreachable!("a terminator is an instruction")
+                };
+                self.define(id, result);
+                let record = self.run.calls().find(|it| it.site == self.site);
+                let key = record.ok_or_else(|| self.unsupported("this `callbr`"))?.key;
+                let way = self.world.effects.uninterpreted("way_on", &[key], 16);
+                let taken = |position| t.eq(way, t.bv(16, position));
+                let stays = t.not(t.or_all((0..targets.len() as u128).map(taken)));
+                targets
+                    .iter()
+                    .zip(0..)
+                    .map(|(&target, at)| (vec![taken(at)], target))
+                    .chain([(vec![stays], *fallthrough)])
+                    .collect()
+            }
             Opcode::Resume => self.resume(terminator).map(|()| Vec::new())?,
             Opcode::Unreachable => {
                 self.undefined_if(Term::TRUE);

@@ -94,6 +94,8 @@ pub struct Forgotten {
     pub outside: bool,
     /// The contents of the locals with these block numbers.
     pub locals: BTreeSet<u64>,
+    /// Whether the locals with these block numbers have escaped.
+    pub escapes: BTreeSet<u64>,
     /// Which heap blocks are alive.
     pub frees: bool,
     /// See [`Snapshot::freed_by`].

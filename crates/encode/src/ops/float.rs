@@ -147,9 +147,15 @@ impl Executor<'_, '_> {
     ) -> Lane {
         let t = self.t;
         match *opcode {
-            Opcode::FloatBinary(op) => self.float_binary(op, context, x[0], x[1]),
+            Opcode::FloatBinary(op) => {
+                let result = self.float_binary(op, context, x[0], x[1]);
+                self.regroup_floats(Some(op), context, x, result)
+            }
             Opcode::FCmp(predicate) => compare(t, predicate, context, x),
-            _ => self.sign_operation(context, x, x[0].map_bits(|bits| t.fneg(bits))),
+            _ => {
+                let result = self.sign_operation(context, x, x[0].map_bits(|bits| t.fneg(bits)));
+                self.regroup_floats(None, context, x, result)
+            }
         }
     }
 

@@ -4,6 +4,7 @@ mod cast;
 pub mod float;
 mod float_intrinsic;
 mod integer;
+pub mod regrouping;
 mod rounding;
 mod transcendental;
 mod vector;

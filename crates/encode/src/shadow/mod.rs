@@ -27,6 +27,9 @@ use crate::value::{Lane, Value};
 use crate::{Result, Run, World};
 use lockstep_model::Side;
 
+/// After this many values without a partner, the sides have parted, and lemmas about values get little effort.
+const MOST_MISSES: u32 = 3;
+
 pub trait Lemmas {
     /// Whether `failure` is shown not to arise unless one of `undefined` does. It gives up early, above all where
     /// that is not likely.
@@ -47,6 +50,8 @@ pub(crate) struct Shadow<'e, 'a> {
     states: states::Candidates<'e>,
     pub twins: twins::Twins<'e, 'a>,
     pub tries_lemmas: bool,
+    /// How many values in a row have found no partner.
+    misses: u32,
 }
 
 impl<'e, 'a> Shadow<'e, 'a> {
@@ -58,6 +63,7 @@ impl<'e, 'a> Shadow<'e, 'a> {
             states: states::Candidates::new(&target.marks.states),
             twins: twins::Twins::new(world, target),
             tries_lemmas: true,
+            misses: 0,
         }
     }
 }
@@ -113,12 +119,20 @@ impl<'e, 'a> Executor<'e, 'a> {
         } else {
             shadow.values.candidates(&own)
         };
-        let better = candidates.into_iter().find(|theirs| {
-            let pairs = || own.lanes.iter().zip(&theirs.lanes);
-            let refines = t.and_all(pairs().map(|(&a, &b)| self.may_replace(a, b)));
-            // A flag that the target has added often rests on what comes later.
-            self.try_lemma(t.and(own.here, t.not(refines)), pairs().any(|(a, b)| a.bits != b.bits))
-        });
+        let (is_hopeful, has_candidates) = (shadow.misses < MOST_MISSES, !candidates.is_empty());
+        let better =
+            candidates.into_iter().take(if is_hopeful { usize::MAX } else { 1 }).find(|theirs| {
+                let pairs = || own.lanes.iter().zip(&theirs.lanes);
+                let refines = t.and_all(pairs().map(|(&a, &b)| self.may_replace(a, b)));
+                // A flag that the target has added often rests on what comes later.
+                self.try_lemma(
+                    t.and(own.here, t.not(refines)),
+                    is_hopeful && pairs().any(|(a, b)| a.bits != b.bits),
+                )
+            });
+        if let Some(shadow) = self.shadow.as_mut().filter(|_| has_candidates) {
+            shadow.misses = if better.is_some() { 0 } else { shadow.misses + 1 };
+        }
         let value = match better.zip(self.shadow.as_mut()) {
             Some((theirs, shadow)) => {
                 shadow.values.claim(theirs);
@@ -158,13 +172,34 @@ impl<'e, 'a> Executor<'e, 'a> {
             return Ok(());
         }
         let function = self.frame.function;
-        let telling = function.block(block).instructions.iter().filter(|&&id| {
-            let opcode = &function.instruction(id).opcode;
-            (matches!(opcode, Opcode::Load(_) | Opcode::Store(_) | Opcode::Phi { .. })
-                || opcode.call().is_some())
-                && self.frame.plan.slots.use_by(function, id).is_none()
-        });
-        self.share_state(telling.map(|&id| self.kind_of(function.instruction(id))).collect())
+        let instructions = || {
+            function
+                .block(block)
+                .instructions
+                .iter()
+                .filter(|&&id| self.frame.plan.slots.use_by(function, id).is_none())
+                .map(|&id| function.instruction(id))
+        };
+        let is_telling = |it: &Instruction| {
+            matches!(it.opcode, Opcode::Load(_) | Opcode::Store(_) | Opcode::Phi { .. })
+                || it.opcode.call().is_some()
+        };
+        let describe = |it: &Instruction| {
+            let constants: Vec<_> = it.operands.iter().filter_map(|it| it.as_u64()).collect();
+            (is_telling(it) || !constants.is_empty()).then(|| {
+                kind((
+                    self.kind_of(it),
+                    self.world.tags.number(it.metadata.tbaa.as_ref()),
+                    constants,
+                ))
+            })
+        };
+        let kinds = if self.leaves_marks() || instructions().any(is_telling) {
+            instructions().filter_map(describe).collect()
+        } else {
+            Vec::new()
+        };
+        self.share_state(kinds)
     }
 
     /// Takes over what it can of the target's state at a like place.

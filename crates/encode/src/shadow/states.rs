@@ -36,21 +36,23 @@ impl<'e> Candidates<'e> {
     /// The likeliest first, each with its position.
     pub fn candidates(&self, kinds: &[u64], own: &State) -> Vec<(usize, &'e State)> {
         let path = |state: &State| (state.reached, state.running);
+        let is_known = self.marks.iter().any(|mark| path(&mark.state) == path(own));
         let open = self.marks.iter().enumerate().filter(|(at, mark)| {
-            !self.is_claimed[*at] && kinds.iter().any(|it| mark.kinds.contains(it))
+            !self.is_claimed[*at]
+                && (!is_known || path(&mark.state) == path(own))
+                && kinds.iter().any(|it| mark.kinds.contains(it))
         });
-        let (same, others): (Vec<_>, Vec<_>) =
-            open.partition(|(_, mark)| path(&mark.state) == path(own));
+        let (same, others): (Vec<_>, Vec<_>) = open.partition(|_| is_known);
         let rank = |&(at, mark): &(usize, &StateMark)| {
-            let alike = mark.kinds.iter().zip(kinds).take_while(|(a, b)| a == b).count();
+            let common = kinds.iter().filter(|it| mark.kinds.contains(it)).count();
+            let alike = 8 * common / kinds.len().max(mark.kinds.len());
             let shared =
                 mark.state.decisions.iter().filter(|it| own.decisions.contains(it)).count();
             let unshared = mark.state.decisions.len() + own.decisions.len() - 2 * shared;
             (
                 mark.state.epoch() != own.epoch(),
-                Reverse((alike > 0, mark.kinds == kinds)),
-                unshared,
                 Reverse(alike),
+                unshared,
                 at.abs_diff(self.last_claimed),
             )
         };

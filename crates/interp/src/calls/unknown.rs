@@ -285,9 +285,11 @@ impl<'p> Caller<'_, 'p> {
     /// Notes what LLVM may know about this call, and the model does not.
     fn doubt_known_name(&mut self, op: Op<'p>, call: &CallFacts) {
         let attributes = &call.attributes.function;
+        let (source, target) = (&self.setting.pair.source, &self.setting.pair.target);
         let known = |name: &&str| {
             call.intrinsic == Some(Intrinsic::Other)
-                || is_c_library_name(name)
+                || (is_c_library_name(name)
+                    && !source.module.prints_alike(source.id, (target.module, target.id), name))
                 || attributes.allockind != AllocKind::default()
         };
         if let Some(name) = self.setting.callee_name(op).filter(known) {

@@ -29,8 +29,8 @@ struct Shape {
     /// By variable and lane: the blocks, and the parameters that it is based on, where those change.
     pointers: BTreeMap<(InstructionId, usize), [Option<Cases>; 2]>,
     undefs: BTreeSet<InstructionId>,
-    /// Positions among the locals, and among the parameters.
-    escapes: [BTreeSet<usize>; 2],
+    /// Positions among the parameters.
+    escapes: BTreeSet<usize>,
 }
 
 /// Some numbers, and whether others are possible.
@@ -128,10 +128,12 @@ impl Shapes {
         inputs.iter().for_each(|(&id, input)| turn.assign(state, id, input));
         turn.release_holdings(state, usize::MAX, &forgotten);
         let memory = &mut state.memory;
-        for &at in shape.escapes[0].range(..memory.escaped.len()) {
-            (memory.escaped[at], memory.writable[at]) = (Term::TRUE, Term::TRUE);
+        for (at, local) in turn.run().locals().iter().enumerate().take(memory.escaped.len()) {
+            if forgotten.escapes.contains(&local.number) {
+                (memory.escaped[at], memory.writable[at]) = (Term::TRUE, Term::TRUE);
+            }
         }
-        shape.escapes[1].iter().for_each(|&at| memory.escaped_parameters[at] = Term::TRUE);
+        shape.escapes.iter().for_each(|&at| memory.escaped_parameters[at] = Term::TRUE);
         turn.forget(state, number, &forgotten)?;
         let counts = [state.memory.alive.len(), turn.run().memory.holdings.len()];
         Ok(Head { inputs, leader, entry: entry.clone(), start: state.clone(), counts })
@@ -192,17 +194,17 @@ impl Shapes {
             }
         }
         let (before, after) = (&head.start.memory, &state.memory);
-        for at in 0..locals.len() {
+        let memory = self.memory.entry(head.leader.clone()).or_default();
+        for (at, local) in locals.iter().enumerate() {
             if (before.escaped[at], before.writable[at]) != (after.escaped[at], after.writable[at])
             {
-                shape.escapes[0].insert(at);
+                memory.escapes.insert(local.number);
             }
         }
         let parameters =
             before.escaped_parameters.iter().zip(&after.escaped_parameters).enumerate();
-        shape.escapes[1].extend(parameters.filter(|(_, (old, new))| old != new).map(|(at, _)| at));
+        shape.escapes.extend(parameters.filter(|(_, (old, new))| old != new).map(|(at, _)| at));
 
-        let memory = self.memory.entry(head.leader.clone()).or_default();
         memory.inaccessible |= head.start.inaccessible != state.inaccessible;
         memory.frees |= before.frees != after.frees;
         memory.calls_free |= before.freed_by != after.freed_by;
