@@ -94,7 +94,7 @@ caveats! {
         NoAliasShield "A callee does not touch the object behind a `noalias` parameter unless it is given a pointer that is based on it.";
         ResultSlot "A callee does not keep or compare the address of its `sret` argument.";
         StandInMemory "A callee that is given the caller's own memory in place of a new local does not read it before writing it.";
-        CalleeInitialises "A local that a callee may write holds no undef once the callee has returned.";
+        CalleeInitialises "Memory that a callee may write has no uninitialised bytes once the callee has returned.";
         DeclaredSize "A global that is only declared has the size of its declared type.";
         OneThread "The function stays on one thread.";
         NoRace "No other thread reads or writes the memory that is accessed atomically.";

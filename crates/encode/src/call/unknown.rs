@@ -253,13 +253,15 @@ impl<'a> Executor<'_, 'a> {
             // What a callee reads is compared, so it may as well get the target's contents on both sides.
             let overwrites = self.world.settings.shadows
                 && record.index.is_some()
-                && record.blind_writes.is_none();
-            let reached =
-                self.run.memory.locals.iter().map(|it| self.view().reaches(&writes, it.block));
-            self.note(
-                Caveat::CalleeInitialises,
-                if overwrites { self.t.or_all(reached) } else { Term::FALSE },
-            );
+                && record.blind_writes.is_none()
+                && !self.target_may_keep_undef(key);
+            let (t, locals) = (self.t, &self.run.memory.locals);
+            let is_copied_out = self.run.memory.history.all_writes().any(|(_, write)| {
+                matches!(write, Write::Copy { from, .. } if blocks::is_local(t, from.block) != Term::FALSE)
+            });
+            let reached = locals.iter().map(|it| self.view().reaches(&writes, it.block));
+            let may_be_unset = t.or(t.bool(is_copied_out), t.or_all(reached));
+            self.note(Caveat::CalleeInitialises, t.and(t.bool(overwrites), may_be_unset));
             self.write(
                 Write::ByCall { key, reach: writes, after: after.clone(), overwrites },
                 Term::TRUE,
@@ -268,6 +270,15 @@ impl<'a> Executor<'_, 'a> {
         for stand_in in record.stand_ins.iter().filter(|it| it.is_written).cloned() {
             self.write(Write::ByCallInstead { key, stand_in, after: after.clone() }, Term::TRUE);
         }
+    }
+
+    /// Whether undef that the target has stored may outlast its call with this key. New contents would hide that.
+    fn target_may_keep_undef(&self, key: Term) -> bool {
+        let Some(target) = self.other else { return self.run.memory.history.holds_undef };
+        target.memory.history.holds_undef
+            && target.memory.history.all_writes().any(|(_, write)| {
+                matches!(write, Write::ByCall { key: theirs, overwrites: false, .. } if *theirs == key)
+            })
     }
 
     fn call_result(

@@ -25,6 +25,8 @@ pub struct History {
     twins: Vec<Option<NodeId>>,
     /// The target's writes whose promises about aliasing the source has not made.
     unvouched: Vec<NodeId>,
+    /// Some write has stored a value that may be undef.
+    pub holds_undef: bool,
 }
 
 pub enum Node {
@@ -292,7 +294,13 @@ impl Executor<'_, '_> {
             if let Write::Copy { to, from } = write {
                 self.copy_holdings(from.block, to.block);
             }
+            let is_undef = match &write {
+                Write::Bytes(_, bytes) => bytes.iter().any(|it| !it.undefs.is_empty()),
+                Write::Fill(_, byte) => !byte.undefs.is_empty(),
+                _ => false,
+            };
             let history = &mut self.run.memory.history;
+            history.holds_undef |= is_undef;
             let after = history.push(Node::Write { before, taken, write: write.into() });
             self.state.memory.contents = history.merge(condition, after, before);
             self.find_twins();
@@ -416,6 +424,7 @@ impl View<'_, '_> {
                 if spot.is_copied
                     && written != Term::TRUE
                     && self.world.settings.shadows
+                    && !self.memory.history.holds_undef
                     && self.memory.locals.is_empty()
                     && self.memory.holdings.is_empty() =>
             {
