@@ -4,7 +4,7 @@ use lockstep_ir::InstructionId;
 use lockstep_term::{FloatFormat, Substitution, Term, Terms};
 use rustc_hash::FxHashMap;
 
-use crate::value::{InputSet, Value, input_set};
+use crate::value::{InputSet, UseId, Value, input_set};
 
 /// One copy of an instruction in the unrolled function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,9 +86,6 @@ pub struct SiteChoice {
     /// For a NaN: the result's format, and the payload that each operand offers.
     pub payloads: Option<(FloatFormat, Vec<Term>)>,
 }
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct UseId(u32);
 
 /// Where an undef choice comes from.
 #[derive(Clone, Copy, Debug)]

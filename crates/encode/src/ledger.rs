@@ -1,7 +1,7 @@
 //! What a run may do wrong, and what the model cannot tell about it.
 
 use lockstep_model::{Claim, Remark};
-use lockstep_term::Term;
+use lockstep_term::{Term, Terms};
 
 #[derive(Default)]
 pub struct Ledger {
@@ -67,4 +67,9 @@ impl Ground {
             _ => false,
         }
     }
+}
+
+/// A position or another small number, as part of a risk's subject.
+pub(crate) fn tag(t: &Terms, number: usize) -> Term {
+    t.bv(32, number as u128)
 }

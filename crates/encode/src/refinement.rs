@@ -1,17 +1,17 @@
 //! When a value, a call or memory of one side is refined by that of another.
 
-use lockstep_model::{Caveat, Side};
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
+use lockstep_model::{Caveat, Side};
 use lockstep_term::{Meter, Sort, Term, Terms};
 
-use crate::call::effects::CallRecord;
-use crate::call::stand_in::StandIn;
-use crate::memory::blocks::{self, NULL, STORED_WILDCARD, WILDCARD};
-use crate::memory::bytes::Byte;
-use crate::memory::history::{NodeId, Spot, Write};
-use crate::memory::{Freed, Snapshot, View, flag, greatest_case, map_cases};
+use crate::blocks::{self, NULL, STORED_WILDCARD, WILDCARD, greatest_case, map_cases};
+use crate::bytes::Byte;
+use crate::memory::history::{NodeId, Write};
+use crate::memory::{Freed, Local, Snapshot, StandIn, View, flag};
+use crate::region::Spot;
+use crate::run::CallRecord;
 use crate::settings::Result;
 use crate::value::Lane;
 
@@ -217,7 +217,7 @@ impl<'v, 'a> Sides<'v, 'a> {
 
     fn partner_is_large_enough(&self, block: Term) -> Term {
         let t = self.t;
-        let of_local = |_, local: &crate::Local| {
+        let of_local = |_, local: &Local| {
             let partner =
                 self.target.memory.locals.iter().find(|partner| partner.block == local.block);
             partner.map_or(Term::TRUE, |partner| {
@@ -248,8 +248,7 @@ impl<'v, 'a> Sides<'v, 'a> {
     /// A local that only one side has cannot be told apart by its contents.
     fn has_partner(&self, block: Term) -> Term {
         let (t, theirs) = (self.t, &self.target.memory.locals);
-        let of_local =
-            |_, local: &crate::Local| t.bool(theirs.iter().any(|it| it.block == local.block));
+        let of_local = |_, local: &Local| t.bool(theirs.iter().any(|it| it.block == local.block));
         self.source.per_block(block, of_local, |other| t.not(blocks::is_local(t, other)))
     }
 

@@ -1,15 +1,83 @@
 //! All that one side does, as terms.
 
-use crate::memory::history::Write;
 use lockstep_ir::BlockId;
-use lockstep_term::Term;
+use lockstep_model::Side;
+use lockstep_term::{Meter, Term};
 
-use crate::call::effects::CallRecord;
-use crate::choice::{Choice, Choices};
+use crate::bytes::Byte;
+use crate::choice::{Choice, Choices, Site};
+use crate::claims::Promises;
 use crate::ledger::Ledger;
+use crate::marks::Marks;
 use crate::memory::aliasing::Accesses;
-use crate::memory::{Memory, Snapshot};
+use crate::memory::history::Write;
+use crate::memory::{Local, Memory, Reach, Snapshot, StandIn};
+use crate::polynomial::Regroupings;
+use crate::settings::Result;
 use crate::value::Lane;
+use crate::world::World;
+
+/// The values of [`CallRecord::ending`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallEnding {
+    Returns,
+    NeverReturns,
+    Unwinds,
+    Undefined,
+}
+
+impl CallEnding {
+    pub const ALL: [CallEnding; 4] =
+        [Self::Returns, Self::NeverReturns, Self::Unwinds, Self::Undefined];
+}
+
+/// An unknown call or a volatile access.
+pub struct CallRecord {
+    pub site: Site,
+    pub taken: Term,
+    pub key: Term,
+    /// For an event, how many came before it.
+    pub index: Option<Term>,
+    /// The position in [`CallEnding::ALL`] of how it ends.
+    pub ending: Term,
+    pub result: Vec<Lane>,
+    /// The block behind a `noalias` result.
+    pub allocation: Option<Term>,
+    /// The least and the greatest that `index` can be.
+    pub index_range: (u32, u32),
+    pub line: u32,
+    /// The name of an intrinsic or a kind of access, and the types: whatever must simply be equal.
+    pub signature: String,
+    pub callee: Option<Lane>,
+    pub arguments: Vec<Lane>,
+    /// The contents of the `byval` arguments.
+    pub copied: Vec<Byte>,
+    /// If it may read inaccessible memory: the key of the last event that may have written that.
+    pub inaccessible: Option<Term>,
+    pub stand_ins: Vec<StandIn>,
+    pub is_volatile: bool,
+    pub is_convergent: bool,
+    /// See [`crate::flow::state::State::epoch`].
+    pub epoch: u32,
+    pub reads: Reach,
+    /// What it may write, if it may not read all of that.
+    pub blind_writes: Option<Reach>,
+    pub promises: Promises,
+    /// Those of the call alone, if the rest are in a declaration that the source has too.
+    pub promises_at_site: Option<Promises>,
+}
+
+impl Run<'_> {
+    /// Records the target's clashes in a shadowed encoding, but for those that the source has too.
+    pub fn record_own_clashes(&mut self, world: &World, source: &Run, meter: &Meter) -> Result<()> {
+        for (position, access) in source.accesses.all.iter().enumerate() {
+            access.twin.into_iter().for_each(|twin| self.accesses.all[twin].twin = Some(position));
+        }
+        (0..self.accesses.all.len()).try_for_each(|end| {
+            self.accesses.record_clashes(world, Side::Target, end, &mut self.ledger, meter)
+        })
+    }
+}
 
 pub struct Run<'a> {
     pub undefined: Term,
@@ -42,10 +110,8 @@ pub struct Run<'a> {
     pub freezes_undef: bool,
     pub memory: Memory,
     pub choices: Choices,
-    pub marks: crate::shadow::Marks,
-    pub regroupings: crate::ops::regrouping::Regroupings,
-    /// In a shadowed encoding: some call so far has ended the run.
-    pub has_stopped: Term,
+    pub marks: Marks,
+    pub regroupings: Regroupings,
 }
 
 pub struct Visit {
@@ -88,7 +154,6 @@ impl Run<'_> {
             choices: Choices::default(),
             marks: Default::default(),
             regroupings: Default::default(),
-            has_stopped: Term::FALSE,
         }
     }
 
@@ -109,7 +174,7 @@ impl Run<'_> {
         self.choices.keyed(wanted)
     }
 
-    pub fn locals(&self) -> &[crate::Local] {
+    pub fn locals(&self) -> &[Local] {
         &self.memory.locals
     }
 

@@ -2,7 +2,38 @@
 
 use lockstep_term::{Term, Terms};
 
-use crate::choice::UseId;
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct UseId(pub(crate) u32);
+
+/// Cuts the bits of some lanes into lanes of another width. Each is poison if any lane that it overlaps is.
+pub fn regroup(t: &Terms, lanes: &[Lane], width: u32, big_endian: bool) -> Vec<Lane> {
+    let old = t.width(lanes[0].bits);
+    let mut from_lowest = lanes.to_vec();
+    if big_endian {
+        from_lowest.reverse();
+    }
+    let cut = |low: u32| {
+        let high = low + width - 1;
+        let parts = (low / old..=high / old).rev().map(|lane| {
+            let start = lane * old;
+            t.extract(
+                from_lowest[lane as usize].bits,
+                high.min(start + old - 1) - start,
+                low.max(start) - start,
+            )
+        });
+        Lane::new(
+            t.concat_all(parts),
+            any_poison(t, &from_lowest[(low / old) as usize..=(high / old) as usize]),
+        )
+    };
+    let mut result: Vec<Lane> =
+        (0..old * lanes.len() as u32).step_by(width as usize).map(cut).collect();
+    if big_endian {
+        result.reverse();
+    }
+    result
+}
 
 /// One scalar of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,6 +61,7 @@ pub struct Origin {
 }
 
 pub const BASED_ON_BITS: u32 = 8;
+
 pub const WIDE_BITS: u32 = 64;
 
 impl Lane {

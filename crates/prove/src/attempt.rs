@@ -8,12 +8,11 @@
 //! For that induction to stand, a condition assumes only what comes before it in the source's run, and a choice of the
 //! source's never depends on an iteration that has not begun.
 
-use lockstep_encode::memory::aliasing::ScopeDeclaration;
+use lockstep_encode::memory::aliasing::{AccessRecord, ScopeDeclaration};
 use lockstep_encode::memory::history::Write;
+use lockstep_encode::{LoopKey, Result, Stop, World};
 use std::cell::RefCell;
 
-use lockstep_encode::memory::aliasing::AccessRecord;
-use lockstep_encode::{LoopKey, Result, Stop, World};
 use lockstep_model::{Caveat, Promise, Remark, Side};
 use lockstep_term::{Budget, Model, Op, Query, Substitution, Term, Terms, Unknown};
 use rustc_hash::FxHashSet;
@@ -378,7 +377,7 @@ impl<'a> Attempt<'a> {
             .undefs()
             .iter()
             .any(|(_, leaf, _)| leaf.input.is_some_and(|it| it.0 == u32::MAX));
-        let is_local = |block| lockstep_encode::memory::blocks::is_local(t, block);
+        let is_local = |block| lockstep_encode::blocks::is_local(t, block);
         let leaves_undef = target.memory.history.all_writes().any(|(_, write)| match write {
             Write::Copy { to, from } => {
                 is_local(to.block) != Term::TRUE && is_local(from.block) != Term::FALSE

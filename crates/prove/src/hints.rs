@@ -6,9 +6,8 @@ use lockstep_ir::Function;
 use lockstep_term::{FloatFormat, Substitution, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use lockstep_encode::Run;
-use lockstep_encode::choice::{ChoiceKind, Leaf, Position, Site, SiteChoice, Step};
-use lockstep_encode::ops::float::{is_quiet, resize_payload};
+use lockstep_encode::choice::{Leaf, SiteChoice};
+use lockstep_encode::{ChoiceKind, Position, Run, Site, Step, is_quiet, resize_payload};
 
 use crate::{Encoding, Obligations};
 

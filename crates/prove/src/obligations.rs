@@ -2,8 +2,8 @@
 
 use lockstep_encode::ledger::Note;
 use lockstep_encode::memory::flag;
-use lockstep_encode::memory::history::Spot;
 use lockstep_encode::refinement::{Moment, Sides};
+use lockstep_encode::region::Spot;
 use lockstep_encode::{Exit, Lane, Local, Result};
 use lockstep_model::{Caveat, Effect, Side};
 use lockstep_term::{Budget, Meter, Substitution, Term};

@@ -1,14 +1,13 @@
 //! What holds of every real arrangement of blocks. Only the blocks that a formula mentions are described.
 
-use lockstep_encode::World;
+use lockstep_encode::blocks::{self, BLOCK_BITS, NULL, covers, is_aligned};
+use lockstep_encode::ledger::Note;
+use lockstep_encode::memory::flag;
+use lockstep_encode::region::Spot;
+use lockstep_encode::{Local, World};
 use lockstep_term::{Op, Term, Terms};
 use rustc_hash::FxHashSet;
 
-use lockstep_encode::Local;
-use lockstep_encode::ledger::Note;
-use lockstep_encode::memory::blocks::{self, BLOCK_BITS, NULL, covers, is_aligned};
-use lockstep_encode::memory::flag;
-use lockstep_encode::memory::history::Spot;
 use lockstep_model::{Caveat, Side};
 
 use crate::Encoding;

@@ -183,7 +183,7 @@ impl Encoding<'_> {
     pub fn adds_store(&self) -> bool {
         let t = self.world.terms;
         let is_shared = |it: &&AccessRecord| {
-            it.writes && lockstep_encode::memory::blocks::is_local(t, it.region.block) != Term::TRUE
+            it.writes && lockstep_encode::blocks::is_local(t, it.region.block) != Term::TRUE
         };
         let stores = |run: &lockstep_encode::Run| {
             run.accesses

@@ -3,7 +3,7 @@
 use lockstep_ir::{self as ir, Cfg, Dominators, Function, LoopForest, Opcode};
 
 use lockstep_encode::Program;
-use lockstep_encode::call::attributes::must_be_defined;
+use lockstep_encode::claims::must_be_defined;
 
 /// Any count above one is as bad as any other.
 const MANY: u8 = 2;

@@ -1,17 +1,19 @@
-//! `invoke`, `resume`, and the landing pads that every exception enters.
+//! How a call ends a run: by never returning, or by an exception, which a landing pad may catch.
 //!
 //! An exception is known by the key of the call that raised it.
 
-use lockstep_ir::{Call, Constant, Instruction, Opcode, Operand, Type};
-use lockstep_model::{Caveat, Side};
+use lockstep_ir::{Constant, Instruction, Opcode, Operand, Type};
+use lockstep_model::Caveat;
 use lockstep_term::Term;
 
-use super::effects::KEY_BITS;
 use crate::choice::Position;
-use crate::executor::Executor;
-use crate::flow::state::State;
+
+use super::Caller;
+use crate::run::Exit;
 use crate::settings::Result;
+use crate::state::State;
 use crate::value::{Lane, Value};
+use crate::world::effects::KEY_BITS;
 
 /// The way out of an `invoke` that leads to its landing pad.
 pub struct Caught {
@@ -19,30 +21,7 @@ pub struct Caught {
     pub unwinds: Term,
 }
 
-impl<'a> Executor<'_, 'a> {
-    /// Gives the result, and leaves the state as it is when the call has returned.
-    pub fn invoke(
-        &mut self,
-        instruction: &'a Instruction,
-        call: &'a Call,
-    ) -> Result<(Value, Option<Caught>)> {
-        let personality = |side| {
-            let program = self.world.program(side);
-            let function = program.function();
-            function.personality.as_ref().map(|it| program.module.display_value(function, it))
-        };
-        let [source, target] = [Side::Source, Side::Target].map(personality);
-        if !self.frame.is_outermost()
-            || source.zip(target).is_some_and(|(source, target)| source != target)
-        {
-            return Err(
-                self.unsupported("`invoke` in an inlined callee, or under another personality")
-            );
-        }
-        let result = self.call(instruction, call)?;
-        Ok((result, self.caught.take()))
-    }
-
+impl Caller<'_, '_> {
     pub fn is_invoking(&self) -> bool {
         self.current().is_some_and(|it| matches!(it.opcode, Opcode::Invoke { .. }))
     }
@@ -73,11 +52,8 @@ impl<'a> Executor<'_, 'a> {
             .ok_or_else(|| self.unsupported("a `landingpad` that catches only some exceptions"))?;
         self.note(Caveat::CaughtException, Term::TRUE);
         // An exception that nothing catches may end the program before any cleanup runs.
-        self.risk(
-            self.remark(Caveat::Handler),
-            &[self.state.exception],
-            self.t.bool(!kind.is_empty()),
-        );
+        let (key, catches) = (self.state.exception, self.t.bool(!kind.is_empty()));
+        self.risk(Caveat::Handler, &[key], catches);
         Ok(Value::plain(self.exception(&kind, self.state.exception)))
     }
 
@@ -102,5 +78,41 @@ impl<'a> Executor<'_, 'a> {
         let key = self.world.effects.uninterpreted(&format!("exception{kind}"), &[key], KEY_BITS);
         let lanes = self.view().effect_result(key, ty, &self.state.memory).into_iter();
         lanes.map(|lane| Lane { poison: Term::FALSE, ..lane }).collect()
+    }
+
+    /// Notes that the run has no more events if `condition` holds.
+    pub fn stop_if(&mut self, condition: Term) {
+        if self.world.settings.shadows
+            && self.current().is_some_and(|it| it.opcode.call().is_some())
+        {
+            self.has_stopped = self.t.or(self.has_stopped, self.t.and(self.here(), condition));
+        }
+        self.event_count =
+            self.t.ite(self.t.and(self.here(), condition), self.state.events, self.event_count);
+    }
+
+    pub fn unwind_if(&mut self, condition: Term, exception: Vec<Lane>) {
+        let (t, running) = (self.t, self.state.memory.clone());
+        self.stop_if(condition);
+        self.pop_stack(0);
+        self.spread_at_exit();
+        self.poison_dead_memory(|attributes| {
+            attributes.dead_on_unwind || attributes.dead_on_return
+        });
+        let exit = Exit {
+            taken: t.and(self.here(), condition),
+            memory: std::mem::replace(&mut self.state.memory, running),
+            exception,
+        };
+        self.unwound = Some(match self.unwound.take() {
+            Some(earlier) => Exit {
+                taken: t.or(earlier.taken, exit.taken),
+                exception: (earlier.exception.iter().zip(exit.exception))
+                    .map(|(&a, b)| Lane::select(t, earlier.taken, a, b))
+                    .collect(),
+                memory: self.select_memory(earlier.taken, &earlier.memory, &exit.memory),
+            },
+            None => exit,
+        });
     }
 }

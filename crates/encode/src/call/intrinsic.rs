@@ -1,22 +1,30 @@
 //! Calls of intrinsics.
 
-use lockstep_model::{Caveat, Promise};
 use std::sync::Arc;
 
 use lockstep_ir::{
     Bundle, FunctionAttributes, Instruction, Intrinsic, MemoryEffects, Metadata, MetadataId,
     ModRef, Module, Type,
 };
+use lockstep_model::{Caveat, Promise};
 use lockstep_term::Term;
 
-use super::CallSite;
+use super::{CallSite, Caller};
+use crate::blocks::{self, NULL, WILDCARD};
 use crate::choice::{ChoiceKind, Position};
-use crate::executor::Executor;
-use crate::memory::blocks::{self, NULL, WILDCARD};
 use crate::settings::Result;
 use crate::value::{Lane, Value};
 
-impl<'a> Executor<'_, 'a> {
+pub(crate) fn declared_scope(module: &Module, instruction: &Instruction) -> Option<MetadataId> {
+    let lockstep_ir::Value::Metadata(list) = &instruction.operands[0].value else { return None };
+    let Metadata::Node(list) = **list else { return None };
+    match module.node(list).members[..] {
+        [(_, Metadata::Node(scope))] => Some(scope),
+        _ => None,
+    }
+}
+
+impl<'a> Caller<'_, 'a> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, site: &CallSite<'a>) -> Result<Value> {
         use Intrinsic::*;
         let (instruction, arguments) = (site.instruction, &site.arguments[..]);
@@ -51,7 +59,7 @@ impl<'a> Executor<'_, 'a> {
             }
             InvariantStart => {
                 let subject = [arguments[0].lanes[0].bits, arguments[1].lanes[0].bits];
-                self.risk(self.remark(Caveat::InvariantStart), &subject, Term::TRUE);
+                self.risk(Caveat::InvariantStart, &subject, Term::TRUE);
                 self.note_about(Caveat::KeptPromise, "`llvm.invariant.start`", Term::TRUE);
                 self.doubt_source(Promise::Invariant, Term::TRUE);
                 return Ok(Value::scalar(self.zero_lane(&instruction.ty)));
@@ -84,7 +92,7 @@ impl<'a> Executor<'_, 'a> {
                     ..MemoryEffects::all(ModRef::NONE)
                 };
                 let noreturn = matches!(intrinsic, Trap | UbsanTrap);
-                let promised = &site.attributes.function;
+                let (promised, events) = (&site.attributes.function, self.state.events);
                 for (promise, _) in [
                     (Promise::WillReturn, noreturn && promised.willreturn),
                     (Promise::NoReturn, !noreturn && promised.noreturn),
@@ -93,11 +101,7 @@ impl<'a> Executor<'_, 'a> {
                 .filter(|it| it.1)
                 {
                     self.doubt_source(promise, Term::TRUE);
-                    self.may_break(
-                        lockstep_model::Claim::whole(promise),
-                        &[self.state.events],
-                        Term::TRUE,
-                    );
+                    self.may_break(lockstep_model::Claim::whole(promise), &[events], Term::TRUE);
                 }
                 return self.call_with_effects(
                     site,
@@ -186,8 +190,7 @@ impl<'a> Executor<'_, 'a> {
 
     fn require(&mut self, holds: Term) {
         let t = self.t;
-        self.run.assumption_fails =
-            t.or(self.run.assumption_fails, t.and(self.here(), t.not(holds)));
+        self.assumption_fails = t.or(self.assumption_fails, t.and(self.here(), t.not(holds)));
         self.undefined_if(t.not(holds));
     }
 
@@ -283,14 +286,5 @@ impl<'a> Executor<'_, 'a> {
             )
         });
         Ok(Value::scalar(Lane::new(bits, pointer.poison)))
-    }
-}
-
-pub(crate) fn declared_scope(module: &Module, instruction: &Instruction) -> Option<MetadataId> {
-    let lockstep_ir::Value::Metadata(list) = &instruction.operands[0].value else { return None };
-    let Metadata::Node(list) = **list else { return None };
-    match module.node(list).members[..] {
-        [(_, Metadata::Node(scope))] => Some(scope),
-        _ => None,
     }
 }

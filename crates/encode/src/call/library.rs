@@ -1,19 +1,40 @@
 //! Calls of the C and C++ library functions that are modelled.
 
+use crate::ledger::tag;
 use lockstep_ir::{
     FunctionAttributes, Intrinsic, LibraryFunction, MemoryEffects, ModRef, StringFunction,
 };
 use lockstep_model::{Amount, Caveat, Claim, Promise, Side};
 use lockstep_term::{Bv, Term, Terms};
 
-use super::CallSite;
+use super::{CallSite, Caller};
+use crate::access::strings::Length;
 use crate::choice::{ChoiceKind, Position};
-use crate::executor::Executor;
-use crate::memory::strings::Length;
 use crate::settings::Result;
 use crate::value::{Lane, Value};
 
-impl<'a> Executor<'_, 'a> {
+fn integer_function(
+    t: &Terms,
+    function: LibraryFunction,
+    operand: Lane,
+    result_width: u32,
+) -> Lane {
+    let (x, width) = (operand.bits, t.width(operand.bits));
+    let number = |value: u32| t.bv(width, value.into());
+    let bits = match function {
+        LibraryFunction::Abs => t.ite(t.sign_bit(x), t.neg(x), x),
+        LibraryFunction::Ffs => t.ite(t.is_zero(x), x, t.add(t.ctz(x), number(1))),
+        LibraryFunction::Fls => t.sub(number(width), t.clz(x)),
+
+        LibraryFunction::IsAscii => t.bool_to_bv(t.ult(x, number(128))),
+        _ => t.bv_and(x, number(127)),
+    };
+    let overflows =
+        t.and(t.bool(function == LibraryFunction::Abs), t.eq(x, t.constant(Bv::signed_min(width))));
+    Lane::new(t.zext(bits, result_width), t.or(operand.poison, overflows))
+}
+
+impl<'a> Caller<'_, 'a> {
     pub(super) fn library_call(
         &mut self,
         function: LibraryFunction,
@@ -37,7 +58,7 @@ impl<'a> Executor<'_, 'a> {
                         ),
                     };
                     self.doubt_source(Promise::Memory, Term::TRUE);
-                    self.may_break(claim, &[self.tag(0)], Term::TRUE);
+                    self.may_break(claim, &[tag(t, 0)], Term::TRUE);
                 }
                 if site.attributes.result.nonnull {
                     self.note(Caveat::NonNullAllocation, Term::TRUE);
@@ -169,11 +190,8 @@ impl<'a> Executor<'_, 'a> {
             t.not(t.or_all(inputs.into_iter().map(is_nan))),
             t.not(lane.poison),
         ]);
-        self.risk(
-            self.remark(Caveat::Errno).about(name),
-            &[self.state.events],
-            t.and(fails, t.bool(own.errno.write)),
-        );
+        let events = self.state.events;
+        self.risk_about(Caveat::Errno, name, &[events], t.and(fails, t.bool(own.errno.write)));
         let excluded =
             self.world.program(self.side).function().attributes.function.memory.errno.excluded()
                 & 2;
@@ -213,25 +231,4 @@ impl<'a> Executor<'_, 'a> {
             },
         )
     }
-}
-
-fn integer_function(
-    t: &Terms,
-    function: LibraryFunction,
-    operand: Lane,
-    result_width: u32,
-) -> Lane {
-    let (x, width) = (operand.bits, t.width(operand.bits));
-    let number = |value: u32| t.bv(width, value.into());
-    let bits = match function {
-        LibraryFunction::Abs => t.ite(t.sign_bit(x), t.neg(x), x),
-        LibraryFunction::Ffs => t.ite(t.is_zero(x), x, t.add(t.ctz(x), number(1))),
-        LibraryFunction::Fls => t.sub(number(width), t.clz(x)),
-
-        LibraryFunction::IsAscii => t.bool_to_bv(t.ult(x, number(128))),
-        _ => t.bv_and(x, number(127)),
-    };
-    let overflows =
-        t.and(t.bool(function == LibraryFunction::Abs), t.eq(x, t.constant(Bv::signed_min(width))));
-    Lane::new(t.zext(bits, result_width), t.or(operand.poison, overflows))
 }

@@ -1,28 +1,34 @@
 //! Calls of intrinsics, library functions, defined functions and unknown functions.
 
-pub mod attributes;
-pub mod effects;
 pub mod exceptions;
-mod inline;
-pub(crate) mod intrinsic;
+pub mod intrinsic;
+mod keys;
 mod library;
-pub mod promises;
-pub mod stand_in;
+mod promises;
+mod reach;
+mod stand_in;
+mod transfer;
 mod unknown;
 mod variadic;
 
-use lockstep_model::{Enforcement, Promise, Side};
-use promises::claims_with;
+use crate::ledger::tag;
 use std::sync::Arc;
 
+use exceptions::Caught;
 use lockstep_ir::{Call, CallAttributes, Captures, Instruction, TailKind, only_reads_arguments};
+use lockstep_model::{Enforcement, Promise, Side};
 use lockstep_term::Term;
 
 use crate::choice::Position;
-use crate::executor::Executor;
-use crate::settings::Result;
+use crate::claims::claims_with;
+use crate::ops::Evaluator;
+use crate::ops::constraints::Constraints;
+
+use crate::run::{CallRecord, Exit, Run};
+use crate::settings::{Callees, Result};
 use crate::value::Value;
-use attributes::Constraints;
+
+use crate::world::effects::KEY_BITS;
 
 /// A call whose arguments have been given their attributes, but not used yet.
 pub struct CallSite<'a> {
@@ -38,8 +44,95 @@ impl CallSite<'_> {
     }
 }
 
-impl<'a> Executor<'_, 'a> {
-    pub fn call(&mut self, instruction: &'a Instruction, call: &'a Call) -> Result<Value> {
+/// The part of a run that makes its calls and other events.
+pub struct Caller<'e, 'a> {
+    evaluator: Evaluator<'e, 'a>,
+    events: Vec<CallRecord>,
+    functional_calls: Vec<CallRecord>,
+    calls_definitions: bool,
+    assumption_fails: Term,
+    event_count: Term,
+    has_stopped: Term,
+    unwound: Option<Exit>,
+    /// Left by the call of an `invoke` that may unwind.
+    caught: Option<Caught>,
+}
+
+crate::cursor::builds_on!(Caller, evaluator: Evaluator);
+
+impl<'e, 'a> Caller<'e, 'a> {
+    pub fn new(evaluator: Evaluator<'e, 'a>) -> Self {
+        Caller {
+            event_count: evaluator.t.zero(KEY_BITS),
+            evaluator,
+            events: Vec::new(),
+            functional_calls: Vec::new(),
+            calls_definitions: false,
+            assumption_fails: Term::FALSE,
+            has_stopped: Term::FALSE,
+            unwound: None,
+            caught: None,
+        }
+    }
+
+    pub fn finish(self) -> Run<'a> {
+        let Caller {
+            evaluator,
+            events,
+            functional_calls,
+            calls_definitions,
+            assumption_fails,
+            event_count,
+            unwound,
+            ..
+        } = self;
+        Run {
+            events,
+            functional_calls,
+            calls_definitions,
+            assumption_fails,
+            event_count,
+            unwound,
+            ..evaluator.finish()
+        }
+    }
+
+    pub fn events(&self) -> &[CallRecord] {
+        &self.events
+    }
+
+    pub fn functional_calls(&self) -> &[CallRecord] {
+        &self.functional_calls
+    }
+
+    /// The events, then the functional calls.
+    pub fn calls(&self) -> impl Iterator<Item = &CallRecord> {
+        self.events.iter().chain(&self.functional_calls)
+    }
+
+    /// In a shadowed encoding: some call so far has ended the run.
+    pub fn has_stopped(&self) -> Term {
+        self.has_stopped
+    }
+
+    /// The way to the landing pad of the `invoke` that has just made its call.
+    pub fn take_caught(&mut self) -> Option<Caught> {
+        self.caught.take()
+    }
+}
+
+impl<'a> Caller<'_, 'a> {
+    pub fn may_inline(&self, name: &str) -> bool {
+        self.world.settings.callees != Callees::Unknown
+            && !self.world.settings.opaque.contains(name)
+    }
+
+    /// Gives the arguments their attributes.
+    pub fn prepare_call(
+        &mut self,
+        instruction: &'a Instruction,
+        call: &'a Call,
+    ) -> Result<CallSite<'a>> {
         let mut attributes = self.module.call_attributes(instruction);
         if self
             .module
@@ -56,9 +149,7 @@ impl<'a> Executor<'_, 'a> {
         if let Some(bundle) = call.bundles.first().filter(|_| !is_assume) {
             return Err(self.unsupported(format!("the operand bundle \"{}\"", bundle.tag)));
         }
-        if call.intrinsic.is_none() {
-            self.share_state(vec![crate::shadow::kind((self.kind_of(instruction), "call"))])?;
-        }
+
         let mut arguments = Vec::new();
         for ((operand, attributes), position) in
             instruction.arguments().iter().zip(&attributes.parameters).zip(0..)
@@ -77,28 +168,32 @@ impl<'a> Executor<'_, 'a> {
                 Position::Operand(position),
             )?);
         }
-        let site = CallSite { instruction, call, attributes, arguments };
-        let calls = |this: &Self| this.run.calls().filter(|it| !it.is_volatile).count();
-        let calls_before = calls(self);
-        let faults_before = self.run.ledger.undefined.len();
-        let inlined = instruction.called_function().filter(|&id| self.can_inline(id, &site));
-        let result = match (
-            call.intrinsic,
-            self.module.library_function(self.frame.function, instruction),
-            inlined,
-        ) {
-            (Some(intrinsic), ..) => self.intrinsic(intrinsic, &site)?,
-            (_, Some(function), _) => self.library_call(function, &site)?,
-            (_, _, Some(callee)) => self.inline(callee, &site)?,
-            _ => self.unknown_call(&site)?,
+        Ok(CallSite { instruction, call, attributes, arguments })
+    }
+
+    /// Makes a call whose callee is not run.
+    pub fn make_call(&mut self, site: &CallSite<'a>) -> Result<Value> {
+        let calls = |this: &Self| this.calls().filter(|it| !it.is_volatile).count();
+        let (calls_before, faults_before) = (calls(self), self.ledger.undefined.len());
+        let library = self.module.library_function(self.frame.function, site.instruction);
+        let result = match (site.call.intrinsic, library) {
+            (Some(intrinsic), _) => self.intrinsic(intrinsic, site)?,
+            (_, Some(function)) => self.library_call(function, site)?,
+            _ => self.unknown_call(site)?,
         };
-        if is_assume && self.is_trusted() {
-            let ledger = &mut self.run.ledger;
+        if site.call.intrinsic == Some(lockstep_ir::Intrinsic::Assume) && self.is_trusted() {
+            let ledger = &mut self.ledger;
             ledger.hazards.extend(&ledger.undefined[faults_before..]);
         }
-        if calls(self) == calls_before && inlined.is_none() {
-            self.check_known_call(&site, &result);
+        if calls(self) == calls_before {
+            self.check_known_call(site, &result);
         }
+        Ok(result)
+    }
+
+    /// Gives the result its attributes.
+    pub fn finish_call(&mut self, site: &CallSite, result: Value) -> Result<Value> {
+        let instruction = site.instruction;
         let constraints = Constraints::of_attributes(&site.attributes.result, self.layout());
         let result = self.constrain(
             result,
@@ -156,7 +251,8 @@ impl<'a> Executor<'_, 'a> {
     /// Holds a call whose meaning is known to the attributes that the meaning does not enforce by itself.
     fn check_known_call(&mut self, site: &CallSite, result: &Value) {
         use Promise::*;
-        let noreturn = self.t.bool(site.attributes.function.noreturn);
+        let t = self.t;
+        let noreturn = t.bool(site.attributes.function.noreturn);
         self.note_about(lockstep_model::Caveat::AttributeInPart, NoReturn, noreturn);
         self.undefined_if(noreturn);
         if site.call.intrinsic.is_none()
@@ -203,20 +299,7 @@ impl<'a> Executor<'_, 'a> {
             };
             if !is_kept && !is_own {
                 self.doubt_source(claim.promise, Term::TRUE);
-                self.may_break(claim, &[&[self.tag(slot)], &subject[..]].concat(), Term::TRUE);
-            }
-        }
-    }
-
-    /// Ends the life of the stack blocks from this position on.
-    pub fn pop_stack(&mut self, first_local: usize) {
-        for (alive, local) in
-            self.state.memory.alive.iter_mut().zip(&mut self.run.memory.locals).skip(first_local)
-        {
-            if !local.on_heap {
-                *alive = Term::FALSE;
-                // After an inlined callee has returned, even a load from its stack is undefined.
-                local.has_markers &= self.frame.is_outermost();
+                self.may_break(claim, &[&[tag(t, slot)], &subject[..]].concat(), Term::TRUE);
             }
         }
     }

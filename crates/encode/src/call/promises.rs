@@ -1,55 +1,13 @@
-//! What attributes promise about a callee's behaviour, which the model cannot observe.
+//! What a callee may do against the promises of the function that is checked.
 
-use lockstep_ir::{CallAttributes, MemoryEffects, ModRef, ValueAttributes};
-use lockstep_model::{Amount, Caveat, Claim, Enforcement, Promise};
+use crate::ledger::tag;
+use lockstep_ir::{MemoryEffects, ModRef, ValueAttributes};
+use lockstep_model::{Amount, Caveat, Claim, Promise};
 use lockstep_term::Term;
 
-use super::CallSite;
-use crate::executor::Executor;
-use crate::memory::blocks::{self, BASED_ON_UNKNOWN};
+use super::{CallSite, Caller};
+use crate::blocks::{self, BASED_ON_UNKNOWN};
 use crate::value::{BASED_ON_BITS, Lane};
-
-/// The claims that are enforced in one of these ways, each with its position in [`CallAttributes::claims`].
-pub fn claims_with(attributes: &CallAttributes, ways: &[Enforcement]) -> Vec<(usize, Claim)> {
-    let all = attributes.claims().enumerate();
-    let all =
-        all.flat_map(|(slot, claims)| claims.into_iter().flatten().map(move |claim| (slot, claim)));
-    all.filter(|(_, claim)| ways.contains(&claim.promise.enforcement())).collect()
-}
-
-/// What a call's attributes promise of the callee. These limit its effect instead of being checked against it.
-#[derive(Clone, Debug, Default)]
-pub struct Promises {
-    pub memory: MemoryEffects,
-    claims: Vec<(usize, Claim)>,
-}
-
-impl Promises {
-    pub fn new(attributes: &CallAttributes, more: impl IntoIterator<Item = Claim>) -> Promises {
-        let mut claims = claims_with(attributes, &[Enforcement::Checked, Enforcement::Matched]);
-        // How a callee was compiled is no promise of its caller's.
-        claims.retain(|(_, claim)| claim.promise != Promise::Processor);
-        claims.extend(more.into_iter().map(|claim| (0, claim)));
-        Promises { memory: attributes.function.memory, claims }
-    }
-
-    /// One of these that `other` does not include.
-    pub fn beyond(&self, other: &Promises) -> Option<Promise> {
-        let is_covered = |(slot, claim): &(usize, Claim)| {
-            other.claims.iter().any(|(at, theirs)| at == slot && theirs.covers(claim))
-        };
-        self.claims.iter().find(|claim| !is_covered(claim)).map(|(_, claim)| claim.promise)
-    }
-
-    /// Whether the callee writes some kind of memory without reading it.
-    pub fn writes_blindly(&self) -> bool {
-        [self.memory.inaccessible, self.memory.other].contains(&ModRef::WRITE)
-    }
-
-    pub fn restrict_memory(&self) -> bool {
-        self.memory != MemoryEffects::default()
-    }
-}
 
 fn excludes(promise: Promise, bits: u64) -> Claim {
     Claim { promise, amount: Amount::Excludes(bits) }
@@ -57,9 +15,10 @@ fn excludes(promise: Promise, bits: u64) -> Claim {
 
 /// The bits of [`ModRef::excluded`] for reading and for writing, with what each says of an access.
 const DIRECTIONS: [Direction; 2] = [(1, |it| it.read), (2, |it| it.write)];
+
 type Direction = (u64, fn(ModRef) -> bool);
 
-impl Executor<'_, '_> {
+impl Caller<'_, '_> {
     /// Notes where the callee may break what the checked function's own attributes promise. The source runs the same
     /// risks only in its call with the same key.
     pub(super) fn risk_own_promises(
@@ -90,7 +49,7 @@ impl Executor<'_, '_> {
                 let counts = t.not(t.or(is_constant, blocks::is_local(t, place.block)));
                 for (allowed, shift, takes_route) in routes {
                     let claim = excludes(Promise::Memory, (allowed.excluded() & bit) << shift);
-                    self.may_break(claim, &[key, self.tag(index)], t.and(counts, takes_route));
+                    self.may_break(claim, &[key, tag(t, index)], t.and(counts, takes_route));
                 }
             }
         }
@@ -150,7 +109,7 @@ impl Executor<'_, '_> {
         may_free: bool,
     ) {
         let (t, memory) = (self.t, site.attributes.function.memory);
-        let (parameter, subject) = (self.parameter_attributes(position), [key, self.tag(position)]);
+        let (parameter, subject) = (self.parameter_attributes(position), [key, tag(t, position)]);
         let own = self.world.program(self.side).function().attributes.function.memory;
         let has_escaped = self.state.memory.escaped_parameters[position];
         let routes: Vec<Term> =

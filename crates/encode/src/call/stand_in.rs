@@ -7,25 +7,14 @@ use lockstep_ir::{Captures, ValueAttributes};
 use lockstep_model::Caveat;
 use lockstep_term::Term;
 
-use super::effects::CallRecord;
-use crate::executor::Executor;
-use crate::memory::history::Region;
-use crate::memory::{Reach, blocks, flag};
+use super::Caller;
+use crate::blocks;
+use crate::memory::{Reach, StandIn, flag};
+use crate::region::Region;
+use crate::run::CallRecord;
 use crate::value::{Lane, Origin};
 
-#[derive(Clone)]
-pub struct StandIn {
-    /// All of the local.
-    pub own: Region,
-    /// The target's memory in its place, with the local's alignment.
-    pub theirs: Region,
-    pub is_read: bool,
-    pub is_written: bool,
-    /// The callee may reach the target's memory in another way too, and may write it in one of the two.
-    pub is_shared: Term,
-}
-
-impl Executor<'_, '_> {
+impl Caller<'_, '_> {
     /// Points the record's arguments at the memory that the target's likeliest call passes, where that is other memory.
     /// `pointers` has the position among the argument lanes of each pointer.
     pub(super) fn find_stand_ins(
@@ -43,8 +32,11 @@ impl Executor<'_, '_> {
             (&call.signature, call.callee) == (&record.signature, record.callee)
                 && (!is_event || call.index == Some(self.state.events))
         };
-        let [ours, theirs] = [&self.run, other]
-            .map(|run| if is_event { &run.events } else { &run.functional_calls });
+        let [ours, theirs] = if is_event {
+            [&self.events, &other.events]
+        } else {
+            [&self.functional_calls, &other.functional_calls]
+        };
         let mut candidates: Vec<&CallRecord> = theirs.iter().filter(is_alike).collect();
         let Some(&likeliest) =
             (candidates.iter().find(|call| is_event && call.taken == record.taken))
@@ -57,7 +49,7 @@ impl Executor<'_, '_> {
         }
         let mut notes = Vec::new();
         for position in 0..self.state.memory.alive.len() {
-            let local = &self.run.memory.locals[position];
+            let local = &self.memory().locals[position];
             let given: Vec<_> =
                 pointers.iter().filter(|&&(at, _)| block_of(record, at) == local.block).collect();
             let Some(&&(first, _)) = given.first() else { continue };
@@ -71,8 +63,7 @@ impl Executor<'_, '_> {
                 || flag(&self.state.memory.escaped, position) != Term::FALSE
                 || flag(&self.state.memory.alive, position) != Term::TRUE
                 || self
-                    .run
-                    .memory
+                    .memory()
                     .holdings
                     .iter()
                     .any(|it| blocks::is(t, it.pointer.place().block, local.number) != Term::FALSE)

@@ -6,12 +6,13 @@ use lockstep_ir::{self as ir, Instruction, Intrinsic, Opcode, Operand};
 use lockstep_model::Caveat;
 use lockstep_term::Term;
 
-use super::effects::KEY_BITS;
-use crate::executor::Executor;
-use crate::memory::bytes::Byte;
-use crate::memory::history::{Region, Write};
+use super::Caller;
+use crate::bytes::Byte;
+use crate::memory::history::Write;
+use crate::region::Region;
 use crate::settings::Result;
 use crate::value::Value;
+use crate::world::effects::KEY_BITS;
 
 const CURSOR_BYTES: u32 = KEY_BITS / 8;
 
@@ -21,7 +22,7 @@ fn is_about_lists(instruction: &Instruction) -> bool {
     instruction.opcode == Opcode::VaArg || matches!(intrinsic, Some(VaStart | VaCopy | VaEnd))
 }
 
-impl Executor<'_, '_> {
+impl Caller<'_, '_> {
     pub(super) fn has_private_lists(&self) -> bool {
         use Intrinsic::{LifetimeEnd, LifetimeStart};
         let function = self.frame.function;
@@ -70,7 +71,7 @@ impl Executor<'_, '_> {
         self.set_cursor(&list, Some(next));
         // The caller may have passed no such argument.
         self.note(Caveat::VariableArguments, Term::TRUE);
-        self.risk(self.remark(Caveat::MissingArgument), &[next], Term::TRUE);
+        self.risk(Caveat::MissingArgument, &[next], Term::TRUE);
         Ok(Value::plain(self.view().effect_result(next, &instruction.ty, &self.state.memory)))
     }
 
@@ -82,23 +83,18 @@ impl Executor<'_, '_> {
     fn cursor(&mut self, list: &Value) -> Result<Term> {
         let (t, region) = (self.t, self.cursor_region(list));
         let bytes = self.read_region(region, CURSOR_BYTES as usize)?;
-        self.undefined_if(t.or(
-            bytes[0].uninitialised,
-            t.not(self.view().is_alive(&self.state.memory, region.block)),
-        ));
+        let is_alive = self.view().is_alive(&self.state.memory, region.block);
+        self.undefined_if(t.or(bytes[0].uninitialised, t.not(is_alive)));
         Ok(t.concat_all(bytes.iter().rev().map(|byte| byte.bits(t))))
     }
 
     /// With `None` the list may not be used until it is started again.
     fn set_cursor(&mut self, list: &Value, cursor: Option<Term>) {
-        let t = self.t;
+        let (t, region) = (self.t, self.cursor_region(list));
         let byte = |index| match cursor {
             Some(cursor) => Byte { index, ..Byte::integer(t, cursor, Term::FALSE) },
             None => Byte::uninitialised(t),
         };
-        self.write(
-            Write::Bytes(self.cursor_region(list), (0..CURSOR_BYTES).map(byte).collect()),
-            Term::TRUE,
-        );
+        self.write(Write::Bytes(region, (0..CURSOR_BYTES).map(byte).collect()), Term::TRUE);
     }
 }

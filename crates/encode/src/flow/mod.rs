@@ -1,20 +1,36 @@
 //! Control flow: blocks in order, with the loops left to [`turn::Loops`].
 
-pub mod plan;
-mod slots;
-pub mod state;
+mod entry;
+mod inline;
+mod instruction;
+mod sharing;
 pub mod turn;
 
 use lockstep_ir::{BlockId, Instruction, Opcode, Part, Type};
-use lockstep_term::{Bv, Term};
+use lockstep_model::Side;
+use lockstep_term::{Budget, Bv, Term};
+use turn::{LoopKey, Loops, Turn};
 
+use crate::access::Accessor;
+use crate::call::Caller;
 use crate::choice::Site;
-use crate::executor::Executor;
-use crate::run::Visit;
+use crate::cursor::{Cursor, Lemmas};
+use crate::marks::StateMark;
+use crate::ops::Evaluator;
+use crate::plan::Plan;
+use crate::run::{Run, Visit};
 use crate::settings::Result;
+use crate::state::{Edge, State};
 use crate::value::Value;
-use state::{Edge, State};
-use turn::Turn;
+use crate::world::World;
+
+/// The target's run, as the source gets it.
+#[derive(Clone, Copy)]
+pub struct Leader<'e, 'a> {
+    pub run: &'e Run<'a>,
+    /// They are asked only if the settings say that the source shadows the target.
+    pub lemmas: &'e dyn Lemmas,
+}
 
 /// The progress of one activation through its blocks.
 struct Walk {
@@ -22,6 +38,56 @@ struct Walk {
     pending: Vec<Vec<Edge>>,
     returns: Vec<Edge>,
 }
+
+/// Runs one side. The source is given the target's run, from which it takes the effects of calls that have no place
+/// in the order of events, and the addresses of the locals that callees see.
+pub fn run<'a>(
+    world: &World<'a>,
+    side: Side,
+    leader: Option<Leader<'_, 'a>>,
+    loops: &dyn Loops,
+    budget: &Budget,
+) -> Result<Run<'a>> {
+    let plan = Plan::new(world.program(side), side, &|first| {
+        loops.head(&LoopKey { calls: Vec::new(), first })
+    })?;
+    let cursor = Cursor::new(world, side, plan, leader.map(|it| (it.run, it.lemmas)), budget);
+    let mut executor = Executor {
+        candidates: cursor
+            .shadowed()
+            .map(|it| crate::shadow::states::Candidates::new(&it.marks.states)),
+        caller: Caller::new(Evaluator::new(Accessor::new(cursor))),
+        loops,
+        visits: Vec::new(),
+        cut_off: Term::FALSE,
+        spins: Term::FALSE,
+        carried: Vec::new(),
+        marks: Vec::new(),
+    };
+    executor.enter()?;
+    let returns = executor.run_body()?;
+    let (returned, [result, result_again]) = executor.leave(returns);
+    let Executor { caller, visits, cut_off, spins, carried, marks, .. } = executor;
+    let mut run =
+        Run { returned, result, result_again, visits, cut_off, spins, carried, ..caller.finish() };
+    run.marks.states = marks;
+    Ok(run)
+}
+
+/// The part of a run that follows its control flow.
+struct Executor<'e, 'a> {
+    caller: Caller<'e, 'a>,
+    loops: &'e dyn Loops,
+    visits: Vec<Visit>,
+    cut_off: Term,
+    spins: Term,
+    carried: Vec<Term>,
+    marks: Vec<StateMark>,
+    /// The target's states, if this is the source in its shadow.
+    candidates: Option<crate::shadow::states::Candidates<'e>>,
+}
+
+crate::cursor::builds_on!(Executor, caller: Caller);
 
 impl<'a> Executor<'_, 'a> {
     /// Runs the current frame's function, and gives its returns.
@@ -65,9 +131,7 @@ impl<'a> Executor<'_, 'a> {
 
     fn take_edges(&mut self, walk: &mut Walk, block: BlockId) -> Option<State> {
         let edges = std::mem::take(&mut walk.pending[block.index()]);
-        let joined = Edge::join(self.t, &mut self.run.memory.history, edges);
-        self.find_twins();
-        joined.map(|edge| edge.state)
+        self.join(edges).map(|edge| edge.state)
     }
 
     fn run_block(&mut self, walk: &mut Walk, block: BlockId, state: State) -> Result<()> {
@@ -93,8 +157,8 @@ impl<'a> Executor<'_, 'a> {
         let function = self.frame.function;
         self.state = state;
         self.share_block(block)?;
-        self.frame.visit = self.run.visits.len() as u32;
-        self.run.visits.push(Visit {
+        self.frame.visit = self.visits.len() as u32;
+        self.visits.push(Visit {
             block: self.frame.is_outermost().then_some(block),
             reached: self.state.reached,
         });
@@ -113,7 +177,8 @@ impl<'a> Executor<'_, 'a> {
             if let Some(held) =
                 self.state.registers.get(&id).filter(|_| self.world.settings.shadows)
             {
-                self.define(id, held.value.clone());
+                let value = held.value.clone();
+                self.define(id, value);
             }
         }
         let Some((&terminator, body)) = rest.split_last() else { return Ok(Vec::new()) };
@@ -183,7 +248,7 @@ impl<'a> Executor<'_, 'a> {
                     unreachable!("a terminator is an instruction")
                 };
                 self.define(id, result);
-                let record = self.run.calls().find(|it| it.site == self.site);
+                let record = self.calls().find(|it| it.site == self.site);
                 let key = record.ok_or_else(|| self.unsupported("this `callbr`"))?.key;
                 let way = self.world.effects.uninterpreted("way_on", &[key], 16);
                 let taken = |position| t.eq(way, t.bv(16, position));
@@ -237,7 +302,7 @@ impl<'a> Executor<'_, 'a> {
 
     /// Goes on after an inlined call, and gives its result.
     pub fn join_returns(&mut self, returns: Vec<Edge>, ty: &Type) -> Value {
-        let Some(edge) = Edge::join(self.t, &mut self.run.memory.history, returns) else {
+        let Some(edge) = self.join(returns) else {
             self.state.running = Term::FALSE;
             return Value::plain(ty.lane_types().iter().map(|ty| self.poison_lane(ty)).collect());
         };

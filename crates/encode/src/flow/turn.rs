@@ -1,5 +1,8 @@
 //! The segments of a loop, for whoever decides how to go round it.
 
+use crate::call::intrinsic::declared_scope;
+use crate::memory::Memory;
+use crate::region::Region as Place;
 use std::collections::BTreeSet;
 
 use lockstep_ir::{
@@ -8,22 +11,22 @@ use lockstep_ir::{
 use lockstep_model::Side;
 use lockstep_term::{Term, Terms};
 
-use super::Walk;
-use super::state::{Edge, State};
-use crate::call::effects::{KEY_BITS, KeyKind};
+use super::Executor;
+use crate::access::checks::{Touch, TouchKind};
+use crate::bytes::Byte;
 use crate::choice::{Position, Site};
-use crate::executor::Executor;
+use crate::memory::View;
 use crate::memory::aliasing::AccessRecord;
-use crate::memory::bytes::Byte;
-use crate::memory::history::{self, Forgotten, Write};
-use crate::memory::{Freed, Touch, TouchKind, View};
-use crate::run::Run;
-use crate::settings::Result;
-use crate::value::{Lane, Value};
-use crate::world::{Input, accessed_type};
+use crate::memory::history::{Forgotten, Write};
 
-/// Each cut numbers its events from its own multiple of this.
-pub(super) const EVENTS_PER_CUT: u32 = 1 << 12;
+use super::Walk;
+use crate::settings::Result;
+use crate::state::{EVENTS_PER_CUT, Edge, State};
+use crate::value::{Lane, Value};
+use crate::world::common::kind;
+use crate::world::effects::{KEY_BITS, KeyKind};
+use crate::world::{Input, World, accessed_type};
+
 const MAX_CUTS: u32 = 1 << 9;
 
 /// One loop of one activation.
@@ -56,7 +59,7 @@ pub struct Unrolled(pub u32);
 impl Loops for Unrolled {
     fn drive(&self, turn: &mut Turn, mut head: State) -> Result<()> {
         for iteration in 0..=self.0 {
-            let choices = |turn: &Turn| turn.run().choice_variables().count();
+            let choices = |turn: &Turn| turn.executor.choices.variables().count();
             let before = (iteration == 0).then(|| (head.clone(), choices(turn)));
             let Some(back) = turn.iterate(head)? else { return Ok(()) };
             if let Some((before, _)) = before.filter(|it| it.1 == choices(turn)) {
@@ -113,12 +116,26 @@ impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
         self.executor.frame.function
     }
 
-    /// All that the side has done so far.
-    pub fn run(&self) -> &Run<'a> {
-        &self.executor.run
+    pub fn memory(&self) -> &Memory {
+        self.executor.memory()
     }
 
-    pub fn world(&self) -> &'e crate::World<'a> {
+    /// The accesses that the side has made so far.
+    pub fn access_records(&self) -> &[AccessRecord<'a>] {
+        &self.executor.accesses().all
+    }
+
+    pub fn event_count(&self) -> usize {
+        self.executor.events().len()
+    }
+
+    /// That the run has been defined so far, and has not been cut off.
+    pub fn is_real(&self) -> Term {
+        let (t, executor) = (self.terms(), &self.executor);
+        t.not(t.or(executor.cut_off, t.or_all(executor.ledger.undefined.iter().copied())))
+    }
+
+    pub fn world(&self) -> &'e World<'a> {
         self.executor.world
     }
 
@@ -151,14 +168,13 @@ impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
     /// One state for exclusive ones.
     pub fn join(&mut self, states: impl IntoIterator<Item = State>) -> Option<State> {
         let edges = states.into_iter().map(|state| Edge { state, values: Vec::new() }).collect();
-        Edge::join(self.terms(), &mut self.executor.run.memory.history, edges)
-            .map(|edge| edge.state)
+        self.executor.join(edges).map(|edge| edge.state)
     }
 
     /// Leaves out the runs that come to this state.
     pub fn cut_off(&mut self, state: &State) {
         let t = self.terms();
-        self.executor.run.cut_off = t.or(self.executor.run.cut_off, state.taken(t));
+        self.executor.cut_off = t.or(self.executor.cut_off, state.taken(t));
     }
 
     /// Ends the runs that come to this state, with their events counted.
@@ -180,9 +196,9 @@ impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
             )
         });
         let spins = t.and(after.taken(t), t.and_all(unchanged));
-        self.executor.run.spins = t.or(self.executor.run.spins, spins);
+        self.executor.spins = t.or(self.executor.spins, spins);
         if self.executor.is_trusted() {
-            self.executor.run.ledger.hazards.push(spins);
+            self.executor.ledger.hazards.push(spins);
         }
     }
 
@@ -199,15 +215,13 @@ impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
 
     /// Says whether the source tries lemmas from now on, and gives whether it did.
     pub fn try_lemmas(&mut self, tries: bool) -> bool {
-        self.executor
-            .shadow
-            .as_mut()
-            .is_some_and(|shadow| std::mem::replace(&mut shadow.tries_lemmas, tries))
+        let shadows = self.executor.shadowed().is_some();
+        std::mem::replace(&mut self.executor.tries_lemmas, tries && shadows)
     }
 
     /// Lets the source take over the state in which the target comes to a head.
     pub fn share(&mut self, state: &mut State) -> Result<()> {
-        self.at(state, |executor| executor.share_state(vec![crate::shadow::kind("head")]))
+        self.at(state, |executor| executor.share_state(vec![kind("head")]))
     }
 
     /// What a use of one of the variables sees.
@@ -219,7 +233,7 @@ impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
             let value = executor.read_register(&held, ty)?;
             let first = executor.look(&value, Position::Operand(0), false)?;
             let second = executor.look(&value, Position::Operand(0), true)?;
-            executor.run.carried.extend(first.lanes.iter().map(|lane| lane.bits));
+            executor.carried.extend(first.lanes.iter().map(|lane| lane.bits));
             Ok(Seen {
                 again: (!first.undefs.is_empty()).then_some(second.lanes),
                 lanes: first.lanes,
@@ -240,18 +254,14 @@ impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
     }
 
     /// The bytes that a load or store would touch in this state, if its pointer can be evaluated.
-    pub fn place_of(
-        &mut self,
-        state: &mut State,
-        access: InstructionId,
-    ) -> Option<history::Region> {
+    pub fn place_of(&mut self, state: &mut State, access: InstructionId) -> Option<Place> {
         let instruction = self.function().instruction(access);
         let size = self.executor.pieces(accessed_type(instruction)?).ok()?.1 as u64;
         let pointer = *self.evaluate(state, instruction.operands.last()?)?.first()?;
         pointer.origin?;
         let (view, size) = (self.view(), self.executor.world.blocks.offset(size));
         let place = view.resolve(&state.memory, pointer);
-        Some(history::Region::new(place.block, place.offset, size))
+        Some(Place::new(place.block, place.offset, size))
     }
 
     /// The type that a load or a store moves.
@@ -281,13 +291,11 @@ impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
     /// Records that the access at this position has been followed by more of its kind, over `size` bytes in all.
     pub fn extend_access(&mut self, state: &mut State, position: usize, size: Term) -> Result<()> {
         let AccessRecord { region, based_on, writes, metadata, .. } =
-            self.run().accesses.all[position];
+            self.access_records()[position];
         let (pointer, kind) = (Lane::defined(Term::TRUE), TouchKind::Bulk);
         let touch =
             Touch { pointer, size, align: 1, writes, condition: Term::TRUE, metadata, kind };
-        self.at(state, |executor| {
-            executor.record_access(history::Region { size, ..region }, based_on, touch)
-        })
+        self.at(state, |executor| executor.record_access(Place { size, ..region }, based_on, touch))
     }
 
     /// Starts an arbitrary iteration: events are counted afresh, and some memory gets unknown contents. Sides that use
@@ -296,7 +304,7 @@ impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
         let t = self.terms();
         let first_event = (number + 1) * EVENTS_PER_CUT;
         // Counts that started elsewhere must not run into these.
-        let events = self.run().events.len() as u32;
+        let events = self.event_count() as u32;
         if number >= MAX_CUTS || events >= EVENTS_PER_CUT {
             return Err(self.executor.too_large("the number of loops and calls"));
         }
@@ -314,9 +322,7 @@ impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
                     && it.opcode.call().and_then(|call| call.intrinsic)
                         == Some(ir::Intrinsic::NoAliasScopeDecl)
             });
-        let renewed: Vec<_> = declarations
-            .filter_map(|it| crate::call::intrinsic::declared_scope(module, it))
-            .collect();
+        let renewed: Vec<_> = declarations.filter_map(|it| declared_scope(module, it)).collect();
         let key = self.executor.world.effects.numbered_key(KeyKind::Loop, number);
         (state.events, state.event_range) =
             (t.bv(KEY_BITS, first_event.into()), (first_event, first_event));
@@ -331,19 +337,7 @@ impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
                 let at = executor.state.memory.clone();
                 executor.write(Write::Forget { key, what: memory.clone(), at }, Term::TRUE);
             }
-            executor.record_free(Freed::Forgotten(key), t.bool(memory.frees));
-            if memory.calls_free
-                && let Some(freed_by) = &mut executor.state.memory.freed_by
-            {
-                *freed_by = key;
-            }
-            for (alive, local) in
-                executor.state.memory.alive.iter_mut().zip(&executor.run.memory.locals)
-            {
-                if memory.frees && local.on_heap {
-                    *alive = t.and(*alive, t.not(executor.world.effects.frees(key, local.block)));
-                }
-            }
+            executor.forget_frees(key, memory);
         });
         Ok(())
     }
@@ -398,7 +392,7 @@ fn evaluate(
     // Where an input is undef, some other guess will have to do.
     let t = executor.t;
     let plain: Vec<_> =
-        executor.run.choices.inputs_of(&value).map(|(_, flag)| (flag, Term::FALSE)).collect();
+        executor.choices.inputs_of(&value).map(|(_, flag)| (flag, Term::FALSE)).collect();
     let lanes = value.lanes.iter().map(|lane| lane.map(|term| t.substitute(term, &plain)));
     (!value.lanes.is_empty() && plain.len() == value.undefs.len())
         .then(|| Value::plain(lanes.collect()))

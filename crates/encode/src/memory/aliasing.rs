@@ -1,18 +1,18 @@
 //! Pairs of accesses that `noalias`, `!tbaa` and alias scopes make undefined.
 
-use crate::ledger::{Ground, Note, Risk};
-use crate::{Run, World};
-use lockstep_ir::{AliasScope, InstructionMetadata, MetadataId};
-use lockstep_model::{Caveat, Claim, Promise, Side};
-use lockstep_term::Meter;
-use lockstep_term::{Sort, Term, Terms};
-
-use super::blocks::{self, BASED_ON_UNKNOWN, overlap};
-use super::history::Region;
-use super::{Touch, TouchKind, based_on};
-use crate::executor::Executor;
+use crate::blocks::{self, overlap};
+use crate::ledger::{Ground, Ledger, Note, Risk};
 use crate::settings::Result;
+use lockstep_ir::{AliasScope, InstructionMetadata, MetadataId};
+use lockstep_model::Side;
+use lockstep_model::{Caveat, Claim, Promise};
+use lockstep_term::Meter;
+use lockstep_term::{Term, Terms};
+
+use crate::blocks::{BASED_ON_UNKNOWN, based_on};
+use crate::region::Region;
 use crate::value::BASED_ON_BITS;
+use crate::world::World;
 
 #[derive(Default)]
 pub struct Accesses<'a> {
@@ -60,7 +60,7 @@ pub struct ScopeDeclaration {
 }
 
 impl<'a> AccessRecord<'a> {
-    fn may_clash(&self, world: &World, side: Side) -> bool {
+    pub(crate) fn may_clash(&self, world: &World, side: Side) -> bool {
         self.is_tagged()
             || world.program(side).function().attributes.parameters.iter().any(|it| it.noalias)
     }
@@ -87,6 +87,74 @@ impl<'a> AccessRecord<'a> {
 }
 
 impl Accesses<'_> {
+    /// Records what comes of the clashes of the access at `end` with earlier ones.
+    pub(crate) fn record_clashes(
+        &mut self,
+        world: &World,
+        side: Side,
+        end: usize,
+        ledger: &mut Ledger,
+        meter: &Meter,
+    ) -> Result<()> {
+        let (t, later) = (world.terms, &self.all[end]);
+        let parameters = &world.program(side).function().attributes.parameters;
+        let exclusive: Vec<usize> =
+            world.watched.iter().copied().filter(|&at| parameters[at].noalias).collect();
+        let may_clash = later.may_clash(world, side);
+        for (position, earlier) in self.all[..end].iter().enumerate().filter(|_| may_clash) {
+            // Only where the order has changed does a proof need to know that twins do not clash.
+            let is_common =
+                earlier.twin.zip(later.twin).is_some_and(|(a, b)| a < b || side == Side::Target);
+            let (a, b) = (earlier.region, later.region);
+            if is_common
+                || (!earlier.writes && !later.writes)
+                || blocks::same(t, a.block, b.block) == Term::FALSE
+            {
+                continue;
+            }
+            meter.spend_on_term(t)?;
+            let by_parameter = exclusive
+                .iter()
+                .flat_map(|&at| [earlier.excludes(t, later, at), later.excludes(t, earlier, at)]);
+            let (sure, unsure): (Vec<_>, Vec<_>) = by_parameter.unzip();
+            let by_metadata = match later.scopes().next() {
+                Some(_) => self.are_kept_apart(t, position, end),
+                None => t.bool(world.tags.are_apart(a.tag, b.tag)),
+            };
+            let clash = |forbidden| match forbidden {
+                Term::FALSE => Term::FALSE,
+                _ => t.and_all([
+                    forbidden,
+                    earlier.taken,
+                    later.taken,
+                    blocks::same(t, a.block, b.block),
+                    overlap(t, (a.offset, a.size), (b.offset, b.size)),
+                ]),
+            };
+            let (arises, perhaps) =
+                (clash(t.or(by_metadata, t.or_all(sure))), clash(t.or_all(unsure)));
+            match [(position, earlier), (end, later)].into_iter().find(|(_, it)| it.is_forgivable) {
+                _ if arises == Term::FALSE => {}
+                Some((load, _)) => self.load_clashes.push(LoadClash { arises, load }),
+                None => ledger.undefined.push(arises),
+            }
+            if perhaps != Term::FALSE {
+                let (line, ground) = (later.line, Ground::Promise(Claim::whole(Promise::NoAlias)));
+                let remark = Caveat::SourcePromise.at(side, line).about(Promise::NoAlias);
+                ledger
+                    .notes
+                    .extend((side == Side::Source).then_some(Note { remark, arises: perhaps }));
+                ledger.risks.push(Risk {
+                    ground,
+                    subject: vec![b.block, b.offset],
+                    arises: perhaps,
+                    line,
+                });
+            }
+        }
+        Ok(())
+    }
+
     /// Whether the metadata of the access at `position` and of a later one say that they do not overlap.
     fn are_kept_apart(&self, t: &Terms, position: usize, end: usize) -> Term {
         let (earlier, later) = (&self.all[position], &self.all[end]);
@@ -109,138 +177,5 @@ impl Accesses<'_> {
             t.bool(!lasting.may_alias(later.metadata)),
             t.not(t.or_all(renewals.iter().map(|it| it.taken))),
         )
-    }
-}
-
-impl<'a> Executor<'_, 'a> {
-    /// Records an access, and what comes of its clashes with earlier ones.
-    pub fn record_access(
-        &mut self,
-        region: Region,
-        based_on: Term,
-        touch: Touch<'a>,
-    ) -> Result<()> {
-        let t = self.t;
-
-        let mut later = AccessRecord {
-            taken: t.and(self.here(), touch.condition),
-            region,
-            based_on,
-            escaped_parameters: self.state.memory.escaped_parameters.clone(),
-            writes: touch.writes,
-            epoch: self.state.epoch(),
-            line: self.line,
-            is_forgivable: self.side == Side::Target
-                && !touch.writes
-                && touch.kind == TouchKind::Typed,
-            spoiled: None,
-            metadata: touch.metadata,
-            twin: None,
-        };
-        let count = self.run.accesses.all.len();
-        let may_clash = later.may_clash(self.world, self.side);
-        if may_clash
-            && later.is_forgivable
-            && self.world.settings.relaxed.contains(&Caveat::AddedLoad)
-        {
-            later.spoiled = Some(t.var("load_is_spoiled", Sort::Bool));
-        }
-        later.twin = self.shadow.as_mut().and_then(|shadow| shadow.twins.of_access(&later));
-        self.run.accesses.all.push(later);
-        // The target's clashes wait until it is known which of them the source has too.
-        if self.world.settings.shadows && self.shadow.is_none() {
-            return Ok(());
-        }
-        self.run.record_clashes(self.world, self.side, count, &self.meter)
-    }
-
-    pub fn declare_scope(&mut self, scope: MetadataId) {
-        let (taken, position) = (self.here(), self.run.accesses.all.len());
-        self.run.accesses.declarations.push(ScopeDeclaration {
-            taken,
-            scope,
-            position,
-            epoch: self.state.epoch(),
-            depth: self.loop_depth,
-        });
-    }
-}
-
-impl Run<'_> {
-    /// Records the target's clashes in a shadowed encoding, but for those that the source has too.
-    pub fn record_own_clashes(&mut self, world: &World, source: &Run, meter: &Meter) -> Result<()> {
-        for (position, access) in source.accesses.all.iter().enumerate() {
-            access.twin.into_iter().for_each(|twin| self.accesses.all[twin].twin = Some(position));
-        }
-        (0..self.accesses.all.len())
-            .try_for_each(|end| self.record_clashes(world, Side::Target, end, meter))
-    }
-
-    /// Records what comes of the clashes of the access at `end` with earlier ones.
-    fn record_clashes(
-        &mut self,
-        world: &World,
-        side: Side,
-        end: usize,
-        meter: &Meter,
-    ) -> Result<()> {
-        let (t, later) = (world.terms, &self.accesses.all[end]);
-        let parameters = &world.program(side).function().attributes.parameters;
-        let exclusive: Vec<usize> =
-            world.watched.iter().copied().filter(|&at| parameters[at].noalias).collect();
-        let may_clash = later.may_clash(world, side);
-        for (position, earlier) in self.accesses.all[..end].iter().enumerate().filter(|_| may_clash)
-        {
-            // Only where the order has changed does a proof need to know that twins do not clash.
-            let is_common =
-                earlier.twin.zip(later.twin).is_some_and(|(a, b)| a < b || side == Side::Target);
-            let (a, b) = (earlier.region, later.region);
-            if is_common
-                || (!earlier.writes && !later.writes)
-                || blocks::same(t, a.block, b.block) == Term::FALSE
-            {
-                continue;
-            }
-            meter.spend_on_term(t)?;
-            let by_parameter = exclusive
-                .iter()
-                .flat_map(|&at| [earlier.excludes(t, later, at), later.excludes(t, earlier, at)]);
-            let (sure, unsure): (Vec<_>, Vec<_>) = by_parameter.unzip();
-            let by_metadata = match later.scopes().next() {
-                Some(_) => self.accesses.are_kept_apart(t, position, end),
-                None => t.bool(world.tags.are_apart(a.tag, b.tag)),
-            };
-            let clash = |forbidden| match forbidden {
-                Term::FALSE => Term::FALSE,
-                _ => t.and_all([
-                    forbidden,
-                    earlier.taken,
-                    later.taken,
-                    blocks::same(t, a.block, b.block),
-                    overlap(t, (a.offset, a.size), (b.offset, b.size)),
-                ]),
-            };
-            let (arises, perhaps) =
-                (clash(t.or(by_metadata, t.or_all(sure))), clash(t.or_all(unsure)));
-            match [(position, earlier), (end, later)].into_iter().find(|(_, it)| it.is_forgivable) {
-                _ if arises == Term::FALSE => {}
-                Some((load, _)) => self.accesses.load_clashes.push(LoadClash { arises, load }),
-                None => self.ledger.undefined.push(arises),
-            }
-            if perhaps != Term::FALSE {
-                let (line, ground) = (later.line, Ground::Promise(Claim::whole(Promise::NoAlias)));
-                let remark = Caveat::SourcePromise.at(side, line).about(Promise::NoAlias);
-                self.ledger
-                    .notes
-                    .extend((side == Side::Source).then_some(Note { remark, arises: perhaps }));
-                self.ledger.risks.push(Risk {
-                    ground,
-                    subject: vec![b.block, b.offset],
-                    arises: perhaps,
-                    line,
-                });
-            }
-        }
-        Ok(())
     }
 }

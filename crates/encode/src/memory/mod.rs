@@ -1,31 +1,67 @@
-//! Blocks, their contents, and the instructions that touch them.
+//! Memory as data: the blocks that a run has made, and what they hold at each point.
 
-mod access;
 pub mod aliasing;
-pub mod blocks;
-pub mod bulk;
-pub mod bytes;
-mod escape;
-pub mod globals;
-mod heap;
 pub mod history;
-pub mod locals;
+pub mod outside;
+pub mod reading;
 
-mod pointer;
-pub mod strings;
-pub mod tags;
-mod transfer;
+use history::{History, NodeId};
+use lockstep_model::Side;
+use lockstep_term::{Term, Terms};
 
-use lockstep_term::{Op, Term, Terms};
-use rustc_hash::FxHashMap;
-
+use crate::blocks::{self, WILDCARD, greatest_case, map_cases};
+use crate::choice::Site;
+use crate::region::{Region, Spot};
 use crate::value::{Lane, Origin};
 use crate::world::World;
-pub use access::{Touch, TouchKind, based_on};
-use blocks::{BlockClass, WILDCARD};
-use history::{History, NodeId};
-pub use locals::Local;
-use lockstep_model::Side;
+
+#[derive(Clone)]
+pub struct StandIn {
+    /// All of the local.
+    pub own: Region,
+    /// The target's memory in its place, with the local's alignment.
+    pub theirs: Region,
+    pub is_read: bool,
+    pub is_written: bool,
+    /// The callee may reach the target's memory in another way too, and may write it in one of the two.
+    pub is_shared: Term,
+}
+
+#[derive(Clone, Copy)]
+pub struct Holding {
+    pub pointer: Lane,
+    pub container: Term,
+    /// Its first byte, unless it has been copied to where that is not known.
+    pub spot: Option<Spot>,
+}
+
+pub struct Local {
+    pub block: Term,
+    /// The value of `block`.
+    pub number: u64,
+    pub site: Site,
+    /// See [`crate::flow::state::State::epoch`].
+    pub epoch: u32,
+    /// The position of the `byval` parameter that it is the copy for.
+    pub parameter: Option<u32>,
+    pub exists: Term,
+    pub address: Term,
+    pub size: Term,
+    pub align: u64,
+    pub on_heap: bool,
+    /// Its address flows nowhere but into accesses and comparisons.
+    pub is_contained: bool,
+    /// Its address may be compared, or turned into a number.
+    pub is_inspected: bool,
+    /// It is on the stack, and its lifetime is marked.
+    pub has_markers: bool,
+    /// The allocator that made it, if that is known.
+    pub family: Option<&'static str>,
+    /// Each start of its life: when that happens, and which locals are alive then.
+    pub births: Vec<(Term, Vec<Term>)>,
+    /// If the source chooses the address: that variable, and an address that is sure to be free.
+    pub choice: Option<(Term, Term)>,
+}
 
 /// All that one side's run does to memory, on every path.
 #[derive(Default)]
@@ -35,7 +71,7 @@ pub struct Memory {
     /// What ends the life of non-local blocks, in the order of execution.
     pub frees: Vec<Free>,
     /// The pointers to locals and to watched parameters that have been stored.
-    pub holdings: Vec<escape::Holding>,
+    pub holdings: Vec<Holding>,
 }
 
 pub struct Free {
@@ -278,91 +314,5 @@ impl View<'_, '_> {
     /// The largest size that the block can have, if all its cases have a fixed one.
     pub fn greatest_size(self, block: Term) -> Option<u64> {
         greatest_case(self.world.terms, self.size(block))
-    }
-}
-
-/// Rebuilds a tree of `ite`s with each leaf changed.
-pub fn map_cases(t: &Terms, root: Term, mut change: impl FnMut(Term) -> Term) -> Term {
-    if t.op(root) != Op::Ite {
-        return change(root);
-    }
-    let mut changed = FxHashMap::default();
-    let mut pending = vec![root];
-    while let Some(&term) = pending.last() {
-        let result = match t.matches(term, Op::Ite) {
-            _ if changed.contains_key(&term) => changed[&term],
-            None => change(term),
-            Some([condition, then, otherwise]) => {
-                match (changed.get(&then), changed.get(&otherwise)) {
-                    (Some(&then), Some(&otherwise)) => t.ite(condition, then, otherwise),
-                    _ => {
-                        pending.extend([then, otherwise]);
-                        continue;
-                    }
-                }
-            }
-        };
-        changed.insert(term, result);
-        pending.pop();
-    }
-    changed[&root]
-}
-
-/// The leaves of a tree of `ite`s.
-pub fn cases(t: &Terms, root: Term) -> Vec<Term> {
-    let mut leaves = Vec::new();
-    map_cases(t, root, |leaf| {
-        leaves.push(leaf);
-        Term::TRUE
-    });
-    leaves
-}
-
-/// The greatest leaf of a tree of `ite`s, if all are constants.
-pub fn greatest_case(t: &Terms, root: Term) -> Option<u64> {
-    cases(t, root).into_iter().try_fold(0, |greatest, case| Some(greatest.max(t.as_u64(case)?)))
-}
-
-impl World<'_> {
-    pub fn parameter_blocks(
-        &self,
-        wanted: impl Fn(&lockstep_ir::ValueAttributes) -> bool,
-    ) -> impl Iterator<Item = (usize, Term)> {
-        let attributes = &self.source.function().attributes.parameters;
-        let chosen = self
-            .arguments
-            .iter()
-            .enumerate()
-            .filter(move |&(position, _)| wanted(&attributes[position]));
-        chosen.filter_map(|(position, input)| Some((position, input.lanes.first()?.origin?.block)))
-    }
-
-    /// Whether it can matter to a read which parameter its pointer is based on.
-    pub fn tells_routes_apart(&self) -> bool {
-        let attributes = |side| &self.program(side).function().attributes.parameters;
-        (Side::BOTH.into_iter().flat_map(attributes))
-            .any(|it| it.noalias || !it.initializes.is_empty())
-    }
-
-    /// The source's `noalias` parameters, each with its block.
-    pub fn noalias_parameters(&self) -> impl Iterator<Item = (usize, Term)> {
-        self.parameter_blocks(|attributes| attributes.noalias && attributes.byval.is_none())
-    }
-
-    fn is_dereferenceable_parameter(&self, block: Term) -> Term {
-        let promised = self.parameter_blocks(|attributes| {
-            attributes.dereferenceable > 0 || attributes.dereferenceable_or_null > 0
-        });
-        self.terms.or_all(promised.map(|(_, parameter)| blocks::same(self.terms, block, parameter)))
-    }
-
-    /// What kind of block has this number.
-    pub fn classify(&self, number: u64) -> BlockClass<'_> {
-        match number {
-            blocks::NULL => BlockClass::Null,
-            WILDCARD => BlockClass::Wildcard,
-            blocks::FIRST_LOCAL.. => BlockClass::Local,
-            _ => self.globals.name_of(number).map_or(BlockClass::Outside, BlockClass::Global),
-        }
     }
 }

@@ -3,12 +3,23 @@
 use lockstep_ir::{CastOp, Flags, Type};
 use lockstep_term::{Term, Terms};
 
-use crate::executor::Executor;
-use crate::memory::blocks::WILDCARD;
+use super::Evaluator;
+use crate::blocks::WILDCARD;
 use crate::settings::Result;
-use crate::value::{Lane, Value, any_poison};
+use crate::value::{Lane, Value, regroup};
 
-impl Executor<'_, '_> {
+fn truncate(t: &Terms, lane: Lane, width: u32, flags: Flags) -> Lane {
+    let (bits, wide) = (t.trunc(lane.bits, width), t.width(lane.bits));
+    let loses_sign = if flags.nsw { t.ne(t.sext(bits, wide), lane.bits) } else { Term::FALSE };
+    let loses_bits = if flags.nuw {
+        t.not(t.is_zero(t.extract(lane.bits, wide - 1, width)))
+    } else {
+        Term::FALSE
+    };
+    Lane::new(bits, t.or_all([lane.poison, loses_sign, loses_bits]))
+}
+
+impl Evaluator<'_, '_> {
     pub(super) fn cast(
         &mut self,
         op: CastOp,
@@ -79,45 +90,4 @@ impl Executor<'_, '_> {
             AddrSpaceCast => return Err(self.unsupported("`addrspacecast`")),
         })
     }
-}
-
-fn truncate(t: &Terms, lane: Lane, width: u32, flags: Flags) -> Lane {
-    let (bits, wide) = (t.trunc(lane.bits, width), t.width(lane.bits));
-    let loses_sign = if flags.nsw { t.ne(t.sext(bits, wide), lane.bits) } else { Term::FALSE };
-    let loses_bits = if flags.nuw {
-        t.not(t.is_zero(t.extract(lane.bits, wide - 1, width)))
-    } else {
-        Term::FALSE
-    };
-    Lane::new(bits, t.or_all([lane.poison, loses_sign, loses_bits]))
-}
-
-/// Cuts the bits of some lanes into lanes of another width. Each is poison if any lane that it overlaps is.
-pub fn regroup(t: &Terms, lanes: &[Lane], width: u32, big_endian: bool) -> Vec<Lane> {
-    let old = t.width(lanes[0].bits);
-    let mut from_lowest = lanes.to_vec();
-    if big_endian {
-        from_lowest.reverse();
-    }
-    let cut = |low: u32| {
-        let high = low + width - 1;
-        let parts = (low / old..=high / old).rev().map(|lane| {
-            let start = lane * old;
-            t.extract(
-                from_lowest[lane as usize].bits,
-                high.min(start + old - 1) - start,
-                low.max(start) - start,
-            )
-        });
-        Lane::new(
-            t.concat_all(parts),
-            any_poison(t, &from_lowest[(low / old) as usize..=(high / old) as usize]),
-        )
-    };
-    let mut result: Vec<Lane> =
-        (0..old * lanes.len() as u32).step_by(width as usize).map(cut).collect();
-    if big_endian {
-        result.reverse();
-    }
-    result
 }

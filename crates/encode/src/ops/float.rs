@@ -1,13 +1,13 @@
 //! Float instructions, and the rules that all float arithmetic shares: fast-math flags, denormals and NaNs.
 
-use crate::ledger::FloatOperation;
 use lockstep_ir::{Denormal, FastMath, FloatKind, FloatOp, FloatPredicate, Opcode, Type};
 use lockstep_model::Caveat;
 use lockstep_term::{FloatFormat, Term, Terms};
 
+use super::Evaluator;
 use super::rounding::rounded;
 use crate::choice::ChoiceKind;
-use crate::executor::Executor;
+use crate::ledger::FloatOperation;
 use crate::settings::Result;
 use crate::value::{Lane, any_poison};
 
@@ -105,7 +105,46 @@ pub fn is_in_classes(t: &Terms, format: FloatFormat, lane: Lane, mask: u16) -> T
     t.or(t.and(nan, t.ite(is_quiet(t, format, lane.bits), wanted(1), wanted(0))), t.or_all(by_sign))
 }
 
-impl Executor<'_, '_> {
+/// Keeps the high bits, as a conversion does.
+pub fn resize_payload(t: &Terms, payload: Term, width: u32) -> Term {
+    let old = t.width(payload);
+    if old >= width {
+        t.extract(payload, old - 1, old - width)
+    } else {
+        t.concat(payload, t.zero(width - old))
+    }
+}
+
+fn compare(t: &Terms, predicate: FloatPredicate, context: Context, operands: &[Lane]) -> Lane {
+    let format = context.format;
+    let [a, b] = [operands[0], operands[1]].map(|lane| context.flush_input(t, lane.loose_number));
+    let outcomes = [
+        t.float_eq(format, a, b),
+        t.float_lt(format, b, a),
+        t.float_lt(format, a, b),
+        t.not(t.float_ordered(format, a, b)),
+    ];
+    let any_of = |mask: u8| {
+        t.or_all(
+            outcomes
+                .iter()
+                .zip(0..)
+                .filter(|(_, bit)| mask >> bit & 1 == 1)
+                .map(|(&outcome, _)| outcome),
+        )
+    };
+    // An unordered predicate is spelt as the negation of an ordered one, so that inverse predicates share their terms.
+    let mask = predicate as u8;
+    let holds = match mask {
+        7 => t.not(outcomes[3]),
+        8 => outcomes[3],
+        9.. => t.not(any_of(!mask & 7)),
+        _ => any_of(mask),
+    };
+    Lane::new(t.bool_to_bv(holds), context.operands_poison(t, operands))
+}
+
+impl Evaluator<'_, '_> {
     pub fn float_context(&mut self, ty: &Type, flags: FastMath) -> Result<Context> {
         let Some((kind, format)) = ty.float_kind().and_then(|kind| Some((kind, format_of(kind)?)))
         else {
@@ -201,13 +240,8 @@ impl Executor<'_, '_> {
         signed_by_zero: Option<(Term, Term)>,
     ) -> Lane {
         let (t, format) = (self.t, output.format);
-        let (rewrites, taken) = (output.flags.rewrites(), self.here());
-        self.run.ledger.float_operations.push(FloatOperation {
-            exact,
-            rewrites,
-            taken,
-            line: self.line,
-        });
+        let (rewrites, taken, line) = (output.flags.rewrites(), self.here(), self.line);
+        self.ledger.float_operations.push(FloatOperation { exact, rewrites, taken, line });
         self.carry_metadata(&[exact], Term::TRUE);
         let poison = t.or(input.operands_poison(t, operands), output.excludes(t, exact));
         let number = self.maybe_flush(output, exact);
@@ -315,48 +349,9 @@ impl Executor<'_, '_> {
                 t.concat_all([t.extract(choice, 3, 3), t.ones(format.exponent_bits()), payload]);
             t.ite(t.float_is_nan(format, exact), nan, number)
         });
-        if let Some(choice) = self.run.choices.at_sites.last_mut() {
+        if let Some(choice) = self.choices.at_sites.last_mut() {
             choice.payloads = Some((format, payloads));
         }
         bits
     }
-}
-
-/// Keeps the high bits, as a conversion does.
-pub fn resize_payload(t: &Terms, payload: Term, width: u32) -> Term {
-    let old = t.width(payload);
-    if old >= width {
-        t.extract(payload, old - 1, old - width)
-    } else {
-        t.concat(payload, t.zero(width - old))
-    }
-}
-
-fn compare(t: &Terms, predicate: FloatPredicate, context: Context, operands: &[Lane]) -> Lane {
-    let format = context.format;
-    let [a, b] = [operands[0], operands[1]].map(|lane| context.flush_input(t, lane.loose_number));
-    let outcomes = [
-        t.float_eq(format, a, b),
-        t.float_lt(format, b, a),
-        t.float_lt(format, a, b),
-        t.not(t.float_ordered(format, a, b)),
-    ];
-    let any_of = |mask: u8| {
-        t.or_all(
-            outcomes
-                .iter()
-                .zip(0..)
-                .filter(|(_, bit)| mask >> bit & 1 == 1)
-                .map(|(&outcome, _)| outcome),
-        )
-    };
-    // An unordered predicate is spelt as the negation of an ordered one, so that inverse predicates share their terms.
-    let mask = predicate as u8;
-    let holds = match mask {
-        7 => t.not(outcomes[3]),
-        8 => outcomes[3],
-        9.. => t.not(any_of(!mask & 7)),
-        _ => any_of(mask),
-    };
-    Lane::new(t.bool_to_bv(holds), context.operands_poison(t, operands))
 }

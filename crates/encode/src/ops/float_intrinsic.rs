@@ -4,16 +4,16 @@ use lockstep_ir::{FloatOp, Instruction, Intrinsic};
 use lockstep_model::Caveat;
 use lockstep_term::{Bv, Rounding, Term};
 
+use super::Evaluator;
 use super::float::{Context, is_in_classes, is_quiet, with_sign};
 use crate::choice::ChoiceKind;
-use crate::executor::Executor;
 use crate::settings::Result;
 use crate::value::{Lane, Value};
 
 /// Added to a lane's index for the choice about the product in an unfused `fmuladd`.
 const PRODUCT_INDEX: usize = 1 << 16;
 
-impl Executor<'_, '_> {
+impl Evaluator<'_, '_> {
     /// Runs an intrinsic whose first operand is a float. `None` if it is not modelled.
     pub(super) fn float_intrinsic(
         &mut self,

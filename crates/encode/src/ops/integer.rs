@@ -1,74 +1,10 @@
 //! Integer instructions and intrinsics, one lane at a time.
 
-use crate::value::WIDE_BITS;
 use lockstep_ir::{BinaryOp, Flags, IntPredicate, Intrinsic};
 use lockstep_term::{Bv, Term, Terms};
 
-use crate::executor::Executor;
-use crate::value::{Lane, any_poison};
-
-impl Executor<'_, '_> {
-    pub(super) fn binary(&mut self, op: BinaryOp, flags: Flags, left: Lane, right: Lane) -> Lane {
-        use BinaryOp::*;
-        let (t, a, b) = (self.t, left.bits, right.bits);
-        let width = t.width(a);
-        let bits = match op {
-            Add => t.add(a, b),
-            Sub => t.sub(a, b),
-            Mul => t.mul(a, b),
-            UDiv => t.udiv(a, b),
-            SDiv => t.sdiv(a, b),
-            URem => t.urem(a, b),
-            SRem => t.srem(a, b),
-            Shl => t.shl(a, b),
-            LShr => t.lshr(a, b),
-            AShr => t.ashr(a, b),
-            And => t.bv_and(a, b),
-            // So the counters of an unrolled loop stay sums.
-            Or if flags.disjoint && self.loop_depth > 0 && t.is_const(b) => t.add(a, b),
-            Or => t.bv_or(a, b),
-            Xor => t.bv_xor(a, b),
-        };
-        if matches!(op, UDiv | SDiv | URem | SRem) {
-            self.undefined_if(t.or(right.poison, t.is_zero(b)));
-        }
-        if matches!(op, SDiv | SRem) {
-            let may_be_least = t.or(left.poison, t.eq(a, t.constant(Bv::signed_min(width))));
-            self.undefined_if(t.and(may_be_least, t.eq(b, t.ones(width))));
-        }
-        let mut poison = vec![left.poison, right.poison];
-        if matches!(op, Shl | LShr | AShr) {
-            poison.push(shifts_too_far(t, b));
-        }
-        for signed in [(flags.nsw, true), (flags.nuw, false)]
-            .into_iter()
-            .filter_map(|(set, signed)| set.then_some(signed))
-        {
-            poison.push(wraps(t, op, signed, a, b));
-        }
-        if flags.exact {
-            poison.push(match op {
-                UDiv => t.not(t.is_zero(t.urem(a, b))),
-                SDiv => t.not(t.is_zero(t.srem(a, b))),
-                _ => t.ne(t.shl(bits, b), a),
-            });
-        }
-        if flags.disjoint {
-            poison.push(t.not(t.is_zero(t.bv_and(a, b))));
-        }
-        let is_followed = flags.nsw && left.wide.or(right.wide).is_some();
-        let extended = |lane: Lane| lane.sign_extended(t, WIDE_BITS);
-        let wide = match op {
-            Add if is_followed => Some(t.add(extended(left), extended(right))),
-            Sub if is_followed => Some(t.sub(extended(left), extended(right))),
-            Mul if is_followed && (t.is_const(a) || t.is_const(b)) => {
-                Some(t.mul(extended(left), extended(right)))
-            }
-            _ => None,
-        };
-        Lane { wide, ..Lane::new(bits, t.or_all(poison)) }
-    }
-}
+use super::Evaluator;
+use crate::value::{Lane, WIDE_BITS, any_poison};
 
 fn shifts_too_far(t: &Terms, amount: Term) -> Term {
     let width = t.width(amount);
@@ -217,5 +153,68 @@ pub(super) fn extreme(t: &Terms, intrinsic: Intrinsic, a: Term, b: Term) -> Term
         t.ite(less, a, b)
     } else {
         t.ite(less, b, a)
+    }
+}
+
+impl Evaluator<'_, '_> {
+    pub(super) fn binary(&mut self, op: BinaryOp, flags: Flags, left: Lane, right: Lane) -> Lane {
+        use BinaryOp::*;
+        let (t, a, b) = (self.t, left.bits, right.bits);
+        let width = t.width(a);
+        let bits = match op {
+            Add => t.add(a, b),
+            Sub => t.sub(a, b),
+            Mul => t.mul(a, b),
+            UDiv => t.udiv(a, b),
+            SDiv => t.sdiv(a, b),
+            URem => t.urem(a, b),
+            SRem => t.srem(a, b),
+            Shl => t.shl(a, b),
+            LShr => t.lshr(a, b),
+            AShr => t.ashr(a, b),
+            And => t.bv_and(a, b),
+            // So the counters of an unrolled loop stay sums.
+            Or if flags.disjoint && self.loop_depth > 0 && t.is_const(b) => t.add(a, b),
+            Or => t.bv_or(a, b),
+            Xor => t.bv_xor(a, b),
+        };
+        if matches!(op, UDiv | SDiv | URem | SRem) {
+            self.undefined_if(t.or(right.poison, t.is_zero(b)));
+        }
+        if matches!(op, SDiv | SRem) {
+            let may_be_least = t.or(left.poison, t.eq(a, t.constant(Bv::signed_min(width))));
+            self.undefined_if(t.and(may_be_least, t.eq(b, t.ones(width))));
+        }
+        let mut poison = vec![left.poison, right.poison];
+        if matches!(op, Shl | LShr | AShr) {
+            poison.push(shifts_too_far(t, b));
+        }
+        for signed in [(flags.nsw, true), (flags.nuw, false)]
+            .into_iter()
+            .filter_map(|(set, signed)| set.then_some(signed))
+        {
+            poison.push(wraps(t, op, signed, a, b));
+        }
+        if flags.exact {
+            poison.push(match op {
+                UDiv => t.not(t.is_zero(t.urem(a, b))),
+                SDiv => t.not(t.is_zero(t.srem(a, b))),
+                _ => t.ne(t.shl(bits, b), a),
+            });
+        }
+        if flags.disjoint {
+            poison.push(t.not(t.is_zero(t.bv_and(a, b))));
+        }
+        let is_followed = flags.nsw && left.wide.or(right.wide).is_some();
+        let extended = |lane: Lane| lane.sign_extended(t, WIDE_BITS);
+        let wide = match op {
+            Add if is_followed => Some(t.add(extended(left), extended(right))),
+            Sub if is_followed => Some(t.sub(extended(left), extended(right))),
+            Mul if is_followed && (t.is_const(a) || t.is_const(b)) => {
+                Some(t.mul(extended(left), extended(right)))
+            }
+            _ => None,
+        };
+        Lane { wide, ..Lane::new(bits, t.or_all(poison)) }
     }
 }

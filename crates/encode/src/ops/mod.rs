@@ -1,11 +1,16 @@
 //! Operations that compute a value from their operands alone.
 
 mod cast;
+mod constants;
+pub mod constraints;
 pub mod float;
 mod float_intrinsic;
 mod integer;
-pub mod regrouping;
+mod operand;
+mod registers;
+mod regrouping;
 mod rounding;
+mod sharing;
 mod transcendental;
 mod vector;
 
@@ -16,13 +21,60 @@ use lockstep_ir::{
 use lockstep_model::Caveat;
 use lockstep_term::{Bv, Term};
 
+use crate::access::Accessor;
+use crate::blocks::WILDCARD;
 use crate::choice::ChoiceKind;
-use crate::executor::Executor;
+use crate::marks::{Marks, ValueMark};
+use crate::polynomial::Regroupings;
+use crate::run::Run;
 use crate::settings::Result;
 use crate::value::{InputSet, Lane, Value};
-pub use cast::regroup;
 
-impl Executor<'_, '_> {
+fn lanes_at(values: &[Value], lane: usize) -> Vec<Lane> {
+    values.iter().map(|value| value.lanes[if value.lanes.len() == 1 { 0 } else { lane }]).collect()
+}
+
+/// The part of a run that computes its values.
+pub struct Evaluator<'e, 'a> {
+    accessor: Accessor<'e, 'a>,
+    regroupings: Regroupings,
+    freezes_undef: bool,
+    marks: Vec<ValueMark>,
+    /// The target's values, if this is the source in its shadow.
+    candidates: Option<crate::shadow::values::Candidates<'e, 'a>>,
+    /// How many values in a row have found no partner among those.
+    misses: u32,
+}
+
+crate::cursor::builds_on!(Evaluator, accessor: Accessor);
+
+impl<'e, 'a> Evaluator<'e, 'a> {
+    pub fn new(accessor: Accessor<'e, 'a>) -> Self {
+        let candidates = accessor
+            .shadowed()
+            .map(|it| crate::shadow::values::Candidates::new(accessor.t, &it.marks.values));
+        Evaluator {
+            accessor,
+            regroupings: Regroupings::default(),
+            freezes_undef: false,
+            marks: Vec::new(),
+            candidates,
+            misses: 0,
+        }
+    }
+
+    pub fn finish(self) -> Run<'a> {
+        let Evaluator { accessor, regroupings, freezes_undef, marks: values, .. } = self;
+        Run {
+            regroupings,
+            freezes_undef,
+            marks: Marks { values, states: Vec::new() },
+            ..accessor.finish()
+        }
+    }
+}
+
+impl Evaluator<'_, '_> {
     /// Runs an instruction or a constant expression. `values` are the uses of `operands`.
     pub fn compute(
         &mut self,
@@ -87,8 +139,7 @@ impl Executor<'_, '_> {
             Opcode::GetElementPtr { source } => {
                 let strides = self.strides(source, &operands[1..])?;
                 self.lanewise(ty, values, |this, _, x| {
-                    let is_integer =
-                        t.as_u64(x[0].place().block) == Some(crate::memory::blocks::WILDCARD);
+                    let is_integer = t.as_u64(x[0].place().block) == Some(WILDCARD);
                     let is_promised = flags.inbounds && this.side == lockstep_model::Side::Target;
                     this.note(Caveat::InBoundsOfInteger, t.bool(is_integer && is_promised));
                     this.offset_pointer(x[0], &x[1..], &strides, flags)
@@ -145,7 +196,7 @@ impl Executor<'_, '_> {
 
     pub fn freeze(&mut self, instruction: &Instruction) -> Result<Value> {
         let (t, value) = (self.t, self.operand(instruction, 0)?);
-        self.run.freezes_undef |=
+        self.freezes_undef |=
             !value.undefs.is_empty() || value.lanes.iter().any(|lane| lane.poison != Term::FALSE);
         let frozen = value.lanes.iter().enumerate().map(|(index, &lane)| {
             if lane.poison == Term::FALSE {
@@ -266,8 +317,4 @@ impl Executor<'_, '_> {
             _ => 0,
         })
     }
-}
-
-fn lanes_at(values: &[Value], lane: usize) -> Vec<Lane> {
-    values.iter().map(|value| value.lanes[if value.lanes.len() == 1 { 0 } else { lane }]).collect()
 }

@@ -1,61 +1,15 @@
-//! Sums and products under `reassoc`, as polynomials. The source may compute one as the target does.
-
-use std::collections::BTreeMap;
+//! Under `reassoc`, the source may compute a polynomial as the target does.
 
 use lockstep_ir::FloatOp;
 use lockstep_model::{Caveat, Side};
-use lockstep_term::{FloatFormat, Term, Terms};
-use rustc_hash::FxHashMap;
+use lockstep_term::Term;
 
+use super::Evaluator;
 use super::float::Context;
-use crate::executor::Executor;
+use crate::polynomial::{Polynomial, gather};
 use crate::value::Lane;
 
-const MOST_MONOMIALS: usize = 64;
-const GREATEST_DEGREE: usize = 64;
-
-/// By the sorted factors of each monomial, its coefficient as a float constant.
-type Polynomial = BTreeMap<Vec<Term>, Term>;
-
-#[derive(Default)]
-pub struct Regroupings {
-    /// By the number that an operation gives, and whether it lets the sign of a zero change.
-    polynomials: FxHashMap<Term, (Polynomial, bool)>,
-    /// The results in order, each with its epoch.
-    results: BTreeMap<Polynomial, Vec<(Lane, u32)>>,
-}
-
-impl Regroupings {
-    fn of(&self, t: &Terms, format: FloatFormat, number: Term, needs_zeros: bool) -> Polynomial {
-        match self.polynomials.get(&number).filter(|it| it.1 || !needs_zeros) {
-            Some((known, _)) => known.clone(),
-            None if t.is_const(number) => [(Vec::new(), number)].into(),
-            None => [(vec![number], t.constant(format.power_of_two(0)))].into(),
-        }
-    }
-}
-
-/// `None` if it is too large, or a coefficient is no longer an ordinary number.
-fn gather(
-    t: &Terms,
-    format: FloatFormat,
-    monomials: impl Iterator<Item = (Vec<Term>, Term)>,
-) -> Option<Polynomial> {
-    let mut sum = Polynomial::new();
-    for (mut factors, coefficient) in monomials {
-        factors.sort_unstable();
-        sum.entry(factors)
-            .and_modify(|known| *known = t.fadd(format, *known, coefficient))
-            .or_insert(coefficient);
-    }
-    // A variable that cancels may be infinite or a NaN, so it stays with its coefficient of zero.
-    let is_ordinary =
-        |&it: &Term| t.or(t.float_is_nan(format, it), t.float_is_inf(format, it)) == Term::FALSE;
-    let is_small = sum.len() <= MOST_MONOMIALS && sum.keys().all(|it| it.len() <= GREATEST_DEGREE);
-    (is_small && sum.values().all(is_ordinary)).then_some(sum)
-}
-
-impl Executor<'_, '_> {
+impl Evaluator<'_, '_> {
     /// The result of an operation, or in the source the target's for the same polynomial.
     pub(super) fn regroup_floats(
         &mut self,
@@ -69,7 +23,7 @@ impl Executor<'_, '_> {
             return result;
         }
         let is_sum = matches!(op, Some(FloatOp::FAdd | FloatOp::FSub));
-        let of = |at: usize| self.run.regroupings.of(t, format, operands[at].loose_number, is_sum);
+        let of = |at: usize| self.regroupings.of(t, format, operands[at].loose_number, is_sum);
         let negated = |all: Polynomial| all.into_iter().map(|(factors, it)| (factors, t.fneg(it)));
         let polynomial = match op {
             None => gather(t, format, negated(of(0))),
@@ -112,10 +66,10 @@ impl Executor<'_, '_> {
             theirs.iter().find(|it| it.1 <= epoch).map(|it| it.0).or(plain).filter(|_| !is_kept);
         self.note(Caveat::Regrouping, t.bool(other.is_some()));
         let lane = other.map_or(result, |it| Lane { poison: result.poison, ..it });
-        self.run.regroupings.polynomials.insert(lane.loose_number, (polynomial.clone(), flags.nsz));
-        self.run.regroupings.results.entry(polynomial).or_default().push((lane, epoch));
+        self.regroupings.polynomials.insert(lane.loose_number, (polynomial.clone(), flags.nsz));
+        self.regroupings.results.entry(polynomial).or_default().push((lane, epoch));
         if let Some(operation) =
-            self.run.ledger.float_operations.last_mut().filter(|_| other.is_some() && op.is_some())
+            self.ledger.float_operations.last_mut().filter(|_| other.is_some() && op.is_some())
         {
             operation.exact = lane.loose_number;
         }

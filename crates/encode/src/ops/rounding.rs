@@ -3,31 +3,10 @@
 use lockstep_ir::{Constrained, FloatOp, Instruction, RoundingMode};
 use lockstep_term::{FloatFormat, Term, Terms};
 
+use super::Evaluator;
 use super::float::with_sign;
-use crate::executor::Executor;
 use crate::settings::Result;
 use crate::value::{Lane, Value};
-
-impl Executor<'_, '_> {
-    pub fn constrained_arithmetic(
-        &mut self,
-        constrained: Constrained,
-        instruction: &Instruction,
-        values: &[Value],
-    ) -> Result<Vec<Lane>> {
-        let (t, in_force) = (self.t, self.world.rounding);
-        let mode = constrained.rounding.map_or(in_force, |mode| t.bv(2, mode as u128));
-        self.undefined_if(t.ne(mode, in_force));
-        if !constrained.ignores_exceptions {
-            self.note(lockstep_model::Caveat::FloatExceptions, Term::TRUE);
-        }
-        let mut context = self.float_context(&instruction.ty, instruction.flags.fast_math)?;
-        context.rounding = Some(mode);
-        Ok(self.lanewise(&instruction.ty, values, |this, lane, x| {
-            this.float_binary(constrained.op, context.at(lane), x[0], x[1])
-        }))
-    }
-}
 
 /// The result in the mode at this position of `RoundingMode::ALL`, given the `nearest` one.
 pub(super) fn rounded(
@@ -81,6 +60,27 @@ pub(super) fn rounded(
     let cancels = t.and_all([t.bool(is_sum), downward, t.float_is_zero(format, nearest)]);
     let exact = t.ite(cancels, with_sign(t, nearest, t.or(t.sign_bit(a), t.sign_bit(b))), nearest);
     t.ite(t.or(steps_down, steps_up), neighbour, exact)
+}
+
+impl Evaluator<'_, '_> {
+    pub fn constrained_arithmetic(
+        &mut self,
+        constrained: Constrained,
+        instruction: &Instruction,
+        values: &[Value],
+    ) -> Result<Vec<Lane>> {
+        let (t, in_force) = (self.t, self.world.rounding);
+        let mode = constrained.rounding.map_or(in_force, |mode| t.bv(2, mode as u128));
+        self.undefined_if(t.ne(mode, in_force));
+        if !constrained.ignores_exceptions {
+            self.note(lockstep_model::Caveat::FloatExceptions, Term::TRUE);
+        }
+        let mut context = self.float_context(&instruction.ty, instruction.flags.fast_math)?;
+        context.rounding = Some(mode);
+        Ok(self.lanewise(&instruction.ty, values, |this, lane, x| {
+            this.float_binary(constrained.op, context.at(lane), x[0], x[1])
+        }))
+    }
 }
 
 #[cfg(test)]

@@ -4,14 +4,14 @@ use lockstep_ir::Intrinsic;
 use lockstep_model::Caveat;
 use lockstep_term::Term;
 
+use super::Evaluator;
 use super::float::Context;
-use crate::executor::Executor;
 use crate::value::Lane;
 
 /// Keeps the choices about operands apart from those about results.
 const OPERAND_INDEX: usize = 1 << 16;
 
-impl Executor<'_, '_> {
+impl Evaluator<'_, '_> {
     pub(super) fn transcendental(
         &mut self,
         intrinsic: Intrinsic,

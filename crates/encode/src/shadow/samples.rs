@@ -3,9 +3,10 @@
 use lockstep_term::{Bv, Op, Sort, Term, Terms, Value};
 use rustc_hash::FxHashMap;
 
-use super::kind;
+use crate::world::common::kind;
 
 pub const PRINTS: usize = 2;
+
 const ROUNDS_PER_PRINT: usize = 2;
 
 #[derive(Default)]

@@ -2,23 +2,12 @@
 
 use std::cmp::Reverse;
 
-use crate::flow::state::State;
+use crate::marks::StateMark;
+use crate::state::State;
 
 const MOST_CANDIDATES: usize = 2;
 
-pub struct StateMark {
-    /// What comes next.
-    kinds: Vec<u64>,
-    state: State,
-}
-
-impl StateMark {
-    pub(super) fn new(kinds: Vec<u64>, state: &State) -> StateMark {
-        StateMark { kinds, state: State { registers: Default::default(), ..state.clone() } }
-    }
-}
-
-pub(super) struct Candidates<'e> {
+pub(crate) struct Candidates<'e> {
     marks: &'e [StateMark],
     is_claimed: Vec<bool>,
     last_claimed: usize,

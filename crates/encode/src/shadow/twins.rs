@@ -6,11 +6,13 @@ use lockstep_model::Side;
 use lockstep_term::Term;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::bytes::Byte;
 use crate::memory::aliasing::AccessRecord;
-use crate::memory::bytes::Byte;
-use crate::memory::history::{Node, NodeId, Region, Write};
+use crate::memory::history::{Node, NodeId, Write};
 use crate::memory::{Memory, Reach, Snapshot, View};
-use crate::{Run, World};
+use crate::region::Region;
+use crate::run::Run;
+use crate::world::World;
 
 /// Whether an access happens, its bytes, what it is based on, and whether it writes.
 type Place = ([Term; 5], bool);

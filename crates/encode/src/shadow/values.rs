@@ -4,22 +4,15 @@ use lockstep_term::{Term, Terms};
 use rustc_hash::FxHashMap;
 
 use super::samples::Samples;
+use crate::marks::ValueMark;
 use crate::value::Lane;
 
 const MOST_CANDIDATES: usize = 3;
+
 /// Narrower values agree on samples by chance.
 const NARROWEST_SAMPLED: u32 = 8;
 
-pub struct ValueMark {
-    pub(super) kind: u64,
-    pub(super) here: Term,
-    pub(super) epoch: u32,
-    pub(super) lanes: Vec<Lane>,
-    /// It has no undef.
-    pub(super) is_plain: bool,
-}
-
-pub(super) struct Candidates<'e, 'a> {
+pub(crate) struct Candidates<'e, 'a> {
     t: &'a Terms,
     marks: &'e [ValueMark],
     by_lanes: FxHashMap<&'e [Lane], Vec<usize>>,

@@ -3,8 +3,7 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use lockstep_encode::World;
-use lockstep_encode::shadow::Common;
+use lockstep_encode::{Common, World};
 use lockstep_term::{Args, Op, Sort, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 

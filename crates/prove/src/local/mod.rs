@@ -8,8 +8,7 @@ mod cone;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use lockstep_encode::shadow::Lemmas;
-use lockstep_encode::{Run, World};
+use lockstep_encode::{Lemmas, Run, World};
 use lockstep_term::{Op, Query, Term, Terms, Unknown};
 use rustc_hash::FxHashMap;
 

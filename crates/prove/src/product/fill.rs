@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use lockstep_encode::flow::state::State;
-use lockstep_encode::memory::bytes::Byte;
-use lockstep_encode::memory::history::{Region, Write};
+use lockstep_encode::bytes::Byte;
+use lockstep_encode::memory::history::Write;
 use lockstep_encode::refinement::{Moment, Sides};
-use lockstep_encode::{Lane, Result, Turn};
+use lockstep_encode::region::Region;
+use lockstep_encode::{Lane, Result, State, Turn};
 use lockstep_term::{Meter, Term};
 
 /// What the iteration before a phase did, which later ones are claimed to repeat further on.
@@ -22,12 +22,12 @@ pub(super) struct Fill {
 impl Fill {
     /// `first_access` is the position of that iteration's first access.
     pub fn new(turn: &Turn, start: &State, first_access: usize) -> Option<Fill> {
-        let (run, t) = (turn.run(), turn.terms());
-        let (store, from) = match &run.accesses.all[first_access..] {
+        let (all, t) = (turn.access_records(), turn.terms());
+        let (store, from) = match &all[first_access..] {
             [load, store] if !load.writes && load.region.size == store.region.size => {
                 (store, Ok(load.region))
             }
-            [store] => match run.memory.history.all_writes().last()?.1 {
+            [store] => match turn.memory().history.all_writes().last()?.1 {
                 Write::Bytes(_, bytes) => {
                     (store, Err(Byte::integer(t, bytes.first()?.bits(t), bytes[0].poison)))
                 }
@@ -35,10 +35,9 @@ impl Fill {
             },
             _ => return None,
         };
-        let accesses = first_access..run.accesses.all.len();
+        let accesses = first_access..all.len();
         // Each iteration may be in a scope of its own.
-        let has_scopes =
-            run.accesses.all[first_access..].iter().any(|it| it.scopes().next().is_some());
+        let has_scopes = all[first_access..].iter().any(|it| it.scopes().next().is_some());
         (store.writes && !has_scopes).then(|| Fill {
             start: start.clone(),
             accesses,
@@ -82,7 +81,7 @@ impl Fill {
         let t = turn.terms();
         let mut claimed = State { memory: self.start.memory.clone(), ..state.clone() };
         self.write(turn, &mut claimed, count);
-        let (view, all) = (turn.view(), &turn.run().accesses.all);
+        let (view, all) = (turn.view(), turn.access_records());
         let contents = Sides::new(view, view, meter).memory_is_refined(
             &state.memory,
             &claimed.memory,

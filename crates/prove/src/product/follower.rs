@@ -1,14 +1,14 @@
 //! The source, which follows the target as its scripts say.
 
-use lockstep_encode::memory::bytes::Byte;
+use lockstep_encode::bytes::Byte;
+use lockstep_encode::memory::View;
+use lockstep_encode::memory::history::{Forgotten, Write};
+use lockstep_encode::refinement::{Moment, Sides};
+use lockstep_encode::region::{Region, Spot};
+use lockstep_encode::{Input, Lane, LoopKey, Loops, Result, Run, State, Turn};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
-use lockstep_encode::flow::state::State;
-use lockstep_encode::memory::View;
-use lockstep_encode::memory::history::{Forgotten, Region, Spot, Write};
-use lockstep_encode::refinement::{Moment, Sides};
-use lockstep_encode::{Input, Lane, LoopKey, Loops, Result, Run, Turn};
 use lockstep_ir::{BlockId, InstructionId, Operand};
 use lockstep_model::Side;
 use lockstep_term::{Budget, Meter, Term};
@@ -144,7 +144,7 @@ impl<'p, 'a> Follower<'p, 'a> {
 
     fn iterate(&self, turn: &mut Turn, mut state: State, count: u32) -> Result<Option<State>> {
         for _ in 0..count {
-            self.last_iteration.set(turn.run().accesses.all.len());
+            self.last_iteration.set(turn.access_records().len());
             let Some(next) = turn.iterate(state)? else { return Ok(None) };
             state = next;
         }
@@ -183,7 +183,7 @@ impl<'p, 'a> Follower<'p, 'a> {
             return Ok((waiting, Term::FALSE));
         };
         let (cut, setting, head, start, state) = self.enter(turn, index, number, state)?;
-        let (events, first_access) = (turn.run().events.len(), turn.run().accesses.all.len());
+        let (events, first_access) = (turn.event_count(), turn.access_records().len());
         let entered = state.taken(t);
 
         // Iterations that the target has merged are seldom alike step by step.
@@ -195,7 +195,7 @@ impl<'p, 'a> Follower<'p, 'a> {
         let repeats = theirs.map_or(Term::FALSE, |point| point.taken);
         let (repeating, leaving) =
             back.map_or((None, None), |back| split(back, round.map(|_| repeats)));
-        let is_silent = turn.run().events.len() == events;
+        let is_silent = turn.event_count() == events;
         let mut arrival =
             self.arrival(turn, Term::FALSE, repeats, vec![Term::TRUE; phase.facts.len()]);
         if let Some(mut state) = repeating {
@@ -331,10 +331,8 @@ impl<'p, 'a> Follower<'p, 'a> {
         if round.is_none() {
             (state.events, state.event_range) = counts;
         }
-        let plain = |input: &Input| lockstep_encode::flow::turn::Seen {
-            lanes: input.lanes.clone(),
-            again: None,
-        };
+        let plain =
+            |input: &Input| lockstep_encode::Seen { lanes: input.lanes.clone(), again: None };
         let at_head = |point: &Point, inputs: &std::collections::BTreeMap<_, Input>| Point {
             values: inputs.iter().map(|(&id, input)| (id, plain(input))).collect(),
             is_arrival: false,
@@ -627,8 +625,7 @@ impl<'p, 'a> Follower<'p, 'a> {
     }
 
     fn arrival(&self, turn: &Turn, own: Term, theirs: Term, holds: Vec<Term>) -> Arrival {
-        let (t, run) = (turn.terms(), turn.run());
-        let is_real = t.not(t.or(run.cut_off, t.or_all(run.ledger.undefined.iter().copied())));
+        let (t, is_real) = (turn.terms(), turn.is_real());
         let cuts = self.outcome.borrow().cuts.len();
         Arrival { is_real, cuts, together: t.and(own, theirs), apart: t.ne(own, theirs), holds }
     }

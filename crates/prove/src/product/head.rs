@@ -5,11 +5,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use lockstep_encode::flow::state::State;
-use lockstep_encode::memory::blocks::{self, BLOCK_BITS, WILDCARD};
-use lockstep_encode::memory::history::{Forgotten, Region, Write};
-use lockstep_encode::memory::{cases, flag};
-use lockstep_encode::{Input, Lane, LoopKey, Origin, Result, Stop, Turn};
+use lockstep_encode::blocks::{self, BLOCK_BITS, WILDCARD, cases};
+use lockstep_encode::memory::flag;
+use lockstep_encode::memory::history::{Forgotten, Write};
+use lockstep_encode::region::Region;
+use lockstep_encode::{Input, Lane, LoopKey, Origin, Result, State, Stop, Turn};
 use lockstep_ir::InstructionId;
 use lockstep_model::Side;
 use lockstep_term::{Sort, Term, Terms};
@@ -91,7 +91,7 @@ impl Shapes {
     }
 
     pub(super) fn forget_all(&mut self, turn: &Turn, leader: (Side, LoopKey)) {
-        let locals = turn.run().locals().iter().map(|local| local.number).collect();
+        let locals = turn.memory().locals.iter().map(|local| local.number).collect();
         self.memory.insert(leader, Forgotten { outside: true, locals, ..Forgotten::default() });
     }
 
@@ -128,14 +128,14 @@ impl Shapes {
         inputs.iter().for_each(|(&id, input)| turn.assign(state, id, input));
         turn.release_holdings(state, usize::MAX, &forgotten);
         let memory = &mut state.memory;
-        for (at, local) in turn.run().locals().iter().enumerate().take(memory.escaped.len()) {
+        for (at, local) in turn.memory().locals.iter().enumerate().take(memory.escaped.len()) {
             if forgotten.escapes.contains(&local.number) {
                 (memory.escaped[at], memory.writable[at]) = (Term::TRUE, Term::TRUE);
             }
         }
         shape.escapes.iter().for_each(|&at| memory.escaped_parameters[at] = Term::TRUE);
         turn.forget(state, number, &forgotten)?;
-        let counts = [state.memory.alive.len(), turn.run().memory.holdings.len()];
+        let counts = [state.memory.alive.len(), turn.memory().holdings.len()];
         Ok(Head { inputs, leader, entry: entry.clone(), start: state.clone(), counts })
     }
 
@@ -151,7 +151,7 @@ impl Shapes {
         let t = turn.terms();
         turn.release_holdings(state, head.counts[1], &Forgotten::default());
         let shape = self.loops.entry((turn.side(), turn.key())).or_default();
-        let locals = &turn.run().locals()[..head.counts[0]];
+        let locals = &turn.memory().locals[..head.counts[0]];
         for (id, input) in head.inputs.iter().filter(|(id, _)| !settled.variables.contains(id)) {
             let arrivals = [&head.entry, back].map(|point| &point.values[id]);
             // The source may take any one of the values that an undef allows.
@@ -209,8 +209,7 @@ impl Shapes {
         memory.frees |= before.frees != after.frees;
         memory.calls_free |= before.freed_by != after.freed_by;
         for (_, write) in turn
-            .run()
-            .memory
+            .memory()
             .history
             .writes(before.contents, after.contents)
             .filter(|_| !settled.memory)
@@ -225,7 +224,7 @@ impl Shapes {
             }
         }
         let mut unrepresented = Vec::new();
-        for (at, local) in turn.run().locals().iter().enumerate() {
+        for (at, local) in turn.memory().locals.iter().enumerate() {
             let (was, is) = (flag(&before.alive, at), flag(&after.alive, at));
             if local.on_heap && at < locals.len() {
                 memory.frees |= was != is;
@@ -254,7 +253,7 @@ fn add_write(turn: &Turn, memory: &mut Forgotten, write: &Write) {
         }
         Write::ByCall { reach, .. } => {
             memory.outside |= reach.everywhere != Term::FALSE;
-            let locals = turn.run().locals().iter().map(|local| local.block);
+            let locals = turn.memory().locals.iter().map(|local| local.block);
             let reached = locals.filter(|&block| turn.view().reaches(reach, block) != Term::FALSE);
             reached.chain(reach.blocks.iter().copied()).collect()
         }
@@ -264,8 +263,8 @@ fn add_write(turn: &Turn, memory: &mut Forgotten, write: &Write) {
     for case in blocks.into_iter().flat_map(|block| cases(t, block)) {
         memory.outside |= blocks::is_local(t, case) != Term::TRUE;
         let locals = turn
-            .run()
-            .locals()
+            .memory()
+            .locals
             .iter()
             .filter(|local| blocks::same(t, case, local.block) != Term::FALSE);
         memory.locals.extend(locals.map(|local| local.number));

@@ -3,8 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use lockstep_encode::flow::state::State;
-use lockstep_encode::{Input, Lane, LoopKey, Loops, Result, Turn};
+use lockstep_encode::{Input, Lane, LoopKey, Loops, Result, State, Turn};
 use lockstep_ir::{InstructionId, Operand};
 use lockstep_model::Side;
 use lockstep_term::Term;
@@ -89,7 +88,7 @@ impl Loops for Leader<'_> {
             entry,
             back: None,
             first_term,
-            first_access: turn.run().accesses.all.len(),
+            first_access: turn.access_records().len(),
             inputs: head.inputs.clone(),
             outer,
             unrepresented: Term::FALSE,

@@ -8,10 +8,8 @@ mod survey;
 
 use std::collections::BTreeMap;
 
-use lockstep_encode::flow::state::State;
-use lockstep_encode::flow::turn::Seen;
 use lockstep_encode::memory::Snapshot;
-use lockstep_encode::{Result, Turn};
+use lockstep_encode::{Result, Seen, State, Turn};
 use lockstep_ir::{Cfg, Dominators, InstructionId, LoopForest};
 use lockstep_term::Term;
 

@@ -3,9 +3,8 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use lockstep_encode::flow::state::State;
-use lockstep_encode::memory::history::Region;
-use lockstep_encode::{Lane, LoopKey, Loops, Result, Turn, World};
+use lockstep_encode::region::Region;
+use lockstep_encode::{Lane, LoopKey, Loops, Result, State, Turn, World};
 use lockstep_ir::{BlockId, Function, InstructionId, SlotUse, Type};
 use lockstep_model::Side;
 use lockstep_term::Budget;

@@ -131,21 +131,19 @@ impl<'a> Profile<'a> {
                         .collect(),
                 }
             };
-        let access = |(&id, [start, end]): (
-            &InstructionId,
-            &[lockstep_encode::memory::history::Region; 2],
-        )| {
-            let instruction = function.instruction(id);
-            let writes = matches!(instruction.opcode, Opcode::Store(_));
-            let ty = if writes { &instruction.operands[0].ty } else { &instruction.ty };
-            Access {
-                id,
-                ty: ty.clone(),
-                writes,
-                stride: samples.distance(t, start.offset, end.offset),
-                place: (start.block, start.offset),
-            }
-        };
+        let access =
+            |(&id, [start, end]): (&InstructionId, &[lockstep_encode::region::Region; 2])| {
+                let instruction = function.instruction(id);
+                let writes = matches!(instruction.opcode, Opcode::Store(_));
+                let ty = if writes { &instruction.operands[0].ty } else { &instruction.ty };
+                Access {
+                    id,
+                    ty: ty.clone(),
+                    writes,
+                    stride: samples.distance(t, start.offset, end.offset),
+                    place: (start.block, start.offset),
+                }
+            };
         let mut profile = Profile {
             key: surveyed.key.clone(),
             function,

@@ -1,6 +1,6 @@
-//! Local blocks, and which of the source's correspond to which of the target's.
+//! Which of the source's local blocks correspond to which of the target's.
 
-use lockstep_model::{Caveat, Side};
+use crate::blocks::FIRST_LOCAL;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
@@ -8,41 +8,9 @@ use lockstep_ir::{
     self as ir, CastOp, Cfg, Function, Instruction, Intrinsic, LibraryFunction, Opcode, Operand,
     Slots,
 };
-use lockstep_term::{Sort, Term};
+use lockstep_model::Side;
 
-use super::blocks::{FIRST_LOCAL, aligned_down};
-use crate::choice::Site;
-use crate::executor::Executor;
-use crate::settings::{Program, Result};
-use crate::value::{BASED_ON_BITS, Lane, Origin};
-
-pub struct Local {
-    pub block: Term,
-    /// The value of `block`.
-    pub number: u64,
-    pub site: Site,
-    /// See [`crate::flow::state::State::epoch`].
-    pub epoch: u32,
-    /// The position of the `byval` parameter that it is the copy for.
-    pub parameter: Option<u32>,
-    pub exists: Term,
-    pub address: Term,
-    pub size: Term,
-    pub align: u64,
-    pub on_heap: bool,
-    /// Its address flows nowhere but into accesses and comparisons.
-    pub is_contained: bool,
-    /// Its address may be compared, or turned into a number.
-    pub is_inspected: bool,
-    /// It is on the stack, and its lifetime is marked.
-    pub has_markers: bool,
-    /// The allocator that made it, if that is known.
-    pub family: Option<&'static str>,
-    /// Each start of its life: when that happens, and which locals are alive then.
-    pub births: Vec<(Term, Vec<Term>)>,
-    /// If the source chooses the address: that variable, and an address that is sure to be free.
-    pub choice: Option<(Term, Term)>,
-}
+use crate::settings::Program;
 
 /// What makes a local: an instruction or a `byval` parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,17 +21,21 @@ pub enum Maker {
 
 /// How a local's address is used, as far as the text shows.
 #[derive(Clone, Copy, Default)]
-struct Usage {
+pub(crate) struct Usage {
     /// The first instruction that passes it to a call, and the first that lets it out in any other way.
     passed: Option<usize>,
-    leaked: Option<usize>,
-    compared: bool,
-    has_lifetime: bool,
-    has_markers: bool,
+    pub leaked: Option<usize>,
+    pub compared: bool,
+    pub has_lifetime: bool,
+    pub has_markers: bool,
 }
 
 impl Usage {
-    fn escapes(self) -> bool {
+    pub fn of(module: &ir::Module, function: &Function, maker: Maker) -> Usage {
+        usage(module, function, &users(function), maker)
+    }
+
+    pub fn escapes(self) -> bool {
         self.passed.or(self.leaked).is_some()
     }
 }
@@ -115,6 +87,38 @@ impl LocalSlots {
                 .map(|((maker, usage), slot)| ((Side::Target, maker), (slot, usage))),
         );
         LocalSlots { slots, numbers: RefCell::default() }
+    }
+
+    pub(crate) fn of(&self, side: Side, maker: Maker) -> Option<(usize, Usage)> {
+        self.slots.get(&(side, maker)).copied()
+    }
+
+    /// The first block number of the slot that this side has not used. A local of an inlined callee has no slot of its
+    /// own, and if callees see it, it takes the place of one that only the other side has.
+    pub(crate) fn next_block(
+        &self,
+        side: Side,
+        slot: Option<usize>,
+        usage: Usage,
+        is_free: impl Fn(u64) -> bool,
+    ) -> Option<u64> {
+        let mut numbers = self.numbers.borrow_mut();
+
+        let is_vacant =
+            |slot: &usize| numbers.get(&(Some(*slot), 0)).is_none_or(|&number| is_free(number));
+        let slot =
+            slot.or_else(|| self.unpaired(side).filter(|_| usage.passed.is_some()).find(is_vacant));
+        for copy in 0.. {
+            let fresh = FIRST_LOCAL + numbers.len() as u64;
+            if fresh >= FIRST_LOCAL + 4096 {
+                break;
+            }
+            let number = *numbers.entry((slot, copy)).or_insert(fresh);
+            if is_free(number) {
+                return Some(number);
+            }
+        }
+        None
     }
 
     /// The slots that callees see and that `side` has no maker for, in the order in which they escape.
@@ -238,114 +242,4 @@ fn usage(
         next += 1;
     }
     usage
-}
-
-impl Executor<'_, '_> {
-    /// Makes a local block, and gives a pointer to its start.
-    pub fn allocate(
-        &mut self,
-        maker: Maker,
-        size: Term,
-        align: u64,
-        on_heap: bool,
-        succeeds: Term,
-    ) -> Result<Lane> {
-        let (t, world) = (self.t, self.world);
-        let (slot, usage) = match world.slots.slots.get(&(self.side, maker)) {
-            Some(&(slot, usage)) if self.frame.is_outermost() => (Some(slot), usage),
-            _ => {
-                (None, usage(self.module, self.frame.function, &users(self.frame.function), maker))
-            }
-        };
-        let number = self.next_block(slot, usage)?;
-        let block = world.blocks.number(number);
-        let partner = (self.other.into_iter().flat_map(|other| other.locals()))
-            .find(|local| local.block == block && local.align >= align);
-        if partner.is_some_and(|it| it.epoch > self.state.epoch())
-            && (usage.escapes() || usage.compared)
-        {
-            return Err(self.unsupported(
-                "an allocation that the target makes in or after a loop, and the source before it",
-            ));
-        }
-        let fresh = || t.var("address", Sort::BitVec(world.blocks.pointer_bits));
-        let free =
-            partner.map_or_else(|| aligned_down(t, fresh(), align), |partner| partner.address);
-        // A callee may act on an address that it is given, so the two sides must give it the same one.
-        let is_given = partner.is_some() && (usage.escapes() || world.settings.shadows);
-        let choice = (self.side == Side::Source && !is_given).then(|| (fresh(), free));
-        let address = choice.map_or(free, |(variable, _)| aligned_down(t, variable, align));
-        if usage.escapes() {
-            self.note(Caveat::LocalPairing, Term::TRUE);
-        }
-        let position = self.run.memory.locals.len();
-        self.run.memory.locals.push(Local {
-            block,
-            site: self.site,
-            epoch: self.state.epoch(),
-            parameter: if let Maker::Parameter(position) = maker { Some(position) } else { None },
-            exists: t.and(self.here(), succeeds),
-            address,
-            size,
-            align,
-            on_heap,
-            is_contained: !usage.escapes(),
-            number,
-            is_inspected: usage.compared || usage.leaked.is_some(),
-            has_markers: usage.has_markers && !on_heap,
-            family: None,
-            births: Vec::new(),
-            choice,
-        });
-        let memory = &mut self.state.memory;
-        memory.alive.resize(position, Term::FALSE);
-        memory.alive.push(if usage.has_lifetime { Term::FALSE } else { succeeds });
-        memory.escaped.resize(position + 1, Term::FALSE);
-        memory.writable.resize(position + 1, Term::FALSE);
-        if !usage.has_lifetime {
-            self.note_birth(position);
-        }
-        Ok(Lane::pointer(
-            address,
-            Term::FALSE,
-            Origin { block, offset: world.blocks.offset(0), based_on: t.zero(BASED_ON_BITS) },
-        ))
-    }
-
-    pub(super) fn note_birth(&mut self, position: usize) {
-        let birth = (self.here(), self.state.memory.alive.clone());
-        self.run.memory.locals[position].births.push(birth);
-    }
-
-    /// The first block number of the slot that this side has not used. A local of an inlined callee has no slot of its
-    /// own, and if callees see it, it takes the place of one that only the other side has.
-    fn next_block(&self, slot: Option<usize>, usage: Usage) -> Result<u64> {
-        let slots = &self.world.slots;
-        let mut numbers = slots.numbers.borrow_mut();
-        let is_free = |number| self.run.memory.locals.iter().all(|local| local.number != number);
-        let is_vacant =
-            |slot: &usize| numbers.get(&(Some(*slot), 0)).is_none_or(|&number| is_free(number));
-        let slot = slot.or_else(|| {
-            slots.unpaired(self.side).filter(|_| usage.passed.is_some()).find(is_vacant)
-        });
-        for copy in 0.. {
-            let fresh = FIRST_LOCAL + numbers.len() as u64;
-            if fresh >= FIRST_LOCAL + 4096 {
-                break;
-            }
-            let number = *numbers.entry((slot, copy)).or_insert(fresh);
-            if is_free(number) {
-                return Ok(number);
-            }
-        }
-        Err(self.too_large("the number of allocations"))
-    }
-
-    /// The maker that the current instruction is.
-    pub fn maker(&self) -> Maker {
-        match self.site {
-            Site::Instruction { id, .. } => Maker::Instruction(id),
-            Site::Entry => unreachable!("only instructions allocate through their site"),
-        }
-    }
 }

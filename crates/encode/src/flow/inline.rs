@@ -1,16 +1,19 @@
 //! Running a callee that the module defines.
 
+use super::turn::LoopKey;
+use crate::ledger::tag;
 use lockstep_ir::{FunctionId, Intrinsic};
 use lockstep_model::{Amount, Caveat, Claim, Enforcement, Promise, Side};
 use lockstep_term::Term;
 
-use super::CallSite;
-use super::promises::claims_with;
+use super::Executor;
+use crate::blocks;
+use crate::call::CallSite;
 use crate::choice::Site;
-use crate::executor::{Executor, Frame};
-use crate::flow::plan::Plan;
-use crate::memory::blocks;
-use crate::settings::{Callees, Program, Result};
+use crate::claims::claims_with;
+use crate::cursor::Frame;
+use crate::plan::Plan;
+use crate::settings::{Program, Result};
 use crate::value::Value;
 
 const MAX_INLINING_DEPTH: usize = 8;
@@ -28,11 +31,6 @@ struct Activity {
 }
 
 impl Executor<'_, '_> {
-    pub(super) fn may_inline(&self, name: &str) -> bool {
-        self.world.settings.callees != Callees::Unknown
-            && !self.world.settings.opaque.contains(name)
-    }
-
     pub(super) fn can_inline(&self, id: FunctionId, site: &CallSite) -> bool {
         let callee = self.module.function(id);
         let is_recursion = std::ptr::eq(callee, self.frame.function);
@@ -70,22 +68,23 @@ impl Executor<'_, '_> {
         let calls = [&self.frame.calls[..], &[call]].concat();
         if id == self.world.program(self.side).id {
             if self.loops.recursion_bound().is_some_and(|bound| calls.len() > bound as usize) {
-                self.run.cut_off = self.t.or(self.run.cut_off, self.here());
+                self.cut_off = self.t.or(self.cut_off, self.here());
                 return Ok(self.join_returns(Vec::new(), ty));
             } else if calls.len() > MAX_INLINING_DEPTH {
                 return Err(self.too_large("the depth of recursion"));
             }
         }
-        let plan = Plan::new(Program { module: self.module, id }, self.side, self.loops, &calls)?;
-        let first_local = self.run.memory.locals.len();
+        let plan = Plan::new(Program { module: self.module, id }, self.side, &|first| {
+            self.loops.head(&LoopKey { calls: calls.clone(), first })
+        })?;
+        let first_local = self.memory().locals.len();
         let frame = Frame {
             first_local,
             ..Frame::new(self.module, id, plan, site.arguments.clone(), calls)
         };
-        let choices = |this: &Self| (this.run.choices.at_sites.len(), this.run.choices.use_count());
+        let choices = |this: &Self| (this.choices.at_sites.len(), this.choices.use_count());
         let (before, entered) = (choices(self), self.here());
-        let marks =
-            [self.run.accesses.all.len(), self.run.events.len(), self.run.functional_calls.len()];
+        let marks = [self.accesses().all.len(), self.events().len(), self.functional_calls().len()];
         // The callee's alias scopes are new at each call.
         let scopes = frame.function.instructions.iter().flat_map(|it| &it.metadata.alias_scopes);
         scopes
@@ -106,7 +105,9 @@ impl Executor<'_, '_> {
         if choices(self) != before || !result.undefs.is_empty() {
             self.note(Caveat::ChoiceInCallee, Term::TRUE);
         }
-        self.undefined_if(self.t.bool(site.attributes.function.noreturn));
+        if site.attributes.function.noreturn {
+            self.undefined_if(Term::TRUE);
+        }
         // These risks are run from the start of the call, whether or not it returns.
         let after = std::mem::replace(&mut self.state.reached, entered);
         let running = std::mem::replace(&mut self.state.running, Term::TRUE);
@@ -122,12 +123,11 @@ impl Executor<'_, '_> {
         let is_own = |block| {
             view.per_block(block, |at, _| t.bool(at >= self.frame.first_local), |_| Term::FALSE)
         };
-        let outer = self.run.accesses.all[accesses..]
+        let outer = self.accesses().all[accesses..]
             .iter()
             .map(|it| (it, t.and(it.taken, t.not(is_own(it.region.block)))));
         let outer: Vec<_> = outer.collect();
-        let calls =
-            self.run.events[events..].iter().chain(&self.run.functional_calls[functional..]);
+        let calls = self.events()[events..].iter().chain(&self.functional_calls()[functional..]);
         let id =
             self.module.find_function(&function.name).expect("a frame's function is in its module");
         let allocates =
@@ -238,7 +238,7 @@ impl Executor<'_, '_> {
                 (NoRecurse | WillReturn, _) => t.or(calls, t.bool(loops)),
                 (Tail, _) => t.or(
                     uses_stack,
-                    t.and(calls, t.bool(self.run.memory.locals.iter().any(|it| !it.on_heap))),
+                    t.and(calls, t.bool(self.memory().locals.iter().any(|it| !it.on_heap))),
                 ),
                 (Captures, _) => t.bool(leaks),
                 (Returned, _) => t.bool(site.arguments[slot - 2].lanes != result.lanes),
@@ -250,7 +250,7 @@ impl Executor<'_, '_> {
             if is_at_risk != Term::FALSE {
                 self.note_about(Caveat::AttributeInPart, claim.promise, is_at_risk);
                 self.note(Caveat::CalleesAgree, t.bool(!callee.linkage.is_local()));
-                self.may_break(claim, &[&[self.tag(slot)], &subject[..]].concat(), is_at_risk);
+                self.may_break(claim, &[&[tag(t, slot)], &subject[..]].concat(), is_at_risk);
             }
         }
     }

@@ -4,13 +4,13 @@ use lockstep_ir::{Instruction, StringFunction};
 use lockstep_model::Caveat;
 use lockstep_term::Term;
 
-use super::blocks::{self, overlap};
+use super::Accessor;
 use super::bulk::MAX_SCAN_BYTES;
-use super::bytes::Byte;
-use super::greatest_case;
-use super::history::{Region, Write};
+use crate::blocks::{self, greatest_case, overlap};
+use crate::bytes::Byte;
 use crate::choice::Position;
-use crate::executor::Executor;
+use crate::memory::history::Write;
+use crate::region::Region;
 use crate::settings::Result;
 use crate::value::{Lane, Value};
 
@@ -38,7 +38,7 @@ struct Scan {
     start: Lane,
 }
 
-impl<'a> Executor<'_, 'a> {
+impl<'a> Accessor<'_, 'a> {
     /// `None` if it may read too many bytes.
     pub fn string_function(
         &mut self,
@@ -135,7 +135,7 @@ impl<'a> Executor<'_, 'a> {
             let place = self.view().resolve(&self.state.memory, destination);
             self.keep_promises(place, true, Term::TRUE);
             self.forbid_by_call_attributes(instruction, 0, true, Term::TRUE);
-            self.risk(self.remark(Caveat::UnknownString), &[destination.bits], Term::TRUE);
+            self.risk(Caveat::UnknownString, &[destination.bits], Term::TRUE);
             return Ok(Some(destination));
         };
         let size = if function == Strncpy { limit } else { t.add(length, blocks.offset(1)) };
@@ -205,7 +205,7 @@ impl<'a> Executor<'_, 'a> {
                 self.undefined_if(t.and(goes_on, byte.poison));
                 self.expose_bytes(std::slice::from_ref(&byte), goes_on);
                 self.risk(
-                    self.remark(Caveat::UninitialisedString),
+                    Caveat::UninitialisedString,
                     &[],
                     t.and(goes_on, t.or(byte.uninitialised, t.bool(!byte.undefs.is_empty()))),
                 );

@@ -5,7 +5,6 @@ use lockstep_ir::{
 };
 use lockstep_model::Side;
 
-use super::turn::{LoopKey, Loops};
 use crate::settings::{Program, Result, Stop};
 
 /// A *register* is a value that depends on the path taken: a phi, a slot, or a value that a cycle defines again and
@@ -20,20 +19,15 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// `calls` lead to this activation of the function.
-    pub fn new(
-        program: Program,
-        side: Side,
-        loops: &dyn Loops,
-        calls: &[InstructionId],
-    ) -> Result<Plan> {
+    /// `cut` gives the head of the loop that starts at a block.
+    pub fn new(program: Program, side: Side, cut: &dyn Fn(BlockId) -> BlockId) -> Result<Plan> {
         let function = program.function();
         let cfg = Cfg::new(function);
-        let cut = |first| loops.head(&LoopKey { calls: calls.to_vec(), first });
+
         let too_deep =
             || Stop::TooLarge { side, line: function.line, what: "the nesting of loops".into() };
         let mut plan = Plan {
-            parts: cfg.parts(&cut).ok_or_else(too_deep)?,
+            parts: cfg.parts(cut).ok_or_else(too_deep)?,
             slots: Slots::new(function, &program.module.data_layout, &cfg),
             is_register: vec![false; function.instructions.len()],
             live: vec![Vec::new(); function.blocks.len()],

@@ -1,12 +1,14 @@
 //! What the two sides have in common while the source is in the target's shadow.
 
 use std::cell::{OnceCell, RefCell};
+use std::hash::BuildHasher;
 
 use lockstep_model::Side;
 use lockstep_term::{Op, Sort, Term, Terms};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 const AGREED: u8 = 1;
+
 const CONTROL: u8 = 2;
 
 /// What a choice is for. The nth choices of the two sides with one purpose have one variable.
@@ -91,4 +93,9 @@ impl Common {
             }
         }
     }
+}
+
+/// A number by which like places on the two sides are known.
+pub(crate) fn kind(description: impl std::hash::Hash) -> u64 {
+    FxBuildHasher.hash_one(description)
 }

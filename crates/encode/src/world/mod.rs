@@ -1,19 +1,73 @@
 //! The inputs that both sides share.
 
+pub mod common;
+pub mod effects;
+pub mod globals;
+pub mod slots;
+pub mod tags;
+
+use common::Common;
+use effects::Effects;
+use globals::Globals;
 use lockstep_ir::{
     Exposure, Function, Instruction, Intrinsic, ModRef, Opcode, Type, same_function,
 };
 use lockstep_model::{Claim, Enforcement, Side};
 use lockstep_term::{Sort, Term, Terms};
+use slots::LocalSlots;
+use tags::Tags;
 
-use crate::call::effects::Effects;
-use crate::memory::blocks::Blocks;
-use crate::memory::globals::Globals;
-use crate::memory::locals::LocalSlots;
+use crate::blocks::{self, BlockClass, Blocks, WILDCARD};
+use crate::claims::{claims_with, must_be_defined};
 use crate::settings::{Callees, Program, Result, Settings, Stop};
 use crate::value::{BASED_ON_BITS, Lane, Origin};
 
+impl World<'_> {
+    pub fn parameter_blocks(
+        &self,
+        wanted: impl Fn(&lockstep_ir::ValueAttributes) -> bool,
+    ) -> impl Iterator<Item = (usize, Term)> {
+        let attributes = &self.source.function().attributes.parameters;
+        let chosen = self
+            .arguments
+            .iter()
+            .enumerate()
+            .filter(move |&(position, _)| wanted(&attributes[position]));
+        chosen.filter_map(|(position, input)| Some((position, input.lanes.first()?.origin?.block)))
+    }
+
+    /// Whether it can matter to a read which parameter its pointer is based on.
+    pub fn tells_routes_apart(&self) -> bool {
+        let attributes = |side| &self.program(side).function().attributes.parameters;
+        (Side::BOTH.into_iter().flat_map(attributes))
+            .any(|it| it.noalias || !it.initializes.is_empty())
+    }
+
+    /// The source's `noalias` parameters, each with its block.
+    pub fn noalias_parameters(&self) -> impl Iterator<Item = (usize, Term)> {
+        self.parameter_blocks(|attributes| attributes.noalias && attributes.byval.is_none())
+    }
+
+    pub(crate) fn is_dereferenceable_parameter(&self, block: Term) -> Term {
+        let promised = self.parameter_blocks(|attributes| {
+            attributes.dereferenceable > 0 || attributes.dereferenceable_or_null > 0
+        });
+        self.terms.or_all(promised.map(|(_, parameter)| blocks::same(self.terms, block, parameter)))
+    }
+
+    /// What kind of block has this number.
+    pub fn classify(&self, number: u64) -> BlockClass<'_> {
+        match number {
+            blocks::NULL => BlockClass::Null,
+            WILDCARD => BlockClass::Wildcard,
+            blocks::FIRST_LOCAL.. => BlockClass::Local,
+            _ => self.globals.name_of(number).map_or(BlockClass::Outside, BlockClass::Global),
+        }
+    }
+}
+
 const MAX_INTEGER_BITS: u32 = 4096;
+
 const MAX_LANES: u64 = 1024;
 
 pub struct World<'a> {
@@ -26,8 +80,8 @@ pub struct World<'a> {
     pub target: Program<'a>,
     pub globals: Globals<'a>,
     pub slots: LocalSlots,
-    pub tags: crate::memory::tags::Tags,
-    pub common: crate::shadow::Common,
+    pub tags: Tags,
+    pub common: Common,
     /// Whether input bytes have a provenance. Without pointers in memory, nothing could tell.
     pub pointers_in_memory: bool,
     /// Whether some access is of a type that does not fill its last byte.
@@ -96,7 +150,7 @@ impl<'a> World<'a> {
             effects: Effects::new(terms, blocks.pointer_bits),
             slots: LocalSlots::new(source, target),
             tags: Default::default(),
-            common: crate::shadow::Common::new(settings.shadows),
+            common: Common::new(settings.shadows),
             arguments: Vec::new(),
             settings,
             blocks,
@@ -140,8 +194,7 @@ impl<'a> World<'a> {
         let function = self.source.function();
         let parameter = &function.parameters[position];
         self.require_type(&parameter.ty, Side::Source, function.line)?;
-        let defined =
-            crate::call::attributes::must_be_defined(&function.attributes.parameters[position]);
+        let defined = must_be_defined(&function.attributes.parameters[position]);
         let may_be_undef = !defined && self.settings.undef_arguments.contains(&(position as u32));
         Ok(self.input(
             &parameter.name,
@@ -238,9 +291,8 @@ fn is_watched(program: Program, position: usize) -> bool {
 /// Stops at a change in how the function is called.
 fn require_same_interface(source: Program, target: Program) -> Result<()> {
     let [old, new] = [source, target].map(Program::function);
-    let [before, after] = [old, new].map(|function| {
-        crate::call::promises::claims_with(&function.attributes, &[Enforcement::Identical])
-    });
+    let [before, after] =
+        [old, new].map(|function| claims_with(&function.attributes, &[Enforcement::Identical]));
     let only_in = |these: &[(usize, Claim)], others: &[(usize, Claim)]| {
         these
             .iter()

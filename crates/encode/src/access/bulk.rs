@@ -1,22 +1,31 @@
 //! Operations on runs of bytes: `memcpy`, `memmove`, `memset` and `memcmp`.
 
-use lockstep_ir::{Instruction, TailKind, Type};
+use lockstep_ir::{Instruction, TailKind};
 use lockstep_model::{Caveat, Claim, Promise};
 use lockstep_term::Term;
 
-use super::blocks::{self, overlap};
-use super::bytes::Byte;
-use super::history::{Region, Write};
-use super::{Touch, TouchKind};
+use super::Accessor;
+use super::checks::{Touch, TouchKind};
+use crate::blocks::{self, overlap};
+use crate::bytes::Byte;
 use crate::choice::{ChoiceKind, Position};
-use crate::executor::Executor;
+use crate::memory::Local;
+use crate::memory::history::Write;
+use crate::region::Region;
 use crate::settings::Result;
 use crate::value::{Lane, Value};
 
 /// The most bytes that `memcmp` and the string functions are followed over.
 pub(super) const MAX_SCAN_BYTES: u64 = 512;
 
-impl<'a> Executor<'_, 'a> {
+/// What a copy or a fill shows of itself if it is volatile.
+pub struct Moved {
+    pub pointers: Vec<Lane>,
+    pub values: Vec<Lane>,
+    pub data: Vec<Byte>,
+}
+
+impl<'a> Accessor<'_, 'a> {
     /// A size operand at the width of a pointer. One that does not fit becomes the greatest, which no block has.
     pub fn size_argument(&mut self, arguments: &[Value], position: usize) -> Result<Term> {
         let (t, width) = (self.t, self.world.blocks.pointer_bits);
@@ -92,7 +101,7 @@ impl<'a> Executor<'_, 'a> {
             return;
         }
         let (t, view, block) = (self.t, self.view(), pointer.place().block);
-        let is_own_alloca = |_, local: &super::Local| {
+        let is_own_alloca = |_, local: &Local| {
             t.bool(self.frame.is_outermost() && !local.on_heap && local.parameter.is_none())
         };
         let (is_sure, is_on_stack) =
@@ -103,13 +112,13 @@ impl<'a> Executor<'_, 'a> {
         self.may_break(Claim::whole(Promise::Tail), &[pointer.bits], is_unsure);
     }
 
-    pub fn copy(
+    pub fn copy_bytes(
         &mut self,
         instruction: &'a Instruction,
         arguments: &[Value],
         may_overlap: bool,
         volatile: bool,
-    ) -> Result<()> {
+    ) -> Result<Moved> {
         const MOST_VOLATILE_BYTES: u64 = 256;
         let (t, size) = (self.t, self.size_argument(arguments, 2)?);
         let (source, from) = self.touch_run(instruction, arguments, 1, size, false)?;
@@ -147,26 +156,14 @@ impl<'a> Executor<'_, 'a> {
             }
             _ => self.write(Write::Copy { to, from }, Term::TRUE),
         }
-        if volatile {
-            self.volatile_event(
-                "copy",
-                &Type::Void,
-                &[destination, source],
-                &[Lane::defined(size)],
-                &Type::Void,
-            )?;
-            self.note_about(Caveat::AttributeInPart, "what a volatile copy moves", Term::TRUE);
-            self.run.events.last_mut().expect("an event has just been recorded").copied = data;
-        }
-        Ok(())
+        Ok(Moved { pointers: vec![destination, source], values: vec![Lane::defined(size)], data })
     }
 
-    pub fn fill(
+    pub fn fill_bytes(
         &mut self,
         instruction: &'a Instruction,
         arguments: &[Value],
-        volatile: bool,
-    ) -> Result<()> {
+    ) -> Result<Moved> {
         let (t, size) = (self.t, self.size_argument(arguments, 2)?);
         let value = self.look(&arguments[1], Position::Operand(1), false)?;
         let (destination, region) = self.touch_run(instruction, arguments, 0, size, true)?;
@@ -178,16 +175,11 @@ impl<'a> Executor<'_, 'a> {
             Byte { undefs: value.undefs.into(), ..Byte::integer(t, lane.bits, lane.poison) }
         };
         self.write(Write::Fill(region, byte), Term::TRUE);
-        if volatile {
-            self.volatile_event(
-                "fill",
-                &Type::Void,
-                &[destination],
-                &[lane, Lane::defined(size)],
-                &Type::Void,
-            )?;
-        }
-        Ok(())
+        Ok(Moved {
+            pointers: vec![destination],
+            values: vec![lane, Lane::defined(size)],
+            data: Vec::new(),
+        })
     }
 
     /// `memcmp`, or `bcmp` if not `ordered`. `None` if the length has no small bound.
@@ -223,7 +215,7 @@ impl<'a> Executor<'_, 'a> {
             less = t.or(less, t.and(counts, t.ult(a.bits(t), b.bits(t))));
             differ = t.or(differ, t.and(counts, t.ne(a.bits(t), b.bits(t))));
         }
-        self.risk(self.remark(Caveat::UninitialisedString), &[], unsettled);
+        self.risk(Caveat::UninitialisedString, &[], unsettled);
         let bits = self.comparison_result(width, differ, less, ordered);
         Ok(Some(Lane::new(bits, poison)))
     }

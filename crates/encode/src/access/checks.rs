@@ -1,13 +1,17 @@
 //! When an access is allowed.
 
-use lockstep_ir::{Instruction, InstructionMetadata, MemoryEffects, ModRef, ValueAttributes};
-use lockstep_model::Caveat;
-use lockstep_model::{Amount, Claim, Promise};
-use lockstep_term::Term;
+use crate::ledger::tag;
+use lockstep_ir::{
+    Instruction, InstructionMetadata, MemoryEffects, MetadataId, ModRef, ValueAttributes,
+};
+use lockstep_model::{Amount, Caveat, Claim, Promise, Side};
+use lockstep_term::{Sort, Term};
 
-use super::blocks::{self, BASED_ON_UNKNOWN, is_aligned};
-use super::history::Region;
-use crate::executor::Executor;
+use super::Accessor;
+use crate::blocks::{self, BASED_ON_UNKNOWN, based_on, is_aligned};
+use crate::memory::Local;
+use crate::memory::aliasing::{AccessRecord, ScopeDeclaration};
+use crate::region::Region;
 use crate::settings::Result;
 use crate::value::{BASED_ON_BITS, Lane, Origin};
 
@@ -33,7 +37,7 @@ pub enum TouchKind {
     Volatile,
 }
 
-impl<'a> Executor<'_, 'a> {
+impl<'a> Accessor<'_, 'a> {
     /// Makes a bad access undefined, and gives the bytes that a good one touches.
     pub fn touch(&mut self, touch: Touch<'a>) -> Result<Region> {
         let (t, view) = (self.t, self.view());
@@ -55,7 +59,7 @@ impl<'a> Executor<'_, 'a> {
             |_| is_aligned(t, touch.pointer.bits, touch.align),
         );
         let is_over_aligned =
-            |_, local: &super::Local| t.bool(!local.on_heap && touch.align > local.align);
+            |_, local: &Local| t.bool(!local.on_heap && touch.align > local.align);
         let is_over_aligned = view.per_block(place.block, is_over_aligned, |_| Term::FALSE);
         let may_be_read_only = !self.world.settings.plain_world
             || self.side == lockstep_model::Side::Source
@@ -123,7 +127,7 @@ impl<'a> Executor<'_, 'a> {
 
     /// Whether the block is on the stack, and only lifetime markers decide whether it is alive.
     pub fn has_markers(&self, block: Term) -> Term {
-        let has_markers = |_, local: &super::Local| self.t.bool(local.has_markers);
+        let has_markers = |_, local: &Local| self.t.bool(local.has_markers);
         self.view().per_block(block, has_markers, |_| Term::FALSE)
     }
 
@@ -188,7 +192,7 @@ impl<'a> Executor<'_, 'a> {
 
     /// A write that the parameter's `dead_on_return` or `dead_on_unwind` may turn into poison.
     pub fn may_write_dead_memory(&mut self, position: usize, subject: &[Term], condition: Term) {
-        let subject = [subject, &[self.tag(position)]].concat();
+        let subject = [subject, &[tag(self.t, position)]].concat();
         // The source gives up all of the object.
         let original = &self.world.source.function().attributes.parameters[position];
         let given_up = original.claims().unwrap_or_default();
@@ -237,9 +241,63 @@ impl<'a> Executor<'_, 'a> {
     pub fn parameter_attributes(&self, position: usize) -> &'a ValueAttributes {
         &self.world.program(self.side).function().attributes.parameters[position]
     }
-}
 
-/// The tag of the pointers that are based on a parameter, unless there are too many parameters to tell apart.
-pub fn based_on(position: usize) -> Option<u128> {
-    Some(position as u128 + 1).filter(|&tag| tag < BASED_ON_UNKNOWN)
+    /// Records an access, and what comes of its clashes with earlier ones.
+    pub fn record_access(
+        &mut self,
+        region: Region,
+        based_on: Term,
+        touch: Touch<'a>,
+    ) -> Result<()> {
+        let t = self.t;
+
+        let mut later = AccessRecord {
+            taken: t.and(self.here(), touch.condition),
+            region,
+            based_on,
+            escaped_parameters: self.state.memory.escaped_parameters.clone(),
+            writes: touch.writes,
+            epoch: self.state.epoch(),
+            line: self.line,
+            is_forgivable: self.side == Side::Target
+                && !touch.writes
+                && touch.kind == TouchKind::Typed,
+            spoiled: None,
+            metadata: touch.metadata,
+            twin: None,
+        };
+        let count = self.accesses.all.len();
+        let may_clash = later.may_clash(self.world, self.side);
+        if may_clash
+            && later.is_forgivable
+            && self.world.settings.relaxed.contains(&Caveat::AddedLoad)
+        {
+            later.spoiled = Some(t.var("load_is_spoiled", Sort::Bool));
+        }
+        later.twin = self.twins.as_mut().and_then(|twins| twins.of_access(&later));
+        self.accesses.all.push(later);
+        // The target's clashes wait until it is known which of them the source has too.
+        if self.world.settings.shadows && self.twins.is_none() {
+            return Ok(());
+        }
+        let cursor = &mut self.cursor;
+        self.accesses.record_clashes(
+            cursor.world,
+            cursor.side,
+            count,
+            &mut cursor.ledger,
+            &cursor.meter,
+        )
+    }
+
+    pub fn declare_scope(&mut self, scope: MetadataId) {
+        let (taken, position) = (self.here(), self.accesses.all.len());
+        self.accesses.declarations.push(ScopeDeclaration {
+            taken,
+            scope,
+            position,
+            epoch: self.state.epoch(),
+            depth: self.loop_depth,
+        });
+    }
 }

@@ -1,14 +1,13 @@
 //! What attributes and metadata say about a value.
 
-use lockstep_ir::{
-    CallAttributes, DataLayout, InstructionMetadata, IntRange, Type, ValueAttributes,
-};
+use lockstep_ir::{DataLayout, InstructionMetadata, IntRange, Type, ValueAttributes};
 use lockstep_term::{Bv, Term, Terms};
 
+use super::Evaluator;
+use super::float::{format_of, is_in_classes};
+use crate::blocks::is_aligned;
 use crate::choice::Position;
-use crate::executor::Executor;
-use crate::memory::blocks::is_aligned;
-use crate::ops::float::{format_of, is_in_classes};
+use crate::claims::must_be_defined;
 use crate::settings::Result;
 use crate::value::{Lane, Value};
 
@@ -22,15 +21,6 @@ pub struct Constraints<'c> {
     /// The value lies in some range of each list.
     pub ranges: Vec<&'c [IntRange]>,
     pub nofpclass: u16,
-}
-
-/// Whether undef or poison in this place is undefined behaviour.
-pub fn must_be_defined(attributes: &ValueAttributes) -> bool {
-    attributes.noundef
-        || attributes.dereferenceable > 0
-        || attributes.dereferenceable_or_null > 0
-        || attributes.byval.is_some()
-        || attributes.sret.is_some()
 }
 
 impl<'c> Constraints<'c> {
@@ -85,7 +75,7 @@ impl<'c> Constraints<'c> {
     }
 }
 
-impl Executor<'_, '_> {
+impl Evaluator<'_, '_> {
     /// Gives a value its attributes. If it must be defined, it is looked at from `position`.
     pub fn constrain(
         &mut self,
@@ -119,22 +109,11 @@ impl Executor<'_, '_> {
     }
 
     fn require_dereferenceable(&mut self, pointer: Lane, bytes: u64, condition: Term) {
-        let blocks = &self.world.blocks;
+        let (t, blocks) = (self.t, &self.world.blocks);
         if bytes > 0 {
             let holds =
                 self.is_dereferenceable(pointer, blocks.offset(bytes.min(blocks.size_limit())));
-            self.undefined_if(self.t.and(condition, self.t.not(holds)));
-        }
-    }
-
-    /// Stops at any attribute that has a meaning which is not modelled.
-    pub fn require_known_attributes(&self, attributes: &CallAttributes) -> Result<()> {
-        // A caller that is `strictfp` may use it on intrinsics only; `run_body` sees to that.
-        let is_strict =
-            attributes.function.strictfp && !self.frame.function.attributes.function.strictfp;
-        match attributes.unsupported().or(is_strict.then(|| "strictfp".to_owned())) {
-            Some(name) => Err(self.unsupported(format!("the attribute `{name}`"))),
-            None => Ok(()),
+            self.undefined_if(t.and(condition, t.not(holds)));
         }
     }
 }

@@ -3,8 +3,8 @@
 use lockstep_ir::{Flags, Operand, Type};
 use lockstep_term::Term;
 
-use super::blocks::{self, WILDCARD};
-use crate::executor::Executor;
+use super::Accessor;
+use crate::blocks::{self, WILDCARD};
 use crate::settings::Result;
 use crate::value::{Lane, Origin, any_poison};
 
@@ -22,7 +22,7 @@ impl Stride {
     }
 }
 
-impl Executor<'_, '_> {
+impl Accessor<'_, '_> {
     pub fn strides(&self, source: &Type, indices: &[Operand]) -> Result<Vec<Stride>> {
         let mut outer: Option<&Type> = None;
         let stride = |index: &Operand| {

@@ -1,18 +1,12 @@
 //! Bytes, and values as bytes.
 
-use lockstep_model::Caveat;
 use std::rc::Rc;
 
 use lockstep_ir::{DataLayout, Type};
 use lockstep_term::{Term, Terms};
 
-use super::View;
-use super::blocks::{BASED_ON_UNKNOWN, BLOCK_BITS, STORED_WILDCARD, WILDCARD};
-use crate::choice::UseId;
-use crate::executor::Executor;
-use crate::ops::regroup;
-use crate::settings::Result;
-use crate::value::{BASED_ON_BITS, InputSet, Lane, Origin, Value};
+use crate::blocks::{BASED_ON_UNKNOWN, BLOCK_BITS, WILDCARD, map_cases};
+use crate::value::{BASED_ON_BITS, InputSet, UseId};
 
 pub const ODD_SIZE_BITS: u32 = 16;
 
@@ -121,10 +115,10 @@ pub fn varies_with(t: &Terms, bytes: &[Byte]) -> InputSet {
         .map_or(0, |first| first.varies_with)
 }
 
-fn renumber(t: &Terms, block: Term, old: u64, new: u64) -> Term {
+pub(crate) fn renumber(t: &Terms, block: Term, old: u64, new: u64) -> Term {
     let renumbered =
         |case| if t.as_u64(case) == Some(old) { t.bv(BLOCK_BITS, new.into()) } else { case };
-    super::map_cases(t, block, renumbered)
+    map_cases(t, block, renumbered)
 }
 
 /// A part of a value that is stored as one number: a scalar, or a vector whose lanes share bytes.
@@ -132,11 +126,11 @@ pub struct Piece {
     pub offset: usize,
     pub scalar: Type,
     pub lanes: u32,
-    lane_width: u32,
+    pub(crate) lane_width: u32,
 }
 
 impl Piece {
-    fn width(&self) -> u32 {
+    pub(crate) fn width(&self) -> u32 {
         self.lanes * self.lane_width
     }
 
@@ -144,7 +138,7 @@ impl Piece {
         self.offset..self.offset + self.width().div_ceil(8) as usize
     }
 
-    fn odd_size(&self, t: &Terms) -> Term {
+    pub(crate) fn odd_size(&self, t: &Terms) -> Term {
         let packed = u32::from(self.lanes > 1) << (ODD_SIZE_BITS - 1);
         t.bv(
             ODD_SIZE_BITS,
@@ -181,113 +175,4 @@ pub fn pieces(layout: &DataLayout, ty: &Type) -> Option<Vec<Piece>> {
         }
     }
     Some(pieces)
-}
-
-impl View<'_, '_> {
-    /// What a small load would give, with uninitialised bytes counted as poison, and whether there are none of those.
-    pub fn load(
-        self,
-        at: &super::Snapshot,
-        region: super::history::Region,
-        ty: &Type,
-    ) -> Option<(Vec<Lane>, Term)> {
-        const MOST_BYTES: u64 = 64;
-        let t = self.world.terms;
-        let size = t.as_u64(region.size).filter(|&size| size <= MOST_BYTES)?;
-        let read = (0..size).map(|byte| self.read(at.contents, region.spot(t, byte)));
-        let bytes: Vec<Byte> = read
-            .map(|byte| Byte { poison: t.or(byte.poison, byte.uninitialised), ..byte })
-            .collect();
-        let pieces = pieces(&self.world.program(self.side).module.data_layout, ty)?;
-        let lanes =
-            pieces.iter().flat_map(|piece| self.lanes_of(piece, &bytes[piece.bytes()]).0).collect();
-        Some((lanes, t.not(t.or_all(bytes.iter().map(|byte| byte.uninitialised)))))
-    }
-
-    /// The lanes that a piece reads from its bytes, none of which may be uninitialised, and whether they were stored as another type.
-    pub fn lanes_of(self, piece: &Piece, bytes: &[Byte]) -> (Vec<Lane>, Term) {
-        let t = self.world.terms;
-        let big_endian = self.world.program(self.side).module.data_layout.big_endian;
-        let mut from_lowest: Vec<&Byte> = bytes.iter().collect();
-        if big_endian {
-            from_lowest.reverse();
-        }
-        let word = bytes[0].word;
-        let is_whole = t.width(word) as usize == 8 * bytes.len()
-            && from_lowest
-                .iter()
-                .zip(0..)
-                .all(|(byte, index)| (byte.word, byte.index) == (word, index));
-        let word = if is_whole {
-            word
-        } else {
-            t.concat_all(from_lowest.iter().rev().map(|byte| byte.bits(t)))
-        };
-        let has_padding_set = t.ne(t.zext(t.trunc(word, piece.width()), t.width(word)), word);
-        let mistyped = t.or(
-            has_padding_set,
-            t.or_all(bytes.iter().map(|byte| t.ne(byte.odd_size, piece.odd_size(t)))),
-        );
-        let poison = t.or(mistyped, t.or_all(bytes.iter().map(|byte| byte.poison)));
-        let lane = Lane::new(t.trunc(word, piece.width()), poison);
-        let lanes = if piece.scalar.address_space().is_some() {
-            let (block, based_on) =
-                (renumber(t, bytes[0].provenance, STORED_WILDCARD, WILDCARD), bytes[0].based_on);
-            vec![Lane::pointer(
-                word,
-                poison,
-                Origin { block, offset: t.sub(word, self.base(block)), based_on },
-            )]
-        } else {
-            regroup(t, &[lane], piece.lane_width, big_endian)
-        };
-        (lanes, mistyped)
-    }
-}
-
-impl Executor<'_, '_> {
-    pub fn pieces(&self, ty: &Type) -> Result<(Vec<Piece>, usize)> {
-        const MAX_ACCESS_BYTES: u64 = 1 << 16;
-        let size = self.layout().store_size(ty).filter(|&size| size <= MAX_ACCESS_BYTES);
-        let found = size.and_then(|size| Some((pieces(self.layout(), ty)?, size as usize)));
-        found.ok_or_else(|| self.too_large(format!("an access of type `{ty}`")))
-    }
-
-    pub fn bytes_of(&mut self, ty: &Type, value: &Value) -> Result<Vec<Byte>> {
-        let (t, big_endian) = (self.t, self.layout().big_endian);
-        let (pieces, size) = self.pieces(ty)?;
-        let mut bytes = vec![Byte::uninitialised(t); size];
-        let undefs: Rc<[UseId]> = value.undefs.as_slice().into();
-        let mut lanes = value.lanes.as_slice();
-        for piece in pieces {
-            let (own, rest) = lanes.split_at(piece.lanes as usize);
-            lanes = rest;
-            let lane = if let [lane] = own {
-                *lane
-            } else {
-                regroup(t, own, piece.width(), big_endian)[0]
-            };
-            if own.iter().any(|part| part.poison != lane.poison) {
-                self.note(Caveat::PackedPoison, Term::TRUE);
-            }
-            if !piece.width().is_multiple_of(8) {
-                self.note(Caveat::SpareBits, Term::TRUE);
-            }
-            let count = piece.bytes().len() as u32;
-            let mut byte = Byte::integer(t, t.zext(lane.bits, count * 8), lane.poison);
-            (byte.odd_size, byte.undefs) = (piece.odd_size(t), undefs.clone());
-            if value.lanes.len() == 1 {
-                byte.varies_with = value.varies_with;
-            }
-            if let Some(origin) = lane.origin {
-                (byte.provenance, byte.based_on) =
-                    (renumber(t, origin.block, WILDCARD, STORED_WILDCARD), origin.based_on);
-            }
-            for (slot, at) in bytes[piece.bytes()].iter_mut().zip(0..) {
-                *slot =
-                    Byte { index: if big_endian { count - 1 - at } else { at }, ..byte.clone() };
-            }
-        }
-        Ok(bytes)
-    }
 }

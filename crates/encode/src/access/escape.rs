@@ -2,42 +2,36 @@
 //!
 //! To store a pointer is not yet to let it escape. It escapes if it is still there when someone else can read it.
 
+use crate::ledger::tag;
 use lockstep_ir::CaptureSet;
-use lockstep_model::Side;
-use lockstep_model::{Amount, Caveat, Claim, Promise};
+use lockstep_model::{Amount, Caveat, Claim, Promise, Side};
 use lockstep_term::Term;
 
-use super::blocks::{self, BASED_ON_UNKNOWN};
-use super::bytes::Byte;
-use super::flag;
-use super::history::{Forgotten, Spot};
+use super::Accessor;
+use crate::blocks::{self, BASED_ON_UNKNOWN, based_on};
+use crate::bytes::Byte;
 use crate::choice::Site;
-use crate::executor::Executor;
 use crate::ledger::Inspection;
+use crate::memory::history::Forgotten;
+use crate::memory::{Holding, flag};
+use crate::region::Spot;
 use crate::value::{BASED_ON_BITS, Lane, Origin};
 
 const ADDRESS: CaptureSet = CaptureSet { address: true, address_is_null: true, ..CaptureSet::NONE };
-const NULLNESS: CaptureSet = CaptureSet { address_is_null: true, ..CaptureSet::NONE };
 
-#[derive(Clone, Copy)]
-pub struct Holding {
-    pub pointer: Lane,
-    pub container: Term,
-    /// Its first byte, unless it has been copied to where that is not known.
-    pub spot: Option<Spot>,
-}
+const NULLNESS: CaptureSet = CaptureSet { address_is_null: true, ..CaptureSet::NONE };
 
 /// The parts that `set` includes, in the bits of [`CaptureSet::excluded`].
 fn parts(set: CaptureSet) -> u64 {
     set.excluded() ^ CaptureSet::NONE.excluded()
 }
 
-impl Executor<'_, '_> {
+impl Accessor<'_, '_> {
     /// Whether the pointer may be based on a parameter, also by a way that has lost track of that.
     pub fn may_be_based_on(&self, origin: Origin, position: usize) -> Term {
         let t = self.t;
         let is_untracked = t.eq(origin.based_on, t.bv(BASED_ON_BITS, BASED_ON_UNKNOWN));
-        let is_untold = t.bool(super::based_on(position).is_none());
+        let is_untold = t.bool(based_on(position).is_none());
         let has_escaped = t.or(is_untold, self.state.memory.escaped_parameters[position]);
         t.or(self.is_based_on(origin, position), t.and(is_untracked, has_escaped))
     }
@@ -52,16 +46,16 @@ impl Executor<'_, '_> {
         let condition = self.t.and(condition, self.t.not(holding.pointer.poison));
         if condition != Term::FALSE && holding.pointer.origin.is_some_and(|it| self.is_followed(it))
         {
-            self.state.memory.held.resize(self.run.memory.holdings.len(), Term::FALSE);
+            self.cursor.state.memory.held.resize(self.memory.holdings.len(), Term::FALSE);
             self.state.memory.held.push(condition);
-            self.run.memory.holdings.push(holding);
+            self.memory.holdings.push(holding);
         }
     }
 
     /// Notes that whatever pointers one block holds may now be in another.
     pub fn copy_holdings(&mut self, from: Term, to: Term) {
         for (at, held) in self.state.memory.held.clone().into_iter().enumerate() {
-            let holding = self.run.memory.holdings[at];
+            let holding = self.memory.holdings[at];
             let is_copied = self.t.and(held, blocks::same(self.t, holding.container, from));
             self.hold(Holding { container: to, spot: None, ..holding }, is_copied);
         }
@@ -73,10 +67,10 @@ impl Executor<'_, '_> {
         let open =
             |this: &Self| this.state.memory.held.iter().filter(|&&it| it != Term::FALSE).count();
         // Each round follows chains of pointers one step further.
-        for _ in 0..open(self).min(self.run.memory.locals.len() + 1) {
+        for _ in 0..open(self).min(self.memory.locals.len() + 1) {
             let before = self.state.memory.escaped.clone();
             for at in 0..self.state.memory.held.len() {
-                let (held, holding) = (self.state.memory.held[at], self.run.memory.holdings[at]);
+                let (held, holding) = (self.state.memory.held[at], self.memory.holdings[at]);
                 if held == Term::FALSE {
                     continue;
                 }
@@ -134,7 +128,7 @@ impl Executor<'_, '_> {
     /// Lets the holdings from this position on escape, and those in memory that is about to be forgotten.
     pub fn release_holdings(&mut self, since: usize, forgotten: &Forgotten) {
         for at in 0..self.state.memory.held.len() {
-            let holding = self.run.memory.holdings[at];
+            let holding = self.memory.holdings[at];
             if at >= since || forgotten.includes(self.view(), holding.container) != Term::FALSE {
                 let held = std::mem::replace(&mut self.state.memory.held[at], Term::FALSE);
                 match self.side {
@@ -170,11 +164,12 @@ impl Executor<'_, '_> {
     }
 
     fn may_capture(&mut self, position: usize, excluded: u64, call: Option<Term>, condition: Term) {
-        let subject: Vec<Term> = [self.tag(position)].into_iter().chain(call).collect();
+        let t = self.t;
+        let subject: Vec<Term> = [tag(t, position)].into_iter().chain(call).collect();
         let claim = Claim { promise: Promise::Captures, amount: Amount::Excludes(excluded) };
         self.doubt_source(
             Promise::Captures,
-            self.t.and(self.t.bool(excluded != 0 && call.is_none()), condition),
+            t.and(t.bool(excluded != 0 && call.is_none()), condition),
         );
         self.may_break(claim, &subject, condition);
     }
@@ -186,8 +181,8 @@ impl Executor<'_, '_> {
             return;
         }
         if blocks::is_local(t, origin.block) != Term::FALSE {
-            let now = &mut self.state.memory;
-            for (at, local) in self.run.memory.locals.iter().enumerate().take(now.escaped.len()) {
+            let now = &mut self.cursor.state.memory;
+            for (at, local) in self.memory.locals.iter().enumerate().take(now.escaped.len()) {
                 let escapes = t.and(condition, blocks::is(t, origin.block, local.number));
                 now.escaped[at] = t.or(now.escaped[at], escapes);
                 now.writable[at] = t.or(now.writable[at], t.and(t.bool(set.provenance), escapes));
@@ -273,7 +268,7 @@ impl Executor<'_, '_> {
             if arises != Term::FALSE {
                 let inspection =
                     Inspection { position, parts: parts(set), arises, line: self.line };
-                self.run.ledger.inspections.push(inspection);
+                self.ledger.inspections.push(inspection);
             }
         }
     }

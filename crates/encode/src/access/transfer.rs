@@ -1,71 +1,69 @@
 //! Loads and stores.
 
-use lockstep_ir::{Access, CaptureSet, Instruction, Intrinsic, Type};
+use std::rc::Rc;
+
+use lockstep_ir::{Access, Instruction, Intrinsic, Type};
 use lockstep_model::Caveat;
 use lockstep_term::Term;
 
-use super::blocks::{self, NULL};
-use super::bytes::{Byte, undefs_of, varies_with};
-use super::escape::Holding;
-use super::history::{Region, Write};
-use super::{Touch, TouchKind};
-use crate::call::attributes::Constraints;
+use super::Accessor;
+use super::checks::{Touch, TouchKind};
+use crate::blocks::{self, NULL, STORED_WILDCARD, WILDCARD};
+use crate::bytes::{Byte, Piece, pieces, renumber, undefs_of, varies_with};
 use crate::choice::{ChoiceKind, Leaf, Position, Step};
-use crate::executor::Executor;
+use crate::memory::Holding;
+use crate::memory::history::Write;
+use crate::region::Region;
 use crate::settings::Result;
-use crate::value::{Lane, Value};
+use crate::value::{Lane, UseId, Value, any_poison, regroup};
 
-impl<'a> Executor<'_, 'a> {
-    pub fn load(&mut self, instruction: &'a Instruction, access: &Access) -> Result<Value> {
-        let pointer = self.defined_operand(instruction, 0)?;
-        let touch = self.typed_touch(instruction, &instruction.ty, pointer, access)?;
-        let value = if access.volatile {
-            self.load_volatile(touch, &instruction.ty)?
-        } else {
-            self.load_through(touch, &instruction.ty, 0)?
-        };
-        self.constrain(
-            value,
-            &instruction.ty,
-            &Constraints::of_metadata(&instruction.metadata),
-            Position::Result,
-        )
+impl<'a> Accessor<'_, 'a> {
+    pub fn pieces(&self, ty: &Type) -> Result<(Vec<Piece>, usize)> {
+        const MAX_ACCESS_BYTES: u64 = 1 << 16;
+        let size = self.layout().store_size(ty).filter(|&size| size <= MAX_ACCESS_BYTES);
+        let found = size.and_then(|size| Some((pieces(self.layout(), ty)?, size as usize)));
+        found.ok_or_else(|| self.too_large(format!("an access of type `{ty}`")))
     }
 
-    /// LLVM takes the result for what memory holds, so the lenient reading rules out the runs in which it is not.
-    fn load_volatile(&mut self, touch: Touch<'a>, ty: &Type) -> Result<Value> {
-        let (t, pointer) = (self.t, touch.pointer);
-        let held = if self.is_relaxed(Caveat::VolatileLoad) {
-            self.load_through(touch, ty, 0)?
-        } else {
-            self.touch(touch)?;
-            Value::default()
-        };
-        self.spread(&[pointer.place().block], Term::FALSE, None);
-        let value = self.volatile_event("load", ty, &[pointer], &[], ty)?;
-        for (held, read) in held.lanes.iter().zip(&value.lanes) {
-            self.undefined_if(t.or(t.ne(held.poison, read.poison), t.ne(held.bits, read.bits)));
+    pub fn bytes_of(&mut self, ty: &Type, value: &Value) -> Result<Vec<Byte>> {
+        let (t, big_endian) = (self.t, self.layout().big_endian);
+        let (pieces, size) = self.pieces(ty)?;
+        let mut bytes = vec![Byte::uninitialised(t); size];
+        let undefs: Rc<[UseId]> = value.undefs.as_slice().into();
+        let mut lanes = value.lanes.as_slice();
+        for piece in pieces {
+            let (own, rest) = lanes.split_at(piece.lanes as usize);
+            lanes = rest;
+            let lane = if let [lane] = own {
+                *lane
+            } else {
+                regroup(t, own, piece.width(), big_endian)[0]
+            };
+            if own.iter().any(|part| part.poison != lane.poison) {
+                self.note(Caveat::PackedPoison, Term::TRUE);
+            }
+            if !piece.width().is_multiple_of(8) {
+                self.note(Caveat::SpareBits, Term::TRUE);
+            }
+            let count = piece.bytes().len() as u32;
+            let mut byte = Byte::integer(t, t.zext(lane.bits, count * 8), lane.poison);
+            (byte.odd_size, byte.undefs) = (piece.odd_size(t), undefs.clone());
+            if value.lanes.len() == 1 {
+                byte.varies_with = value.varies_with;
+            }
+            if let Some(origin) = lane.origin {
+                (byte.provenance, byte.based_on) =
+                    (renumber(t, origin.block, WILDCARD, STORED_WILDCARD), origin.based_on);
+            }
+            for (slot, at) in bytes[piece.bytes()].iter_mut().zip(0..) {
+                *slot =
+                    Byte { index: if big_endian { count - 1 - at } else { at }, ..byte.clone() };
+            }
         }
-        Ok(value)
+        Ok(bytes)
     }
 
-    pub fn store(&mut self, instruction: &'a Instruction, access: &Access) -> Result<Value> {
-        let (value, ty) = (self.operand(instruction, 0)?, &instruction.operands[0].ty);
-        let pointer = self.defined_operand(instruction, 1)?;
-        let touch = self.typed_touch(instruction, ty, pointer, access)?;
-        self.store_through(touch, ty, &value)?;
-        if access.volatile {
-            value
-                .lanes
-                .iter()
-                .for_each(|&lane| self.escape(lane, CaptureSet::ALL, None, Term::TRUE));
-            self.volatile_event("store", ty, &[pointer], &value.lanes, &Type::Void)?;
-            self.maybe_trap();
-        }
-        Ok(Value::default())
-    }
-
-    fn typed_touch(
+    pub fn typed_touch(
         &self,
         instruction: &'a Instruction,
         ty: &Type,
@@ -105,11 +103,15 @@ impl<'a> Executor<'_, 'a> {
     }
 
     /// `first_byte` is where the value starts within all that the instruction loads.
-    fn load_through(&mut self, touch: Touch<'a>, ty: &Type, first_byte: usize) -> Result<Value> {
+    pub fn load_through(
+        &mut self,
+        touch: Touch<'a>,
+        ty: &Type,
+        first_byte: usize,
+    ) -> Result<Value> {
         let (t, size) = (self.t, self.pieces(ty)?.1);
         let region = self.touch(touch)?;
-        let spoiled =
-            self.run.accesses.all.last().and_then(|load| load.spoiled).unwrap_or(Term::FALSE);
+        let spoiled = self.accesses.all.last().and_then(|load| load.spoiled).unwrap_or(Term::FALSE);
         let is_dead = match self.has_markers(region.block) {
             Term::FALSE => Term::FALSE,
             has_markers => {
@@ -168,7 +170,7 @@ impl<'a> Executor<'_, 'a> {
         &mut self,
         byte: &Byte,
         index: usize,
-        choices: &mut Vec<crate::choice::UseId>,
+        choices: &mut Vec<UseId>,
     ) -> Byte {
         let t = self.t;
         if byte.uninitialised == Term::FALSE {
@@ -177,15 +179,11 @@ impl<'a> Executor<'_, 'a> {
         if self.is_relaxed(Caveat::Uninitialised) {
             return Byte { poison: t.or(byte.poison, byte.uninitialised), ..byte.clone() };
         }
-        let variable = self.choice_variable(
-            "uninitialised",
-            index as u32,
-            t.and(self.here(), byte.uninitialised),
-            8,
-        );
+        let subject = t.and(self.here(), byte.uninitialised);
+        let variable = self.choice_variable("uninitialised", index as u32, subject, 8);
         let leaf = Leaf { kind: ChoiceKind::Uninitialised, index: index as u32, input: None };
         let step = Step { site: self.site, position: Position::Memory, second_look: false };
-        choices.push(self.run.choices.leaf(variable, leaf, Some(step)));
+        choices.push(self.choices.leaf(variable, leaf, Some(step)));
         let chosen = Byte {
             provenance: self.world.blocks.number(NULL),
             odd_size: byte.odd_size,
@@ -199,7 +197,7 @@ impl<'a> Executor<'_, 'a> {
         )
     }
 
-    fn store_through(&mut self, touch: Touch<'a>, ty: &Type, value: &Value) -> Result<()> {
+    pub fn store_through(&mut self, touch: Touch<'a>, ty: &Type, value: &Value) -> Result<()> {
         let t = self.t;
         let bytes = self.bytes_of(ty, value)?;
         let region = self.touch(Touch { writes: true, ..touch })?;
@@ -222,14 +220,6 @@ impl<'a> Executor<'_, 'a> {
         }
         self.write(Write::Bytes(region, bytes), is_stored);
         Ok(())
-    }
-
-    /// Notes that the undef choices of this use are there for others to see.
-    pub fn observe(&mut self, value: &Value) {
-        self.run.choices.pin(value);
-        self.run
-            .observed_undefs
-            .extend(value.undefs.iter().map(|&id| self.run.choices.variable(id)));
     }
 
     /// `llvm.masked.load`, `store`, `gather` and `scatter`. `arguments` have not been used yet.
@@ -261,9 +251,8 @@ impl<'a> Executor<'_, 'a> {
         }
         let (pointers, mask, data) = (&looks[pointer_at], &looks[mask_at], &looks[data_at]);
         // The Language Reference does not say what an undef or poison mask or pointer does here.
-        let unsettled =
-            t.or(t.bool(!mask.undefs.is_empty()), crate::value::any_poison(t, &mask.lanes));
-        self.risk(self.remark(Caveat::UndefinedMask), &[], unsettled);
+        let unsettled = t.or(t.bool(!mask.undefs.is_empty()), any_poison(t, &mask.lanes));
+        self.risk(Caveat::UndefinedMask, &[], unsettled);
         let mut result = Value::derived(Vec::new(), std::slice::from_ref(data));
         for (index, (&enabled, &passed)) in mask.lanes.iter().zip(&data.lanes).enumerate() {
             let (pointer, align) = match intrinsic {

@@ -1,22 +1,14 @@
 //! The globals and functions that the two sides refer to, and which of them are the same block.
 
-use lockstep_ir::same_initialiser;
-use lockstep_model::{Caveat, Side};
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use lockstep_ir::{Constant, Function, Global, Linkage, Module, Operand, Symbol, Type};
-use lockstep_term::Term;
+use lockstep_ir::{Constant, Function, Global, Module, Operand, same_initialiser};
+use lockstep_model::Side;
 
-use super::blocks::{Blocks, Declared, WILDCARD};
-use super::bytes::Byte;
-use crate::executor::Executor;
-
+use crate::blocks::{Blocks, Declared, WILDCARD};
+use crate::bytes::Byte;
 use crate::settings::{Program, Result, Stop};
-use crate::value::{BASED_ON_BITS, Lane, Origin};
-
-/// Larger initialisers are left unknown, which loses precision but no soundness.
-const MAX_INITIALISER_BYTES: u64 = 1 << 16;
 
 pub struct Globals<'a> {
     numbers: BTreeMap<(Side, &'a str), u64>,
@@ -173,6 +165,24 @@ impl<'a> Globals<'a> {
             .map(|(_, number)| number))
     }
 
+    pub fn number(&self, side: Side, name: &str) -> Option<u64> {
+        self.numbers.get(&(side, name)).copied()
+    }
+
+    /// The names that one side refers to, each with its block number.
+    pub fn named_by(&self, side: Side) -> impl Iterator<Item = (&'a str, u64)> {
+        self.numbers.iter().filter(move |it| it.0.0 == side).map(|(key, &number)| (key.1, number))
+    }
+
+    /// Whether only the target has this block.
+    pub fn is_new(&self, number: u64) -> bool {
+        self.entry(number).is_some_and(|entry| entry.side == Side::Target)
+    }
+
+    pub(crate) fn set_contents(&self, number: u64, bytes: Vec<Byte>) {
+        self.entries[number as usize - 1].contents.get_or_init(|| bytes);
+    }
+
     fn is_in_target(&self, number: u64) -> bool {
         self.numbers.iter().any(|(key, &known)| key.0 == Side::Target && known == number)
     }
@@ -260,108 +270,5 @@ fn symbol_name<'a>(module: &'a Module, constant: &Constant) -> Option<&'a str> {
         Constant::Global(id) => Some(&module.global(*id).name),
         Constant::Function(id) => Some(&module.function(*id).name),
         _ => None,
-    }
-}
-
-impl Executor<'_, '_> {
-    pub fn global_pointer(&mut self, name: &str) -> Result<Lane> {
-        let (linkage, thread_local) = match self.module.symbol(name) {
-            Some(Symbol::Global(id)) => {
-                (self.module.global(id).linkage, self.module.global(id).thread_local.is_some())
-            }
-            Some(Symbol::Function(id)) => (self.module.function(id).linkage, false),
-            _ => return Err(self.unsupported("an alias")),
-        };
-        let number = self
-            .world
-            .globals
-            .numbers
-            .get(&(self.side, name))
-            .filter(|_| linkage != Linkage::ExternWeak);
-        let Some(&number) = number else {
-            return Err(self.unsupported(format!("the address of `@{name}`, which may be null")));
-        };
-        if self
-            .module
-            .find_global(name)
-            .is_some_and(|id| self.module.global(id).initializer.is_none())
-        {
-            self.note(Caveat::DeclaredSize, Term::TRUE);
-        }
-        if self.module.find_global(name).is_some_and(|id| {
-            self.module.global(id).attachments.iter().any(|it| &*it.name == "absolute_symbol")
-        }) {
-            return Err(self.unsupported("`!absolute_symbol` metadata"));
-        }
-        let is_new =
-            self.module.find_global(name).is_some_and(|id| self.module.global(id).is_mergeable())
-                && self.world.globals.entries[number as usize - 1].side == Side::Target;
-        self.note(Caveat::NewConstant, self.t.bool(is_new));
-        if thread_local {
-            self.note(Caveat::OneThread, Term::TRUE);
-        }
-        let blocks = &self.world.blocks;
-        let origin = Origin {
-            block: blocks.number(number),
-            offset: blocks.offset(0),
-            based_on: self.t.zero(BASED_ON_BITS),
-        };
-
-        Ok(Lane::pointer(blocks.base(origin.block), Term::FALSE, origin))
-    }
-
-    /// Encodes the initialisers of the constants that this side refers to.
-    pub fn initialise_constants(&mut self) {
-        let globals = &self.world.globals;
-        for (&(side, name), &number) in &globals.numbers {
-            let global = self.module.find_global(name).map(|id| self.module.global(id));
-            let Some(global) = global.filter(|global| {
-                side == self.side && global.constant && !global.linkage.is_interposable()
-            }) else {
-                continue;
-            };
-            let size =
-                self.layout().alloc_size(&global.ty).filter(|&size| size <= MAX_INITIALISER_BYTES);
-            let entry = &globals.entries[number as usize - 1];
-            if let (Some(initialiser), Some(size), None) =
-                (&global.initializer, size, entry.contents.get())
-            {
-                let mut bytes = vec![Byte::uninitialised(self.t); size as usize];
-                if !global.externally_initialized && self.lay_out(initialiser, &mut bytes).is_some()
-                {
-                    entry.contents.get_or_init(|| bytes);
-                }
-            }
-        }
-    }
-
-    /// Writes a constant at the start of `bytes`. `None` if it cannot be encoded.
-    fn lay_out(&mut self, operand: &Operand, bytes: &mut [Byte]) -> Option<()> {
-        let (t, size) = (self.t, self.layout().store_size(&operand.ty)? as usize);
-        let bytes = bytes.get_mut(..size)?;
-        match (operand.as_constant()?, &operand.ty) {
-            (Constant::Undef, _) => {}
-            (Constant::Zero, Type::Array { .. } | Type::Struct(_)) => {
-                bytes.fill(Byte::integer(t, t.zero(8), Term::FALSE))
-            }
-            (Constant::Poison, _) => bytes.fill(Byte::poison(t)),
-            (Constant::Bytes(text), _) => {
-                bytes.iter_mut().zip(text.iter()).for_each(|(byte, &bits)| {
-                    *byte = Byte::integer(t, t.bv(8, bits.into()), Term::FALSE)
-                });
-            }
-            (Constant::Aggregate(members), Type::Array { .. } | Type::Struct(_)) => {
-                for (member, index) in members.iter().zip(0..) {
-                    let offset = self.layout().member_offset(&operand.ty, index)? as usize;
-                    self.lay_out(member, bytes.get_mut(offset..)?)?;
-                }
-            }
-            _ => {
-                let value =
-                    self.definition(operand).ok().filter(|value| value.undefs.is_empty())?;
-                bytes.clone_from_slice(&self.bytes_of(&operand.ty, &value).ok()?);
-            }
-        }
-        Some(())
     }
 }

@@ -5,15 +5,15 @@ use std::rc::Rc;
 use lockstep_ir::{InstructionId, SlotUse, Type};
 use lockstep_term::Term;
 
-use super::state::Held;
-use crate::call::attributes::Constraints;
+use super::Evaluator;
+use super::constraints::Constraints;
+use crate::bytes::Byte;
 use crate::choice::Position;
-use crate::executor::Executor;
-use crate::memory::bytes::Byte;
 use crate::settings::Result;
+use crate::state::Held;
 use crate::value::Value;
 
-impl Executor<'_, '_> {
+impl Evaluator<'_, '_> {
     /// Gives an instruction its result.
     pub fn define(&mut self, id: InstructionId, value: Value) {
         let value = self.share_value(self.kind_of(self.frame.function.instruction(id)), value);
@@ -48,7 +48,7 @@ impl Executor<'_, '_> {
             }
             SlotUse::Store => {
                 let value = self.operand(instruction, 0)?;
-                self.run.choices.pin(&value);
+                self.choices.pin(&value);
                 self.state.set(slot, value);
             }
             SlotUse::Load => {

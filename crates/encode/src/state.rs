@@ -6,10 +6,10 @@ use std::rc::Rc;
 use lockstep_ir::InstructionId;
 use lockstep_term::{Term, Terms};
 
-use crate::call::effects::KEY_BITS;
 use crate::memory::Snapshot;
 use crate::memory::history::History;
 use crate::value::{InputSet, Value};
+use crate::world::effects::KEY_BITS;
 
 /// What a register holds.
 #[derive(PartialEq)]
@@ -62,7 +62,7 @@ impl State {
 
     /// One more than the number of the latest cut that a run may have passed, or 0.
     pub fn epoch(&self) -> u32 {
-        self.event_range.1 / super::turn::EVENTS_PER_CUT
+        self.event_range.1 / EVENTS_PER_CUT
     }
 
     /// The condition under which a run is in this state.
@@ -183,3 +183,6 @@ fn join<T>(
     }
     joined.pop()
 }
+
+/// Each cut numbers its events from its own multiple of this.
+pub(super) const EVENTS_PER_CUT: u32 = 1 << 12;

@@ -3,18 +3,30 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use lockstep_term::{Function, Sort, Term, Terms};
+use lockstep_term::{Function, Op, Sort, Term, Terms};
+use rustc_hash::FxHashMap;
 
 use crate::value::{BASED_ON_BITS, Lane, Origin};
 
+/// The tag of the pointers that are based on a parameter, unless there are too many parameters to tell apart.
+pub fn based_on(position: usize) -> Option<u128> {
+    Some(position as u128 + 1).filter(|&tag| tag < BASED_ON_UNKNOWN)
+}
+
 /// The top two bits of a block number tell non-local blocks, the wildcard and locals apart.
 pub const BLOCK_BITS: u32 = 16;
+
 pub const NON_LOCAL_BITS: u32 = BLOCK_BITS - 2;
+
 pub const NULL: u64 = 0;
+
 pub const WILDCARD: u64 = 1 << NON_LOCAL_BITS;
+
 /// The provenance of the bytes of a wildcard pointer, which tells them from those of an integer.
 pub const STORED_WILDCARD: u64 = WILDCARD + 1;
+
 pub const FIRST_LOCAL: u64 = 2 << NON_LOCAL_BITS;
+
 /// The pointer came by a way that loses track of the parameter it is based on.
 pub const BASED_ON_UNKNOWN: u128 = (1 << BASED_ON_BITS) - 1;
 
@@ -159,11 +171,11 @@ pub fn same(t: &Terms, a: Term, b: Term) -> Term {
 }
 
 pub fn is(t: &Terms, block: Term, number: u64) -> Term {
-    super::map_cases(t, block, |case| same(t, case, t.bv(BLOCK_BITS, number.into())))
+    map_cases(t, block, |case| same(t, case, t.bv(BLOCK_BITS, number.into())))
 }
 
 pub fn is_local(t: &Terms, block: Term) -> Term {
-    super::map_cases(t, block, |case| t.sign_bit(case))
+    map_cases(t, block, |case| t.sign_bit(case))
 }
 
 /// The low bits that an alignment covers, which leave at least one over.
@@ -193,4 +205,46 @@ pub fn covers(t: &Terms, start: Term, size: Term, position: Term) -> Term {
 /// Whether two ranges, neither of them empty, share a byte.
 pub fn overlap(t: &Terms, (a, a_size): (Term, Term), (b, b_size): (Term, Term)) -> Term {
     t.or(covers(t, a, a_size, b), covers(t, b, b_size, a))
+}
+
+/// Rebuilds a tree of `ite`s with each leaf changed.
+pub fn map_cases(t: &Terms, root: Term, mut change: impl FnMut(Term) -> Term) -> Term {
+    if t.op(root) != Op::Ite {
+        return change(root);
+    }
+    let mut changed = FxHashMap::default();
+    let mut pending = vec![root];
+    while let Some(&term) = pending.last() {
+        let result = match t.matches(term, Op::Ite) {
+            _ if changed.contains_key(&term) => changed[&term],
+            None => change(term),
+            Some([condition, then, otherwise]) => {
+                match (changed.get(&then), changed.get(&otherwise)) {
+                    (Some(&then), Some(&otherwise)) => t.ite(condition, then, otherwise),
+                    _ => {
+                        pending.extend([then, otherwise]);
+                        continue;
+                    }
+                }
+            }
+        };
+        changed.insert(term, result);
+        pending.pop();
+    }
+    changed[&root]
+}
+
+/// The leaves of a tree of `ite`s.
+pub fn cases(t: &Terms, root: Term) -> Vec<Term> {
+    let mut leaves = Vec::new();
+    map_cases(t, root, |leaf| {
+        leaves.push(leaf);
+        Term::TRUE
+    });
+    leaves
+}
+
+/// The greatest leaf of a tree of `ite`s, if all are constants.
+pub fn greatest_case(t: &Terms, root: Term) -> Option<u64> {
+    cases(t, root).into_iter().try_fold(0, |greatest, case| Some(greatest.max(t.as_u64(case)?)))
 }

@@ -1,33 +1,42 @@
 //! The start and end of a block's life.
 
-use super::{Touch, TouchKind};
 use lockstep_ir::{Instruction, LibraryFunction, Type};
 use lockstep_model::{Caveat, Claim, Promise};
 use lockstep_term::Term;
 
-use super::blocks;
-use super::bytes::Byte;
-use super::history::{Region, Write};
-use super::{Free, Freed};
+use super::Accessor;
+use super::checks::{Touch, TouchKind};
+use crate::blocks;
+use crate::bytes::Byte;
 use crate::choice::{ChoiceKind, Position};
-use crate::executor::Executor;
+use crate::memory::history::{Forgotten, Write};
+use crate::memory::{Free, Freed, Local};
+use crate::region::Region;
 use crate::settings::Result;
 use crate::value::{Lane, Value};
 
 const MALLOC_ALIGNMENT: u64 = 16;
 
-impl Executor<'_, '_> {
-    pub fn alloca(
-        &mut self,
-        instruction: &Instruction,
-        allocated: &Type,
-        align: u64,
-    ) -> Result<Value> {
+impl Accessor<'_, '_> {
+    /// Ends the life of the stack blocks from this position on.
+    pub fn pop_stack(&mut self, first_local: usize) {
+        for (alive, local) in
+            self.cursor.state.memory.alive.iter_mut().zip(&mut self.memory.locals).skip(first_local)
+        {
+            if !local.on_heap {
+                *alive = Term::FALSE;
+                // After an inlined callee has returned, even a load from its stack is undefined.
+                local.has_markers &= self.cursor.frame.is_outermost();
+            }
+        }
+    }
+
+    pub fn alloca(&mut self, count: Value, allocated: &Type, align: u64) -> Result<Value> {
         let element = self
             .layout()
             .alloc_size(allocated)
             .ok_or_else(|| self.unsupported(format!("an `alloca` of `{allocated}`")))?;
-        let count = self.definition(&instruction.operands[0])?;
+
         let count = self.size_argument(&[count], 0)?;
         let (size, too_large) = self.total_size(count, self.world.blocks.offset(element));
         self.undefined_if(too_large);
@@ -66,7 +75,7 @@ impl Executor<'_, '_> {
             return Ok(());
         }
         let position =
-            self.run.memory.locals.iter().position(|local| local.block == block && !local.on_heap);
+            self.memory.locals.iter().position(|local| local.block == block && !local.on_heap);
         let position = position.ok_or_else(|| {
             self.unsupported("a lifetime marker on a pointer that may or may not be an `alloca`")
         })?;
@@ -98,7 +107,7 @@ impl Executor<'_, '_> {
         let requested = requested.filter(|align| align.is_power_of_two()).ok_or_else(|| {
             self.unsupported("an allocation whose alignment is not a constant power of two")
         })?;
-        self.note(Caveat::HeapAlignment, t.bool(self.world.blocks.pointer_bits < 64));
+        self.note(Caveat::HeapAlignment, t.bool(t.width(one) < 64));
         let (size, too_large) = self.total_size(count, element);
         let fails = if matches!(function, New { nothrow: false, .. }) {
             self.note(Caveat::NewSucceeds, Term::TRUE);
@@ -114,7 +123,7 @@ impl Executor<'_, '_> {
             t.or(too_large, t.bit(fails, 0))
         };
         let pointer = self.allocate(self.maker(), size, requested, true, t.not(fails))?;
-        if let Some(local) = self.run.memory.locals.last_mut() {
+        if let Some(local) = self.memory.locals.last_mut() {
             local.family = Some(function.family());
         }
         let region = self.whole_block(pointer.place().block);
@@ -154,10 +163,10 @@ impl Executor<'_, '_> {
             view.is_on_heap(place.block),
             view.is_alive(&self.state.memory, place.block),
         ]);
-        let is_known = |_, local: &super::Local| t.bool(local.family == Some(by.family()));
+        let is_known = |_, local: &Local| t.bool(local.family == Some(by.family()));
         let is_known = view.per_block(place.block, is_known, |_| Term::FALSE);
         self.undefined_if(t.not(t.or(is_null, can_be_freed)));
-        let remark = self.remark(Caveat::Deallocator).about(by.family());
+
         let is_told_size = match told {
             [] => Term::TRUE,
             &[size] if t.sort(size) == t.sort(place.offset) => {
@@ -165,8 +174,9 @@ impl Executor<'_, '_> {
             }
             _ => Term::FALSE,
         };
-        self.risk(
-            remark,
+        self.risk_about(
+            Caveat::Deallocator,
+            by.family(),
             &[&[pointer.bits], told].concat(),
             t.not(t.or(is_null, t.and(is_known, is_told_size))),
         );
@@ -191,7 +201,7 @@ impl Executor<'_, '_> {
                 self.record_access(region, place.based_on, touch)?;
             }
         }
-        for (alive, local) in self.state.memory.alive.iter_mut().zip(&self.run.memory.locals) {
+        for (alive, local) in self.cursor.state.memory.alive.iter_mut().zip(&self.memory.locals) {
             *alive = t.and(*alive, t.not(t.and(frees, blocks::same(t, place.block, local.block))));
         }
         let frees = t.and(frees, t.not(blocks::is_local(t, place.block)));
@@ -212,11 +222,24 @@ impl Executor<'_, '_> {
         Ok(())
     }
 
+    /// Lets earlier iterations of the loop with this key have freed any heap block.
+    pub fn forget_frees(&mut self, key: Term, what: &Forgotten) {
+        let (t, effects) = (self.t, &self.world.effects);
+        self.record_free(Freed::Forgotten(key), t.bool(what.frees));
+        let now = &mut self.cursor.state.memory;
+        now.freed_by = now.freed_by.map(|old| if what.calls_free { key } else { old });
+        for (alive, local) in now.alive.iter_mut().zip(&self.memory.locals) {
+            if what.frees && local.on_heap {
+                *alive = t.and(*alive, t.not(effects.frees(key, local.block)));
+            }
+        }
+    }
+
     pub fn record_free(&mut self, what: Freed, condition: Term) {
         let taken = self.t.and(self.here(), condition);
         if taken != Term::FALSE {
-            self.run.memory.frees.push(Free { taken, what });
-            self.state.memory.frees = self.run.memory.frees.len();
+            self.memory.frees.push(Free { taken, what });
+            self.state.memory.frees = self.memory.frees.len();
         }
     }
 }

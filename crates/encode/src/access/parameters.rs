@@ -1,0 +1,133 @@
+//! What the function's own parameters say about the memory behind them.
+
+use lockstep_ir::{CaptureSet, Type, ValueAttributes};
+use lockstep_model::{Amount, Claim, Promise};
+use lockstep_term::Term;
+
+use super::Accessor;
+use crate::blocks::{self, based_on};
+use crate::bytes::Byte;
+use crate::memory::flag;
+use crate::memory::history::Write;
+use crate::region::Region;
+use crate::settings::Result;
+use crate::value::{BASED_ON_BITS, Lane, Origin};
+use crate::world::slots::Maker;
+
+impl Accessor<'_, '_> {
+    pub fn copy_parameter(
+        &mut self,
+        position: usize,
+        original: Lane,
+        ty: &Type,
+        attributes: &ValueAttributes,
+    ) -> Result<Lane> {
+        let size = self.world.blocks.offset(self.layout().store_size(ty).unwrap_or(0));
+        let align = attributes.align.unwrap_or_else(|| self.layout().abi_align(ty));
+        let copy =
+            self.allocate(Maker::Parameter(position as u32), size, align, false, Term::TRUE)?;
+        let from = original.place();
+        self.write(
+            Write::Copy {
+                to: self.whole_block(copy.place().block),
+                from: Region::new(from.block, from.offset, size),
+            },
+            Term::TRUE,
+        );
+        Ok(Lane { origin: Some(Origin { based_on: from.based_on, ..copy.place() }), ..copy })
+    }
+
+    /// The bytes that a parameter's `initializes` names.
+    pub fn initialised_regions(&self, position: usize, pointer: Lane) -> Vec<Region> {
+        let region = |&(start, end): &(i64, i64)| {
+            let place = self.advance_by(pointer, start.into()).place();
+            let size = self.world.blocks.offset(end.abs_diff(start));
+            Region { via: Some(place.based_on), ..Region::new(place.block, place.offset, size) }
+        };
+        self.parameter_attributes(position).initializes.iter().map(region).collect()
+    }
+
+    /// A new block that the caller gets shows that the allocator's own memory was written.
+    pub fn risk_outliving_allocations(&mut self) {
+        let (t, now) = (self.t, &self.state.memory);
+        let excluded = self.frame.function.attributes.function.memory.inaccessible.excluded();
+        let locals = self.memory.locals.iter().enumerate().filter(|(_, local)| local.on_heap);
+        let outlives =
+            t.or_all(locals.map(|(at, _)| t.and(flag(&now.alive, at), flag(&now.escaped, at))));
+        let amount = Amount::Excludes(excluded << 2);
+        self.may_break(Claim { promise: Promise::Memory, amount }, &[], outlives);
+    }
+
+    /// A pointer that is left in the caller's memory has been captured.
+    pub fn forbid_stored_captures(&mut self) {
+        let (t, view, now) = (self.t, self.view(), &self.state.memory);
+        let forbidden: Vec<Term> = (0..self.world.arguments.len())
+            .filter(|&position| {
+                self.parameter_attributes(position).captures.other == CaptureSet::NONE
+            })
+            .filter_map(|position| Some(t.bv(BASED_ON_BITS, based_on(position)?)))
+            .collect();
+        let is_forbidden =
+            |byte: &Byte| t.or_all(forbidden.iter().map(|&tag| t.eq(byte.based_on, tag)));
+        let mut captured = Vec::new();
+        for (taken, write) in self.memory.history.writes(Default::default(), now.contents) {
+            let Write::Bytes(region, bytes) = write else { continue };
+            if bytes.first().is_some_and(|byte| is_forbidden(byte) != Term::FALSE) {
+                let left = view.read(now.contents, region.spot(t, 0));
+                let outlives = t.and(
+                    t.not(blocks::is_local(t, region.block)),
+                    view.is_alive(now, region.block),
+                );
+                captured.push(t.and_all([
+                    taken,
+                    outlives,
+                    t.not(left.poison),
+                    t.not(left.uninitialised),
+                    is_forbidden(&left),
+                ]));
+            }
+        }
+        self.undefined_if(t.or_all(captured));
+    }
+
+    /// Makes poison of what was written through the parameters whose memory the caller will not read.
+    pub fn poison_dead_memory(&mut self, is_dead: impl Fn(&ValueAttributes) -> bool) {
+        let t = self.t;
+        let dead: Vec<usize> = (0..self.world.arguments.len())
+            .filter(|&position| is_dead(self.parameter_attributes(position)))
+            .collect();
+        let writes = self
+            .accesses
+            .all
+            .iter()
+            .filter(|access| access.writes && !dead.is_empty())
+            .map(|access| {
+                let origin = Origin {
+                    block: access.region.block,
+                    offset: access.region.offset,
+                    based_on: access.based_on,
+                };
+                (
+                    access.region,
+                    t.and(
+                        access.taken,
+                        t.or_all(dead.iter().map(|&position| self.is_based_on(origin, position))),
+                    ),
+                )
+            });
+        // The source's caller does not depend on any of the object.
+        let whole = dead.iter().filter(|_| self.side == lockstep_model::Side::Source).filter_map(
+            |&position| {
+                let pointer = self.outermost_arguments[position];
+                let block = pointer.origin?.block;
+                Some((
+                    self.whole_block(block),
+                    t.not(t.or(pointer.poison, self.view().is_read_only(block))),
+                ))
+            },
+        );
+        for (region, condition) in writes.chain(whole).collect::<Vec<_>>() {
+            self.write(Write::Fill(region, Byte::poison(t)), condition);
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Loads, stores and copies as instructions. A volatile one is an event.
+
+use lockstep_ir::{Access, CaptureSet, Instruction, Type};
+use lockstep_model::{Amount, Caveat, Claim, Promise};
+use lockstep_term::Term;
+
+use super::Caller;
+use crate::access::checks::Touch;
+use crate::blocks::{self, WILDCARD};
+use crate::choice::Position;
+use crate::ops::constraints::Constraints;
+use crate::run::CallEnding;
+use crate::settings::Result;
+use crate::value::{Lane, Value};
+
+impl<'a> Caller<'_, 'a> {
+    pub(super) fn copy(
+        &mut self,
+        instruction: &'a Instruction,
+        arguments: &[Value],
+        may_overlap: bool,
+        volatile: bool,
+    ) -> Result<()> {
+        let moved = self.copy_bytes(instruction, arguments, may_overlap, volatile)?;
+        if volatile {
+            self.volatile_event("copy", &Type::Void, &moved.pointers, &moved.values, &Type::Void)?;
+            self.note_about(Caveat::AttributeInPart, "what a volatile copy moves", Term::TRUE);
+            self.events.last_mut().expect("an event has just been recorded").copied = moved.data;
+        }
+        Ok(())
+    }
+
+    pub(super) fn fill(
+        &mut self,
+        instruction: &'a Instruction,
+        arguments: &[Value],
+        volatile: bool,
+    ) -> Result<()> {
+        let moved = self.fill_bytes(instruction, arguments)?;
+        if volatile {
+            self.volatile_event("fill", &Type::Void, &moved.pointers, &moved.values, &Type::Void)?;
+        }
+        Ok(())
+    }
+
+    /// Records a volatile access, and gives what it reads.
+    pub fn volatile_event(
+        &mut self,
+        kind: &str,
+        ty: &Type,
+        pointers: &[Lane],
+        values: &[Lane],
+        result: &Type,
+    ) -> Result<Value> {
+        let (t, own) = (self.t, &self.world.program(self.side).function().attributes.function);
+        // A device sees an address, and no provenance.
+        let address = |&pointer: &Lane| match blocks::is_local(t, pointer.place().block) {
+            Term::FALSE => self.world.blocks.pointer_without_base(WILDCARD, pointer.bits),
+            _ => pointer,
+        };
+        let spaces: Vec<_> = self
+            .current()
+            .into_iter()
+            .flat_map(|it| &it.operands)
+            .filter_map(|it| it.ty.address_space())
+            .collect();
+        let arguments = pointers.iter().map(address).chain(values.iter().copied()).collect();
+        let mut record = self.call_record(format!("volatile {kind} {ty} {spaces:?}"), arguments);
+        record.is_volatile = true;
+        self.number_event(&mut record, true);
+        let (key, excluded) = (record.key, own.memory.inaccessible.excluded() << 2);
+        self.doubt_source(Promise::Memory, t.bool(excluded != 0));
+        self.may_break(
+            Claim { promise: Promise::Memory, amount: Amount::Excludes(excluded) },
+            &[key],
+            Term::TRUE,
+        );
+        self.may_break(Claim::whole(Promise::NoSync), &[key], t.bool(own.nosync));
+        for &pointer in pointers {
+            let is_outside = t.not(blocks::is_local(t, pointer.place().block));
+            self.escape(pointer, CaptureSet::ALL, Some(key), is_outside);
+        }
+        record.result = self.view().effect_result(key, result, &self.state.memory);
+        let value = Value::plain(record.result.clone());
+        self.events.push(record);
+        Ok(value)
+    }
+
+    /// The volatile store that was recorded last may be how the program ends.
+    pub fn maybe_trap(&mut self) {
+        let (t, world, Some(record)) = (self.t, self.world, self.events.last_mut()) else { return };
+        let ending = world.effects.uninterpreted("ending", &[record.key], 2);
+        let never = t.bv(2, CallEnding::NeverReturns as u128);
+        let traps = t.eq(ending, never);
+        record.ending = t.ite(traps, never, record.ending);
+        let functions = [self.world.program(self.side).function(), self.frame.function];
+        self.undefined_if(
+            t.and(traps, t.bool(functions.iter().any(|it| it.attributes.function.willreturn))),
+        );
+        self.stop_if(traps);
+        self.state.running = t.and(self.state.running, t.not(traps));
+    }
+
+    pub fn load(&mut self, instruction: &'a Instruction, access: &Access) -> Result<Value> {
+        let pointer = self.defined_operand(instruction, 0)?;
+        let touch = self.typed_touch(instruction, &instruction.ty, pointer, access)?;
+        let value = if access.volatile {
+            self.load_volatile(touch, &instruction.ty)?
+        } else {
+            self.load_through(touch, &instruction.ty, 0)?
+        };
+        self.constrain(
+            value,
+            &instruction.ty,
+            &Constraints::of_metadata(&instruction.metadata),
+            Position::Result,
+        )
+    }
+
+    /// LLVM takes the result for what memory holds, so the lenient reading rules out the runs in which it is not.
+    fn load_volatile(&mut self, touch: Touch<'a>, ty: &Type) -> Result<Value> {
+        let (t, pointer) = (self.t, touch.pointer);
+        let held = if self.is_relaxed(Caveat::VolatileLoad) {
+            self.load_through(touch, ty, 0)?
+        } else {
+            self.touch(touch)?;
+            Value::default()
+        };
+        self.spread(&[pointer.place().block], Term::FALSE, None);
+        let value = self.volatile_event("load", ty, &[pointer], &[], ty)?;
+        for (held, read) in held.lanes.iter().zip(&value.lanes) {
+            self.undefined_if(t.or(t.ne(held.poison, read.poison), t.ne(held.bits, read.bits)));
+        }
+        Ok(value)
+    }
+
+    pub fn store(&mut self, instruction: &'a Instruction, access: &Access) -> Result<Value> {
+        let (value, ty) = (self.operand(instruction, 0)?, &instruction.operands[0].ty);
+        let pointer = self.defined_operand(instruction, 1)?;
+        let touch = self.typed_touch(instruction, ty, pointer, access)?;
+        self.store_through(touch, ty, &value)?;
+        if access.volatile {
+            value
+                .lanes
+                .iter()
+                .for_each(|&lane| self.escape(lane, CaptureSet::ALL, None, Term::TRUE));
+            self.volatile_event("store", ty, &[pointer], &value.lanes, &Type::Void)?;
+            self.maybe_trap();
+        }
+        Ok(Value::default())
+    }
+}

@@ -1,0 +1,330 @@
+//! What a read finds in the history of writes.
+
+use lockstep_ir::Type;
+use lockstep_term::Term;
+
+use super::history::{Node, NodeId, Write};
+use super::{Snapshot, StandIn, View};
+use crate::blocks::{self, STORED_WILDCARD, WILDCARD, cases};
+use crate::bytes::{Byte, Piece, pieces, renumber};
+use crate::region::{Region, Spot};
+use crate::value::{Lane, Origin, regroup};
+use crate::world::effects::KeyKind;
+
+impl View<'_, '_> {
+    /// What a small load would give, with uninitialised bytes counted as poison, and whether there are none of those.
+    pub fn load(self, at: &Snapshot, region: Region, ty: &Type) -> Option<(Vec<Lane>, Term)> {
+        const MOST_BYTES: u64 = 64;
+        let t = self.world.terms;
+        let size = t.as_u64(region.size).filter(|&size| size <= MOST_BYTES)?;
+        let read = (0..size).map(|byte| self.read(at.contents, region.spot(t, byte)));
+        let bytes: Vec<Byte> = read
+            .map(|byte| Byte { poison: t.or(byte.poison, byte.uninitialised), ..byte })
+            .collect();
+        let pieces = pieces(&self.world.program(self.side).module.data_layout, ty)?;
+        let lanes =
+            pieces.iter().flat_map(|piece| self.lanes_of(piece, &bytes[piece.bytes()]).0).collect();
+        Some((lanes, t.not(t.or_all(bytes.iter().map(|byte| byte.uninitialised)))))
+    }
+
+    /// The lanes that a piece reads from its bytes, none of which may be uninitialised, and whether they were stored as another type.
+    pub fn lanes_of(self, piece: &Piece, bytes: &[Byte]) -> (Vec<Lane>, Term) {
+        let t = self.world.terms;
+        let big_endian = self.world.program(self.side).module.data_layout.big_endian;
+        let mut from_lowest: Vec<&Byte> = bytes.iter().collect();
+        if big_endian {
+            from_lowest.reverse();
+        }
+        let word = bytes[0].word;
+        let is_whole = t.width(word) as usize == 8 * bytes.len()
+            && from_lowest
+                .iter()
+                .zip(0..)
+                .all(|(byte, index)| (byte.word, byte.index) == (word, index));
+        let word = if is_whole {
+            word
+        } else {
+            t.concat_all(from_lowest.iter().rev().map(|byte| byte.bits(t)))
+        };
+        let has_padding_set = t.ne(t.zext(t.trunc(word, piece.width()), t.width(word)), word);
+        let mistyped = t.or(
+            has_padding_set,
+            t.or_all(bytes.iter().map(|byte| t.ne(byte.odd_size, piece.odd_size(t)))),
+        );
+        let poison = t.or(mistyped, t.or_all(bytes.iter().map(|byte| byte.poison)));
+        let lane = Lane::new(t.trunc(word, piece.width()), poison);
+        let lanes = if piece.scalar.address_space().is_some() {
+            let (block, based_on) =
+                (renumber(t, bytes[0].provenance, STORED_WILDCARD, WILDCARD), bytes[0].based_on);
+            vec![Lane::pointer(
+                word,
+                poison,
+                Origin { block, offset: t.sub(word, self.base(block)), based_on },
+            )]
+        } else {
+            regroup(t, &[lane], piece.lane_width, big_endian)
+        };
+        (lanes, mistyped)
+    }
+}
+
+/// The keys of loops lie below this.
+const FIRST_COPY_KEY: u32 = 1 << 16;
+
+/// A read that must be done first.
+type Missing = (NodeId, Spot);
+
+impl View<'_, '_> {
+    pub fn read(self, contents: NodeId, spot: Spot) -> Byte {
+        let reads = &self.memory.history.reads;
+        let mut pending = vec![(contents, spot)];
+        while let Some(&wanted) = pending.last() {
+            let known = reads.borrow().contains_key(&wanted);
+            match if known { Ok(None) } else { self.read_node(wanted).map(Some) } {
+                Ok(byte) => {
+                    reads.borrow_mut().extend(byte.map(|byte| (wanted, byte)));
+                    pending.pop();
+                }
+                Err(missing) => pending.push(missing),
+            }
+        }
+        reads.borrow()[&(contents, spot)].clone()
+    }
+
+    fn earlier(self, node: NodeId, spot: Spot) -> Result<Byte, Missing> {
+        self.memory.history.reads.borrow().get(&(node, spot)).cloned().ok_or((node, spot))
+    }
+
+    fn read_node(self, (node, spot): Missing) -> Result<Byte, Missing> {
+        let (t, effects) = (self.world.terms, &self.world.effects);
+        if let Some(byte) = self.read_twin(node, spot) {
+            return Ok(byte);
+        }
+        let (before, write) =
+            match node.0.checked_sub(1).map(|index| &self.memory.history.nodes[index as usize]) {
+                None => return Ok(self.initial(spot)),
+                Some(&Node::Merge { condition, then, otherwise }) => {
+                    return Ok(Byte::select(
+                        t,
+                        condition,
+                        &self.earlier(then, spot)?,
+                        &self.earlier(otherwise, spot)?,
+                    ));
+                }
+                Some(Node::Write { before, write, .. }) => (*before, &**write),
+                Some(&Node::Adopted { before, .. }) => return self.earlier(before, spot),
+            };
+        let written = match write {
+            Write::Unwritten(region) => match spot.via.zip(region.via) {
+                Some((own, theirs)) => t.and(t.eq(own, theirs), region.holds(t, spot)),
+                None => Term::FALSE,
+            },
+            _ if write.region().is_some_and(|region| self.are_apart(region, spot)) => Term::FALSE,
+            Write::Bytes(region, bytes) => return self.read_stored(before, spot, *region, bytes),
+            Write::ByCall { key, reach, overwrites, .. } => {
+                let writable =
+                    t.and(self.reaches(reach, spot.block), t.not(self.is_read_only(spot.block)));
+                if *overwrites { writable } else { t.and(writable, effects.writes(*key, spot)) }
+            }
+            Write::ByCallInstead { key, stand_in: StandIn { own, theirs, .. }, after } => {
+                let in_place = Spot::new(theirs.block, t.add(spot.offset, theirs.offset));
+                // The target's callee is free to write beside that memory, so this one does the same.
+                let beside =
+                    t.and(blocks::same(t, spot.block, theirs.block), t.not(theirs.holds(t, spot)));
+                let cases = [(beside, spot), (blocks::same(t, spot.block, own.block), in_place)];
+                let cases = cases.into_iter().filter(|&(applies, _)| applies != Term::FALSE);
+                return Ok(cases.fold(self.earlier(before, spot)?, |rest, (applies, spot)| {
+                    let written = t.and(applies, effects.writes(*key, spot));
+                    Byte::select(t, written, &self.outside_byte(*key, spot, Some(after)), &rest)
+                }));
+            }
+            Write::Forget { what, at, .. } => {
+                let is_new = self.per_block(
+                    spot.block,
+                    |position, _| t.bool(position >= at.alive.len()),
+                    |_| Term::FALSE,
+                );
+                t.and(what.includes(self, spot.block), t.not(is_new))
+            }
+            Write::Fill(region, _)
+            | Write::Copy { to: region, .. }
+            | Write::Fresh { region, .. } => region.holds(t, spot),
+        };
+        if written == Term::FALSE {
+            return self.earlier(before, spot);
+        }
+        let new = match write {
+            // Following copies of copies would double the reads at each.
+            Write::Copy { .. }
+                if spot.is_copied
+                    && written != Term::TRUE
+                    && self.world.settings.shadows
+                    && !self.memory.history.holds_undef
+                    && self.memory.locals.is_empty()
+                    && self.memory.holdings.is_empty() =>
+            {
+                let number = FIRST_COPY_KEY + 2 * node.0 + self.side as u32;
+                let at = Snapshot {
+                    escaped_parameters: vec![Term::TRUE; self.world.arguments.len()],
+                    ..Snapshot::default()
+                };
+                self.any_byte(effects.numbered_key(KeyKind::Loop, number), spot, &at)
+            }
+            Write::Copy { to, from } => {
+                let offset = t.add(from.offset, t.sub(spot.offset, to.offset));
+                self.earlier(
+                    before,
+                    Spot { via: from.via, is_copied: true, ..Spot::new(from.block, offset) },
+                )?
+            }
+            Write::ByCall { key, after, overwrites: true, .. } => {
+                Byte { uninitialised: Term::FALSE, ..self.any_byte(*key, spot, after) }
+            }
+            Write::ByCall { key, after: at, .. } | Write::Fresh { key, at, .. } => {
+                self.outside_byte(*key, spot, Some(at))
+            }
+            Write::Forget { key, at, .. } => self.any_byte(*key, spot, at),
+            Write::Unwritten(_) => Byte::poison(t),
+            Write::Fill(_, byte) => byte.clone(),
+            Write::Bytes(..) | Write::ByCallInstead { .. } => unreachable!("these are read above"),
+        };
+        let old = match write.region() {
+            _ if written == Term::TRUE => return Ok(new),
+            // Nothing that is defined has changed read-only memory.
+            None if written == t.not(self.is_read_only(spot.block)) => self.initial(spot),
+            _ => self.earlier(before, spot)?,
+        };
+        Ok(Byte::select(t, written, &new, &old))
+    }
+
+    /// The byte as the target has it, if the node has a twin.
+    fn read_twin(self, node: NodeId, spot: Spot) -> Option<Byte> {
+        let (t, memory, history) = (self.world.terms, self.leader?, &self.memory.history);
+        let twin = history.twin(node).filter(|_| self.is_private(spot.block) == Term::FALSE)?;
+        let leader = View { side: lockstep_model::Side::Target, memory, leader: None, ..self };
+        let misleads = |&id: &NodeId| {
+            id <= twin
+                && match memory.history.node(id) {
+                    Node::Write { write, .. } if matches!(**write, Write::Unwritten(_)) => {
+                        spot.via.is_some()
+                    }
+                    Node::Write { write, .. } => {
+                        write.region().is_some_and(|it| leader.are_apart(it, spot))
+                    }
+                    _ => false,
+                }
+        };
+        let [old, new] = lockstep_model::Side::BOTH
+            .map(|side| &self.world.program(side).function().attributes.parameters);
+        let adds_noalias =
+            spot.via.is_some() && old.iter().zip(new).any(|(old, new)| new.noalias && !old.noalias);
+        if adds_noalias || history.unvouched.iter().any(misleads) {
+            return None;
+        }
+        let is_probe = self.world.common.any_place.get().is_some_and(|it| it.1 == spot.offset);
+        let is_common = is_probe || memory.history.reads.borrow().contains_key(&(twin, spot));
+        let byte = Some(leader.read(twin, spot)).filter(|it| it.undefs.is_empty())?;
+        if is_common {
+            self.world.common.agree(
+                t,
+                [byte.word, byte.poison, byte.uninitialised, byte.provenance, byte.based_on],
+            );
+        }
+        Some(Byte { varies_with: 0, ..byte })
+    }
+
+    fn are_apart(self, region: Region, spot: Spot) -> bool {
+        self.world.tags.are_apart(region.tag, spot.tag) || self.are_exclusive(region.via, spot.via)
+    }
+
+    /// Whether `noalias` keeps accesses by these routes apart, so that a read need not look at the write. If they do
+    /// overlap, the clash is undefined.
+    fn are_exclusive(self, one: Option<Term>, other: Option<Term>) -> bool {
+        let tag = |via: Option<Term>| {
+            self.world.terms.as_u64(via?).filter(|&it| u128::from(it) != blocks::BASED_ON_UNKNOWN)
+        };
+        let parameters = &self.world.program(self.side).function().attributes.parameters;
+        let is_noalias = |tag: u64| tag > 0 && parameters[tag as usize - 1].noalias;
+        tag(one).zip(tag(other)).is_some_and(|(a, b)| a != b && (is_noalias(a) || is_noalias(b)))
+    }
+
+    fn read_stored(
+        self,
+        before: NodeId,
+        spot: Spot,
+        region: Region,
+        bytes: &[Byte],
+    ) -> Result<Byte, Missing> {
+        let t = self.world.terms;
+        let same_block = blocks::same(t, region.block, spot.block);
+        if same_block == Term::FALSE {
+            return self.earlier(before, spot);
+        }
+        let distance = t.sub(spot.offset, region.offset);
+        if let Some(distance) = t.as_u64(distance) {
+            return match usize::try_from(distance).ok().and_then(|distance| bytes.get(distance)) {
+                Some(byte) if same_block == Term::TRUE => Ok(byte.clone()),
+                Some(byte) => Ok(Byte::select(t, same_block, byte, &self.earlier(before, spot)?)),
+                None => self.earlier(before, spot),
+            };
+        }
+        // Both addresses are aligned, so only some of the stored bytes can be this one.
+        let step = spot.align.min(region.align);
+        let candidates =
+            bytes.iter().zip(0..).skip((spot.phase % step) as usize).step_by(step as usize);
+        Ok(candidates.fold(self.earlier(before, spot)?, |rest, (byte, at)| {
+            Byte::select(
+                t,
+                t.and(same_block, t.eq(distance, self.world.blocks.offset(at))),
+                byte,
+                &rest,
+            )
+        }))
+    }
+
+    fn initial(self, spot: Spot) -> Byte {
+        let t = self.world.terms;
+        let is_local = blocks::is_local(t, spot.block);
+        if is_local == Term::TRUE {
+            return Byte::uninitialised(t);
+        }
+        let input = Byte::select(
+            t,
+            is_local,
+            &Byte::uninitialised(t),
+            &self.outside_byte(self.world.effects.initial_key(), spot, None),
+        );
+        cases(t, spot.block).into_iter().fold(input, |rest, case| {
+            match t.as_u64(case).and_then(|number| self.world.globals.contents(number)) {
+                Some(contents) => {
+                    Byte::select(t, t.eq(spot.block, case), &self.look_up(contents, spot), &rest)
+                }
+                None => rest,
+            }
+        })
+    }
+
+    /// The byte of a constant. An offset out of bounds gives any byte, as such an access is undefined.
+    fn look_up(self, contents: &[Byte], spot: Spot) -> Byte {
+        let t = self.world.terms;
+        if let Some(offset) = t.as_u64(spot.offset) {
+            return usize::try_from(offset)
+                .ok()
+                .and_then(|offset| contents.get(offset))
+                .cloned()
+                .unwrap_or_else(|| Byte::poison(t));
+        }
+        // A tree over the offset's bits, from the lowest up.
+        let mut level = contents.to_vec();
+        for bit in 0..t.width(spot.offset) {
+            if level.len() > 1 {
+                let is_set = t.bit(spot.offset, bit);
+                level = level
+                    .chunks(2)
+                    .map(|pair| Byte::select(t, is_set, &pair[pair.len() - 1], &pair[0]))
+                    .collect();
+            }
+        }
+        level.pop().unwrap_or_else(|| Byte::poison(t))
+    }
+}

@@ -1,0 +1,199 @@
+//! Constants and globals as values, and as the contents of memory.
+
+use lockstep_ir::{Constant, Linkage, Operand, Symbol, Type};
+use lockstep_model::{Amount, Caveat, Claim, Promise};
+use lockstep_term::{Bv, Term};
+
+use super::Evaluator;
+use crate::bytes::Byte;
+use crate::choice::{ChoiceKind, Leaf};
+use crate::settings::Result;
+use crate::value::{BASED_ON_BITS, Lane, Origin, Value};
+
+/// Larger initialisers are left unknown, which loses precision but no soundness.
+const MAX_INITIALISER_BYTES: u64 = 1 << 16;
+
+impl Evaluator<'_, '_> {
+    pub fn global_pointer(&mut self, name: &str) -> Result<Lane> {
+        let (linkage, thread_local) = match self.module.symbol(name) {
+            Some(Symbol::Global(id)) => {
+                (self.module.global(id).linkage, self.module.global(id).thread_local.is_some())
+            }
+            Some(Symbol::Function(id)) => (self.module.function(id).linkage, false),
+            _ => return Err(self.unsupported("an alias")),
+        };
+        let number =
+            self.world.globals.number(self.side, name).filter(|_| linkage != Linkage::ExternWeak);
+        let Some(number) = number else {
+            return Err(self.unsupported(format!("the address of `@{name}`, which may be null")));
+        };
+        if self
+            .module
+            .find_global(name)
+            .is_some_and(|id| self.module.global(id).initializer.is_none())
+        {
+            self.note(Caveat::DeclaredSize, Term::TRUE);
+        }
+        if self.module.find_global(name).is_some_and(|id| {
+            self.module.global(id).attachments.iter().any(|it| &*it.name == "absolute_symbol")
+        }) {
+            return Err(self.unsupported("`!absolute_symbol` metadata"));
+        }
+        let is_new =
+            self.module.find_global(name).is_some_and(|id| self.module.global(id).is_mergeable())
+                && self.world.globals.is_new(number);
+        if is_new {
+            self.note(Caveat::NewConstant, Term::TRUE);
+        }
+        if thread_local {
+            self.note(Caveat::OneThread, Term::TRUE);
+        }
+        let blocks = &self.world.blocks;
+        let origin = Origin {
+            block: blocks.number(number),
+            offset: blocks.offset(0),
+            based_on: self.t.zero(BASED_ON_BITS),
+        };
+
+        Ok(Lane::pointer(blocks.base(origin.block), Term::FALSE, origin))
+    }
+
+    /// Encodes the initialisers of the constants that this side refers to.
+    pub fn initialise_constants(&mut self) {
+        let globals = &self.world.globals;
+        for (name, number) in globals.named_by(self.side) {
+            let global = self.module.find_global(name).map(|id| self.module.global(id));
+            let Some(global) =
+                global.filter(|global| global.constant && !global.linkage.is_interposable())
+            else {
+                continue;
+            };
+            let size =
+                self.layout().alloc_size(&global.ty).filter(|&size| size <= MAX_INITIALISER_BYTES);
+
+            if let (Some(initialiser), Some(size), None) =
+                (&global.initializer, size, globals.contents(number))
+            {
+                let mut bytes = vec![Byte::uninitialised(self.t); size as usize];
+                if !global.externally_initialized && self.lay_out(initialiser, &mut bytes).is_some()
+                {
+                    globals.set_contents(number, bytes);
+                }
+            }
+        }
+    }
+
+    /// Writes a constant at the start of `bytes`. `None` if it cannot be encoded.
+    fn lay_out(&mut self, operand: &Operand, bytes: &mut [Byte]) -> Option<()> {
+        let (t, size) = (self.t, self.layout().store_size(&operand.ty)? as usize);
+        let bytes = bytes.get_mut(..size)?;
+        match (operand.as_constant()?, &operand.ty) {
+            (Constant::Undef, _) => {}
+            (Constant::Zero, Type::Array { .. } | Type::Struct(_)) => {
+                bytes.fill(Byte::integer(t, t.zero(8), Term::FALSE))
+            }
+            (Constant::Poison, _) => bytes.fill(Byte::poison(t)),
+            (Constant::Bytes(text), _) => {
+                bytes.iter_mut().zip(text.iter()).for_each(|(byte, &bits)| {
+                    *byte = Byte::integer(t, t.bv(8, bits.into()), Term::FALSE)
+                });
+            }
+            (Constant::Aggregate(members), Type::Array { .. } | Type::Struct(_)) => {
+                for (member, index) in members.iter().zip(0..) {
+                    let offset = self.layout().member_offset(&operand.ty, index)? as usize;
+                    self.lay_out(member, bytes.get_mut(offset..)?)?;
+                }
+            }
+            _ => {
+                let value =
+                    self.definition(operand).ok().filter(|value| value.undefs.is_empty())?;
+                bytes.clone_from_slice(&self.bytes_of(&operand.ty, &value).ok()?);
+            }
+        }
+        Some(())
+    }
+
+    /// Recurses no deeper than constants may nest.
+    pub(super) fn append_constant(&mut self, operand: &Operand, value: &mut Value) -> Result<()> {
+        let (t, ty) = (self.t, &operand.ty);
+        let Some(constant) = operand.as_constant() else {
+            return Err(self.unsupported("a constant with a part that is not constant"));
+        };
+        match constant {
+            Constant::Int(bits) => value
+                .lanes
+                .push(Lane::defined(t.constant(Bv::from_biguint(self.world.width(ty), bits)))),
+            Constant::Float(bits) => {
+                value.lanes.push(Lane::defined(t.bv(self.world.width(ty), *bits)))
+            }
+            Constant::Null | Constant::Zero => {
+                value.lanes.extend(ty.lane_types().iter().map(|ty| self.zero_lane(ty)))
+            }
+            Constant::Poison => {
+                value.lanes.extend(ty.lane_types().iter().map(|ty| self.poison_lane(ty)))
+            }
+            Constant::Undef => {
+                for ty in ty.lane_types() {
+                    let (here, width) = (self.here(), self.world.width(&ty));
+                    let variable = self.choice_variable("undef", 0, here, width);
+                    let leaf = Leaf {
+                        kind: ChoiceKind::Undef,
+                        index: value.lanes.len() as u32,
+                        input: None,
+                    };
+                    value.undefs.push(self.choices.leaf(variable, leaf, None));
+                    value
+                        .lanes
+                        .push(self.lane_without_provenance(variable, ty.address_space().is_some()));
+                }
+            }
+            Constant::Aggregate(members) => {
+                members.iter().try_for_each(|member| self.append_constant(member, value))?
+            }
+            Constant::Bytes(bytes) => {
+                value.lanes.extend(bytes.iter().map(|&byte| Lane::defined(t.bv(8, byte.into()))))
+            }
+            Constant::Splat(element) => {
+                (0..ty.lane_count()).try_for_each(|_| self.append_constant(element, value))?
+            }
+            Constant::Global(id) => {
+                value.lanes.push(self.global_pointer(&self.module.global(*id).name)?)
+            }
+            Constant::Function(id) => {
+                value.lanes.push(self.global_pointer(&self.module.function(*id).name)?)
+            }
+            Constant::Expression(expression) => {
+                let operands = expression
+                    .operands
+                    .iter()
+                    .map(|operand| self.definition(operand))
+                    .collect::<Result<Vec<_>>>()?;
+                let result = self.compute(
+                    &expression.opcode,
+                    ty,
+                    expression.flags,
+                    &expression.operands,
+                    &operands,
+                )?;
+                if let Some(range) = expression.in_range {
+                    let amount = Amount::Ranges(vec![range]);
+                    let subject: Vec<Term> = result.lanes.iter().map(|lane| lane.bits).collect();
+                    self.doubt_source(Promise::InRange, Term::TRUE);
+                    self.may_break(
+                        Claim { promise: Promise::InRange, amount },
+                        &subject,
+                        Term::TRUE,
+                    );
+                }
+                value.lanes.extend(result.lanes);
+                value.undefs.extend(result.undefs);
+            }
+            Constant::Alias(_) => return Err(self.unsupported("an alias")),
+            Constant::BlockAddress { .. } => return Err(self.unsupported("`blockaddress`")),
+            Constant::Wrapped { keyword, .. } => {
+                return Err(self.unsupported(format!("`{keyword}`")));
+            }
+        }
+        Ok(())
+    }
+}
