@@ -331,7 +331,7 @@ impl Evaluator<'_, '_> {
         let (t, format) = (self.t, output.format);
         let fraction = format.fraction_bits();
         let preferred = t.trunc(t.constant(format.nan()), fraction);
-        let payloads: Vec<Term> = (operands.iter().take(3))
+        let mut payloads: Vec<Term> = (operands.iter().take(3))
             .map(|lane| {
                 let payload = resize_payload(t, t.trunc(lane.bits, from.fraction_bits()), fraction);
                 let usable =
@@ -339,6 +339,10 @@ impl Evaluator<'_, '_> {
                 t.ite(usable, payload, preferred)
             })
             .collect();
+        // A shared choice should mean the same where the target has swapped the operands.
+        if self.world.settings.shadows {
+            payloads.sort_unstable();
+        }
         let bits = self.choose(ChoiceKind::Nan, output.lane, 4, exact, |choice| {
             let picked =
                 (payloads.iter().zip(1..)).fold(preferred, |picked, (&payload, number)| {
