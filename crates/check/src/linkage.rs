@@ -168,7 +168,7 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
         module
             .directives
             .iter()
-            .filter_map(|it| Some(it.strip_prefix('$')?.split_once('=')?))
+            .filter_map(|it| it.strip_prefix('$')?.split_once('='))
             .map(|(name, kind)| (name.trim().to_owned(), kind.trim().to_owned()))
             .collect::<std::collections::BTreeMap<_, _>>()
     };

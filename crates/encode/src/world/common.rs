@@ -22,13 +22,15 @@ pub struct Purpose {
     pub epoch: u32,
 }
 
+/// Some variables, and how many of them each side has taken.
+type Shared = (Vec<Term>, [usize; 2]);
+
 #[derive(Default)]
 pub struct Common {
     shares_choices: bool,
     /// By term.
     flags: RefCell<Vec<u8>>,
-    /// With how many of them each side has taken.
-    variables: RefCell<FxHashMap<Purpose, (Vec<Term>, [usize; 2])>>,
+    variables: RefCell<FxHashMap<Purpose, Shared>>,
     /// A block and an offset that stand for any, in every comparison of memory.
     pub any_place: OnceCell<(Term, Term)>,
 }
