@@ -53,19 +53,28 @@ struct Case<'a> {
     simplified: Simplified,
     depth: u32,
     turns: u32,
-    /// Made on the first turn.
-    engines: Option<(Simulator<'a>, Abstraction<'a>)>,
-    /// Made once the gates have had a turn.
+    /// The engines are made when they first get a turn.
+    simulator: Option<Simulator<'a>>,
+    abstraction: Option<Abstraction<'a>>,
     relaxation: Option<Relaxation<'a>>,
+    prefers_integers: bool,
 }
 
 impl<'a> Case<'a> {
     fn new(simplified: Simplified, depth: u32) -> Case<'a> {
-        Case { simplified, depth, turns: 0, engines: None, relaxation: None }
+        Case {
+            simplified,
+            depth,
+            turns: 0,
+            simulator: None,
+            abstraction: None,
+            relaxation: None,
+            prefers_integers: false,
+        }
     }
 
     fn load(&self) -> f64 {
-        self.engines.as_ref().map_or(0.0, |(_, abstraction)| abstraction.load())
+        self.abstraction.as_ref().map_or(0.0, Abstraction::load)
     }
 
     fn run(&mut self, terms: &'a Terms, meter: &'a Meter<'a>) -> Result<Outcome<Model>, Unknown> {
@@ -73,22 +82,39 @@ impl<'a> Case<'a> {
         if formula == Term::FALSE {
             return Ok(Outcome::Impossible);
         }
-        let (simulator, abstraction) = match &mut self.engines {
-            Some(engines) => engines,
+        let simulator = match &mut self.simulator {
+            Some(simulator) => simulator,
             empty => {
                 let mut simulator = Simulator::new(terms, formula, meter)?;
                 if let Some(model) = simulator.search(FIRST_TRIES)? {
                     return Ok(Outcome::Found(model));
                 }
-                empty.insert((simulator, Abstraction::new(terms, formula, meter)?))
+                self.prefers_integers = linear::suits(terms, formula);
+                empty.insert(simulator)
             }
         };
         let slice = (FIRST_SLICE * simulator.ticks_per_try()).max(SHORTEST_SLICE_TICKS)
             << self.turns.min(6);
-        if self.turns == 1 {
+        self.turns += 1;
+        let mut relax = |ticks: u64| {
+            let relaxation = match &mut self.relaxation {
+                Some(relaxation) => relaxation,
+                empty => empty.insert(Relaxation::new(terms, formula, linear::NARROWEST, meter)?),
+            };
+            relaxation.run(meter.spent() + ticks)
+        };
+        if self.prefers_integers
+            && let outcome @ (Outcome::Found(_) | Outcome::Impossible) = relax(4 * slice)?
+        {
+            return Ok(outcome);
+        }
+        let abstraction = match &mut self.abstraction {
+            Some(abstraction) => abstraction,
+            empty => empty.insert(Abstraction::new(terms, formula, meter)?),
+        };
+        if self.turns == 2 {
             abstraction.add_shortcuts();
         }
-        self.turns += 1;
         let start = meter.spent();
         let outcome = abstraction
             .run(start + slice, |model| simulator.search_near(model, 2 * FIRST_TRIES))?;
@@ -100,11 +126,7 @@ impl<'a> Case<'a> {
         if let Some(model) = simulator.search(tries)? {
             return Ok(Outcome::Found(model));
         }
-        let relaxation = match &mut self.relaxation {
-            Some(relaxation) => relaxation,
-            empty => empty.insert(Relaxation::new(terms, formula, linear::NARROWEST, meter)?),
-        };
-        relaxation.run(meter.spent() + slice / 2)
+        if self.prefers_integers { Ok(Outcome::Open) } else { relax(slice) }
     }
 
     fn split(

@@ -83,6 +83,11 @@ impl Blaster {
         Ok(self.aig.resolve(self.words[&root][0]))
     }
 
+    /// That of a condition that has been blasted.
+    pub fn literal(&self, condition: Term) -> Lit {
+        self.words[&condition][0]
+    }
+
     /// The value of a term that has been blasted.
     pub fn value(&self, terms: &Terms, term: Term, assignment: &Assignment) -> Option<Value> {
         let word = self.words.get(&term)?;

@@ -8,6 +8,8 @@ mod prover;
 mod sat;
 mod sweep;
 
-pub(crate) use aig::Assignment;
+pub(crate) use aig::{Aig, Assignment, Lit};
 pub(crate) use blaster::{Blaster, Treatment};
 pub(crate) use prover::Prover;
+
+pub(crate) use sat::{Sat, Theory};

@@ -13,8 +13,79 @@ const TICKS_PER_CLAUSE: u64 = 80;
 const TICKS_PER_DECISION: u64 = 60;
 const TICKS_PER_CONFLICT: u64 = 2000;
 const TICKS_PER_PROPAGATION: u64 = 50;
+const TICKS_PER_THEORY_STEP: u64 = 60;
 /// Learnt clauses of this total length take about 400 MiB.
 const MOST_LEARNT_LITERALS: usize = 80_000_000;
+
+/// Gives some literals a meaning. Its methods give literals that cannot all hold, if they find any.
+pub trait Theory {
+    fn assume(&mut self, lit: Lit) -> Option<Vec<Lit>>;
+    fn check(&mut self) -> Option<Vec<Lit>>;
+    /// A mark to which the assumptions can be taken back.
+    fn mark(&self) -> usize;
+    fn undo(&mut self, mark: usize);
+    /// The steps that it has taken since it was last asked.
+    fn take_work(&mut self) -> u64;
+}
+
+/// Keeps a theory in step with the library's search.
+struct Follower<'f> {
+    theory: &'f mut dyn Theory,
+    variables: &'f [Option<batsat::Lit>],
+    nodes: &'f [usize],
+    meter: &'f Meter<'f>,
+    /// How much of the library's trail the theory has.
+    assumed: &'f mut usize,
+    /// That and the theory's mark, at the start of each level.
+    levels: Vec<(usize, usize)>,
+}
+
+impl batsat::Theory for Follower<'_> {
+    fn partial_check(&mut self, search: &mut batsat::TheoryArg) {
+        let mut conflict = None;
+        while conflict.is_none()
+            && let Some(lit) = search.model().get(*self.assumed)
+        {
+            conflict = self
+                .theory
+                .assume(Lit::of(self.nodes[lit.var().idx() as usize]).negate_if(!lit.sign()));
+            *self.assumed += 1;
+        }
+        if let Some(lits) = conflict.or_else(|| self.theory.check()) {
+            let negated = |lit: &Lit| {
+                self.variables[lit.node()].map(|it| if lit.is_negated() { it } else { !it })
+            };
+            let clause: Vec<_> =
+                lits.iter().filter(|lit| !lit.is_constant()).filter_map(negated).collect();
+            search.raise_conflict(&clause, false);
+        }
+        // The search stops by itself once the meter has run out.
+        let _ = self.meter.spend((3 + self.theory.take_work()) * TICKS_PER_THEORY_STEP);
+    }
+
+    fn final_check(&mut self, search: &mut batsat::TheoryArg) {
+        self.partial_check(search);
+    }
+
+    fn create_level(&mut self) {
+        self.levels.push((*self.assumed, self.theory.mark()));
+    }
+
+    fn pop_levels(&mut self, count: usize) {
+        if let Some((assumed, mark)) = self.levels.drain(self.levels.len() - count..).next() {
+            *self.assumed = assumed;
+            self.theory.undo(mark);
+        }
+    }
+
+    fn n_levels(&self) -> usize {
+        self.levels.len()
+    }
+
+    fn explain_propagation(&mut self, _: batsat::Lit) -> &[batsat::Lit] {
+        unreachable!("the theory propagates nothing")
+    }
+}
 
 /// Tells the library when to stop.
 struct Watch<'a> {
@@ -48,6 +119,10 @@ pub struct Sat<'a> {
     solver: batsat::Solver<Watch<'a>>,
     /// The variable of each node that has one.
     variables: Vec<Option<batsat::Lit>>,
+    /// The node of each variable.
+    nodes: Vec<usize>,
+    /// How many of the literals that are fixed for good a theory has been given.
+    assumed: usize,
     clause: Vec<batsat::Lit>,
     meter: &'a Meter<'a>,
 }
@@ -59,6 +134,8 @@ impl<'a> Sat<'a> {
         Sat {
             solver: batsat::Solver::new(options, watch),
             variables: Vec::new(),
+            nodes: Vec::new(),
+            assumed: 0,
             clause: Vec::new(),
             meter,
         }
@@ -76,6 +153,29 @@ impl<'a> Sat<'a> {
         Ok(())
     }
 
+    /// Requires one of the literals to be true from now on.
+    pub fn assert_either(&mut self, aig: &Aig, clause: [Lit; 2]) -> Result<(), Unknown> {
+        clause.iter().try_for_each(|&lit| self.encode(aig, lit))?;
+        self.add(clause);
+        Ok(())
+    }
+
+    /// Looks for values that the theory accepts, which must be the same at each call.
+    pub fn solve_in(
+        &mut self,
+        theory: &mut dyn Theory,
+        conflicts: u64,
+    ) -> Result<Outcome<()>, Unknown> {
+        self.solver.cb_mut().conflicts_left = conflicts;
+        let before = self.solver.num_propagations();
+        let Sat { solver, variables, nodes, assumed, meter, .. } = self;
+        let answer = solver.solve_limited_th(
+            &mut Follower { theory, variables, nodes, meter, assumed, levels: Vec::new() },
+            &[],
+        );
+        self.outcome(answer, before)
+    }
+
     /// Looks for values that make the assumptions true, and stops after so many conflicts.
     pub fn solve(
         &mut self,
@@ -89,6 +189,11 @@ impl<'a> Sat<'a> {
         self.solver.cb_mut().conflicts_left = conflicts;
         let before = self.solver.num_propagations();
         let answer = self.solver.solve_limited(&assumptions);
+        self.outcome(answer, before)
+    }
+
+    /// `before` is the number of propagations when the search began.
+    fn outcome(&self, answer: lbool, before: u64) -> Result<Outcome<()>, Unknown> {
         if answer == lbool::FALSE {
             return Ok(Outcome::Impossible);
         }
@@ -157,6 +262,7 @@ impl<'a> Sat<'a> {
             );
             if stack.len() == height {
                 self.variables[node] = Some(batsat::Lit::new(self.solver.new_var_default(), true));
+                self.nodes.push(node);
                 self.define(out, kind, &operands);
                 self.link_adder(aig, node);
                 self.meter.spend(2 * operands.len() as u64 * TICKS_PER_CLAUSE)?;

@@ -34,6 +34,10 @@ impl Fraction {
         self.denominator == 1
     }
 
+    pub fn denominator(self) -> i128 {
+        self.denominator
+    }
+
     pub fn is_positive(self) -> bool {
         self.numerator > 0
     }

@@ -210,9 +210,7 @@ impl Evaluator<'_, '_> {
         let wide = match op {
             Add if is_followed => Some(t.add(extended(left), extended(right))),
             Sub if is_followed => Some(t.sub(extended(left), extended(right))),
-            Mul if is_followed && (t.is_const(a) || t.is_const(b)) => {
-                Some(t.mul(extended(left), extended(right)))
-            }
+            Mul if is_followed => Some(t.mul(extended(left), extended(right))),
             _ => None,
         };
         Lane { wide, ..Lane::new(bits, t.or_all(poison)) }
