@@ -21,7 +21,12 @@ pub struct Concern {
 impl Encoding<'_> {
     pub(crate) fn concerns(&self, meter: &Meter) -> Result<Vec<Concern>> {
         let [source, target] = [&self.source, &self.target].map(|run| &run.ledger.risks);
-        let is_mirrored = |risk: &&Risk| matches!(&risk.ground, Ground::Caveat(it) if it.caveat.effect() == Effect::Mirrored);
+        let is_mirrored = |risk: &&Risk| match &risk.ground {
+            Ground::Caveat(it) => it.caveat.effect() == Effect::Mirrored,
+            Ground::Promise(claim) => {
+                claim.promise.enforcement() == lockstep_model::Enforcement::Identical
+            }
+        };
         let mut concerns = self.unshared(target.iter(), source, meter)?;
         concerns.extend(self.unshared(source.iter().filter(is_mirrored), target, meter)?);
         concerns.extend(self.new_inspections().chain(self.newly_shared_addresses()));

@@ -224,14 +224,11 @@ fn each_row_that_can_be_broken_has_a_breaker() {
 fn adding_a_broken_promise_is_not_correct() {
     for_each_row(|promise, without, with| {
         let report = compare(without, with);
-        // A known fault: a change of `musttail` is refused with an internal error, and not by name.
-        report.verdict != Verdict::Correct
-            && (!has_internal_error(&report) || promise == Promise::MustTail)
+        report.verdict != Verdict::Correct && !has_internal_error(&report)
     });
 }
 
 #[test]
-#[ignore = "a known fault: the source's `!invariant.group` on one access vouches for the target's on another"]
 fn a_promise_on_one_access_does_not_vouch_for_another() {
     let report = check(
         "!0 = !{}

@@ -90,7 +90,7 @@ impl<'a> Accessor<'_, 'a> {
         self.note(Caveat::OverAligned, t.and_all([is_fixed, condition, is_over_aligned]));
         let subject = [touch.pointer.bits, touch.size];
         self.keep_promises(place, touch.writes, condition);
-        self.carry_metadata(&subject, condition);
+        self.carry_metadata(&[touch.pointer.bits, touch.size, t.bool(touch.writes)], condition);
         let is_atomic = self.current().is_some_and(Instruction::is_unordered_atomic);
         if self.world.has_atomics && !is_atomic {
             let is_shared = t.and(condition, t.not(self.view().is_on_stack(place.block)));

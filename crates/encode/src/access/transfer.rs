@@ -110,6 +110,7 @@ impl<'a> Accessor<'_, 'a> {
         first_byte: usize,
     ) -> Result<Value> {
         let (t, size) = (self.t, self.pieces(ty)?.1);
+        let first_risk = self.ledger.risks.len();
         let region = self.touch(touch)?;
         let spoiled = self.accesses.all.last().and_then(|load| load.spoiled).unwrap_or(Term::FALSE);
         let is_dead = match self.has_markers(region.block) {
@@ -119,6 +120,7 @@ impl<'a> Accessor<'_, 'a> {
             }
         };
         let bytes = self.read_region(region, size)?;
+        self.tie_risks_to(first_risk, &bytes);
         let mut value = self.value_of(ty, &bytes, first_byte, touch.condition)?;
         value.lanes.iter_mut().for_each(|lane| *lane = lane.poison_if(t, t.or(spoiled, is_dead)));
         Ok(value)
@@ -200,7 +202,9 @@ impl<'a> Accessor<'_, 'a> {
     pub fn store_through(&mut self, touch: Touch<'a>, ty: &Type, value: &Value) -> Result<()> {
         let t = self.t;
         let bytes = self.bytes_of(ty, value)?;
+        let first_risk = self.ledger.risks.len();
         let region = self.touch(Touch { writes: true, ..touch })?;
+        self.tie_risks_to(first_risk, &bytes);
         // A volatile store where there is no object changes no memory.
         let is_stored = match touch.kind {
             TouchKind::Volatile => t.and(

@@ -64,6 +64,8 @@ impl<'a> Caller<'_, 'a> {
         self.ledger.risks[first_risk..].iter_mut().for_each(|risk| risk.subject.push(key));
         self.risk_own_promises(site, key, &given);
         self.may_break(Claim::whole(Promise::Tail), &[key], reaches_stack);
+        let must_be_tail = site.call.tail == Some(lockstep_ir::TailKind::MustTail);
+        self.may_break(Claim::whole(Promise::MustTail), &[key], t.bool(must_be_tail));
 
         // A callee that writes nothing and whose result goes nowhere has no way to pass a pointer on.
         let can_keep = memory.any().write || self.result_is_used() || !attributes.function.nounwind;
@@ -128,10 +130,7 @@ impl<'a> Caller<'_, 'a> {
     fn signature(&self, site: &CallSite) -> String {
         let types: Vec<_> =
             site.instruction.arguments().iter().map(|it| it.ty.to_string()).collect();
-        let mut passing = claims_with(&site.attributes, &[Enforcement::Identical]);
-        if site.call.tail == Some(lockstep_ir::TailKind::MustTail) {
-            passing.push((0, Claim::whole(Promise::MustTail)));
-        }
+        let passing = claims_with(&site.attributes, &[Enforcement::Identical]);
         // A module may change the convention of its own functions.
         let is_own = site
             .instruction

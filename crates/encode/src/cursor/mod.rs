@@ -10,6 +10,7 @@ use lockstep_ir::{
 use lockstep_model::{Amount, Caveat, Claim, Effect, Enforcement, Promise, Remark, Side};
 use lockstep_term::{Budget, Meter, Term, Terms};
 
+use crate::bytes::Byte;
 use crate::choice::{Choices, Site};
 use crate::ledger::{Ground, Ledger, Note, Risk};
 use crate::plan::Plan;
@@ -192,14 +193,21 @@ impl<'a> Cursor<'_, 'a> {
             let promise = claim.promise;
             if promise.enforcement() == Enforcement::Matched && promise != Promise::Rewrite {
                 // These tie an access to others, which the target may have changed.
-                if matches!(
-                    promise,
-                    Promise::InvariantGroup | Promise::AccessGroup | Promise::TbaaStruct
-                ) {
+                if ties_accesses(promise) {
                     self.note_about(Caveat::KeptPromise, promise, condition);
                 }
                 self.doubt_source(promise, condition);
                 self.may_break(claim, subject, condition);
+            }
+        }
+    }
+
+    /// Makes the promises that tie accesses together, from the `first` risk on, promises about the bytes moved too.
+    pub fn tie_risks_to(&mut self, first: usize, bytes: &[Byte]) {
+        let t = self.t;
+        for risk in &mut self.ledger.risks[first..] {
+            if matches!(&risk.ground, Ground::Promise(claim) if ties_accesses(claim.promise)) {
+                risk.subject.extend(bytes.iter().map(|byte| byte.bits(t)));
             }
         }
     }
@@ -324,4 +332,8 @@ impl<'a> Cursor<'_, 'a> {
     pub fn holds_here(&self, claim: Term) -> bool {
         self.rule_out(self.t.and(self.here(), self.t.not(claim)))
     }
+}
+
+fn ties_accesses(promise: Promise) -> bool {
+    matches!(promise, Promise::InvariantGroup | Promise::AccessGroup | Promise::TbaaStruct)
 }
