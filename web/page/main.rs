@@ -7,7 +7,6 @@ mod drafts;
 mod examples;
 mod files;
 mod host;
-mod invariants;
 mod markdown;
 mod notes;
 mod notices;

@@ -1,7 +1,6 @@
 //! What the editors show beside their lines: errors, invariants, and the values of a counterexample.
 
 use crate::check::{Check, Place};
-use crate::invariants::Invariant;
 use leptos::prelude::*;
 use lockstep_check::{Counterexample, FunctionReport, Run, Side, Step, Verdict};
 use serde::Serialize;
@@ -70,8 +69,8 @@ pub fn for_editor(check: Check, editor: Side) -> Vec<Note> {
 /// Numbers them as the Invariants tab does.
 fn of_invariants(report: &FunctionReport) -> Vec<Placed> {
     let mut notes: Vec<Placed> = Vec::new();
-    for (number, invariant) in (1..).zip(&report.invariants) {
-        for (side, line) in Invariant::read(invariant).title.into_iter().filter_map(|(_, at)| at) {
+    for (number, invariant) in (1..).zip(&report.invariant_parts) {
+        for (side, line) in invariant.title.iter().filter_map(lockstep_check::Phrase::place) {
             let place = Place::in_report(report, side, line);
             match notes.iter_mut().find(|note| note.0 == place) {
                 Some((.., text)) => *text += &format!(", {number}"),

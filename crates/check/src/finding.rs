@@ -3,6 +3,7 @@
 use crate::explain::{Counterexample, Side};
 use crate::report::{Reason, Unproved, Verdict};
 use crate::widths::Coverage;
+use lockstep_model::Invariant;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,7 +19,7 @@ pub struct Finding {
     pub bound: Option<u32>,
     pub assumptions: Vec<String>,
     pub warnings: Vec<String>,
-    pub invariants: Box<[String]>,
+    pub invariants: Box<[Invariant]>,
     pub counterexample: Option<Box<Counterexample>>,
     /// For a rule, or a pair at all widths.
     pub widths: Option<Box<Coverage>>,

@@ -6,8 +6,8 @@
 mod equivalence;
 mod explain;
 mod finding;
-mod folds;
 pub mod host;
+mod job;
 mod linkage;
 mod pair;
 mod pairing;
@@ -23,6 +23,7 @@ pub use explain::{
     MemoryByte, Observation, Rerun, RerunError, Run, Side, Step,
 };
 pub use lockstep_blast::BuiltinSolver;
+pub use lockstep_model::{Invariant, Phrase};
 pub use lockstep_rules::{Suggestion, SuggestionKind};
 pub use report::{
     Definition, Diagnostic, FunctionReport, Hazard, Reason, RemoteAnswer, Report, Span, Unproved,

@@ -3,6 +3,7 @@
 use crate::explain::{Counterexample, Side};
 use crate::request::Relation;
 use crate::widths::Widths;
+use lockstep_model::Invariant;
 use lockstep_rules::Suggestion;
 use serde::{Deserialize, Serialize};
 
@@ -80,6 +81,8 @@ pub struct FunctionReport {
     pub assumptions: Vec<String>,
     pub warnings: Vec<String>,
     pub invariants: Vec<String>,
+    /// The same invariants, with the lines at which each holds.
+    pub invariant_parts: Vec<Invariant>,
     pub counterexample: Option<Counterexample>,
     pub remote: Option<RemoteAnswer>,
     pub source: Definition,

@@ -1,7 +1,7 @@
 //! Compiles C to the IR that the checker reads.
 
-use crate::check::Checker;
 use crate::llvm::Tool;
+use crate::slots::Queue;
 use crate::{Result, failure};
 use lockstep_check::host::{CLANG_ARGUMENTS, clang_errors};
 use lockstep_check::{Diagnostic, Input, Language, Request, Side};
@@ -14,11 +14,16 @@ pub fn is_c(path: &Path) -> bool {
 }
 
 /// Gives each text of a request for C its IR. `options` are the user's `-I` and `-D`.
-pub fn compile(checker: &Checker, request: &mut Request, options: &[OsString]) -> Result<()> {
+pub fn compile(
+    chosen: Option<&Path>,
+    queue: Queue,
+    request: &mut Request,
+    options: &[OsString],
+) -> Result<()> {
     if request.language != Language::C {
         return Ok(());
     }
-    let clang = Tool::find("clang", checker.clang.as_deref(), checker, &request.options);
+    let clang = Tool::find("clang", chosen, queue, &request.options);
     let clang = clang.ok_or_else(|| {
         failure("checking C needs clang, and there is none on PATH; name one with --clang")
     })?;

@@ -10,14 +10,6 @@ use std::path::{Path, PathBuf};
 /// UTF-16 takes two bytes for each of the parser's, and one more shows that the limit is passed.
 const MOST_BYTES: u64 = 2 * lockstep_ir::MAX_TEXT_BYTES as u64 + 3;
 
-/// With `~/` expanded, for paths that no shell has seen: those of an MCP client and its configuration.
-pub fn from_home(path: PathBuf) -> PathBuf {
-    match (path.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => path,
-    }
-}
-
 /// Reads textual IR or bitcode. `-` is standard input.
 pub fn read(path: &Path, checker: &Checker, options: &Options) -> Result<Input> {
     let from_stdin = path == Path::new("-");
@@ -42,10 +34,11 @@ pub fn read(path: &Path, checker: &Checker, options: &Options) -> Result<Input> 
 fn disassemble(file: &str, bitcode: &[u8], checker: &Checker, options: &Options) -> Result<String> {
     let of_opt = || llvm::companion(checker.opt.as_ref()?, "llvm-dis");
     let chosen = checker.llvm_dis.clone().or_else(of_opt);
-    let tool = Tool::find("llvm-dis", chosen.as_deref(), checker, options).ok_or_else(|| {
-        let advice = "name one with --llvm-dis";
-        failure(format!("{file} is bitcode, and there is no llvm-dis on PATH; {advice}"))
-    })?;
+    let tool =
+        Tool::find("llvm-dis", chosen.as_deref(), checker.queue(), options).ok_or_else(|| {
+            let advice = "name one with --llvm-dis";
+            failure(format!("{file} is bitcode, and there is no llvm-dis on PATH; {advice}"))
+        })?;
     tool.print(&|command| _ = command.args(["-o", "-", "-"]), file, bitcode)
 }
 

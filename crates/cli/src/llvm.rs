@@ -1,7 +1,7 @@
 //! Finds LLVM's programs, and runs them within limits on time and output.
 
-use crate::check::Checker;
 use crate::children::{self, Output};
+use crate::slots::Queue;
 use crate::{Result, failure};
 use lockstep_check::{Diagnostic, Options};
 use serde::Serialize;
@@ -43,7 +43,7 @@ pub struct Tool<'a> {
     /// `opt`, `llvm-dis` or `clang`, which is also the flag that names another.
     name: &'static str,
     pub program: PathBuf,
-    checker: &'a Checker,
+    queue: Queue<'a>,
     limit: Duration,
 }
 
@@ -52,7 +52,7 @@ impl<'a> Tool<'a> {
     pub fn find(
         name: &'static str,
         chosen: Option<&Path>,
-        checker: &'a Checker,
+        queue: Queue<'a>,
         options: &Options,
     ) -> Option<Self> {
         let program = match chosen {
@@ -61,7 +61,7 @@ impl<'a> Tool<'a> {
         };
         let seconds = options.time_limit_millis() / 1000.0 * TIME_LIMITS_FOR_A_TOOL;
         let limit = Duration::try_from_secs_f64(seconds.max(LEAST_SECONDS_FOR_A_TOOL));
-        Some(Self { name, program, checker, limit: limit.unwrap_or(Duration::MAX) })
+        Some(Self { name, program, queue, limit: limit.unwrap_or(Duration::MAX) })
     }
 
     pub fn identify(&self) -> Identity {
@@ -75,8 +75,8 @@ impl<'a> Tool<'a> {
 
     /// Runs it to its end, whatever its status.
     pub fn run(&self, arrange: &dyn Fn(&mut Command), input: &[u8]) -> Result<Output> {
-        let cancelled = || self.checker.is_cancelled();
-        let _core = self.checker.cores.take(1, &cancelled).ok_or_else(|| failure("cancelled"))?;
+        let cancelled = || self.queue.is_cancelled();
+        let _core = self.queue.cores.take(1, &cancelled).ok_or_else(|| failure("cancelled"))?;
         // A relative path must outlast a change of directory. A bare name is left for PATH.
         let absolute = std::path::absolute(&self.program).ok();
         let absolute = absolute.filter(|_| self.program.components().count() > 1);

@@ -25,7 +25,7 @@ fn failure(message: impl ToString) -> Diagnostic {
 }
 
 fn main() {
-    let arguments = args::parse();
+    let arguments = args::parse(|misuse| output::print_failure(failure(misuse), true));
     let json = arguments.json;
     let verdict = run(arguments).unwrap_or_else(|failure| {
         output::print_failure(failure, json);

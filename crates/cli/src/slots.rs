@@ -1,6 +1,7 @@
 //! A count of things that threads take turns with: cores, or requests to a server.
 
 use crate::children::PATIENCE;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 pub struct Slots {
@@ -45,5 +46,18 @@ impl Drop for Taken<'_> {
     fn drop(&mut self) {
         *self.slots.free() += self.count;
         self.slots.freed.notify_all();
+    }
+}
+
+/// Where the programs of one check wait for a core.
+#[derive(Clone, Copy)]
+pub struct Queue<'a> {
+    pub cores: &'a Slots,
+    pub cancelled: &'a AtomicBool,
+}
+
+impl Queue<'_> {
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::Relaxed)
     }
 }

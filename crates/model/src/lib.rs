@@ -3,10 +3,12 @@
 
 mod caveat;
 mod claim;
+mod invariant;
 mod promise;
 
 pub use caveat::{Caveat, Effect, Remark};
 pub use claim::{Amount, Claim};
+pub use invariant::{Invariant, Phrase};
 pub use promise::{Breach, Enforcement, Place, Promise, Row, Strength};
 
 use serde::{Deserialize, Serialize};

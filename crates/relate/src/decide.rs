@@ -1,5 +1,6 @@
 //! The order of work: tests, short runs, proofs, and then longer runs for as long as there is time.
 
+use lockstep_model::Invariant;
 use std::ops::ControlFlow::{Break, Continue};
 use std::ops::Range;
 
@@ -48,7 +49,7 @@ pub struct Tools<'a> {
 
 pub enum Conclusion {
     Proved {
-        invariants: Vec<String>,
+        invariants: Vec<Invariant>,
         /// Inputs on which only the second program breaks an assumption.
         breaches: Vec<(Breach, Trial)>,
     },
@@ -167,7 +168,7 @@ impl Problem {
 
 impl Attempt<'_> {
     /// Goes on to the invariants of a proof, if one is found.
-    fn search(&mut self, budget: &Budget) -> Found<Option<Vec<String>>> {
+    fn search(&mut self, budget: &Budget) -> Found<Option<Vec<Invariant>>> {
         let problem = self.problem;
         let brief = || share(budget, 0.1).within_millis(BRIEF_MILLIS);
         problem.test(0..FIRST_TESTS, &mut self.evidence, &share(budget, 0.1))?;
@@ -221,7 +222,7 @@ impl Attempt<'_> {
         Continue(false)
     }
 
-    fn prove(&mut self, horn: &Horn, budget: &Budget) -> Result<Option<Vec<String>>, Unknown> {
+    fn prove(&mut self, horn: &Horn, budget: &Budget) -> Result<Option<Vec<Invariant>>, Unknown> {
         let t = &self.problem.t;
         let Some(mut solution) = self.propose(horn, &share(budget, 0.5))? else { return Ok(None) };
         if !horn.is_solved_by(t, &solution, &mut self.prover, budget)? {
@@ -262,7 +263,7 @@ impl Attempt<'_> {
     }
 
     /// A proof counts once some input is known to which it applies.
-    fn qualify(&mut self, invariants: Vec<String>, budget: &Budget) -> Found<Conclusion> {
+    fn qualify(&mut self, invariants: Vec<Invariant>, budget: &Budget) -> Found<Conclusion> {
         for length in LENGTHS {
             if !self.evidence.witnessed {
                 self.problem.search_witness(

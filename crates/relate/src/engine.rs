@@ -36,8 +36,8 @@ pub(crate) fn script(
         let sorts: Vec<String> =
             predicate.parameters.iter().map(|&each| sort_text(t.sort(each))).collect();
         let names: Vec<String> = predicate.parameters.iter().map(|&each| t.name(each)).collect();
-        let comment =
-            format!("{}: {}", predicate.title, names.join(" ")).replace(char::is_control, " ");
+        let title: String = predicate.title.iter().map(|phrase| &*phrase.text).collect();
+        let comment = format!("{title}: {}", names.join(" ")).replace(char::is_control, " ");
         text += &format!("; {comment}\n(declare-fun inv{index} ({}) Bool)\n", sorts.join(" "));
     }
     for clause in &horn.clauses {

@@ -1,5 +1,6 @@
 //! Horn clauses: what invariants must satisfy for the programs to be equivalent.
 
+use lockstep_model::Phrase;
 use lockstep_term::{Budget, Term, Unknown, Value};
 
 use crate::arena::Arena;
@@ -15,7 +16,7 @@ pub(crate) struct Horn {
 #[derive(Default)]
 pub(crate) struct Predicate {
     /// Where it holds, in words.
-    pub title: String,
+    pub title: Vec<Phrase>,
     pub is_summary: bool,
     pub parameters: Vec<Term>,
     /// Terms of the code that follows.

@@ -1,5 +1,6 @@
 //! The product of two programs without recursion, under one alignment: an invariant for each pair of places.
 
+use lockstep_model::{Phrase, Side};
 use std::collections::BTreeMap;
 
 use lockstep_term::{Budget, Term, Unknown};
@@ -66,15 +67,21 @@ impl Product<'_> {
             places.push(match place {
                 Place::Cut(cut) => {
                     context.extend(system.segments[cut].step.terms());
-                    format!("line {}", self.problem.programs.main(side).cuts[cut].line)
+                    Phrase::line(Side::BOTH[side], self.problem.programs.main(side).cuts[cut].line)
                 }
-                Place::End => "the end".into(),
-                Place::Fault => "undefined behaviour".into(),
+                Place::End => Phrase::words("the end"),
+                Place::Fault => Phrase::words("undefined behaviour"),
             });
         }
         parameters.extend(&self.remembered);
-        let when = if node.first { "On arrival at" } else { "At" };
-        let title = format!("{when} {} of the source and {} of the target", places[0], places[1]);
+        let when = if node.first { "On arrival at " } else { "At " };
+        let title = vec![
+            Phrase::words(when),
+            places[0].clone(),
+            Phrase::words(" of the source and "),
+            places[1].clone(),
+            Phrase::words(" of the target"),
+        ];
         self.nodes.push(node);
         self.horn.predicates.push(Predicate { title, parameters, context, ..Predicate::default() });
         self.nodes.len() - 1

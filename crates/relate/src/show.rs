@@ -1,5 +1,6 @@
 //! Invariants in infix, with C's names.
 
+use lockstep_model::Invariant;
 use lockstep_term::{Op, Sort, Term};
 use num_bigint::BigInt;
 use num_traits::{One, Signed, Zero};
@@ -13,15 +14,18 @@ const DEEPEST: u32 = 8;
 
 impl Problem {
     /// One line for each place that can be reached and has something to say.
-    pub(crate) fn show(&self, horn: &Horn, solution: &Solution) -> Vec<String> {
+    pub(crate) fn show(&self, horn: &Horn, solution: &Solution) -> Vec<Invariant> {
         let never = Fact { guard: Term::TRUE, claim: Term::FALSE };
         let said = horn
             .predicates
             .iter()
             .zip(solution)
             .filter(|(_, facts)| !facts.is_empty() && !facts.contains(&never));
-        said.map(|(predicate, facts)| format!("{}: {}", predicate.title, self.invariant(facts)))
-            .collect()
+        said.map(|(predicate, facts)| Invariant {
+            title: predicate.title.clone(),
+            formula: self.invariant(facts),
+        })
+        .collect()
     }
 
     fn invariant(&self, facts: &[Fact]) -> String {

@@ -2,6 +2,7 @@
 //! recursion too. Each routine has a summary of its inputs and outputs, and so has each pair of routines. The proof is
 //! by induction on the total length of the runs.
 
+use lockstep_model::{Phrase, Side};
 use lockstep_term::{Budget, Term, Unknown, Value};
 
 use crate::Problem;
@@ -214,8 +215,7 @@ impl Summaries<'_> {
     }
 
     fn predicate(&self, routines: &[Routine]) -> Predicate {
-        let (mut predicate, mut names) =
-            (Predicate { is_summary: true, ..Predicate::default() }, Vec::new());
+        let mut predicate = Predicate { is_summary: true, ..Predicate::default() };
         for &routine in routines {
             let (general, procedure) = (
                 self.general(routine),
@@ -227,16 +227,20 @@ impl Summaries<'_> {
                     .step
                     .terms(),
             );
-            let side = ["source", "target"][routine.side];
-            names.push(match routine.cut {
-                0 => format!("a call of the {side}'s {} (line {})", procedure.name, procedure.line),
-                cut => format!(
-                    "the rest of the {side}'s {} from line {}",
-                    procedure.name, procedure.cuts[cut].line
-                ),
+            let (side, name) = (Side::BOTH[routine.side], &procedure.name);
+            let lead = if predicate.title.is_empty() { "For" } else { " and" };
+            predicate.title.extend(match routine.cut {
+                0 => vec![
+                    Phrase::words(format!("{lead} a call of the {side}'s {name} (")),
+                    Phrase::line(side, procedure.line),
+                    Phrase::words(")"),
+                ],
+                cut => vec![
+                    Phrase::words(format!("{lead} the rest of the {side}'s {name} from ")),
+                    Phrase::line(side, procedure.cuts[cut].line),
+                ],
             });
         }
-        predicate.title = format!("For {}", names.join(" and "));
         match *routines {
             [left, right] => self.relate([left, right], &mut predicate),
             _ => {

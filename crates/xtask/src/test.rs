@@ -60,7 +60,7 @@ fn clippy(shell: &Shell, arguments: &[&str]) -> Result<()> {
 
 fn rust(shell: &Shell, arguments: &[&str]) -> Result<()> {
     tools::llvm(shell)?;
-    let shell = tools::Z3.ensure(shell)?;
+    let shell = tools::Z3.ensure(&tools::bitwuzla(shell)?)?;
     shell.run("cargo", &[&["test", "--locked", "--no-fail-fast"], arguments].concat())
 }
 

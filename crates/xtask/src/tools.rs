@@ -124,9 +124,7 @@ impl Tool<'_> {
             }
             Source::Pip(name) => {
                 let package = format!("{name}=={version}");
-                let install = ["-m", "pip", "install", "--upgrade", "--target", prefix, &package];
-                shell
-                    .install("python3", &install, DOWNLOAD_LIMIT)
+                pip(shell, prefix, &package)
                     .with_context(|| format!("install it with `pipx install {package}`"))
             }
             Source::Website(address) => bail!("install it from {address}"),
@@ -155,6 +153,23 @@ fn conda(shell: &Shell, prefix: &Path, packages: &[&str]) -> Result<()> {
     let prefix = prefix.to_string_lossy();
     let create = ["create", "--quiet", "--yes", "--prefix", &prefix, "--channel", "conda-forge"];
     shell.install("micromamba", &[&create, packages].concat(), DOWNLOAD_LIMIT)
+}
+
+/// A shell in which `BITWUZLA_PYTHON` names a Python that can import Bitwuzla, which is packaged for nothing else.
+pub fn bitwuzla(shell: &Shell) -> Result<Shell> {
+    const VERSION: &str = "0.10.0";
+    let python = shell.find("python3").context("the tests need Python 3, with pip")?;
+    let prefix = prefix("bitwuzla", VERSION)?;
+    let ready = shell.setting("PYTHONPATH", &prefix).setting("BITWUZLA_PYTHON", python);
+    if ready.output("python3", &["-c", "import bitwuzla"]).is_none() {
+        pip(shell, &prefix.to_string_lossy(), &format!("bitwuzla=={VERSION}"))?;
+    }
+    Ok(ready)
+}
+
+fn pip(shell: &Shell, prefix: &str, package: &str) -> Result<()> {
+    let install = ["-m", "pip", "install", "--upgrade", "--target", prefix, package];
+    shell.install("python3", &install, DOWNLOAD_LIMIT)
 }
 
 /// The command must have exactly the version of the library that the page links.

@@ -2,9 +2,8 @@
 
 use super::controls::{jump, paragraph, text};
 use crate::check::{Check, Place};
-use crate::invariants::Invariant;
 use leptos::prelude::*;
-use lockstep_check::{FunctionReport, Verdict};
+use lockstep_check::{FunctionReport, Invariant, Phrase, Verdict};
 
 pub fn invariants(check: Check) -> AnyView {
     let content = move || match check.selection.get() {
@@ -25,16 +24,19 @@ fn list(check: Check, report: &FunctionReport) -> AnyView {
         };
         return paragraph("aside", why);
     }
-    let item = |invariant: &String| {
-        let Invariant { title, formula } = Invariant::read(invariant);
-        let piece = |(words, line): (&str, Option<_>)| match line {
-            Some((side, line)) => jump(check, words.into(), Place::in_report(report, side, line)),
-            None => text(words),
+    let item = |Invariant { title, formula }: &Invariant| {
+        let piece = |phrase: &Phrase| match phrase.place() {
+            Some((side, line)) => {
+                jump(check, phrase.text.clone(), Place::in_report(report, side, line))
+            }
+            None => text(&phrase.text),
         };
-        let title: Vec<_> = title.into_iter().map(piece).collect();
+        let title: Vec<_> = title.iter().map(piece).collect();
         view! { <li><p>{title}</p>{paragraph("formula", formula)}</li> }.into_any()
     };
-    let items: Vec<_> = report.invariants.iter().map(item).collect();
-    let legend = "x₁ is the source's x, and x₂ the target's. Each invariant was checked by induction against the exact semantics.";
-    view! { <ol class="invariants">{items}</ol> {paragraph("aside", legend)} }.into_any()
+    let items: Vec<_> = report.invariant_parts.iter().map(item).collect();
+    let signs = Invariant::legend(&report.invariant_parts);
+    let signs = if signs.is_empty() { signs } else { format!("Here {signs}. ") };
+    let legend = signs + "Each invariant was checked by induction.";
+    view! { <ol class="invariants">{items}</ol> {paragraph("aside", &legend)} }.into_any()
 }

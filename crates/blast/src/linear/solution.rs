@@ -103,7 +103,7 @@ impl<'a> Solution<'a> {
     /// For each two terms that do the same to the same inputs and yet differ, the lemma that they are equal if those are.
     pub fn clashes(&self) -> Vec<Term> {
         let (t, mut lemmas) = (self.t, Vec::new());
-        let mut known: FxHashMap<(Vec<Op>, Vec<Value>), (Term, Vec<Term>)> = FxHashMap::default();
+        let mut known: FxHashMap<_, (Term, Vec<Term>)> = FxHashMap::default();
         for &term in &self.free {
             let (mut ops, mut inputs) = (vec![t.op(term)], Vec::new());
             for operand in t.args(term) {

@@ -16,7 +16,7 @@ use lockstep_term::{Budget, Solver};
 use super::{Guidance, share, subjects};
 use crate::explain::{self, Rerun, RerunError, Side};
 use crate::finding::Finding;
-use crate::host::{Progress, Settled};
+use crate::job::{Progress, Settled};
 use crate::pair::{self, Pair};
 use crate::refine;
 use crate::report::{Reason, Verdict};
@@ -68,14 +68,10 @@ pub(super) fn vacuous() -> Finding {
 }
 
 /// An invariant without what only the IR has.
-fn in_c(invariant: &str) -> String {
-    let facts: Vec<&str> = invariant
-        .split(" ∧ ")
-        .enumerate()
-        .filter(|(at, it)| *at == 0 || !it.ends_with("poison"))
-        .map(|it| it.1)
-        .collect();
-    facts.join(" ∧ ").replace('%', "").replace(".-2", "′").replace(".-", "′")
+fn in_c(invariant: &mut lockstep_model::Invariant) {
+    let facts: Vec<&str> =
+        invariant.formula.split(" ∧ ").filter(|it| !it.ends_with("poison")).collect();
+    invariant.formula = facts.join(" ∧ ").replace('%', "").replace(".-2", "′").replace(".-", "′");
 }
 
 fn pair(lowered: &Lowered) -> Pair<'_> {
@@ -261,7 +257,9 @@ impl<'a> Exact<'a> {
     fn complete(&self, mut proof: Finding, means: &mut Means, budget: &Budget) -> Finding {
         proof.assumptions.retain(|it| it != Caveat::CalleesAgree.wording());
         proof.assumptions.splice(..0, self.assumptions(means.trust));
-        proof.invariants = proof.invariants.iter().map(|it| in_c(it)).collect();
+        proof.invariants.iter_mut().for_each(in_c);
+        proof.invariants =
+            proof.invariants.into_iter().filter(|it| !it.formula.is_empty()).collect();
         let annotations = self.annotations.about_calls();
         for &ids in &self.lowered.companions {
             let side = usize::from(ids[0].is_none());

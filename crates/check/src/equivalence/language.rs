@@ -99,6 +99,12 @@ pub(crate) fn to_c_lines(pair: &Pair, mut finding: Finding) -> Finding {
     if let Some((side, line)) = &mut finding.line {
         convert(*side, line);
     }
+    for phrase in finding.invariants.iter_mut().flat_map(|it| &mut it.title) {
+        if let Some((side, mut line)) = phrase.place() {
+            convert(side, &mut line);
+            *phrase = lockstep_model::Phrase::line(side, line);
+        }
+    }
     let Some(example) = &mut finding.counterexample else { return finding };
     if let Some(cause) = &mut example.cause {
         convert(cause.side, &mut cause.line);

@@ -16,7 +16,7 @@ use lockstep_term::{Budget, Solver};
 
 use crate::explain::Side;
 use crate::finding::Finding;
-use crate::host::{Progress, Strategy};
+use crate::job::{Progress, Strategy};
 use crate::pair::Pair;
 use crate::report::{Hazard, Reason, Unproved, Verdict};
 use crate::request::{Options, SolverChoice};
@@ -118,7 +118,7 @@ impl Judge<'_> {
         budget: &Budget,
     ) -> Option<Outcome> {
         let problem = integers::problem(exact, overflow).ok()?;
-        (self.progress)(Progress::Stage(crate::host::Stage::Solving("equivalence".into())));
+        (self.progress)(Progress::Stage(crate::job::Stage::Solving("equivalence".into())));
         Some(integers::decide(&problem, exact, self.trust(), self.strategy, self.solver, budget))
     }
 

@@ -1,9 +1,9 @@
 //! From the findings about a pair to its report.
 
-use super::job::Strategy;
 use super::plan::{Plan, PlannedFunction};
 use super::race::Outcome;
 use crate::finding::Finding;
+use crate::job::Strategy;
 use crate::report::{FunctionReport, Reason, Verdict};
 use crate::request::{Options, Relation, SolverChoice};
 use crate::widths::Widths;
@@ -33,7 +33,8 @@ pub(super) fn function_report(
         relation: plan.relation,
         assumptions: finding.assumptions,
         warnings: finding.warnings,
-        invariants: finding.invariants.into(),
+        invariants: finding.invariants.iter().map(ToString::to_string).collect(),
+        invariant_parts: finding.invariants.into(),
         counterexample: finding.counterexample.map(|boxed| *boxed),
         remote: None,
         source: function.source.clone(),

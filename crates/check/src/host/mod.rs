@@ -4,8 +4,8 @@
 
 mod clang;
 mod conclude;
+mod folds;
 mod guidance;
-mod job;
 mod plan;
 mod prepare;
 mod race;
@@ -15,10 +15,10 @@ mod scheduler;
 mod variants;
 
 pub use crate::finding::Finding;
+pub use crate::job::{Direction, Job, JobId, Progress, Settled, Stage, Strategy};
 pub use crate::widths::Coverage;
 pub use clang::clang_errors;
 pub use conclude::input_assumptions;
-pub use job::{Direction, Job, JobId, Progress, Settled, Stage, Strategy};
 pub use lockstep_c::CLANG_ARGUMENTS;
 pub use plan::{Plan, PlannedFunction};
 pub use prepare::{Prepared, prepare};

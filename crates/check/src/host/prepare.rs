@@ -1,5 +1,6 @@
 //! Parses a request once and pairs its functions.
 
+use super::folds;
 use super::guidance;
 use super::plan::{Plan, PlannedFunction};
 use super::reading::{self, Gaps, Texts, located};
@@ -7,7 +8,6 @@ use super::variants::{Variants, may_loop};
 use crate::equivalence::{self, Guidance};
 use crate::explain::Side;
 use crate::finding::Finding;
-use crate::folds;
 use crate::linkage;
 use crate::pair::{self, Pair};
 use crate::pairing::{self, Pairing, Partner};

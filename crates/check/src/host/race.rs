@@ -1,7 +1,7 @@
 //! The strategies at work on one direction of one pair, and the best that they have found.
 
-use super::job::{Direction, Progress, Settled, Strategy};
 use crate::finding::Finding;
+use crate::job::{Direction, Progress, Settled, Strategy};
 use crate::report::{Reason, Verdict};
 use crate::widths::{Coverage, Widths};
 

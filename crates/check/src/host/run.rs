@@ -1,12 +1,12 @@
 //! Runs jobs on a prepared request.
 
-use super::job::{Direction, Job, Progress, Stage};
+use super::folds::{self, Sweep};
 use super::prepare::Prepared;
 use super::variants::{Means, Variant};
 use crate::equivalence::{self, Guidance};
 use crate::explain::{self, Rerun, RerunError};
 use crate::finding::Finding;
-use crate::folds::{self, Sweep};
+use crate::job::{Direction, Job, Progress, Stage};
 use crate::pair::{Pair, Side};
 use crate::refine;
 use crate::report::FunctionReport;

@@ -1,10 +1,10 @@
 //! Decides which jobs run when. It does nothing itself: the host feeds it events and the time, and obeys its commands.
 
 use super::conclude::function_report;
-use super::job::{Direction, Job, JobId, Progress, Strategy};
 use super::plan::Plan;
 use super::race::{Outcome, Race};
 use crate::finding::Finding;
+use crate::job::{Direction, Job, JobId, Progress, Strategy};
 use crate::report::{FunctionReport, Reason, Report, Verdict};
 use crate::request::{Relation, SolverChoice};
 use std::collections::BTreeMap;

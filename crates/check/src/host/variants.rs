@@ -7,9 +7,9 @@ use lockstep_ir::{Lowered, Lowering, Module, ObstacleKind, Symbol, same_function
 use lockstep_term::{Budget, Solver};
 use rustc_hash::FxHashMap;
 
-use super::job::{Progress, Settled};
 use crate::explain::{Counterexample, Side, Step};
 use crate::finding::Finding;
+use crate::job::{Progress, Settled};
 use crate::pair::{self, Pair};
 use crate::refine;
 use crate::report::{Reason, Verdict};

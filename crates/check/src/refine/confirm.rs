@@ -11,7 +11,7 @@ use super::queries::Problem;
 use super::witness::witness;
 use crate::explain::{self, Search};
 use crate::finding::Finding;
-use crate::host::Stage;
+use crate::job::Stage;
 use crate::report::Reason;
 
 impl Problem<'_, '_> {

@@ -3,10 +3,11 @@
 use lockstep_encode::{LoopKey, Program};
 use lockstep_ir::{Function, InstructionId};
 use lockstep_model::Side;
+use lockstep_model::{Invariant, Phrase};
 use lockstep_prove::{Attempt, Comparison, Expr, Fact, Operator, Phase, Proof, Role, Step};
 
 /// One sentence for each phase that has facts worth telling.
-pub(super) fn describe(proof: &Proof, attempt: &Attempt) -> Vec<String> {
+pub(super) fn describe(proof: &Proof, attempt: &Attempt) -> Vec<Invariant> {
     let sentence = |(index, source_line, target_line): (usize, u32, Option<u32>)| {
         let phase = &proof.phases[index];
         let own = proof.scripts.iter().find(|(_, script)| runs(proof, &script.steps, index))?.0;
@@ -23,13 +24,17 @@ pub(super) fn describe(proof: &Proof, attempt: &Attempt) -> Vec<String> {
             (0..phase.facts.len()).filter(stands).map(|at| &phase.facts[at]).collect();
         let telling = facts.iter().filter(|fact| !facts.iter().any(|other| implies(other, fact)));
         let words: Vec<String> = telling.map(|fact| namer.fact(fact)).chain(pace(phase)).collect();
-        let place = match target_line {
-            Some(line) => {
-                format!("At line {source_line} of the source and line {line} of the target")
-            }
-            None => format!("At line {source_line} of the source"),
+        let lines =
+            [("At ", Side::Source, Some(source_line)), (" and ", Side::Target, target_line)];
+        let phrases = |(lead, side, line): (&str, Side, Option<u32>)| {
+            Some([
+                Phrase::words(lead),
+                Phrase::line(side, line?),
+                Phrase::words(format!(" of the {side}")),
+            ])
         };
-        (!words.is_empty()).then(|| format!("{place}: {}", words.join(" ∧ ")))
+        let title = lines.into_iter().filter_map(phrases).flatten().collect();
+        (!words.is_empty()).then(|| Invariant { title, formula: words.join(" ∧ ") })
     };
     attempt.phases().filter_map(sentence).collect()
 }

@@ -8,7 +8,7 @@ use lockstep_term::{Query, Term, Terms};
 use super::prover::Prover;
 use super::queries::{Choices, Layout, Problem};
 use crate::finding::Finding;
-use crate::host::{Progress, Stage};
+use crate::job::{Progress, Stage};
 use crate::report::{Reason, Verdict};
 use crate::wording::{SOURCE_ALWAYS_POISON, SOURCE_ALWAYS_UNDEFINED};
 

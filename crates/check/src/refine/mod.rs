@@ -18,7 +18,7 @@ use lockstep_model::{Caveat, Effect};
 use lockstep_term::{Budget, Solver};
 
 use crate::finding::Finding;
-use crate::host::{Progress, Settled};
+use crate::job::{Progress, Settled};
 use crate::pair::Pair;
 use crate::report::{Reason, Verdict};
 use crate::request::Options;

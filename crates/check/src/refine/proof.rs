@@ -9,7 +9,7 @@ use lockstep_term::{Model, Query, Terms, Unknown};
 use super::invariants;
 use super::prover::Prover;
 use crate::finding::Finding;
-use crate::host::Stage;
+use crate::job::Stage;
 
 /// What a query that only weeds out guesses may cost.
 const GUESSING_EFFORT: u64 = 400_000;

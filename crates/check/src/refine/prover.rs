@@ -10,7 +10,7 @@ use lockstep_prove::{Encoding, Problem, arguments_where_undef_matters};
 use lockstep_term::{Answer, Budget, Model, Query, Solver, Term, Terms, Unknown, smtlib};
 
 use crate::finding::Finding;
-use crate::host::{Progress, Settled, Stage};
+use crate::job::{Progress, Settled, Stage};
 use crate::pair::Pair;
 use crate::report::Reason;
 use crate::request::{Options, Relation};

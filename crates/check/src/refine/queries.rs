@@ -6,7 +6,7 @@ use lockstep_term::{Budget, Model, Query, Substitution, Term, Unknown};
 
 use super::prover::Prover;
 use crate::finding::Finding;
-use crate::host::{Progress, Stage};
+use crate::job::{Progress, Stage};
 use crate::report::Verdict;
 
 /// What a query may cost before the others get their turn. One of those may have a quick counterexample.

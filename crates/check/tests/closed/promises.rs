@@ -222,7 +222,7 @@ fn each_row_that_can_be_broken_has_a_breaker() {
 
 #[test]
 fn adding_a_broken_promise_is_not_correct() {
-    for_each_row(|promise, without, with| {
+    for_each_row(|_, without, with| {
         let report = compare(without, with);
         report.verdict != Verdict::Correct && !has_internal_error(&report)
     });

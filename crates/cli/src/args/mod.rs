@@ -1,11 +1,14 @@
 //! The command line's grammar. Doc comments here are the help text.
 
 mod options;
+mod shard;
 mod spelling;
 
+#[cfg(feature = "mcp")]
+pub use options::from_home;
 pub use options::{Backend, Subject, Tools};
+pub use shard::Shard;
 
-use crate::check::Shard;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -129,7 +132,7 @@ pub struct Server {
 }
 
 /// Ends the process where the arguments ask for help or are wrong.
-pub fn parse() -> Arguments {
+pub fn parse(print_as_json: fn(String)) -> Arguments {
     let command = Arguments::command().mut_subcommand("verify", spelling::with_ignored_flags);
     let mut command = spelling::with_environment(command);
     let words = spelling::with_double_dashes(&command, std::env::args_os());
@@ -149,7 +152,7 @@ pub fn parse() -> Arguments {
                 .unwrap_or_default()
                 .trim_start_matches("error: ")
                 .split_whitespace();
-            crate::output::print_failure(crate::failure(words.collect::<Vec<_>>().join(" ")), json);
+            print_as_json(words.collect::<Vec<_>>().join(" "));
         }
         error.exit()
     });

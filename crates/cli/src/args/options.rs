@@ -1,6 +1,5 @@
 //! The flags that several commands share.
 
-use crate::input::from_home;
 use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use lockstep_check::{Options, Relation, SolverChoice};
@@ -189,4 +188,12 @@ where
     T: DeserializeOwned + Clone + Send + Sync + 'static,
 {
     PossibleValuesParser::new(names).try_map(|name| from_name(&name).ok_or("not a known value"))
+}
+
+/// With `~/` expanded, for paths that no shell has seen: those of an MCP client and its configuration.
+pub fn from_home(path: PathBuf) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path,
+    }
 }

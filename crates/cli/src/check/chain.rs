@@ -211,6 +211,7 @@ fn adopt(function: &mut FunctionReport, standing: Standing) {
         assumptions: standing.assumptions,
         warnings: standing.warnings,
         invariants: Vec::new(),
+        invariant_parts: Vec::new(),
         counterexample: None,
         line: None,
         side: None,

@@ -11,15 +11,14 @@ mod pipeline;
 mod race;
 mod run_lines;
 mod scripts;
-mod shard;
+
 mod z3;
 
 pub use outcome::{Outcome, is_bounded};
 pub use pipeline::refuse_untrusted;
-pub use shard::Shard;
 
-use crate::args::{Backend, Tools};
-use crate::slots::Slots;
+use crate::args::{Backend, Shard, Tools};
+use crate::slots::{Queue, Slots};
 use crate::web::Web;
 use crate::{Result, children, clang, failure};
 use lockstep_check::host::{Prepared, prepare};
@@ -119,6 +118,10 @@ impl Checker {
         self.cancelled.load(Ordering::Relaxed)
     }
 
+    pub fn queue(&self) -> Queue<'_> {
+        Queue { cores: &self.cores, cancelled: &self.cancelled }
+    }
+
     /// The status and body of the site's reply.
     pub fn send(&self, request: &HttpRequest) -> Result<(u16, String)> {
         self.web.send(request, &|| self.is_cancelled())
@@ -135,7 +138,12 @@ impl Checker {
     }
 
     fn check_texts(&self, task: &mut Task, listener: &dyn Listener) -> Result<Outcome> {
-        clang::compile(self, &mut task.request, &task.clang_options)?;
+        clang::compile(
+            self.clang.as_deref(),
+            self.queue(),
+            &mut task.request,
+            &task.clang_options,
+        )?;
         let (request, prepared) = (&task.request, prepare(&task.request));
         let (plan, options) = (prepared.plan(), &request.options);
         let may_be_a_test = task.obeys_run_lines

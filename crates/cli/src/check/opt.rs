@@ -52,7 +52,7 @@ pub struct Opt<'a> {
 impl<'a> Opt<'a> {
     pub fn find(checker: &'a Checker, options: &Options) -> Result<Self> {
         let advice = "there is no opt on PATH; name one with --opt, or run the passes on Alive2's site with --opt upstream";
-        let tool = Tool::find("opt", checker.opt.as_deref(), checker, options);
+        let tool = Tool::find("opt", checker.opt.as_deref(), checker.queue(), options);
         Ok(Self {
             tool: tool.ok_or_else(|| failure(advice))?,
             arguments: &checker.opt_arguments,

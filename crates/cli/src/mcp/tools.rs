@@ -115,7 +115,7 @@ impl Tools {
         }
         let (checker, Local { src_file, tgt_file, opt_args }) = (&mut self.checker, &subject.local);
         checker.chosen_backend = subject.backend.or(checker.chosen_backend);
-        checker.opt = subject.opt.clone().map(input::from_home).or(checker.opt.take());
+        checker.opt = subject.opt.clone().map(crate::args::from_home).or(checker.opt.take());
         checker.opt_arguments.extend_from_slice(opt_args);
         let options = subject.options();
         let source = self.text("src", &subject.src, src_file, &options)?;
@@ -140,7 +140,7 @@ impl Tools {
         path: &Option<PathBuf>,
         options: &Options,
     ) -> Result<Option<Input>> {
-        match (text, path.clone().map(input::from_home)) {
+        match (text, path.clone().map(crate::args::from_home)) {
             (Some(_), Some(_)) => Err(failure(format!("give `{name}` or `{name}_file`, not both"))),
             (Some(text), None) => Ok(Some(Input::new(name, text))),
             // Reading a pipe or a device could swallow the protocol's own stream.

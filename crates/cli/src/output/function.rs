@@ -126,6 +126,8 @@ fn account(request: &Request, function: &FunctionReport) -> Vec<String> {
     }
     lines.extend(qualifications(function));
     lines.extend(function.invariants.iter().map(|text| plain(&format!("Invariant: {text}"))));
+    let legend = lockstep_check::Invariant::legend(&function.invariant_parts);
+    lines.extend((!legend.is_empty()).then(|| paint(FAINT, &format!("  Here {legend}."))));
     if let Some(example) = &function.counterexample {
         lines.extend(counterexample::render(request, function, example));
     }

@@ -9,12 +9,12 @@ use lockstep_term::{Budget, Solver, Unknown};
 
 use super::exact::{Exact, Trust, vacuous};
 use crate::finding::Finding;
-use crate::host::Strategy;
+use crate::job::Strategy;
 use crate::report::Reason;
 
 pub(super) enum Outcome {
     /// The results agree wherever the target has no hazard, by these invariants.
-    Agree(Vec<String>),
+    Agree(Vec<lockstep_model::Invariant>),
     Settled(Finding),
     Open(Finding),
 }

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 #[serde(rename_all = "camelCase")]
 pub struct Job {
     pub id: JobId,
-    /// An index into [`Plan::functions`](super::Plan::functions).
+    /// An index into [`Plan::functions`](crate::host::Plan::functions).
     pub function: usize,
     pub direction: Direction,
     pub strategy: Strategy,
