@@ -51,6 +51,10 @@ impl<'m> Node<'m> {
         Some(String::from_utf8_lossy(name))
     }
 
+    pub fn is_global(self) -> bool {
+        self.module.node(self.id).kind.as_deref() == Some("DIGlobalVariable")
+    }
+
     /// The type of a variable.
     pub fn ty(self) -> CType<'m> {
         CType::new(self.child("type"))
@@ -80,9 +84,14 @@ pub(crate) fn scope_of<'m>(module: &'m Module, instruction: &Instruction) -> Opt
     Node::attached(module, &instruction.attachments)?.child("scope")
 }
 
-pub(crate) fn result_type<'m>(module: &'m Module, function: &Function) -> CType<'m> {
+/// The type of the result, and then those of the parameters.
+pub(crate) fn signature<'m>(module: &'m Module, function: &Function) -> Vec<CType<'m>> {
     let signature = Node::attached(module, &function.attachments).and_then(|it| it.child("type"));
-    CType::new(signature.and_then(|it| *it.list("types").first()?))
+    signature.into_iter().flat_map(|it| it.list("types")).map(CType::new).collect()
+}
+
+pub(crate) fn result_type<'m>(module: &'m Module, function: &Function) -> CType<'m> {
+    signature(module, function).first().copied().unwrap_or_default()
 }
 
 /// The variable of the parameter with this name.

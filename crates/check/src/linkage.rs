@@ -23,8 +23,8 @@ struct Outline<'m> {
 }
 
 impl Outline<'_> {
-    /// `is_taken` says whether its address may go anywhere.
-    fn change_in(&self, new: &Outline, is_taken: bool) -> Option<Promise> {
+    /// `is_noticed` says whether its address may matter within the module.
+    fn change_in(&self, new: &Outline, is_noticed: bool) -> Option<Promise> {
         let is_visible = !self.linkage.is_local() || !new.linkage.is_local();
         let is_unnamed = |it: &Outline| it.unnamed_addr == Some(UnnamedAddr::Global);
         let sorted =
@@ -41,7 +41,8 @@ impl Outline<'_> {
             (Promise::GlobalAlign, new.align < self.align),
             (
                 Promise::UnnamedAddr,
-                (is_visible || is_taken) && is_unnamed(new) && !is_unnamed(self),
+                ((is_visible || is_noticed) && is_unnamed(new) && !is_unnamed(self))
+                    || (is_noticed && new.unnamed_addr.is_some() && self.unnamed_addr.is_none()),
             ),
         ];
         changes.into_iter().find(|it| it.1).map(|it| it.0)
@@ -67,6 +68,11 @@ fn of_function(function: &Function) -> Outline<'_> {
     }
 }
 
+/// Other modules can reach what is in a named section, whatever its linkage.
+fn has_section(global: &Global) -> bool {
+    global.placement.sections.iter().any(|it| it.starts_with("section"))
+}
+
 /// Whether an optimiser may drop the definition once nothing in the module uses it.
 pub(crate) fn may_be_discarded(linkage: Linkage) -> bool {
     linkage.is_local()
@@ -79,6 +85,7 @@ pub(crate) fn may_be_discarded(linkage: Linkage) -> bool {
 pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
     let (mut changes, exposure) = (Vec::new(), Exposure::new(target));
     let is_taken = |name: &str| target.symbol(name).is_some_and(|it| exposure.is_taken(it));
+    let is_noticed = |name: &str| target.symbol(name).is_some_and(|it| exposure.is_noticed(it));
     let mut add =
         |name: &str, line, promise| changes.push(Change { name: name.to_owned(), line, promise });
     for old in &source.globals {
@@ -93,21 +100,27 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
             == (new.constant, new.externally_initialized, size(target, new))
             && same_initialiser(source, old, target, new);
         // Each side's own constants have their own initialiser, which the checks of their users see.
-        let is_own =
-            old.constant && new.constant && old.linkage.is_local() && new.linkage.is_local();
+        let is_own = old.constant
+            && new.constant
+            && old.linkage.is_local()
+            && new.linkage.is_local()
+            && !has_section(old)
+            && !has_section(new);
+        let is_absolute =
+            |it: &Global| it.attachments.iter().any(|it| &*it.name == "absolute_symbol");
         let promise = (!is_kept && !is_own)
             .then_some(Promise::Contents)
             .or((old.thread_local != new.thread_local).then_some(Promise::ThreadLocal))
+            .or((is_absolute(old) != is_absolute(new)).then_some(Promise::Linkage))
             .or_else(|| {
                 of_global(source, old)
-                    .change_in(&of_global(target, new), is_taken(&old.name))
+                    .change_in(&of_global(target, new), is_noticed(&old.name))
                     .filter(|_| is_kept)
             });
         promise.into_iter().for_each(|promise| add(&old.name, old.line, Some(promise)));
     }
     for new in target.globals.iter().filter(|it| {
-        (it.linkage == Linkage::Appending
-            || it.placement.sections.iter().any(|it| it.starts_with("section")))
+        (it.linkage == Linkage::Appending || has_section(it))
             && source.find_global(&it.name).is_none()
     }) {
         add(&new.name, 1, Some(Promise::Contents));
@@ -117,16 +130,20 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
             .find_function(&old.name)
             .map(|id| target.function(id))
             .filter(|it| !it.is_declaration());
-        let promise =
-            new.and_then(|new| of_function(old).change_in(&of_function(new), is_taken(&old.name)));
+        let promise = new
+            .and_then(|new| of_function(old).change_in(&of_function(new), is_noticed(&old.name)));
         promise.into_iter().for_each(|promise| add(&old.name, old.line, Some(promise)));
     }
     for old in source.functions.iter().filter(|it| it.linkage != Linkage::AvailableExternally) {
         let new = target.find_function(&old.name).map(|id| target.function(id));
         let is_own = |it: &Function| it.linkage.is_local();
         if new.is_some_and(|new| {
-            new.is_declaration() != old.is_declaration()
-                && (is_own(old) || is_own(new) || (old.is_declaration() && is_taken(&old.name)))
+            let is_weak = |it: &Function| it.linkage == Linkage::ExternWeak;
+            let is_needed = is_own(old)
+                || is_own(new)
+                || (is_taken(&old.name) && (old.is_declaration() || may_be_discarded(old.linkage)));
+            is_weak(old) != is_weak(new)
+                || (new.is_declaration() != old.is_declaration() && is_needed)
         }) {
             add(&old.name, old.line, Some(Promise::Linkage));
         }
@@ -186,7 +203,8 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
     if platform(source).zip(platform(target)).is_some_and(|(old, new)| old != new) {
         add("target triple", 1, Some(Promise::Contents));
     }
-    if assembly(source) != assembly(target) {
+    if source.data_layout.big_endian != target.data_layout.big_endian { add("byte order", 1, Some(Promise::Contents)); }
+if assembly(source) != assembly(target) {
         add("module asm", 1, Some(Promise::Contents));
     }
     changes

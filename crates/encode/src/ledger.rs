@@ -52,6 +52,10 @@ pub struct FloatOperation {
     pub exact: Term,
     /// [`lockstep_ir::FastMath::rewrites`].
     pub rewrites: u64,
+    /// The error that `!fpmath` allows, as bits that are ordered as the numbers are.
+    pub error: u32,
+    /// Its result goes only to operations that allow as much.
+    pub is_inner: bool,
     pub taken: Term,
     pub line: u32,
 }

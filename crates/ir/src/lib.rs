@@ -41,7 +41,7 @@ pub use parse::{parse, parse_tolerantly};
 pub use pasted::{
     Comparison, Note, Reading, Scope, Wanted, is_pasted_form, read_pasted, span_in_pasted,
 };
-pub use rewrite::{Lowered, Lowering, Obstacle, ObstacleKind};
+pub use rewrite::{Lowered, Lowering, Obstacle, ObstacleKind, Stance};
 
 /// The longest text that `parse` accepts.
 pub const MAX_TEXT_BYTES: usize = 64 << 20;

@@ -246,36 +246,6 @@ impl Module {
         names.iter().any(|name| self.symbol(name).is_some())
     }
 
-    /// Whether the library function of this name only prints, and two functions call it as often, with its result unused
-    /// and the same attributes. None of LLVM's rewrites of such calls leaves them so.
-    pub fn prints_alike(
-        &self,
-        own: crate::FunctionId,
-        (other, theirs): (&Module, crate::FunctionId),
-        name: &str,
-    ) -> bool {
-        let calls = |module: &Module, id| {
-            let (function, callee) = (module.function(id), module.find_function(name)?);
-            let calls = function
-                .instructions
-                .iter()
-                .enumerate()
-                .filter(|it| it.1.called_function() == Some(callee));
-            let is_used =
-                |at| {
-                    function.instructions.iter().flat_map(|it| &it.operands).any(|it| {
-                        it.value == crate::Value::Instruction(crate::InstructionId::new(at))
-                    })
-                };
-            let unused: Option<Vec<_>> = calls
-                .map(|(at, call)| (!is_used(at)).then(|| module.call_attributes(call).function))
-                .collect();
-            Some((unused.filter(|it| !it.is_empty())?, module.function(callee).attributes.clone()))
-        };
-        matches!(name, "printf" | "fprintf" | "puts" | "putchar")
-            && calls(self, own).is_some_and(|it| Some(it) == calls(other, theirs))
-    }
-
     /// The name of the callee, if a library may supply it: it is only declared, the call fits it, and nothing such as
     /// `nobuiltin` or `"no-builtins"` takes its meaning away.
     pub fn library_name(&self, caller: &Function, instruction: &Instruction) -> Option<&str> {

@@ -134,6 +134,7 @@ caveats! {
         UninitialisedString "reading a string or comparing bytes that are not initialised";
         UnknownString "appending to a string of unknown length";
         UndefinedMask "a mask that is undef or poison";
+        PoisonErrno "`{}` setting `errno` while its result is poison";
     }
     Mirrored {
         Errno "`{}` setting `errno`";

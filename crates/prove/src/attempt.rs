@@ -217,10 +217,9 @@ impl<'a> Attempt<'a> {
             holds: Vec::new(),
         };
         // That the sides end alike is hard to see, and the rest may assume it.
-        let (ending, rest): (Vec<_>, Vec<_>) = last
-            .into_iter()
-            .chain(refinement)
-            .partition(|it| it.0 == Condition::Refinement(Check::Ending));
+        let (ending, rest): (Vec<_>, Vec<_>) = last.into_iter().chain(refinement).partition(|it| {
+            matches!(it.0, Condition::Coverage(_) | Condition::Refinement(Check::Ending))
+        });
         let ends_alike = t.not(t.or_all(ending.iter().map(|it| it.1)));
         conditions
             .extend(ending.into_iter().map(|(condition, fails)| (condition, self.at(&end, fails))));

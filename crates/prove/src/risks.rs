@@ -2,7 +2,7 @@
 
 use lockstep_encode::ledger::{FloatOperation, Ground, Risk};
 use lockstep_encode::memory::aliasing::AccessRecord;
-use lockstep_encode::memory::history::Write;
+use lockstep_encode::memory::history::{Node, Write};
 use lockstep_encode::{Local, Result};
 use lockstep_model::{Amount, Caveat, Claim, Effect, Promise, Side};
 use lockstep_term::{Meter, Term};
@@ -231,14 +231,35 @@ impl Encoding<'_> {
         }]
     }
 
+    /// Whether another value in the place of this one would change what the target returns, passes or stores.
+    fn target_depends_on(&self, value: Term, meter: &Meter) -> Result<Term> {
+        let (t, target) = (self.world.terms, &self.target);
+        let mut seen: Vec<(Term, Term)> =
+            target.result.iter().map(|it| (target.returns(), it.bits)).collect();
+        for call in target.calls() {
+            seen.extend(call.arguments.iter().map(|it| (call.taken, it.bits)));
+        }
+        for (_, node) in target.memory.history.nodes() {
+            if let Node::Write { taken, write, .. } = node
+                && let Write::Bytes(_, bytes) = &**write
+            {
+                seen.extend(bytes.iter().filter(|it| it.index == 0).map(|it| (*taken, it.word)));
+            }
+        }
+        meter.spend(3000 * seen.len() as u64)?;
+        let mut swap =
+            lockstep_term::Substitution::new([(value, t.var("rewritten", t.sort(value)))]);
+        Ok(t.or_all(seen.into_iter().map(|(taken, bits)| {
+            t.or(t.ne(taken, swap.apply(t, taken)), t.and(taken, t.ne(bits, swap.apply(t, bits))))
+        })))
+    }
+
     /// The operations of the target that may be rewritten, where no operation of the source with that result may.
     fn new_rewrites(&self, meter: &Meter) -> Result<Vec<Concern>> {
         let (t, originals) = (self.world.terms, &self.source.ledger.float_operations);
-        let everywhere = originals.iter().map(|it| it.rewrites).reduce(|a, b| a & b).unwrap_or(0);
-        let doubtful = || {
-            self.target.ledger.float_operations.iter().filter(|it| it.rewrites & !everywhere != 0)
-        };
-        if doubtful().next().is_none() {
+        let is_loose = |it: &&FloatOperation| it.rewrites != 0 || it.error != 0;
+        let loose = || self.target.ledger.float_operations.iter().filter(is_loose);
+        if loose().next().is_none() {
             return Ok(Vec::new());
         }
         // An operation whose result goes nowhere vouches for nothing. Branches, and loops that go round, use results too.
@@ -258,9 +279,13 @@ impl Encoding<'_> {
             .filter(|it| shown.contains(&it.exact) || t.is_const(it.exact))
             .collect();
         let mut concerns = Vec::new();
-        for operation in doubtful() {
+        let everywhere = originals.iter().map(|it| it.rewrites).reduce(|a, b| a & b).unwrap_or(0);
+        // The steps towards a result that was regrouped are new, and that result answers for them.
+        for operation in loose().filter(|it| !it.is_inner || it.rewrites & !everywhere != 0) {
             meter.spend(300 * originals.len() as u64)?;
-            let allows = |other: &FloatOperation| operation.rewrites & !other.rewrites == 0;
+            let allows = |other: &FloatOperation| {
+                operation.rewrites & !other.rewrites == 0 && operation.error <= other.error
+            };
             let alike =
                 || originals.iter().filter(|it| t.sort(it.exact) == t.sort(operation.exact));
             let is_kept = alike().any(|it| it.exact == operation.exact);
@@ -271,11 +296,19 @@ impl Encoding<'_> {
             let objects =
                 alike().filter(|it| !allows(it) && it.exact == operation.exact).map(|it| it.taken);
             let is_anywhere = is_kept && objects.clone().next().is_none();
-            let is_justified =
-                t.or(t.bool(is_anywhere), t.and(t.or_all(vouches), t.not(t.or_all(objects))));
-            let claim =
-                Claim { promise: Promise::Rewrite, amount: Amount::Excludes(operation.rewrites) };
-            let arises = t.and(operation.taken, t.not(is_justified));
+            let is_justified = t.and(t.or_all(vouches), t.not(t.or_all(objects)));
+            let mut arises = t.and(operation.taken, t.not(is_justified));
+            // The target may compute it early, as long as that stays unseen where the source does not.
+            if is_anywhere && arises != Term::FALSE {
+                arises = t.and(arises, self.target_depends_on(operation.exact, meter)?);
+            }
+            let claim = match operation.rewrites {
+                0 => Claim {
+                    promise: Promise::FpMath,
+                    amount: Amount::Number(operation.error.into()),
+                },
+                rewrites => Claim { promise: Promise::Rewrite, amount: Amount::Excludes(rewrites) },
+            };
             concerns.push(Concern { ground: Ground::Promise(claim), line: operation.line, arises });
         }
         Ok(concerns)

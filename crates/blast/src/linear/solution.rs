@@ -105,11 +105,12 @@ impl<'a> Solution<'a> {
         let (t, mut lemmas) = (self.t, Vec::new());
         let mut known: FxHashMap<_, (Term, Vec<Term>)> = FxHashMap::default();
         for &term in &self.free {
-            let (mut ops, mut inputs) = (vec![t.op(term)], Vec::new());
+            let (mut ops, mut inputs) = (Vec::new(), Vec::new());
+            let op = t.op(term);
             for operand in t.args(term) {
                 // The bytes that make a word are not tied to it, but where they were read is.
-                let is_read = ops[0] == Op::Concat && matches!(t.op(operand), Op::Apply(_));
-                ops.extend(is_read.then(|| t.op(operand)));
+                let is_read = op == Op::Concat && matches!(t.op(operand), Op::Apply(_));
+                ops.push(is_read.then(|| t.op(operand)));
                 if is_read { inputs.extend(t.args(operand)) } else { inputs.push(operand) }
             }
             let Some(mut values) =
@@ -117,14 +118,14 @@ impl<'a> Solution<'a> {
             else {
                 continue;
             };
-            if let Op::Extract { high, .. } = ops[0] {
+            if let Op::Extract { high, .. } = op {
                 (inputs[0], values[0]) =
                     (t.trunc(inputs[0], high + 1), values[0].bv().zext(high + 1).into());
-            } else if ops[0].is_commutative() && values[0] > values[1] {
+            } else if op.is_commutative() && values[0] > values[1] {
                 values.swap(0, 1);
                 inputs.swap(0, 1);
             }
-            if let Some((other, theirs)) = known.insert((ops, values), (term, inputs.clone()))
+            if let Some((other, theirs)) = known.insert((op, ops, values), (term, inputs.clone()))
                 && t.sort(other) == t.sort(term)
                 && self.values[&other] != self.values[&term]
             {

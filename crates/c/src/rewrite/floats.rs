@@ -1,5 +1,6 @@
 //! The bits of a NaN, which LLVM leaves open and a C program may look at.
 
+use super::{Assumption, SOURCE};
 use lockstep_ir::*;
 
 use super::reach;
@@ -7,7 +8,11 @@ use crate::edit::{Editor, definition, int};
 
 /// A source that may give any NaN would excuse a target that depends on which. So where either side looks at the bits of a
 /// float, arithmetic gives the NaN that x86-64 does.
-pub(super) fn fix_nans(modules: &mut [Module; 2], roots: [FunctionId; 2]) {
+pub(super) fn fix_nans(
+    modules: &mut [Module; 2],
+    roots: [FunctionId; 2],
+    assumptions: &mut std::collections::BTreeSet<Assumption>,
+) {
     let looks_at_bits = |it: &Instruction| match &it.opcode {
         Opcode::Cast(CastOp::BitCast) => {
             it.operands[0].ty.float_kind().is_some() && it.ty.int_width().is_some()
@@ -22,6 +27,26 @@ pub(super) fn fix_nans(modules: &mut [Module; 2], roots: [FunctionId; 2]) {
         };
         reach::instructions(module, roots[side]).any(|it| looks_at_bits(it) || is_copysign(it))
     });
+    let in_source = || reach::instructions(&modules[SOURCE], roots[SOURCE]);
+    let chooses = |it: &Instruction| {
+        it.ty.float_kind().is_some()
+            && match it.opcode {
+                Opcode::FloatBinary(_) => !is_seen,
+                Opcode::Cast(op) => matches!(op, CastOp::FpExt | CastOp::FpTrunc),
+                Opcode::Call(ref call) => {
+                    !matches!(call.intrinsic, Some(Intrinsic::SsaCopy | Intrinsic::CopySign))
+                }
+                _ => false,
+            }
+    };
+    let shows = |it: &Instruction| {
+        let leaves = matches!(it.opcode, Opcode::Store(_))
+            || it.opcode.call().is_some_and(|it| it.intrinsic.is_none());
+        leaves && it.operands.iter().any(|it| it.ty.float_kind().is_some())
+    };
+    let is_shown =
+        is_seen || (0..2).any(|side| reach::instructions(&modules[side], roots[side]).any(shows));
+    assumptions.extend((is_shown && in_source().any(chooses)).then_some(Assumption::AnyNan));
     for (module, root) in modules.iter_mut().zip(roots) {
         for id in reach::bodies(module, root) {
             let mut editor = Editor::new(module, id);

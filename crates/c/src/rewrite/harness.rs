@@ -250,9 +250,13 @@ impl<'a> Harness<'a> {
         // A run of the source that never ends is left out.
         Arc::make_mut(&mut editor.function.attributes.function).mustprogress = side == SOURCE;
         let arguments = &self.compared().arguments[side];
-        if self.visits.len() == 1 && arguments.iter().all(|it| it.pieces.is_none()) {
-            for (argument, attributes) in
-                arguments.iter().zip(&own.attributes.parameters).filter(|it| it.1.sret.is_none())
+        if self.visits.len() == 1 {
+            let passed = arguments.iter().flat_map(|it| {
+                std::iter::repeat_n(it, it.pieces.as_ref().map_or(1, |it| it.1.len()))
+            });
+            for (argument, attributes) in passed
+                .zip(&own.attributes.parameters)
+                .filter(|it| it.0.pieces.is_none() && it.1.sret.is_none())
             {
                 let promised = Arc::make_mut(
                     &mut editor.function.attributes.parameters[argument.inputs.start],

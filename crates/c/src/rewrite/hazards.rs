@@ -26,7 +26,11 @@ impl Lowered {
     pub fn hazards(&self) -> Vec<Hazard> {
         let (module, mut found) = (&self.modules[TARGET], Vec::new());
         for id in reach::bodies(module, self.functions[TARGET]) {
-            let function = module.function(id);
+            let function = if id == self.functions[TARGET] {
+                &self.traced[TARGET]
+            } else {
+                module.function(id)
+            };
             found.extend(function.instructions.iter().filter_map(|it| {
                 Some(Hazard {
                     line: it.line,
@@ -39,6 +43,19 @@ impl Lowered {
         found.sort_unstable();
         found.dedup_by_key(|hazard| (hazard.line, hazard.kind));
         found
+    }
+
+    /// Whether the target could break `restrict` or read a local that has no value, neither of which counts as a hazard.
+    pub fn may_misuse_memory(&self) -> bool {
+        let [source, target] = [0, 1].map(|side| self.modules[side].function(self.functions[side]));
+        let mut parameters = source.attributes.parameters.iter().zip(&target.attributes.parameters);
+        let module = &self.modules[TARGET];
+        let has_variable = reach::instructions(module, self.functions[TARGET]).any(|it| {
+            let variable = crate::edit::tag(it, crate::edit::VARIABLE)
+                .map(|id| crate::types::Node { module, id });
+            variable.is_some_and(|it| it.number("arg").is_none() && !it.is_global())
+        });
+        has_variable || parameters.any(|(old, new)| new.noalias && !old.noalias)
     }
 
     /// The line of the first loop or recursive call of a side.
@@ -54,10 +71,13 @@ impl Lowered {
 }
 
 fn kind(module: &Module, function: &Function, instruction: &Instruction) -> Option<HazardKind> {
-    let is_variable = |pointer: &Operand| {
-        matches!(pointer.as_constant(), Some(Constant::Global(_)))
-            || definition(function, pointer)
-                .is_some_and(|it| matches!(it.opcode, Opcode::Alloca { .. }))
+    let variable_size = |pointer: &Operand| match (
+        pointer.as_constant(),
+        definition(function, pointer).map(|it| &it.opcode),
+    ) {
+        (Some(&Constant::Global(id)), _) => module.data_layout.alloc_size(&module.global(id).ty),
+        (_, Some(Opcode::Alloca { allocated, .. })) => module.data_layout.alloc_size(allocated),
+        _ => None,
     };
     let callee = instruction.called_function().map(|id| module.function(id));
     match (Check::of(instruction), &instruction.opcode) {
@@ -65,8 +85,13 @@ fn kind(module: &Module, function: &Function, instruction: &Instruction) -> Opti
         (Some(Check::Index | Check::Scope), _) => Some(HazardKind::Bounds),
         (Some(_), _) => None,
         (_, Opcode::Load(_) | Opcode::Store(_)) => {
-            (!instruction.operands.last().is_some_and(is_variable)).then_some(HazardKind::Bounds)
+            let (pointer, stored) = instruction.operands.split_last()?;
+            let size =
+                module.data_layout.store_size(stored.first().map_or(&instruction.ty, |it| &it.ty));
+            (variable_size(pointer) < size).then_some(HazardKind::Bounds)
         }
+        // The integer model takes it that no pointer is moved from null, or out of the address space.
+        (_, Opcode::GetElementPtr { .. }) => Some(HazardKind::Bounds),
         _ if callee.is_some_and(|callee| !callee.is_declaration()) => Some(HazardKind::Termination),
         (_, Opcode::Call(call)) => {
             use Intrinsic::{Memcpy, Memmove, Memset};

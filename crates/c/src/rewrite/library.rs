@@ -42,6 +42,51 @@ fn listed(list: &str, name: &str) -> bool {
     list.split(' ').any(|entry| entry == name)
 }
 
+/// Whether a function is declared as the library's of its name is. A program may have its own `close` or `remove`.
+fn has_standard_type(function: &Function) -> bool {
+    let wanted = match &*function.name {
+        "getchar" | "rand" => "",
+        "close" | "putchar" | "srand" => "i",
+        "fclose" | "fflush" | "fgetc" | "getc" | "perror" | "printf" | "puts" | "remove" => "p",
+        "fopen" | "fprintf" | "fputs" => "pp",
+        "fputc" | "putc" => "ip",
+        "open" => "pi",
+        "write" => "ipi",
+        "fwrite" => "piip",
+        _ => return true,
+    };
+    let letters = function.ty.parameters.iter().map(|it| {
+        if *it == Type::PTR {
+            'p'
+        } else if it.int_width().is_some() {
+            'i'
+        } else {
+            '?'
+        }
+    });
+    letters.eq(wanted.chars())
+        && (function.ty.result == Type::Void) == listed("perror srand", &function.name)
+}
+
+/// The callee's name, or one that has no contract if the call need not keep it.
+pub(super) fn contract_name<'n>(module: &Module, call: &Instruction, name: &'n str) -> &'n str {
+    let Some(callee) = call.called_function().map(|id| module.function(id)) else { return name };
+    let (fixed, rest) =
+        call.arguments().split_at(callee.ty.parameters.len().min(call.arguments().len()));
+    let stores_count = |format: &[u8]| {
+        format.split(|&it| it == b'%').skip(1).any(|rest| {
+            rest.iter().find(|it| !b"-+ #'*$0123456789.hlLqzjtI".contains(it)) == Some(&b'n')
+        })
+    };
+    let may_store_count = name.ends_with("printf")
+        && rest.iter().any(|it| it.ty == Type::PTR)
+        && fixed
+            .last()
+            .and_then(|it| super::output::constant_text(module, it))
+            .is_none_or(stores_count);
+    if may_store_count || !has_standard_type(callee) { "external" } else { name }
+}
+
 /// Whether the library function may write through this argument. `None` if it may keep the pointer, or is not known.
 pub(super) fn may_write(name: &str, position: usize) -> Option<bool> {
     use Intrinsic::{Assume, Memcpy, Memmove, Memset, SsaCopy};
@@ -198,7 +243,13 @@ impl<'a> Library<'a> {
                     {
                         given_buffers.insert(name.clone());
                     }
-                    self.call(editor, id, &name, side, assumptions);
+                    self.call(
+                        editor,
+                        id,
+                        contract_name(editor.module, editor.get(id), &name),
+                        side,
+                        assumptions,
+                    );
                 });
                 editor.finish();
             }
@@ -248,6 +299,7 @@ impl<'a> Library<'a> {
             let errno = errno(editor.module);
             return editor.replace(id, errno);
         }
+        assumptions.extend(listed("exit quick_exit", name).then_some(Assumption::ExitHandlers));
         self.limit(editor, id, name);
         let (result, arguments) = (editor.keep(id), editor.get(id).arguments().to_vec());
         let known = editor.module.library_function(&editor.function, editor.get(id));
@@ -367,8 +419,11 @@ fn abi_of(own: &ValueAttributes) -> ValueAttributes {
 
 fn is_mathematical(name: &str, call: &Instruction) -> bool {
     let types = || call.arguments().iter().map(|it| &it.ty).chain([&call.ty]);
+    // `lgamma` sets `signgam`.
     is_c_library_name(name)
         && !name.starts_with('_')
+        && !name.starts_with("lgamma")
+        && !name.starts_with("gamma")
         && types().any(|it| it.float_kind().is_some())
         && types().all(|it| *it != Type::PTR)
 }

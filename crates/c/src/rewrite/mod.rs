@@ -10,8 +10,10 @@ mod harness;
 mod hazards;
 mod leaks;
 mod library;
+mod lifetimes;
 mod output;
 mod reach;
+mod signature;
 mod statics;
 mod undefined;
 mod variables;
@@ -29,7 +31,7 @@ pub use hazards::{Hazard, HazardKind};
 pub(crate) use leaks::FLAG as LEAK_FLAG;
 pub(crate) use library::SUFFIX as LIBRARY_SUFFIX;
 pub use library::undeclared_function;
-pub use reach::is_unchanged;
+
 pub use undefined::Check;
 pub use variables::erase_marks;
 
@@ -73,6 +75,9 @@ pub enum Assumption {
     CharacterClasses,
     NoErrno,
     RestrictInCallees,
+    ExitHandlers,
+    SameBits,
+    AnyNan,
 }
 
 impl Assumption {
@@ -90,6 +95,13 @@ impl Assumption {
             }
             Self::NoErrno => "The caller does not look at what the C library leaves in errno.",
             Self::RestrictInCallees => "The target's callees keep the promises of restrict.",
+            Self::ExitHandlers => {
+                "Nothing that runs at exit, as through atexit, looks at the program's variables."
+            }
+            Self::SameBits => {
+                "The two signatures differ in a sign or in a struct's members. Values count as equal if their bits are."
+            }
+            Self::AnyNan => "Nothing depends on the sign or payload of a NaN.",
         }
     }
 }
@@ -135,6 +147,25 @@ pub struct Lowered {
     pub(crate) visits: Vec<Visit>,
 }
 
+/// Whether the two functions and all that they reach are the same in both files.
+pub fn is_unchanged(subjects: [Subject; 2]) -> bool {
+    if !reach::is_same_code(subjects) || signature::differs(subjects) || statics::changed_constructor(subjects).is_some() { return false; }
+// Equal IR may still differ in its scopes, and in which variables other functions write.
+let mut modules = subjects.map(|it| it.module.clone());
+modules.iter_mut().for_each(|module| make_explicit(module, SOURCE));
+statics::Pairing::new(&mut modules);
+let explicit = [SOURCE, TARGET].map(|side| Subject { module: &modules[side], ..subjects[side] });
+reach::is_same_code(explicit) && !statics::reaches_renamed(explicit[SOURCE])
+}
+
+fn make_explicit(module: &mut Module, side: usize) {
+// Tags that have nothing to say name the first node.
+module.metadata.push(MetadataNode::default());
+variables::make_values(module);
+library::allow_builtins(module);
+undefined::make_explicit(module, side);
+}
+
 pub fn lower(
     subjects: [Subject; 2],
     annotations: &Annotations,
@@ -143,14 +174,15 @@ pub fn lower(
     let originals = subjects.map(|subject| subject.module);
     let mut modules = originals.map(Module::clone);
     let (roots, mut assumptions) = (subjects.map(|subject| subject.function), BTreeSet::new());
-    for (side, module) in modules.iter_mut().enumerate() {
-        // Tags that have nothing to say name the first node.
-        module.metadata.push(MetadataNode::default());
-        variables::make_values(module);
-        library::allow_builtins(module);
-
-        undefined::make_explicit(module, side);
+    modules.iter_mut().zip(0..).for_each(|(module, side)| make_explicit(module, side));
+if let Some((side, line)) = statics::changed_constructor(subjects) {
+        return Err(Obstacle {
+            what: "a constructor that the other file does not have".into(),
+            side,
+            line,
+        });
     }
+    assumptions.extend(signature::differs(subjects).then_some(Assumption::SameBits));
     let statics = statics::Pairing::new(&mut modules);
     let callers = match settings.statics {
         Statics::Arbitrary => Vec::new(),
@@ -172,7 +204,7 @@ pub fn lower(
         library.supply(module);
         calls::flatten(module, functions[side], side, &mut assumptions)?;
     }
-    floats::fix_nans(&mut modules, functions);
+    floats::fix_nans(&mut modules, functions, &mut assumptions);
     formula::assume_of_calls(&mut modules[SOURCE], functions[SOURCE], annotations, &mut exactness);
     let companions = reach::pair_companions(&mut modules, functions);
     let mut inputs = harness.inputs;

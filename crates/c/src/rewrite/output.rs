@@ -60,7 +60,7 @@ fn spellings(module: &Module, root: FunctionId) -> BTreeSet<(String, Option<Vec<
     reach::instructions(module, root).filter_map(spelling).collect()
 }
 
-fn constant_text<'m>(module: &'m Module, pointer: &Operand) -> Option<&'m [u8]> {
+pub(super) fn constant_text<'m>(module: &'m Module, pointer: &Operand) -> Option<&'m [u8]> {
     let &Constant::Global(id) = pointer.as_constant()? else { return None };
     let global = Some(module.global(id)).filter(|it| it.constant)?;
     match global.initializer.as_ref()?.as_constant()? {
@@ -93,10 +93,17 @@ fn read(editor: &Editor, id: InstructionId) -> Option<Output> {
     };
     let is_standard = |stream: &Operand| {
         let stdout = module.find_global("stdout").map(Constant::Global);
+        let may_change_it = |it: &Instruction| {
+            !matches!(it.opcode, Opcode::Load(_))
+                && it.operands.iter().any(|it| it.as_constant() == stdout.as_ref())
+        };
+        let is_fixed =
+            || !module.functions.iter().flat_map(|it| &it.instructions).any(may_change_it);
         definition(&editor.function, stream).is_some_and(|load| {
             matches!(load.opcode, Opcode::Load(_))
                 && stdout.is_some()
                 && load.operands[0].as_constant() == stdout.as_ref()
+                && is_fixed()
         })
     };
     (pieces.len() <= LONGEST_TEXT)
@@ -122,7 +129,7 @@ fn parse_format(
             "%c" => pieces
                 .push(Piece::Byte(arguments.next().filter(|it| it.ty == Type::Int(32))?.clone())),
             "%s" => pieces.extend(string(arguments.next().filter(|it| it.ty == Type::PTR)?)),
-            _ if conversion.ends_with(['*', 'n', '$']) => return None,
+            _ if !conversion.ends_with(|it| "diouxXeEfFgGaAp".contains(it)) => return None,
             _ => pieces
                 .push(Piece::Conversion(conversion.replace('i', "d"), arguments.next()?.clone())),
         }

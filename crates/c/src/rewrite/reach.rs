@@ -75,8 +75,8 @@ pub(super) fn makes_choices(module: &Module, root: FunctionId) -> bool {
     })
 }
 
-/// Whether the two functions and all that they reach are the same in both files.
-pub fn is_unchanged([source, target]: [Subject; 2]) -> bool {
+/// Whether the two functions and all that they call are the same in both files.
+pub(super) fn is_same_code([source, target]: [Subject; 2]) -> bool {
     let (left, right) = (source.module, target.module);
     same_function(left, source.function, right, target.function)
         && bodies(left, source.function).into_iter().skip(1).all(|id| {

@@ -1,5 +1,7 @@
 //! `static` variables: which correspond, which never change, and which no pointer reaches.
 
+use super::library::{contract_name, may_write};
+use crate::Subject;
 use std::sync::Arc;
 
 use lockstep_ir::*;
@@ -117,6 +119,46 @@ impl Pairing {
     }
 }
 
+fn reaches_variable(Subject { module, function }: Subject) -> bool {
+    let named = reach::symbols(module, function);
+    statics(module)
+        .into_iter()
+        .any(|id| !module.global(id).constant && named.contains(&Symbol::Global(id)))
+}
+
+/// After [`Pairing::new`]: whether the function uses a variable that does not go with its namesake.
+pub(super) fn reaches_renamed(Subject { module, function }: Subject) -> bool {
+reach::symbols(module, function).into_iter().any(|symbol| super::name_of(module, symbol).contains('#'))
+}
+
+/// The side and line of a function that runs before `main`, differs, and may set a variable that these use.
+pub(super) fn changed_constructor(subjects: [Subject; 2]) -> Option<(usize, u32)> {
+    (0..2).filter(|&side| reaches_variable(subjects[side])).find_map(|side| {
+        let [own, other] = [side, 1 - side].map(|side| subjects[side].module);
+        let constructors = |module: &Module| {
+            let list = module
+                .find_global("llvm.global_ctors")
+                .and_then(|id| module.global(id).initializer.as_ref());
+            let symbols = list.into_iter().flat_map(Operand::symbols);
+            symbols
+                .filter_map(|it| if let Symbol::Function(id) = it { Some(id) } else { None })
+                .collect::<Vec<_>>()
+        };
+        let theirs = constructors(other);
+        let is_same = |a, b| {
+            reach::is_same_code([
+                Subject { module: own, function: a },
+                Subject { module: other, function: b },
+            ])
+        };
+        let (_, changed) = constructors(own)
+            .into_iter()
+            .enumerate()
+            .find(|&(at, id)| !theirs.get(at).is_some_and(|&twin| is_same(id, twin)))?;
+        Some((side, crate::first_line(own, own.function(changed))))
+    })
+}
+
 fn c_name(module: &Module, id: GlobalId) -> String {
     let name = &module.global(id).name;
     types::global(module, name).and_then(|it| it.name()).map_or(name.to_string(), Into::into)
@@ -217,7 +259,7 @@ fn uses(module: &Module) -> Vec<Use> {
             }
             (_, Some((_, callee))) if callee.is_declaration() => {
                 pending.extend(onward.filter(|_| instruction.ty == Type::PTR));
-                match super::library::may_write(&callee.name, position) {
+                match may_write(contract_name(module, instruction, &callee.name), position) {
                     Some(false) => Use::Read,
                     Some(true) => Use::Written,
                     None => Use::Escapes,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use lockstep_ir::*;
 
 use super::{SOURCE, declared_callee, editable_functions};
-use crate::edit::{Editor, INITIALISED, VARIABLE, add_tag, definition, id_of, int, tag, users};
+use crate::edit::{Editor, INITIALISED, VARIABLE, add_tag, definition, id_of, int, tag};
 use crate::types::{Node, scope_of};
 
 /// What an added instruction rules out. A hazard is an `llvm.assume`, and nothing else in the target is.
@@ -67,16 +67,15 @@ impl Check {
 pub(super) fn make_explicit(module: &mut Module, side: usize) {
     for id in editable_functions(module) {
         let mut editor = Editor::new(module, id);
-        let users = users(&editor.function);
+
         editor.rewrite(|editor, id| {
             check_operands(editor, id);
             check_scopes(editor, id);
-            if let Opcode::GetElementPtr { .. } = editor.get(id).opcode
-                && is_accessed(&editor.function, &users, id)
-            {
-                check_index(editor, id);
+            check_arguments(editor, id);
+            for step in steps_to_access(&editor.function, editor.get(id)) {
+                check_index(editor, step);
                 if side == SOURCE {
-                    assume_whole_struct(editor, id);
+                    assume_whole_struct(editor, step);
                 }
             }
             if editor.get(id).opcode.call().is_some_and(|call| {
@@ -138,16 +137,18 @@ fn check_of_result(module: &Module, instruction: &Instruction) -> Option<Check> 
 /// The source may rely on all that C promises. In the target, pointer arithmetic wraps and only accesses count.
 fn adjust_promises(editor: &mut Editor, id: InstructionId, side: usize) {
     let instruction = editor.get_mut(id);
+    let reads_bool = instruction.name.starts_with("%loadedv")
+        && instruction.opcode == Opcode::Cast(CastOp::Trunc)
+        && instruction.ty == Type::BOOL;
     if side != SOURCE {
-        let is_derived =
-            ["%sub.ptr.div", "%loadedv"].iter().any(|name| instruction.name.starts_with(name));
+        let is_derived = reads_bool || instruction.name.starts_with("%sub.ptr.div");
         if is_derived || matches!(instruction.opcode, Opcode::GetElementPtr { .. }) {
             instruction.flags = Flags::default();
         }
         if instruction.metadata.loop_mustprogress {
             Arc::make_mut(&mut instruction.metadata).loop_mustprogress = false;
         }
-    } else if instruction.name.starts_with("%loadedv") {
+    } else if reads_bool {
         // A `_Bool` in memory is 0 or 1.
         let byte = instruction.operands[0].clone();
         let is_bool = editor.compare(IntPredicate::Ult, byte.clone(), int(&byte.ty, 2));
@@ -155,30 +156,62 @@ fn adjust_promises(editor: &mut Editor, id: InstructionId, side: usize) {
     }
 }
 
-/// Whether an address, or one of a part of what it points to, is loaded from or stored to.
-fn is_accessed(
-    function: &Function,
-    users: &[Vec<(InstructionId, usize)>],
-    id: InstructionId,
-) -> bool {
-    let mut pending = vec![id];
-    while let Some(address) = pending.pop() {
-        for &(user, position) in &users[address.index()] {
-            let next = function.instruction(user);
-            match (&next.opcode, position) {
-                _ if next.block != function.instruction(id).block => {}
-                (Opcode::Load(_), 0) | (Opcode::Store(_), 1) => return true,
-                (Opcode::GetElementPtr { source }, 0) if source.is_aggregate() => {
-                    pending.push(user)
-                }
-                _ => {}
+/// What the IR has lost of a shift's amount, an array's length or a parameter that must not be null.
+fn check_arguments(editor: &mut Editor, id: InstructionId) {
+    use BinaryOp::{AShr, LShr, Shl};
+    let instruction = editor.get(id).clone();
+    match &instruction.opcode {
+        Opcode::Binary(Shl | LShr | AShr) if let Type::Int(width) = instruction.ty => {
+            let narrowed = definition(&editor.function, &instruction.operands[1]).filter(|it| {
+                it.name.starts_with("%sh_prom") && it.opcode == Opcode::Cast(CastOp::Trunc)
+            });
+            if let Some(amount) = narrowed.map(|it| it.operands[0].clone()) {
+                let fits =
+                    editor.compare(IntPredicate::Ult, amount.clone(), int(&amount.ty, width));
+                Check::Shift.holds(editor, fits);
             }
         }
+        Opcode::Alloca { .. } if instruction.name.starts_with("%vla") => {
+            let length = &instruction.operands[0];
+            let is_positive = editor.compare(IntPredicate::Sgt, length.clone(), int(&length.ty, 0));
+            Check::Operand.holds(editor, is_positive);
+        }
+        // The library's contracts say what its own functions do with null.
+        Opcode::Call(_) if !declared_callee(editor.module, &instruction)
+                .is_some_and(|name| is_c_library_name(&name)) =>
+        {
+            let promised = editor.module.call_attributes(&instruction).parameters;
+for (pointer, _) in instruction.operands.iter().zip(&promised)
+                .filter(|it| it.1.nonnull)
+            {
+                let is_set = editor.compare(IntPredicate::Ne, pointer.clone(), crate::edit::null());
+                Check::Operand.holds(editor, is_set);
+            }
+        }
+        _ => {}
     }
-    false
 }
 
-/// An index may leave an array that is a member, and yet stay in the struct. The last member may be longer than it says.
+/// The members and elements through which a load or a store goes, outermost first.
+fn steps_to_access(function: &Function, access: &Instruction) -> Vec<InstructionId> {
+    let address = access
+        .operands
+        .last()
+        .filter(|_| matches!(access.opcode, Opcode::Load(_) | Opcode::Store(_)));
+    let step = |pointer: &Operand| {
+        id_of(pointer)
+            .filter(|&id| matches!(function.instruction(id).opcode, Opcode::GetElementPtr { .. }))
+    };
+    let outer = |&id: &InstructionId| match &function.instruction(id).operands[..] {
+        [whole, first, _, ..] if first.as_u64() == Some(0) => step(whole),
+        _ => None,
+    };
+    let mut steps: Vec<_> = std::iter::successors(address.and_then(step), outer).collect();
+    steps.reverse();
+    steps
+}
+
+/// An index may leave a row, or an array that is a member, and yet stay in the whole. The last member may be longer than it says.
 fn check_index(editor: &mut Editor, id: InstructionId) {
     let element = editor.get(id);
     let (Opcode::GetElementPtr { source: Type::Array { len, .. } }, [array, _, index]) =
@@ -190,11 +223,12 @@ fn check_index(editor: &mut Editor, id: InstructionId) {
         (Opcode::GetElementPtr { source: Type::Struct(body) }, [_, _, field]) => {
             field.as_u64().is_some_and(|field| field + 1 < body.fields.len() as u64)
         }
+        (Opcode::GetElementPtr { source: Type::Array { .. } }, [_, _, _]) => true,
         _ => false,
     };
     // The address of a global's member is a constant, and clang leaves no trace of which member it is.
     let is_in_global = array.symbols().iter().any(|symbol| {
-        matches!(*symbol, Symbol::Global(id) if matches!(editor.module.global(id).ty, Type::Struct(_)))
+        matches!(*symbol, Symbol::Global(id) if editor.module.global(id).ty.member(0).is_some_and(Type::is_aggregate) || matches!(editor.module.global(id).ty, Type::Struct(_)))
     });
     let is_member =
         is_in_global || definition(&editor.function, array).is_some_and(is_inner_member);
@@ -211,9 +245,14 @@ fn assume_whole_struct(editor: &mut Editor, id: InstructionId) {
         return;
     };
     let base = member.operands[0].clone();
+    let is_made_here = |&id: &InstructionId| {
+        matches!(editor.get(id).opcode, Opcode::Alloca { .. })
+            || editor.module.library_function(&editor.function, editor.get(id)).is_some()
+    };
+    // An array at the end is often allocated shorter than it is declared.
     let is_known = base.as_constant().is_some()
-        || definition(&editor.function, &base)
-            .is_some_and(|it| matches!(it.opcode, Opcode::Alloca { .. }));
+        || origins(&editor.function, &base).iter().any(is_made_here)
+        || matches!(body.fields.last(), Some(Type::Array { len: 1.., .. }));
     if let Some(size) = editor.module.data_layout.alloc_size(whole)
         && !is_known
         && body.name.is_some()

@@ -32,6 +32,7 @@ pub(super) fn make_values(module: &mut Module) {
     for id in editable_functions(module) {
         take_c_lines(module, id);
         name_variables(module, id);
+        super::lifetimes::mark(module, id);
         promote(module, id);
         require_initialised_memory(&mut module.functions[id.index()]);
         crate::edit::make_loop(module, id);
@@ -61,6 +62,7 @@ fn take_c_lines(module: &mut Module, id: FunctionId) {
 fn name_variables(module: &mut Module, id: FunctionId) {
     let function = module.function(id);
     let slots = Slots::new(function, &module.data_layout, &Cfg::new(function));
+    let users = users(function);
     let mut editor = Editor::new(module, id);
     let mut declarations = rustc_hash::FxHashMap::<_, Vec<Operand>>::default();
     for record in std::mem::take(&mut editor.function.debug_records) {
@@ -85,8 +87,8 @@ fn name_variables(module: &mut Module, id: FunctionId) {
             }
         }
         let instruction = editor.get(id);
-        let reads_variable = matches!(instruction.opcode, Opcode::Load(_))
-            && id_of(&instruction.operands[0]).is_some_and(|slot| {
+        // `(void)x` reads nothing.
+let reads_variable = matches!(instruction.opcode, Opcode::Load(_)) && !users[id.index()].is_empty() && id_of(&instruction.operands[0]).is_some_and(|slot| {
                 let is_scalar = |ty: &Type| matches!(&editor.get(slot).opcode, Opcode::Alloca { allocated, .. } if allocated == ty);
                 slots.type_of(slot).is_some_and(is_scalar) && tag(editor.get(slot), VARIABLE).is_some()
             });
@@ -118,7 +120,7 @@ fn require_initialised_memory(function: &mut Function) {
         matches!(load.opcode, Opcode::Load(_))
             && !load.ty.is_aggregate()
             && !load.name.starts_with("%bf.load")
-            && (users[index].is_empty() || !users[index].iter().all(only_moves))
+            && !users[index].iter().all(only_moves)
     };
     for index in (0..users.len()).filter(|&index| is_value(index)).collect::<Vec<_>>() {
         Arc::make_mut(&mut function.instructions[index].metadata).noundef = true;

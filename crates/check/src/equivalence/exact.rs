@@ -239,7 +239,7 @@ impl<'a> Exact<'a> {
             (HazardKind::Overflow, "The target does not overflow a signed +, - or *."),
             (
                 HazardKind::Bounds,
-                "The target accesses only objects that are alive, and within their bounds.",
+                "The target accesses only objects that are alive, and its pointers stay within their bounds.",
             ),
             (HazardKind::Termination, "The target terminates."),
         ];

@@ -1,5 +1,6 @@
 //! Checks a pair through the rewrites of `lockstep-ir`: once for each vscale, and with its intrinsics defined as plain IR.
 
+use lockstep_ir::Stance;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -26,6 +27,7 @@ const MOST_LANES: u32 = 256;
 struct Needs {
     scalable: FxHashMap<Symbol, ()>,
     lowerable: FxHashMap<Symbol, ()>,
+    opaque: FxHashMap<Symbol, ()>,
 }
 
 /// The rewritten modules of a request, each made when a job first needs it.
@@ -56,7 +58,9 @@ impl Variant {
     /// What starts the names of its queries and its witnesses.
     fn tag(&self) -> String {
         let vscale = self.lowering.vscale.map(|vscale| format!("vscale{vscale}-"));
-        vscale.unwrap_or_default() + if self.lowering.has_plain_inputs { "plain-" } else { "" }
+        let plain = if self.lowering.has_plain_inputs { "plain-" } else { "" };
+        let alone = if self.lowering.stance == Some(Stance::OneThread) { "alone-" } else { "" };
+        vscale.unwrap_or_default() + plain + alone
     }
 
     /// Leaves out the steps within definitions, and makes the witness say which variant it is of.
@@ -122,6 +126,7 @@ impl Variants {
         let needs = |module: &Module| Needs {
             scalable: module.scalable_functions(),
             lowerable: module.lowerable_functions(),
+            opaque: module.opaque_functions(),
         };
         Variants {
             needs: modules.iter().map(|module| (key(module), needs(module))).collect(),
@@ -142,7 +147,9 @@ impl Variants {
     }
 
     pub fn concern(&self, pair: &Pair) -> bool {
-        self.is_scalable(pair) || self.either(pair, |needs| &needs.lowerable)
+        self.is_scalable(pair)
+            || self.either(pair, |needs| &needs.lowerable)
+            || self.either(pair, |needs| &needs.opaque)
     }
 
     fn variant(&self, pair: &Pair, lowering: Lowering) -> Variant {
@@ -156,7 +163,9 @@ impl Variants {
 
     /// One lowering for each vscale that is to be checked.
     fn lowerings(&self, pair: &Pair, options: &Options) -> Vec<Lowering> {
-        let lowering = |vscale| Lowering { vscale, has_plain_inputs: options.disable_undef_input };
+        let stance = self.either(pair, |needs| &needs.opaque).then_some(Stance::Opaque);
+        let lowering =
+            |vscale| Lowering { vscale, has_plain_inputs: options.disable_undef_input, stance };
         if self.is_scalable(pair) {
             vscales(pair).into_iter().map(Some).map(lowering).collect()
         } else {
@@ -195,7 +204,7 @@ impl Variants {
             means.budget = whole.within_millis(whole.remaining_millis() / shares as f64);
             // A bound is the pair's only once it holds of every variant.
             let earlier = (left == 1 && unknown.is_none() && !refuses_partial).then_some(&all);
-            let mut finding = self.check_lowering(pair, *lowering, earlier, &mut means);
+            let mut finding = self.check_stances(pair, *lowering, earlier, &mut means);
             if let (Some(vscale), false) = (lowering.vscale, finding.verdict == Verdict::Correct) {
                 finding.detail = format!("With vscale {vscale}: {}", finding.detail);
             }
@@ -224,6 +233,29 @@ impl Variants {
             )
         };
         unknown.or(refuses_partial.then(unproved)).unwrap_or(all)
+    }
+
+    /// Each stance is good for one verdict only.
+    fn check_stances(
+        &self,
+        pair: &Pair,
+        lowering: Lowering,
+        earlier: Option<&Finding>,
+        means: &mut Means,
+    ) -> Finding {
+        let first = self.check_lowering(pair, lowering, earlier, means);
+        if lowering.stance.is_none() || first.verdict == Verdict::Correct {
+            return first;
+        }
+        match self.check_lowering(pair, on_one_thread(lowering), None, means) {
+            second if second.verdict == Verdict::Incorrect => second,
+            _ if first.verdict == Verdict::Incorrect || first.detail.contains("llvm.opaque.") => {
+                let detail = "No difference was found on one thread. But a proof needs both sides to have the same atomic operations, \
+`deopt` bundles and `x86_fp80` arithmetic, on the same values and memory.";
+                Finding { line: first.line, ..Finding::unknown(Reason::Approximation, detail) }
+            }
+            _ => first,
+        }
     }
 
     fn check_lowering(
@@ -278,7 +310,7 @@ impl Variants {
 
     /// The variant of the least vscale, if it can be run.
     pub fn first(&self, pair: &Pair, options: &Options) -> Option<Variant> {
-        let variant = self.variant(pair, *self.lowerings(pair, options).first()?);
+        let variant = self.variant(pair, on_one_thread(*self.lowerings(pair, options).first()?));
         variant.bad_layout().is_none().then_some(variant)
     }
 
@@ -290,11 +322,19 @@ impl Variants {
             .filter(|vscale| vscales(pair).contains(vscale));
         let rest = scaled.map_or(witness, |(_, rest)| rest);
         let plain = rest.strip_prefix("plain-");
-        (
-            self.variant(pair, Lowering { vscale, has_plain_inputs: plain.is_some() }),
-            plain.unwrap_or(rest),
-        )
+        let rest = plain.unwrap_or(rest);
+        let alone = rest.strip_prefix("alone-");
+        let lowering = Lowering {
+            vscale,
+            has_plain_inputs: plain.is_some(),
+            stance: alone.map(|_| Stance::OneThread),
+        };
+        (self.variant(pair, lowering), alone.unwrap_or(rest))
     }
+}
+
+fn on_one_thread(lowering: Lowering) -> Lowering {
+    Lowering { stance: lowering.stance.and(Some(Stance::OneThread)), ..lowering }
 }
 
 /// `earlier` is what holds of all the other variants, if this one is the last and they are correct.

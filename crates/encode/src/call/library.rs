@@ -1,6 +1,7 @@
 //! Calls of the C and C++ library functions that are modelled.
 
 use crate::ledger::tag;
+use crate::ledger::{Ground, Risk};
 use lockstep_ir::{
     FunctionAttributes, Intrinsic, LibraryFunction, MemoryEffects, ModRef, StringFunction,
 };
@@ -185,13 +186,16 @@ impl<'a> Caller<'_, 'a> {
             }
             _ => t.or(is_nan(lane.loose_number), t.or_all(is_extreme)),
         };
-        let fails = t.and_all([
-            is_wrong,
-            t.not(t.or_all(inputs.into_iter().map(is_nan))),
-            t.not(lane.poison),
-        ]);
-        let events = self.state.events;
-        self.risk_about(Caveat::Errno, name, &[events], t.and(fails, t.bool(own.errno.write)));
+        let fails = t.and(is_wrong, t.not(t.or_all(inputs.into_iter().map(is_nan))));
+        // The last failure decides what `errno` is.
+        let is_other_failure = |risk: &&Risk| matches!(&risk.ground, Ground::Caveat(it) if it.caveat == Caveat::Errno && *it.subject != *name);
+        let follows_another =
+            t.or_all(self.ledger.risks.iter().filter(is_other_failure).map(|it| it.arises));
+        let (subject, is_seen) =
+            ([self.state.events, follows_another], t.and(fails, t.bool(own.errno.write)));
+        self.risk_about(Caveat::Errno, name, &subject, t.and(is_seen, t.not(lane.poison)));
+        // LLVM drops this one, as when `nnan` turns `sqrt` into its intrinsic.
+        self.risk_about(Caveat::PoisonErrno, name, &subject, t.and(is_seen, lane.poison));
         let excluded =
             self.world.program(self.side).function().attributes.function.memory.errno.excluded()
                 & 2;

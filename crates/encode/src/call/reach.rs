@@ -111,6 +111,7 @@ impl Caller<'_, '_> {
             let overwrites = self.world.settings.shadows
                 && record.index.is_some()
                 && record.blind_writes.is_none()
+                && !self.world.initialises(lockstep_model::Side::Target)
                 && !self.target_may_keep_undef(key);
             let (t, locals) = (self.t, &self.memory().locals);
             let is_copied_out = self.memory().history.all_writes().any(|(_, write)| {

@@ -177,6 +177,9 @@ impl<'a> Cursor<'_, 'a> {
                 return Err(self.unsupported(format!("`!{name}` metadata")));
             }
         }
+        if let Some(name) = stray_metadata(instruction) {
+            return Err(self.unsupported(format!("`!{name}` metadata on this instruction")));
+        }
         if instruction.is_unordered_atomic() {
             self.note(Caveat::NoRace, Term::TRUE);
         }
@@ -335,5 +338,26 @@ impl<'a> Cursor<'_, 'a> {
 }
 
 fn ties_accesses(promise: Promise) -> bool {
-    matches!(promise, Promise::InvariantGroup | Promise::AccessGroup | Promise::TbaaStruct)
+    use Promise::{AccessGroup, InvariantGroup, PointerMetadata, TbaaStruct};
+    matches!(promise, InvariantGroup | AccessGroup | TbaaStruct | PointerMetadata)
+}
+
+/// A kind of metadata that has a meaning, on an instruction whose encoding does not look at it.
+fn stray_metadata(instruction: &Instruction) -> Option<&'static str> {
+    use lockstep_ir::{Intrinsic, Opcode};
+    let (metadata, call) = (&instruction.metadata, instruction.opcode.call());
+    let is_load = matches!(instruction.opcode, Opcode::Load(_));
+    let intrinsic = call.and_then(|it| it.intrinsic);
+    let rounds = matches!(instruction.opcode, Opcode::FloatBinary(_))
+        || intrinsic.is_some_and(|it| it == Intrinsic::Sqrt || it.is_transcendental());
+    let is_dereferenceable = metadata.dereferenceable | metadata.dereferenceable_or_null != 0;
+    let kinds = [
+        ("dereferenceable", is_dereferenceable && !is_load && call.is_none()),
+        ("fpmath", metadata.fpmath.is_some() && !rounds),
+        (
+            "invariant.load",
+            metadata.invariant_load && !is_load && intrinsic != Some(Intrinsic::MaskedLoad),
+        ),
+    ];
+    kinds.into_iter().find(|it| it.1).map(|it| it.0)
 }

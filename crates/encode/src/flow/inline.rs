@@ -225,7 +225,8 @@ impl Executor<'_, '_> {
             || self.world.is_unchanged(&callee.name);
         let subject: Vec<Term> =
             [name, t.bool(is_own)].into_iter().chain(lanes.map(|lane| lane.bits)).collect();
-        let Activity { reads, writes, calls, uses_stack, leaks, loops } = *activity;
+        self.carry_metadata(&subject, Term::TRUE);
+let Activity { reads, writes, calls, uses_stack, leaks, loops } = *activity;
         for (slot, claim) in claims {
             let is_at_risk = match (claim.promise, &claim.amount) {
                 (Memory | Access, &Amount::Excludes(bits)) => {

@@ -1,6 +1,7 @@
 //! What a read finds in the history of writes.
 
 use lockstep_ir::Type;
+use lockstep_model::Side;
 use lockstep_term::Term;
 
 use super::history::{Node, NodeId, Write};
@@ -183,7 +184,10 @@ impl View<'_, '_> {
             Write::ByCall { key, after: at, .. } | Write::Fresh { key, at, .. } => {
                 self.outside_byte(*key, spot, Some(at))
             }
-            Write::Forget { key, at, .. } => self.any_byte(*key, spot, at),
+            Write::Forget { key, at, .. } => {
+                let byte = self.any_byte(*key, spot, at);
+                Byte { poison: t.or(byte.poison, self.may_stay_unwritten(before, spot)?), ..byte }
+            }
             Write::Unwritten(_) => Byte::poison(t),
             Write::Fill(_, byte) => byte.clone(),
             Write::Bytes(..) | Write::ByCallInstead { .. } => unreachable!("these are read above"),
@@ -197,11 +201,21 @@ impl View<'_, '_> {
         Ok(Byte::select(t, written, &new, &old))
     }
 
+    /// A loop need not have written what `initializes` names. To take that for granted is only safe in the source.
+    fn may_stay_unwritten(self, before: NodeId, spot: Spot) -> Result<Term, Missing> {
+        if self.side == Side::Source || spot.via.is_none() || !self.world.initialises(self.side) {
+            return Ok(Term::FALSE);
+        }
+        let by_any_route = self.earlier(before, Spot { via: None, ..spot })?;
+        let poison = self.earlier(before, spot)?.poison;
+        Ok(if poison == by_any_route.poison { Term::FALSE } else { poison })
+    }
+
     /// The byte as the target has it, if the node has a twin.
     fn read_twin(self, node: NodeId, spot: Spot) -> Option<Byte> {
         let (t, memory, history) = (self.world.terms, self.leader?, &self.memory.history);
         let twin = history.twin(node).filter(|_| self.is_private(spot.block) == Term::FALSE)?;
-        let leader = View { side: lockstep_model::Side::Target, memory, leader: None, ..self };
+        let leader = View { side: Side::Target, memory, leader: None, ..self };
         let misleads = |&id: &NodeId| {
             id <= twin
                 && match memory.history.node(id) {
@@ -214,11 +228,14 @@ impl View<'_, '_> {
                     _ => false,
                 }
         };
-        let [old, new] = lockstep_model::Side::BOTH
-            .map(|side| &self.world.program(side).function().attributes.parameters);
+        let [old, new] =
+            Side::BOTH.map(|side| &self.world.program(side).function().attributes.parameters);
         let adds_noalias =
             spot.via.is_some() && old.iter().zip(new).any(|(old, new)| new.noalias && !old.noalias);
-        if adds_noalias || history.unvouched.iter().any(misleads) {
+        let may_be_unwritten = spot.via.is_some()
+            && self.world.initialises(Side::Target)
+            && self.memory.history.all_writes().any(|it| matches!(it.1, Write::Forget { .. }));
+        if adds_noalias || may_be_unwritten || history.unvouched.iter().any(misleads) {
             return None;
         }
         let is_probe = self.world.common.any_place.get().is_some_and(|it| it.1 == spot.offset);

@@ -179,6 +179,7 @@ impl Evaluator<'_, '_> {
                     let amount = Amount::Ranges(vec![range]);
                     let subject: Vec<Term> = result.lanes.iter().map(|lane| lane.bits).collect();
                     self.doubt_source(Promise::InRange, Term::TRUE);
+                    self.note_about(Caveat::KeptPromise, Promise::InRange, Term::TRUE);
                     self.may_break(
                         Claim { promise: Promise::InRange, amount },
                         &subject,

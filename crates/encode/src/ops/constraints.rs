@@ -88,6 +88,11 @@ impl Evaluator<'_, '_> {
         if *constraints == Constraints::default() {
             return Ok(value);
         }
+        let has_no_format =
+            |ty: &Type| ty.float_kind().is_some_and(|kind| format_of(kind).is_none());
+        if constraints.nofpclass != 0 && ty.lane_types().iter().any(has_no_format) {
+            return Err(self.unsupported(format!("`nofpclass` on `{ty}`")));
+        }
         for (lane, ty) in value.lanes.iter_mut().zip(ty.lane_types()) {
             *lane = lane.poison_if(t, constraints.make_poison(t, *lane, &ty));
         }

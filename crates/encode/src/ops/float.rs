@@ -241,7 +241,16 @@ impl Evaluator<'_, '_> {
     ) -> Lane {
         let (t, format) = (self.t, output.format);
         let (rewrites, taken, line) = (output.flags.rewrites(), self.here(), self.line);
-        self.ledger.float_operations.push(FloatOperation { exact, rewrites, taken, line });
+        let error = self.current().and_then(|it| it.metadata.fpmath).unwrap_or(0);
+        let is_inner = rewrites != 0 && error == 0 && self.feeds_only_rewritable(rewrites);
+        self.ledger.float_operations.push(FloatOperation {
+            exact,
+            rewrites,
+            error,
+            is_inner,
+            taken,
+            line,
+        });
         self.carry_metadata(&[exact], Term::TRUE);
         let poison = t.or(input.operands_poison(t, operands), output.excludes(t, exact));
         let number = self.maybe_flush(output, exact);
@@ -251,6 +260,17 @@ impl Evaluator<'_, '_> {
             lane.bits = self.choose_nan(input.format, output, operands, exact, lane.bits);
         }
         lane
+    }
+
+    fn feeds_only_rewritable(&self, rewrites: u64) -> bool {
+        let crate::choice::Site::Instruction { id, .. } = self.site else { return false };
+        let uses_it = |user: &&lockstep_ir::Instruction| {
+            user.operands.iter().any(|it| it.value == lockstep_ir::Value::Instruction(id))
+        };
+        self.frame.function.instructions.iter().filter(uses_it).all(|user| {
+            matches!(user.opcode, Opcode::FloatBinary(_))
+                && rewrites & !user.flags.fast_math.rewrites() == 0
+        })
     }
 
     /// A result, which may be flushed if it is denormal and the mode allows that.

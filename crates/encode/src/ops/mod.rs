@@ -163,7 +163,8 @@ impl Evaluator<'_, '_> {
         use Intrinsic::*;
         let (t, ty) = (self.t, &instruction.ty);
         Ok(Some(match intrinsic {
-            Expect | ExpectWithProbability | SsaCopy | ArithmeticFence => values[0].lanes.clone(),
+            Expect | ExpectWithProbability | SsaCopy => values[0].lanes.clone(),
+            ArithmeticFence => self.lanewise(ty, values, |this, _, x| this.fence(x[0])),
             VectorReverse => values[0].lanes.iter().rev().copied().collect(),
             PtrMask => self.lanewise(ty, values, |this, _, x| {
                 this.inspect_address(x[0]);

@@ -6,10 +6,20 @@ use lockstep_term::Term;
 
 use super::Evaluator;
 use super::float::Context;
-use crate::polynomial::{Polynomial, gather};
+use crate::polynomial::{Known, Polynomial, Ring};
 use crate::value::Lane;
 
 impl Evaluator<'_, '_> {
+    /// Only a fence can stand for a fence, so to a proof it is an unknown function.
+    pub(super) fn fence(&mut self, operand: Lane) -> Lane {
+        self.note_about(Caveat::ApproximateValue, "llvm.arithmetic.fence", Term::TRUE);
+        let width = self.t.width(operand.bits);
+        Lane::new(
+            self.world.effects.uninterpreted(&format!("fence.{width}"), &[operand.bits], width),
+            operand.poison,
+        )
+    }
+
     /// The result of an operation, or in the source the target's for the same polynomial.
     pub(super) fn regroup_floats(
         &mut self,
@@ -20,38 +30,39 @@ impl Evaluator<'_, '_> {
     ) -> Lane {
         let (t, format, flags) = (self.t, context.format, context.flags);
         if !flags.reassoc || context.rounding.is_some() {
+self.regroupings.fixed.insert(result.loose_number);
             return result;
         }
         let is_sum = matches!(op, Some(FloatOp::FAdd | FloatOp::FSub));
-        let of = |at: usize| self.regroupings.of(t, format, operands[at].loose_number, is_sum);
+        let known =
+            operands.iter().map(|it| self.regroupings.of(t, format, it.loose_number, is_sum));
+        let known: Vec<Known> = known.collect();
+        let of = |at: usize| known[at].polynomial.clone();
         let negated = |all: Polynomial| all.into_iter().map(|(factors, it)| (factors, t.fneg(it)));
+        let mut ring = Ring { t, format, is_exact: true };
         let polynomial = match op {
-            None => gather(t, format, negated(of(0))),
-            Some(FloatOp::FAdd) if flags.nsz => gather(t, format, of(0).into_iter().chain(of(1))),
+            None => ring.gather(negated(of(0))),
+            Some(FloatOp::FAdd) if flags.nsz => ring.gather(of(0).into_iter().chain(of(1))),
             Some(FloatOp::FSub) if flags.nsz => {
-                gather(t, format, of(0).into_iter().chain(negated(of(1))))
+                ring.gather(of(0).into_iter().chain(negated(of(1))))
             }
-            Some(FloatOp::FMul) if flags.nsz || (of(0).len() == 1 && of(1).len() == 1) => {
-                let (left, right) = (of(0), of(1));
-                let products = left.iter().flat_map(|a| {
-                    right
-                        .iter()
-                        .map(move |b| ([&a.0[..], b.0].concat(), t.fmul(format, *a.1, *b.1)))
-                });
-                gather(t, format, products)
+            Some(FloatOp::FMul) if flags.nsz || known.iter().all(|it| it.polynomial.len() == 1) => {
+                ring.multiply(&of(0), &of(1))
             }
             _ => None,
         };
-        let Some(mut polynomial) = polynomial else { return result };
+        // A compiler rounds the source's constants as it folds them. The target's stand as they are.
+        let Some(mut polynomial) =
+            polynomial.filter(|_| ring.is_exact || self.side == Side::Source)
+        else {
+            return result;
+        };
         if flags.nnan && flags.ninf && flags.nsz {
             polynomial.retain(|_, it| t.float_is_zero(format, *it) != Term::TRUE);
         }
         let epoch = self.state.epoch();
-        let theirs = self
-            .other
-            .and_then(|it| it.regroupings.results.get(&polynomial))
-            .map_or(&[][..], Vec::as_slice);
-        let is_kept = theirs.iter().any(|it| it.0.loose_number == result.loose_number);
+        let theirs = self.other.map_or(&[][..], |it| it.regroupings.results(format, &polynomial));
+        let is_kept = theirs.iter().any(|it| it.lane.loose_number == result.loose_number);
         let one = t.constant(format.power_of_two(0));
         let plain = match (self.side, polynomial.first_key_value()) {
             (Side::Source, Some((factors, &it)))
@@ -62,12 +73,22 @@ impl Evaluator<'_, '_> {
             (Side::Source, None) => Some(Lane::defined(t.zero(format.width()))),
             _ => None,
         };
-        let other =
-            theirs.iter().find(|it| it.1 <= epoch).map(|it| it.0).or(plain).filter(|_| !is_kept);
+        let fitting =
+            theirs.iter().find(|it| it.epoch <= epoch && (flags.nsz || !it.has_freed_zeros));
+        // Where the target's result is poison, its bits are no value of the polynomial.
+        let fitting = fitting.map(|it| {
+            Lane::select(t, t.and(it.lane.poison, t.not(result.poison)), result, it.lane)
+        });
+        let other = fitting.or(plain).filter(|_| !is_kept);
         self.note(Caveat::Regrouping, t.bool(other.is_some()));
         let lane = other.map_or(result, |it| Lane { poison: result.poison, ..it });
-        self.regroupings.polynomials.insert(lane.loose_number, (polynomial.clone(), flags.nsz));
-        self.regroupings.results.entry(polynomial).or_default().push((lane, epoch));
+        let has_freed_zeros = flags.nsz || known.iter().any(|it| it.has_freed_zeros);
+        self.regroupings.record(
+            format,
+            Known { polynomial, frees_zeros: flags.nsz, has_freed_zeros },
+            lane,
+            epoch,
+        );
         if let Some(operation) =
             self.ledger.float_operations.last_mut().filter(|_| other.is_some() && op.is_some())
         {

@@ -232,6 +232,16 @@ impl<'a> World<'a> {
         ty.int_width().or_else(float).unwrap_or(self.blocks.pointer_bits)
     }
 
+    /// Whether memory that a parameter of this side points to may count as not yet written.
+    pub fn initialises(&self, side: Side) -> bool {
+        self.program(side)
+            .function()
+            .attributes
+            .parameters
+            .iter()
+            .any(|it| !it.initializes.is_empty())
+    }
+
     pub fn require_type(&self, ty: &Type, side: Side, line: u32) -> Result<()> {
         let too_large = |what: String| Err(Stop::TooLarge { side, line, what });
         if ty.lane_count() > MAX_LANES {
@@ -244,7 +254,8 @@ impl<'a> World<'a> {
                     return too_large(format!("an integer of more than {MAX_INTEGER_BITS} bits"));
                 }
                 Type::Void | Type::Int(_) | Type::Ptr(_) => {}
-                Type::Float(kind) if kind.ieee_layout().is_some() => {}
+                // Of `x86_fp80` only the bits are known, so arithmetic on it stops by itself.
+                Type::Float(kind) if *kind != lockstep_ir::FloatKind::PpcFp128 => {}
                 Type::Vector { element, .. } | Type::Array { element, .. } => pending.push(element),
                 Type::Struct(body) => pending.extend(&body.fields),
                 Type::ScalableVector { .. } => {

@@ -53,6 +53,8 @@ pub struct Exposure {
     /// The symbols whose address goes anywhere but into a direct call, or a plain load or store.
     taken: FxHashSet<Symbol>,
     stored: FxHashSet<Symbol>,
+    /// The taken ones that go elsewhere than to a `memcpy` or its kin.
+    noticed: FxHashSet<Symbol>,
 }
 
 impl Exposure {
@@ -61,7 +63,7 @@ impl Exposure {
         let aliased = module.aliases.iter().map(|alias| &alias.target);
         let mut exposed: FxHashSet<Symbol> =
             initialisers.chain(aliased).flat_map(Operand::symbols).collect();
-        let mut stored = FxHashSet::default();
+        let (mut stored, mut copied) = (FxHashSet::default(), Vec::new());
         for function in &module.functions {
             let beside_code = [&function.prefix, &function.prologue, &function.personality];
             exposed.extend(beside_code.into_iter().flatten().flat_map(Operand::symbols));
@@ -87,13 +89,25 @@ impl Exposure {
                                 && instruction.called_function().is_some()
                         }
                     };
-                    if !is_kept {
-                        exposed.extend(root.symbols());
+                    use crate::Intrinsic::{Memcpy, Memmove, Memset};
+                    match instruction.opcode.call().and_then(|it| it.intrinsic) {
+                        _ if is_kept => {}
+                        Some(Memcpy | Memmove | Memset) => copied.extend(root.symbols()),
+                        _ => exposed.extend(root.symbols()),
                     }
                 }
             }
         }
-        Exposure { taken: exposed, stored }
+        Exposure {
+            taken: exposed.iter().copied().chain(copied).collect(),
+            noticed: exposed,
+            stored,
+        }
+    }
+
+    /// Whether the module may tell its address from that of another with the same contents.
+    pub fn is_noticed(&self, symbol: Symbol) -> bool {
+        self.noticed.contains(&symbol)
     }
 
     pub fn is_taken(&self, symbol: Symbol) -> bool {

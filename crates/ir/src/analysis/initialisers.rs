@@ -67,6 +67,7 @@ pub fn same_constant(
             | (Constant::Splat(_), Constant::Splat(_)) => true,
             (Constant::Expression(x), Constant::Expression(y)) => {
                 (&x.opcode, x.flags) == (&y.opcode, y.flags)
+                    && (y.in_range.is_none() || x.in_range == y.in_range)
             }
             _ => x == y,
         };

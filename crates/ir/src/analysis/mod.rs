@@ -9,6 +9,7 @@ pub(crate) mod exposure;
 pub(crate) mod float_environment;
 pub(crate) mod initialisers;
 pub(crate) mod loops;
+mod printing;
 pub(crate) mod regions;
 pub(crate) mod sameness;
 pub(crate) mod slots;

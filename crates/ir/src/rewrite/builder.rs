@@ -264,6 +264,33 @@ impl<'a> Builder<'a> {
         if immediates.any(|(_, argument)| argument.as_u64().is_none()) {
             return self.refuse();
         }
+        self.call_declared(name, ty, Some(intrinsic), arguments, flags, set_attributes)
+    }
+
+    /// A call of a function of which nothing is known but its attributes. Its name tells it from others of its type.
+    pub fn call_unknown(
+        &self,
+        name: &str,
+        result: &Type,
+        arguments: &[V],
+        set_attributes: impl FnOnce(&mut CallAttributes),
+    ) -> V<'_, 'a> {
+        let parameters: Vec<Type> = arguments.iter().map(|argument| argument.ty()).collect();
+        let spelt: Vec<String> = parameters.iter().chain([result]).map(Type::to_string).collect();
+        let name = format!("llvm.opaque.{name}.{}", spelt.join("."));
+        let ty = Arc::new(FunctionType { result: result.clone(), parameters, variadic: false });
+        self.call_declared(name, ty, None, arguments, Flags::default(), set_attributes)
+    }
+
+    fn call_declared(
+        &self,
+        name: String,
+        ty: Arc<FunctionType>,
+        intrinsic: Option<Intrinsic>,
+        arguments: &[V],
+        flags: Flags,
+        set_attributes: impl FnOnce(&mut CallAttributes),
+    ) -> V<'_, 'a> {
         let mut attributes = CallAttributes {
             parameters: vec![Arc::default(); arguments.len()],
             ..Default::default()
@@ -273,7 +300,7 @@ impl<'a> Builder<'a> {
         let call = Call {
             ty,
             argument_count: arguments.len(),
-            intrinsic: Some(intrinsic),
+            intrinsic,
             attributes,
             bundles: Vec::new(),
             tail: None,

@@ -1,7 +1,7 @@
 //! Rewrites that define a construct once, as plain IR, for the encoder and the interpreter alike.
 //!
 //! A rewrite is applied to both sides of a comparison, so it must be exact, for poison and undef too. Where it cannot be,
-//! the construct stays as it is.
+//! the construct stays as it is. Only a [`Stance`] is less than exact, in a way that serves one verdict.
 
 mod builder;
 mod bytes;
@@ -9,6 +9,8 @@ mod calls;
 mod edit;
 mod neon;
 mod numbers;
+mod one_thread;
+mod opaque;
 mod predicated;
 mod sve;
 mod undef;
@@ -34,6 +36,17 @@ pub struct Lowering {
     pub vscale: Option<u32>,
     /// No argument that comes from outside the module is undef.
     pub has_plain_inputs: bool,
+    /// Without it, [`Module::opaque_functions`] stay as they are.
+    pub stance: Option<Stance>,
+}
+
+/// How to read what the model lacks, such as ordered atomics.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Stance {
+    /// As unknown functions. A proof counts, and a counterexample does not.
+    Opaque,
+    /// As if no other thread ran. A counterexample counts, and a proof does not.
+    OneThread,
 }
 
 /// A module in plainer IR. Its functions and globals keep their ids, and its instructions their lines.
@@ -74,6 +87,13 @@ impl Module {
         }))
     }
 
+    /// The functions that hold or reach what needs a [`Stance`].
+    pub fn opaque_functions(&self) -> FxHashMap<Symbol, ()> {
+        self.spread_to_users(matching(&self.functions, |function| {
+            opaque::occurs_in(self, function)
+        }))
+    }
+
     pub fn lowered(&self, lowering: Lowering) -> Lowered {
         let mut module = self.clone();
         let mut declarations = Declarations::after(self.functions.len());
@@ -100,12 +120,18 @@ impl Module {
                 let callee = callee.and_then(|callee| {
                     Some((callee, calls::Family::of(&self.function(callee).name)?))
                 });
-                if callee.is_none() && !is_of_bytes {
+                let stance = lowering.stance.filter(|stance| match stance {
+                    Stance::Opaque => opaque::concerns(self, instruction),
+                    Stance::OneThread => opaque::is_ordered(instruction),
+                });
+                if callee.is_none() && !is_of_bytes && stance.is_none() {
                     continue;
                 }
                 let builder =
                     Builder::new(self, instruction, edits.next_id(), &variances, &mut declarations);
                 let result = match callee {
+                    _ if stance == Some(Stance::Opaque) => Some(opaque::expand(&builder, self)),
+                    _ if stance == Some(Stance::OneThread) => Some(one_thread::expand(&builder)),
                     Some((callee, family)) => {
                         let written = self.functions[index].instruction(id);
                         let (name, caller) =
@@ -143,7 +169,12 @@ impl Module {
             }
             edits.apply(function);
         }
-        module.functions.extend(declarations.into_functions());
+        for declared in declarations.into_functions() {
+            match module.symbol(&declared.name) {
+                None => _ = module.add_function(declared),
+                Some(_) => module.functions.push(declared),
+            }
+        }
         // One that forbids a verdict must not be hidden by a nearer one that does not.
         let (fatal, others): (Vec<_>, Vec<_>) = obstacles
             .into_iter()

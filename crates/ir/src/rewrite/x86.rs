@@ -31,7 +31,7 @@ pub(super) fn define<'b, 'a>(name: &str, arguments: &[V<'b, 'a>]) -> Option<V<'b
     if !is_known || !first.width().is_power_of_two() || first.width() < 8 {
         return None;
     }
-    shift(words.first()?, arguments)
+    shift(&words, arguments)
         .or_else(|| arithmetic(&words, arguments))
         .or_else(|| rearrangement(&words, arguments))
         .or_else(|| masks(&words, arguments))
@@ -39,7 +39,9 @@ pub(super) fn define<'b, 'a>(name: &str, arguments: &[V<'b, 'a>]) -> Option<V<'b
 }
 
 /// A count beyond the width shifts everything out.
-fn shift<'b, 'a>(name: &str, arguments: &[V<'b, 'a>]) -> Option<V<'b, 'a>> {
+fn shift<'b, 'a>(words: &[&str], arguments: &[V<'b, 'a>]) -> Option<V<'b, 'a>> {
+    // The `dq` forms shift the whole register.
+    let name = words.first().filter(|_| !words.contains(&"dq"))?;
     let &[x, count] = arguments else { return None };
     let (operation, form) =
         name.split_at_checked(4).filter(|(start, _)| ["psll", "psrl", "psra"].contains(start))?;

@@ -290,7 +290,9 @@ impl<'p, 'a> Follower<'p, 'a> {
                     .any(|it| matches!(it, Fact::Stores { access: other, .. } if *other == access))
             };
             places.push(match *fact {
-                Fact::Stores { access, .. } if is_first(access) => turn.place_of(state, access),
+                Fact::Stores { access, .. } if is_first(access) && !uses_undef(fact, round) => {
+                    turn.place_of(state, access)
+                }
                 _ => None,
             });
         }
@@ -415,16 +417,16 @@ impl<'p, 'a> Follower<'p, 'a> {
                         turn.assign(state, *variable, &Input { lanes, is_undef });
                     }
                 }
-                Fact::Stores { access, value, loosely } if !uses_undef(fact, setting.round) => {
-                    let Some((place, lanes)) =
-                        setting.places[position].zip(evaluator.lanes(value, &free))
-                    else {
-                        continue;
-                    };
+                Fact::Stores { access, value, loosely }
+                    if let Some(place) = setting.places[position] =>
+                {
+                    // Nothing else compares this place, so a fact that does not fit it must fail.
+                    meeting.roles[position] = Role::Value;
+                    let Some(lanes) = evaluator.lanes(value, &free) else { continue };
                     if let Some(holds) =
                         self.store(turn, state, (*access, place, *loosely), &lanes, &own.memory)?
                     {
-                        (meeting.roles[position], meeting.holds[position]) = (Role::Value, holds);
+                        meeting.holds[position] = holds;
                     }
                 }
                 Fact::Fills { count } if setting.fill.is_some() && meeting.count.is_none() => {
@@ -551,17 +553,24 @@ impl<'p, 'a> Follower<'p, 'a> {
             let theirs =
                 shared.filter(|(point, _)| point.is_arrival).and_then(|(point, setting)| {
                     let is_shared = self.is_shared(turn, setting, place.spot(t, 0));
-                    Some((is_shared, self.target_view(turn).load(&point.memory, place, ty)?))
+                    let is_whole = (1..t.as_u64(place.size)?).map(|byte| {
+                        t.eq(is_shared, self.is_shared(turn, setting, place.spot(t, byte)))
+                    });
+                    Some((
+                        is_shared,
+                        t.and_all(is_whole),
+                        self.target_view(turn).load(&point.memory, place, ty)?,
+                    ))
                 });
             let lanes = match theirs {
-                Some((is_shared, theirs)) => (
+                Some((is_shared, is_whole, theirs)) => (
                     theirs
                         .0
                         .into_iter()
                         .zip(own.0)
                         .map(|(a, b)| Lane::select(t, is_shared, a, b))
                         .collect(),
-                    t.ite(is_shared, theirs.1, own.1),
+                    t.and(is_whole, t.ite(is_shared, theirs.1, own.1)),
                 ),
                 None => own,
             };

@@ -9,7 +9,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         return;
     }
     let lowered =
-        module.lowered(Lowering { vscale: Some(2), has_plain_inputs: text.len() % 2 == 0 });
+        module.lowered(Lowering { vscale: Some(2), has_plain_inputs: text.len() % 2 == 0, stance: Some([lockstep_ir::Stance::Opaque, lockstep_ir::Stance::OneThread][text.len() / 2 % 2]) });
     let is_whole = lowered.obstacles.values().all(|it| it.kind != ObstacleKind::ScalableLayout);
     // A name that the rewrite gives, or a declaration with other types, may clash with the text's.
     if is_whole && !text.contains('~') && !text.contains("declare") {

@@ -20,6 +20,14 @@ pub(super) enum Outcome {
 }
 
 pub(super) fn problem(exact: &Exact, overflow: Overflow) -> Result<Problem, Unsupported> {
+    if exact.lowered.may_misuse_memory() {
+        let line = exact.lowered.modules[1].function(exact.lowered.functions[1]).line;
+        return Err(Unsupported {
+            what: "a local in memory, or a new `restrict`".into(),
+            side: 1,
+            line,
+        });
+    }
     Problem::new(exact.subjects, exact.annotations, overflow)
 }
 
