@@ -36,6 +36,8 @@ test("a worker that crashes is named, and the next check gets a new one", async 
 test("a trap that WebKit calls Unreachable means that memory ran out", async (t) => {
   const page = await open(t, linkTo(CORRECT, { solver: "builtin" }));
   await assertVerdict(page, "correct");
+  // The suggestions come from a worker that starts later.
+  await page.getByText("Looking…").waitFor({ state: "detached" });
   for (const worker of page.workers()) {
     await worker.evaluate(() => {
       performance.now = () => {

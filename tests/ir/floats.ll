@@ -68,7 +68,7 @@ define half @tgt_associate(half noundef %x, half noundef %y) {
   ret half %b
 }
 
-; expect: unknown approximation
+; expect: correct
 define half @src_associate_by_permission(half noundef %x, half noundef %y) {
   %a = fadd reassoc nsz half %x, %y
   %b = fadd reassoc nsz half %a, %y

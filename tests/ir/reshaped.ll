@@ -2,6 +2,7 @@
 ; flags: --solver=builtin
 
 declare void @show(i64)
+declare i64 @strlen(ptr)
 
 ; Unrolled twice, with a remainder.
 ; expect: correct
@@ -357,4 +358,98 @@ fill:
   br label %done
 done:
   ret void
+}
+
+; expect: correct
+define i32 @src_tail_recursion(i32 noundef %n, i32 noundef %all) {
+  %ends = icmp eq i32 %n, 0
+  br i1 %ends, label %done, label %again
+again:
+  %fewer = sub i32 %n, 1
+  %more = xor i32 %all, %n
+  %r = call i32 @src_tail_recursion(i32 %fewer, i32 %more)
+  ret i32 %r
+done:
+  ret i32 %all
+}
+define i32 @tgt_tail_recursion(i32 noundef %n, i32 noundef %all) {
+entry:
+  br label %head
+head:
+  %i = phi i32 [ %n, %entry ], [ %fewer, %again ]
+  %so.far = phi i32 [ %all, %entry ], [ %more, %again ]
+  %ends = icmp eq i32 %i, 0
+  br i1 %ends, label %done, label %again
+again:
+  %fewer = sub i32 %i, 1
+  %more = xor i32 %so.far, %i
+  br label %head
+done:
+  ret i32 %so.far
+}
+
+; expect: incorrect
+define i32 @src_other_recursion(i32 noundef %n, i32 noundef %all) {
+  %ends = icmp eq i32 %n, 0
+  br i1 %ends, label %done, label %again
+again:
+  %fewer = sub i32 %n, 1
+  %more = xor i32 %all, %n
+  %r = call i32 @src_other_recursion(i32 %fewer, i32 %more)
+  ret i32 %r
+done:
+  ret i32 %all
+}
+define i32 @tgt_other_recursion(i32 noundef %n, i32 noundef %all) {
+entry:
+  br label %head
+head:
+  %i = phi i32 [ %n, %entry ], [ %fewer, %again ]
+  %so.far = phi i32 [ %all, %entry ], [ %more, %again ]
+  %ends = icmp eq i32 %i, 0
+  br i1 %ends, label %done, label %again
+again:
+  %fewer = sub i32 %i, 1
+  %more = add i32 %so.far, %i
+  br label %head
+done:
+  ret i32 %so.far
+}
+
+; expect: correct
+define i64 @src_length(ptr noundef %s) {
+entry:
+  br label %scan
+scan:
+  %n = phi i64 [ 0, %entry ], [ %next, %scan ]
+  %at = getelementptr inbounds i8, ptr %s, i64 %n
+  %c = load i8, ptr %at
+  %next = add i64 %n, 1
+  %ends = icmp eq i8 %c, 0
+  br i1 %ends, label %done, label %scan
+done:
+  ret i64 %n
+}
+define i64 @tgt_length(ptr noundef %s) {
+  %n = call i64 @strlen(ptr %s)
+  ret i64 %n
+}
+
+; expect: not-correct
+define i64 @src_length_of_ascii(ptr noundef %s) {
+entry:
+  br label %scan
+scan:
+  %n = phi i64 [ 0, %entry ], [ %next, %scan ]
+  %at = getelementptr inbounds i8, ptr %s, i64 %n
+  %c = load i8, ptr %at
+  %next = add i64 %n, 1
+  %ends = icmp slt i8 %c, 1
+  br i1 %ends, label %done, label %scan
+done:
+  ret i64 %n
+}
+define i64 @tgt_length_of_ascii(ptr noundef %s) {
+  %n = call i64 @strlen(ptr %s)
+  ret i64 %n
 }

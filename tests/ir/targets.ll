@@ -223,3 +223,13 @@ define <8 x i8> @tgt_neon_difference(<8 x i8> noundef %a, <8 x i8> noundef %b) {
 }
 
 declare <4 x float> @llvm.x86.sse.min.ss(<4 x float>, <4 x float>) nounwind willreturn memory(none)
+
+; expect: not-correct
+define <2 x i64> @src_whole_register_shift(<2 x i64> noundef %a) {
+  %r = call <2 x i64> @llvm.x86.sse2.psll.dq(<2 x i64> %a, i32 8)
+  ret <2 x i64> %r
+}
+define <2 x i64> @tgt_whole_register_shift(<2 x i64> noundef %a) {
+  %r = shl <2 x i64> %a, splat (i64 8)
+  ret <2 x i64> %r
+}

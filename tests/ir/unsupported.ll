@@ -1,13 +1,12 @@
 ; What is not modelled is `unknown`, by name, and the rest of the module is still checked.
 
-; expect: unknown unsupported atomic
-define i8 @src_atomic(ptr %p) {
-  %v = load atomic i8, ptr %p seq_cst, align 1
-  ret i8 %v
+; expect: unknown unsupported ppc_fp128
+define ppc_fp128 @src_double_double(ppc_fp128 %x) {
+  ret ppc_fp128 %x
 }
-define i8 @tgt_atomic(ptr %p) {
-  %v = load i8, ptr %p
-  ret i8 %v
+define ppc_fp128 @tgt_double_double(ppc_fp128 %x) {
+  %v = fneg ppc_fp128 %x
+  ret ppc_fp128 %v
 }
 
 ; expect: unknown approximation assembly

@@ -59,6 +59,8 @@ impl Simplified {
                 kept.push(part);
             }
         }
+        let natural: FxHashSet<Term> =
+            parts.iter().filter_map(|&part| not_negative(terms, part)).collect();
         let mut images: FxHashMap<Term, Term> = FxHashMap::default();
         let mut restated = Vec::new();
         let order = terms.reachable(&parts);
@@ -68,7 +70,9 @@ impl Simplified {
             let old = terms.args(term);
             let args: Args = old.iter().map(|&arg| image_of(arg)).collect();
             let mut image = term;
-            if args != old {
+            if matches!(terms.op(term), Op::SignExtend(_)) && natural.contains(&old[0]) {
+                image = terms.zext(args[0], terms.width(term));
+            } else if args != old {
                 meter.spend_on_term(terms)?;
                 image = terms.make(terms.op(term), &args);
             }
@@ -97,6 +101,15 @@ fn replacement(terms: &Terms, conjunct: Term) -> (Term, Term) {
         (Op::Eq, &[term, literal]) if terms.is_const(literal) => (term, literal),
         (Op::Eq, &[older, newer]) if terms.is_var(newer) => (newer, older),
         _ => (conjunct, Term::TRUE),
+    }
+}
+
+/// The word that a true conjunct shows not to be negative. Its two extensions are then one term.
+fn not_negative(terms: &Terms, conjunct: Term) -> Option<Term> {
+    let is_natural = |bound| terms.is_const(bound) && terms.sign_bit(bound) == Term::FALSE;
+    match (terms.matches(conjunct, Op::Slt), terms.matches(terms.not(conjunct), Op::Slt)) {
+        (Some([bound, word]), _) | (_, Some([word, bound])) if is_natural(bound) => Some(word),
+        _ => None,
     }
 }
 

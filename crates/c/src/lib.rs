@@ -4,11 +4,12 @@
 //! encoder and the interpreter then need to know next to nothing of C. [`present`] puts what they find in C's terms.
 
 pub mod annotations;
-mod edit;
+
 pub mod present;
 mod rewrite;
 mod types;
 
+use lockstep_ir::edit;
 use lockstep_ir::{FunctionId, Module};
 
 pub use rewrite::{

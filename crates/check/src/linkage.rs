@@ -203,8 +203,10 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
     if platform(source).zip(platform(target)).is_some_and(|(old, new)| old != new) {
         add("target triple", 1, Some(Promise::Contents));
     }
-    if source.data_layout.big_endian != target.data_layout.big_endian { add("byte order", 1, Some(Promise::Contents)); }
-if assembly(source) != assembly(target) {
+    if source.data_layout.big_endian != target.data_layout.big_endian {
+        add("byte order", 1, Some(Promise::Contents));
+    }
+    if assembly(source) != assembly(target) {
         add("module asm", 1, Some(Promise::Contents));
     }
     changes

@@ -19,8 +19,8 @@ pub struct Regroupings {
     /// By the number that an operation gives.
     polynomials: FxHashMap<(FloatFormat, Term), Known>,
     /// The numbers that some operation gives without leave to regroup.
-pub(crate) fixed: rustc_hash::FxHashSet<Term>,
-/// In order.
+    pub(crate) fixed: rustc_hash::FxHashSet<Term>,
+    /// In order.
     results: FxHashMap<(FloatFormat, Polynomial), Vec<Outcome>>,
 }
 

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod decode;
+pub mod edit;
 mod error;
 mod intrinsic;
 mod layout;
@@ -41,7 +42,8 @@ pub use parse::{parse, parse_tolerantly};
 pub use pasted::{
     Comparison, Note, Reading, Scope, Wanted, is_pasted_form, read_pasted, span_in_pasted,
 };
-pub use rewrite::{Lowered, Lowering, Obstacle, ObstacleKind, Stance};
+pub use rewrite::loops::as_loops;
+pub use rewrite::{Lowered, Lowering, OPAQUE, Obstacle, ObstacleKind, Stance};
 
 /// The longest text that `parse` accepts.
 pub const MAX_TEXT_BYTES: usize = 64 << 20;

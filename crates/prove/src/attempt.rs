@@ -172,6 +172,10 @@ impl<'a> Attempt<'a> {
     pub fn conditions(&self) -> Vec<(Condition, Question)> {
         let (t, encoding) = (self.encoding.world.terms, &self.encoding);
         let mut conditions = Vec::new();
+        // These come first, as an inner loop that overruns makes the step of the outer one fail too.
+        for (position, (_, overrun)) in self.outcome.overruns.iter().enumerate() {
+            conditions.push((Condition::Coverage(position + 1), self.at(overrun, overrun.apart)));
+        }
         for cut in &self.outcome.cuts {
             let used = || (0..cut.facts.len()).filter(|&fact| self.is_used(cut, fact));
             for edge in [Edge::Entry, Edge::Back] {
@@ -188,9 +192,6 @@ impl<'a> Attempt<'a> {
                 Condition::Termination(cut.phase),
                 self.at(&cut.back, t.and(t.bool(is_endless), cut.back.together)),
             ));
-        }
-        for (position, (_, overrun)) in self.outcome.overruns.iter().enumerate() {
-            conditions.push((Condition::Coverage(position + 1), self.at(overrun, overrun.apart)));
         }
         let is_followed = |round| self.outcome.cuts.iter().any(|cut| cut.round == Some(round));
         let strays = self.rounds.iter().enumerate().filter(|&(round, _)| !is_followed(round));

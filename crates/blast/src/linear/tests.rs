@@ -105,3 +105,19 @@ fn offsets_within_a_block_are_ordered_as_their_addresses() {
     let same = t.and(t.ule(a, b), t.ule(b, a));
     assert_eq!(decide(&t, t.and(same, t.and_all(given)), NARROWEST), Some(false));
 }
+
+#[test]
+fn words_that_hold_one_read_in_different_places_may_differ() {
+    let t = Terms::new();
+    let [key, other] = ["key", "other"].map(|name| t.var(name, Sort::BitVec(32)));
+    let read = t.apply(t.function("read", &[Sort::BitVec(32)], Sort::BitVec(8)), &[key]);
+    let byte = t.var("byte", Sort::BitVec(8));
+    let [first, second] =
+        [[read, byte, other], [other, byte, read]].map(|parts| t.concat_all(parts));
+    let are_equal = t.and(t.ule(key, other), t.ule(other, key));
+    let differ = t.ult(
+        t.sub(t.sub(first, second), t.bv(48, 0x3577_0102_0304 - 0x0102_0304_7735)),
+        t.bv(48, 3),
+    );
+    assert_ne!(decide(&t, t.and(are_equal, differ), NARROWEST), Some(false));
+}

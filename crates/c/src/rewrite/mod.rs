@@ -18,10 +18,11 @@ mod statics;
 mod undefined;
 mod variables;
 
+use crate::edit::has_plain_control_flow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use lockstep_ir::{Function, FunctionId, Linkage, MetadataNode, Module, Opcode, Symbol};
+use lockstep_ir::{Function, FunctionId, Linkage, MetadataNode, Module, Symbol};
 
 use crate::Subject;
 use crate::annotations::Annotations;
@@ -149,21 +150,27 @@ pub struct Lowered {
 
 /// Whether the two functions and all that they reach are the same in both files.
 pub fn is_unchanged(subjects: [Subject; 2]) -> bool {
-    if !reach::is_same_code(subjects) || signature::differs(subjects) || statics::changed_constructor(subjects).is_some() { return false; }
-// Equal IR may still differ in its scopes, and in which variables other functions write.
-let mut modules = subjects.map(|it| it.module.clone());
-modules.iter_mut().for_each(|module| make_explicit(module, SOURCE));
-statics::Pairing::new(&mut modules);
-let explicit = [SOURCE, TARGET].map(|side| Subject { module: &modules[side], ..subjects[side] });
-reach::is_same_code(explicit) && !statics::reaches_renamed(explicit[SOURCE])
+    if !reach::is_same_code(subjects)
+        || signature::differs(subjects)
+        || statics::changed_constructor(subjects).is_some()
+    {
+        return false;
+    }
+    // Equal IR may still differ in its scopes, and in which variables other functions write.
+    let mut modules = subjects.map(|it| it.module.clone());
+    modules.iter_mut().for_each(|module| make_explicit(module, SOURCE));
+    statics::Pairing::new(&mut modules);
+    let explicit =
+        [SOURCE, TARGET].map(|side| Subject { module: &modules[side], ..subjects[side] });
+    reach::is_same_code(explicit) && !statics::reaches_renamed(explicit[SOURCE])
 }
 
 fn make_explicit(module: &mut Module, side: usize) {
-// Tags that have nothing to say name the first node.
-module.metadata.push(MetadataNode::default());
-variables::make_values(module);
-library::allow_builtins(module);
-undefined::make_explicit(module, side);
+    // Tags that have nothing to say name the first node.
+    module.metadata.push(MetadataNode::default());
+    variables::make_values(module);
+    library::allow_builtins(module);
+    undefined::make_explicit(module, side);
 }
 
 pub fn lower(
@@ -175,7 +182,7 @@ pub fn lower(
     let mut modules = originals.map(Module::clone);
     let (roots, mut assumptions) = (subjects.map(|subject| subject.function), BTreeSet::new());
     modules.iter_mut().zip(0..).for_each(|(module, side)| make_explicit(module, side));
-if let Some((side, line)) = statics::changed_constructor(subjects) {
+    if let Some((side, line)) = statics::changed_constructor(subjects) {
         return Err(Obstacle {
             what: "a constructor that the other file does not have".into(),
             side,
@@ -260,15 +267,6 @@ fn finish(module: &mut Module, id: FunctionId) -> Function {
 fn declared_callee(module: &Module, call: &lockstep_ir::Instruction) -> Option<Arc<str>> {
     let callee = module.function(call.called_function()?);
     callee.is_declaration().then(|| callee.name.clone())
-}
-
-/// Whether the editor can change the function.
-fn has_plain_control_flow(function: &Function) -> bool {
-    use Opcode::{Branch, Jump, Ret, Switch, Unreachable};
-    function.block_ids().all(|block| {
-        let opcode = &function.terminator(block).opcode;
-        matches!(opcode, Ret | Jump(_) | Branch { .. } | Switch { .. } | Unreachable)
-    })
 }
 
 fn editable_functions(module: &Module) -> Vec<FunctionId> {

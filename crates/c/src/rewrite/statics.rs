@@ -128,7 +128,9 @@ fn reaches_variable(Subject { module, function }: Subject) -> bool {
 
 /// After [`Pairing::new`]: whether the function uses a variable that does not go with its namesake.
 pub(super) fn reaches_renamed(Subject { module, function }: Subject) -> bool {
-reach::symbols(module, function).into_iter().any(|symbol| super::name_of(module, symbol).contains('#'))
+    reach::symbols(module, function)
+        .into_iter()
+        .any(|symbol| super::name_of(module, symbol).contains('#'))
 }
 
 /// The side and line of a function that runs before `main`, differs, and may set a variable that these use.

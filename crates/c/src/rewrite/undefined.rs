@@ -177,12 +177,12 @@ fn check_arguments(editor: &mut Editor, id: InstructionId) {
             Check::Operand.holds(editor, is_positive);
         }
         // The library's contracts say what its own functions do with null.
-        Opcode::Call(_) if !declared_callee(editor.module, &instruction)
+        Opcode::Call(_)
+            if !declared_callee(editor.module, &instruction)
                 .is_some_and(|name| is_c_library_name(&name)) =>
         {
             let promised = editor.module.call_attributes(&instruction).parameters;
-for (pointer, _) in instruction.operands.iter().zip(&promised)
-                .filter(|it| it.1.nonnull)
+            for (pointer, _) in instruction.operands.iter().zip(&promised).filter(|it| it.1.nonnull)
             {
                 let is_set = editor.compare(IntPredicate::Ne, pointer.clone(), crate::edit::null());
                 Check::Operand.holds(editor, is_set);

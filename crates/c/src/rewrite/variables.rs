@@ -35,7 +35,10 @@ pub(super) fn make_values(module: &mut Module) {
         super::lifetimes::mark(module, id);
         promote(module, id);
         require_initialised_memory(&mut module.functions[id.index()]);
-        crate::edit::make_loop(module, id);
+        if crate::edit::only_calls_itself_last(module, id) {
+            crate::edit::make_loop(module, id);
+            promote(module, id);
+        }
     }
 }
 

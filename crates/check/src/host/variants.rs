@@ -247,9 +247,18 @@ impl Variants {
         if lowering.stance.is_none() || first.verdict == Verdict::Correct {
             return first;
         }
-        match self.check_lowering(pair, on_one_thread(lowering), None, means) {
+        // LLVM expands atomics into loops that branch on memory, as if that never held poison.
+        let options = &Options {
+            disable_poison_input: true,
+            disable_undef_input: true,
+            ..means.options.clone()
+        };
+        let alone = self.variant(pair, on_one_thread(lowering));
+        match alone.bad_layout().unwrap_or_else(|| check_variant(&alone, options, None, means)) {
             second if second.verdict == Verdict::Incorrect => second,
-            _ if first.verdict == Verdict::Incorrect || first.detail.contains("llvm.opaque.") => {
+            _ if first.verdict == Verdict::Incorrect
+                || first.detail.contains(lockstep_ir::OPAQUE) =>
+            {
                 let detail = "No difference was found on one thread. But a proof needs both sides to have the same atomic operations, \
 `deopt` bundles and `x86_fp80` arithmetic, on the same values and memory.";
                 Finding { line: first.line, ..Finding::unknown(Reason::Approximation, detail) }

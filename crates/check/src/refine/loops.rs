@@ -18,7 +18,7 @@ const ASSUMPTIONS_CONTRADICT: &str =
 /// What a query that only gives a warning may cost.
 const WARNING_EFFORT: u64 = 5_000;
 /// What a query may cost once some bound is settled, and the share of the time left that such a bound may take.
-const DEEPENING_EFFORT: u64 = 30_000;
+pub(super) const DEEPENING_EFFORT: u64 = 30_000;
 const DEEPENING_SHARE: f64 = 0.1;
 const COVERING_EFFORT: u64 = 300_000;
 const COVERING_SHARE: f64 = 0.4;
@@ -29,7 +29,7 @@ const LAST_SIZE: usize = 4_000;
 const LAST_NEEDED_BOUND: u32 = 4096;
 const SEARCH_RUNS: u32 = 200;
 /// How many inputs the interpreter tries on a pair that has been proved.
-const NET_RUNS: u32 = 8;
+pub(super) const NET_RUNS: u32 = 8;
 /// A pair with more instructions than this is tried for a proof before it is unrolled.
 const SMALL: usize = 60;
 /// Ends the names of the queries in which inputs may be undef.
@@ -45,24 +45,32 @@ enum Depth {
     TargetOutlasts,
 }
 
-struct Bounded {
-    finding: Finding,
+pub(super) struct Bounded {
+    pub finding: Finding,
     /// The number of terms that it took.
-    size: usize,
+    pub size: usize,
     /// What no run within the bounds reaches, in words.
-    unreached: Option<String>,
+    pub unreached: Option<String>,
 }
 
 impl Prover<'_> {
     pub fn decide(&mut self) -> Finding {
-        if let Some(finding) = self.decide_in_shadow() {
-            return finding;
-        }
+        let shallow = match self.decide_in_shadow() {
+            Some(finding) if finding.bound.is_none() => return finding,
+            bounded => bounded,
+        };
+        let evidence = self.evidence.clone();
         let finding = if self.task.has_loops() {
             self.decide_loops()
         } else {
             self.settle_from(1).map_or_else(|finding| finding, |it| it.finding)
         };
+        if let Some(shallow) =
+            shallow.filter(|it| finding.another_solver_may_help() && finding.bound <= it.bound)
+        {
+            self.evidence = evidence;
+            return shallow;
+        }
         let calls = [self.task.source, self.task.target]
             .iter()
             .flat_map(|it| &it.function().instructions)
@@ -92,13 +100,30 @@ impl Prover<'_> {
             return None;
         }
         let search = |this: &mut Self, runs| this.briefly(u64::MAX, 0.3, |this| this.search(runs));
-        search(self, NET_RUNS).or_else(|| match self.task.has_loops() {
-            false => self.in_shadow(0.7, |this| this.compare_shadowed(1)),
-            true => self
-                .in_shadow(0.8, Self::prove_loops)
-                .or_else(|| search(self, SEARCH_RUNS))
-                .or_else(|| self.in_shadow(0.5, |this| this.compare_shadowed(2))),
-        })
+        if let Some(counterexample) = search(self, NET_RUNS) {
+            return Some(counterexample);
+        }
+        if !self.task.has_loops() {
+            return Some(self.in_shadow(0.7, |this| this.compare_shadowed(1))?.finding);
+        }
+        if let Some(finding) =
+            self.in_shadow(0.55, Self::prove_loops).or_else(|| search(self, SEARCH_RUNS))
+        {
+            return Some(finding);
+        }
+        let mut best = None;
+        for (bound, share) in [(1, 0.7), (2, 0.4)] {
+            let evidence = self.evidence.clone();
+            match self.in_shadow(share, |this| this.compare_shadowed(bound)) {
+                Some(settled) if settled.finding.bound.is_none() => return Some(settled.finding),
+                Some(bounded) => {
+                    self.report_bound(&bounded);
+                    best = Some(bounded.qualified());
+                }
+                None => self.evidence = evidence,
+            }
+        }
+        best
     }
 
     fn decide_loops(&mut self) -> Finding {
@@ -303,7 +328,7 @@ impl Prover<'_> {
         Ok(Depth::Correct(Bounded { finding, size, unreached }))
     }
 
-    fn is_possible(
+    pub(super) fn is_possible(
         &mut self,
         problem: &Problem,
         formula: Term,

@@ -34,7 +34,11 @@ pub(crate) fn check(
     budget: &Budget,
     progress: &mut dyn FnMut(Progress),
 ) -> Finding {
+    let proof = prove_as_loops(pair, options, solver, budget, None);
     let mut prover = Prover::new(Task::new(pair, options), settled, solver, *budget, progress);
+    if let Some((proof, _)) = proof {
+        return prover.search(loops::NET_RUNS).unwrap_or(proof);
+    }
     prover.loop_prover = Prover::prove_by_induction;
     prover.conclude()
 }
@@ -56,9 +60,14 @@ pub(crate) fn scripts(
     pair: &Pair,
     options: &Options,
     budget: &Budget,
-) -> Result<Vec<(String, String)>, Finding> {
+) -> Result<Evidence, Finding> {
     let (mut solver, settled, mut progress) =
         (lockstep_blast::BuiltinSolver::default(), Settled::default(), |_| ());
+    if let Some((_, Some(evidence))) =
+        prove_as_loops(pair, options, &mut solver, budget, Some(Vec::new()))
+    {
+        return Ok(evidence);
+    }
     let mut prover =
         Prover::new(Task::new(pair, options), &settled, &mut solver, *budget, &mut progress);
     prover.loop_prover = Prover::prove_by_induction;
@@ -70,6 +79,36 @@ pub(crate) fn scripts(
     } else {
         Ok(evidence)
     }
+}
+
+/// Each query's name and script.
+type Evidence = Vec<(String, String)>;
+
+/// A proof in which a tail recursion or a call of `strlen` is a loop, as it is on the other side.
+fn prove_as_loops(
+    pair: &Pair,
+    options: &Options,
+    solver: &mut dyn Solver,
+    budget: &Budget,
+    evidence: Option<Evidence>,
+) -> Option<(Finding, Option<Evidence>)> {
+    let Pair { mut source, mut target } = *pair;
+    let task = Task::new(pair, options);
+    if task.is_equivalence()
+        || options.fail_src_ub
+        || task.source.function().ty != task.target.function().ty
+    {
+        return None;
+    }
+    let modules =
+        lockstep_ir::as_loops((source.module, source.function), (target.module, target.function))?;
+    [source.module, target.module] = modules.each_ref();
+    let task = Task { is_stand_in: true, ..Task::new(&Pair { source, target }, options) };
+    let (settled, mut progress) = (Settled::default(), |_| ());
+    let mut prover = Prover::new(task, &settled, solver, *budget, &mut progress);
+    prover.evidence = evidence;
+    let proof = prover.briefly(u64::MAX, 0.4, Prover::prove_by_induction)?;
+    Some((proof, prover.evidence))
 }
 
 impl Prover<'_> {

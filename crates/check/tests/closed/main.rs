@@ -3,6 +3,8 @@
 //! A text here stands for two modules. In `«old|new»` the first has `old` and the second `new`.
 
 mod assumptions;
+mod fast_math;
+mod late_iterations;
 mod modules;
 mod promises;
 mod shadow;

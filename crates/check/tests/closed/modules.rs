@@ -374,3 +374,48 @@ fn an_internal_global_shrinks_to_a_bit() {
         }",
     );
 }
+
+#[test]
+fn what_the_linker_sees_of_a_symbol_changes() {
+    for change in [
+        "@c = private constant i8 «1|2», section \"table\"",
+        "@p = global ptr @g\n«define linkonce_odr void @g() { ret void }|declare void @g()»",
+        "declare «extern_weak|» void @g()",
+        "@x = external global i8«|, !absolute_symbol !0»\n!0 = !{i64 0, i64 256}",
+        "@c = «|local_unnamed_addr» constant i8 1\n@p = global ptr @c",
+        "@v = global [4 x i32] zeroinitializer\n@p = global ptr getelementptr «|inrange(0, 4)» (i8, ptr @v, i64 4)",
+        "target datalayout = \"«e|E»\"",
+    ] {
+        is_refused(&format!("{change}\ndefine void @f() {{ ret void }}"));
+    }
+}
+
+#[test]
+fn other_calls_may_print_the_same() {
+    let head = "declare i32 @printf(ptr, ...)
+        declare i32 @puts(ptr)
+        declare i32 @putchar(i32)
+        @s = constant [3 x i8] c\"%s\\00\"
+        @a = constant [3 x i8] c\"ab\\00\"
+        define void @f(ptr %p, i32 noundef %x)";
+    for body in [
+        "call i32 @puts(ptr «|noundef nonnull dereferenceable(1)» %p)",
+        "call i32 (ptr, ...) @printf(«ptr @s, |»ptr @a)",
+        "%m = and i32 %x, 255\ncall i32 @putchar(i32 «%m|%x»)",
+    ] {
+        is_not_blamed(&format!("{head} {{\n{body}\nret void\n}}"));
+    }
+}
+
+#[test]
+fn a_library_function_that_llvm_never_rewrites_hides_no_fault() {
+    let report = check(
+        "declare i32 @ferror(ptr)
+        define i32 @f(ptr %p) {
+        %e = call i32 @ferror(ptr %p)
+        %r = add i32 %e, «1|2»
+        ret i32 %r
+        }",
+    );
+    assert_eq!(report.verdict, Verdict::Incorrect);
+}

@@ -243,6 +243,26 @@ fn a_promise_on_one_access_does_not_vouch_for_another() {
 }
 
 #[test]
+fn metadata_and_errno_count_wherever_they_stand() {
+    for body in [
+        "store ptr null, ptr @s, !captures !0\nstore ptr %p, ptr @s«|, !captures !0»",
+        "%q = inttoptr i64 0 to ptr«|, !dereferenceable !1»",
+        "«|%r = call nnan double @sqrt(double -1.0)»",
+        "%a = call double «@sqrt(double %x)|@log(double 0.0)»\n%b = call double «@log(double 0.0)|@sqrt(double %x)»",
+    ] {
+        let report = check(&format!(
+            "@s = global ptr null
+            !0 = !{{!\"address\"}}
+            !1 = !{{i64 8}}
+            declare double @sqrt(double)
+            declare double @log(double)
+            define void @f(ptr %p, double noundef %x) {{\n{body}\nret void\n}}"
+        ));
+        assert_ne!(report.verdict, Verdict::Correct, "{body}");
+    }
+}
+
+#[test]
 fn keeping_a_promise_is_correct() {
     for_each_row(|promise, _, with| {
         let report = compare(with, &touched(with));

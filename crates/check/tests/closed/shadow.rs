@@ -42,3 +42,19 @@ fn an_address_before_a_loop_does_not_copy_one_inside_it() {
         call void @llvm.lifetime.end.p0(ptr %a)";
     assert!(!is_proved(&check(&large_loop("«%a = alloca i64|»", body))));
 }
+
+#[test]
+fn a_callee_need_not_write_what_initializes_names() {
+    let padding: String = (0..70).map(|it| format!("%pad{it} = add i64 %n, {it}\n")).collect();
+    let text = format!(
+        "declare void @other()
+        define i32 @f(ptr noundef «|initializes((0, 4))» %p, i64 noundef %n) {{
+        {padding}
+        call void @other()
+        %v = load i32, ptr %p
+        store i32 0, ptr %p
+        ret i32 %v
+        }}"
+    );
+    assert!(!is_proved(&check(&text)));
+}

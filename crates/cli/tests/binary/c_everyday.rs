@@ -10,7 +10,7 @@ use crate::support::{Dir, assert_has, text};
 const HEADERS: &str = "#include <ctype.h>\n#include <errno.h>\n#include <math.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n";
 
 /// The two programs of a text in which `«a|b»` is `a` in the first and `b` in the second.
-fn files(text: &str) -> Dir {
+pub fn files(text: &str) -> Dir {
     let [source, target] = [0, 1].map(|side| {
         let parts = text.split(['«', '»']).enumerate();
         parts.fold(HEADERS.to_owned(), |whole, (index, part)| {

@@ -3,6 +3,7 @@
 
 mod backends;
 mod c;
+mod c_contracts;
 mod c_everyday;
 mod c_examples;
 mod c_headers;

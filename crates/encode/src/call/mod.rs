@@ -268,8 +268,8 @@ impl<'a> Caller<'_, 'a> {
         let subject: Vec<Term> =
             lanes.filter(|lane| lane.origin.is_some()).map(|lane| lane.bits).collect();
         let must_be_tail = t.bool(site.call.tail == Some(TailKind::MustTail));
-self.may_break(lockstep_model::Claim::whole(MustTail), &subject, must_be_tail);
-let returns_pointer = result.lanes.iter().any(|lane| lane.origin.is_some());
+        self.may_break(lockstep_model::Claim::whole(MustTail), &subject, must_be_tail);
+        let returns_pointer = result.lanes.iter().any(|lane| lane.origin.is_some());
         for (slot, claim) in
             claims_with(&site.attributes, &[Enforcement::Checked, Enforcement::Matched])
         {

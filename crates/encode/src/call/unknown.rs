@@ -116,14 +116,35 @@ impl<'a> Caller<'_, 'a> {
                 pointers.extend(lane.origin.map(|_| (record.arguments.len(), &**attributes)));
                 record.arguments.push(lane);
             }
-            if !attributes.initializes.is_empty() || attributes.dead_on_return || attributes.noalias
-            {
-                let promise =
-                    if attributes.noalias { Promise::NoAlias } else { Promise::Initializes };
-                self.doubt_source(promise, Term::TRUE);
+            if !attributes.initializes.is_empty() || attributes.dead_on_return {
+                self.doubt_source(Promise::Initializes, Term::TRUE);
             }
         }
+        for &(at, _) in pointers.iter().filter(|it| it.1.noalias) {
+            let others = pointers.iter().filter(|it| it.0 != at).map(|it| record.arguments[it.0]);
+            let has_other_route = self.has_other_route(record.arguments[at], others);
+            self.doubt_source(Promise::NoAlias, has_other_route);
+        }
         Ok((record, pointers))
+    }
+
+    /// Whether a callee may come to the pointer's object other than through it.
+    fn has_other_route(&self, pointer: Lane, others: impl Iterator<Item = Lane>) -> Term {
+        let (t, block, now) = (self.t, pointer.place().block, &self.state.memory);
+        let is_held = t.or_all(
+            self.memory()
+                .holdings
+                .iter()
+                .map(|it| blocks::same(t, block, it.pointer.place().block)),
+        );
+        let is_known = self.view().per_block(
+            block,
+            |at, _| crate::memory::flag(&now.escaped, at),
+            |_| Term::TRUE,
+        );
+        t.or_all(
+            others.map(|it| blocks::same(t, block, it.place().block)).chain([is_known, is_held]),
+        )
     }
 
     /// All that decides how the arguments and the result are passed.
@@ -233,7 +254,7 @@ impl<'a> Caller<'_, 'a> {
             }
             self.calls_definitions = true;
             self.note(Caveat::CalleesAgree, Term::TRUE);
-        } else if self.world.source.module.prints_alike(
+        } else if self.world.source.module.is_as_good_as_unknown(
             self.world.source.id,
             (self.world.target.module, self.world.target.id),
             &function.name,

@@ -3,6 +3,7 @@
 use lockstep_ir::{self as ir, Type};
 use lockstep_model::{Caveat, Side};
 use lockstep_term::Term;
+use lockstep_term::{Bv, Substitution};
 
 use super::Cursor;
 use crate::blocks::{NULL, WILDCARD};
@@ -108,7 +109,8 @@ impl Cursor<'_, '_> {
         let mut broken = t.or_all(broken);
         if self.other.is_some() {
             // The source is sure to have two looks that differ, so the solver need not find them.
-            broken = t.or(t.or_all(varying), t.substitute(broken, &settled));
+            let is_sure = t.or(t.or_all(varying), self.varies_between_extremes(&first, &settled));
+            broken = t.or(is_sure, t.substitute(broken, &settled));
         }
         self.undefined_if(t.and(required, broken));
         if required != Term::TRUE {
@@ -116,6 +118,24 @@ impl Cursor<'_, '_> {
         }
         self.state.defined_inputs |= first.varies_with;
         Ok(first.lanes.iter().map(|lane| lane.map(|term| t.substitute(term, &settled))).collect())
+    }
+
+    /// Whether some extreme values in the place of its undef choices make the value poison, or give it other bits.
+    fn varies_between_extremes(&self, value: &Value, settled: &[(Term, Term)]) -> Term {
+        const MOST_CHOICES: usize = 8;
+        let (t, [lane]) = (self.t, &value.lanes[..]) else { return Term::FALSE };
+        if value.undefs.len() > MOST_CHOICES || self.choices.inputs_of(value).next().is_none() {
+            return Term::FALSE;
+        }
+        let extremes: [fn(u32) -> Bv; 5] =
+            [Bv::zero, |width| Bv::new(width, 1), Bv::ones, Bv::signed_min, Bv::signed_max];
+        let looks = extremes.map(|extreme| {
+            let variables = value.undefs.iter().map(|&id| self.choices.variable(id));
+            let chosen = variables.map(|it| (it, t.constant(extreme(t.width(it)))));
+            let mut fixed = Substitution::new(chosen.chain(settled.iter().copied()));
+            (fixed.apply(t, lane.bits), fixed.apply(t, lane.poison))
+        });
+        t.or_all(looks.map(|(bits, poison)| t.or(poison, t.ne(bits, looks[0].0))))
     }
 
     /// The value of an input, which each use sees anew if it is undef.

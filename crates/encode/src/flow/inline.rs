@@ -226,7 +226,7 @@ impl Executor<'_, '_> {
         let subject: Vec<Term> =
             [name, t.bool(is_own)].into_iter().chain(lanes.map(|lane| lane.bits)).collect();
         self.carry_metadata(&subject, Term::TRUE);
-let Activity { reads, writes, calls, uses_stack, leaks, loops } = *activity;
+        let Activity { reads, writes, calls, uses_stack, leaks, loops } = *activity;
         for (slot, claim) in claims {
             let is_at_risk = match (claim.promise, &claim.amount) {
                 (Memory | Access, &Amount::Excludes(bits)) => {

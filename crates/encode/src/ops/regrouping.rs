@@ -30,7 +30,7 @@ impl Evaluator<'_, '_> {
     ) -> Lane {
         let (t, format, flags) = (self.t, context.format, context.flags);
         if !flags.reassoc || context.rounding.is_some() {
-self.regroupings.fixed.insert(result.loose_number);
+            self.regroupings.fixed.insert(result.loose_number);
             return result;
         }
         let is_sum = matches!(op, Some(FloatOp::FAdd | FloatOp::FSub));

@@ -289,7 +289,11 @@ impl<'p> Caller<'_, 'p> {
         let known = |name: &&str| {
             call.intrinsic == Some(Intrinsic::Other)
                 || (is_c_library_name(name)
-                    && !source.module.prints_alike(source.id, (target.module, target.id), name))
+                    && !source.module.is_as_good_as_unknown(
+                        source.id,
+                        (target.module, target.id),
+                        name,
+                    ))
                 || attributes.allockind != AllocKind::default()
         };
         if let Some(name) = self.setting.callee_name(op).filter(known) {

@@ -1,5 +1,6 @@
 //! Writes the instructions that stand for one, and sees to it that they are well typed and look at no undef twice.
 
+use super::OPAQUE;
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
@@ -277,7 +278,7 @@ impl<'a> Builder<'a> {
     ) -> V<'_, 'a> {
         let parameters: Vec<Type> = arguments.iter().map(|argument| argument.ty()).collect();
         let spelt: Vec<String> = parameters.iter().chain([result]).map(Type::to_string).collect();
-        let name = format!("llvm.opaque.{name}.{}", spelt.join("."));
+        let name = format!("{OPAQUE}{name}.{}", spelt.join("."));
         let ty = Arc::new(FunctionType { result: result.clone(), parameters, variadic: false });
         self.call_declared(name, ty, None, arguments, Flags::default(), set_attributes)
     }

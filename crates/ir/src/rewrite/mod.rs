@@ -7,6 +7,7 @@ mod builder;
 mod bytes;
 mod calls;
 mod edit;
+pub(crate) mod loops;
 mod neon;
 mod numbers;
 mod one_thread;
@@ -28,6 +29,9 @@ use self::builder::{Builder, Declarations, Refusal};
 use self::edit::Edits;
 use self::undef::Variances;
 use crate::{Function, FunctionId, InstructionId, Module, Symbol};
+
+/// Starts the name of each function that [`Stance::Opaque`] declares. No name in a text can hold a zero byte.
+pub const OPAQUE: &str = "\0opaque.";
 
 /// What may be taken as given in a rewrite.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

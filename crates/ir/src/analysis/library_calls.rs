@@ -1,11 +1,53 @@
-//! When a difference between calls of `printf` or its kin is a difference in what they print.
+//! When a difference around a call of the C library cannot come from what LLVM knows of that.
 
 use crate::{Constant, Function, FunctionId, Instruction, InstructionId, Module, Operand, Value};
 
+/// LLVM only gives these attributes, and neither rewrites their calls nor reasons from their arguments.
+const ONLY_ANNOTATED: &str = "access chmod chown clearerr closedir fclose fdopen feof ferror fflush fgetc fgetpos fgets fileno
+    flockfile fopen fread fseek fseeko fsetpos fstat ftell ftello funlockfile getc getchar getenv gettimeofday lchown lstat mkdir mktime
+    open opendir pclose popen pread pwrite qsort read readlink remove rename rewind rmdir setbuf setvbuf stat system tmpfile ungetc
+    unlink write";
+
 impl Module {
-    /// Whether two functions call the library function of this name alike but for the numbers that it prints.
-    /// None of LLVM's rewrites of such calls leaves them so.
-    pub fn prints_alike(
+    /// Whether LLVM can have made no use, between two functions, of what it knows of the library function of this name.
+    pub fn is_as_good_as_unknown(
+        &self,
+        own: FunctionId,
+        (other, theirs): (&Module, FunctionId),
+        name: &str,
+    ) -> bool {
+        let declared = |module: &Module| {
+            module.find_function(name).map(|id| module.function(id).attributes.clone())
+        };
+        match ONLY_ANNOTATED.split_whitespace().any(|it| it == name) {
+            true => {
+                declared(self) == declared(other)
+                    && self.function(own).attributes == other.function(theirs).attributes
+                    && self.annotates_alike(own, (other, theirs), name)
+            }
+            false => self.prints_alike(own, (other, theirs), name),
+        }
+    }
+
+    /// Whether each of the other's calls has the attributes of one of its own.
+    fn annotates_alike(
+        &self,
+        own: FunctionId,
+        (other, theirs): (&Module, FunctionId),
+        name: &str,
+    ) -> bool {
+        let annotations = |module: &Module, id| -> Vec<_> {
+            let calls = module.function(id).instructions.iter().filter(|it| {
+                it.called_function().is_some_and(|id| &*module.function(id).name == name)
+            });
+            calls.map(|call| module.call_attributes(call)).collect()
+        };
+        let old = annotations(self, own);
+        annotations(other, theirs).iter().all(|it| old.contains(it))
+    }
+
+    /// Whether two functions call `printf` or its kin alike but for the numbers that it prints.
+    fn prints_alike(
         &self,
         own: FunctionId,
         (other, theirs): (&Module, FunctionId),

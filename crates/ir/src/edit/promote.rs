@@ -1,12 +1,12 @@
 //! Turns the `alloca`s that are only loaded and stored whole into values.
 
-use lockstep_ir::*;
+use crate::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{ASSIGNS, Editor, INITIALISED, VARIABLE, add_tag, id_of, placed, tag, tidy, value};
 
 /// Says whether there were any. A variable that has not been given a value is poison.
-pub(crate) fn promote(module: &mut Module, id: FunctionId) -> bool {
+pub fn promote(module: &mut Module, id: FunctionId) -> bool {
     let function = module.function(id);
     let cfg = Cfg::new(function);
     let slots = Slots::new(function, &module.data_layout, &cfg);
@@ -138,7 +138,7 @@ fn drop_trivial_phis(function: &mut Function) {
 }
 
 /// Keeps only those checks of initialisation that poison can reach.
-pub(crate) fn drop_needless_checks(function: &mut Function) {
+pub fn drop_needless_checks(function: &mut Function) {
     let may_be_poison = may_be_poison(function);
     let is_needless = |check: &Instruction| {
         tag(check, INITIALISED).is_some()

@@ -2,30 +2,30 @@
 
 use std::sync::Arc;
 
-use lockstep_ir::*;
+use crate::*;
 use num_bigint::BigInt;
 use rustc_hash::FxHashMap;
 
 use super::{tidy, value};
 
-pub(crate) fn int(ty: &Type, number: impl Into<BigInt>) -> Operand {
+pub fn int(ty: &Type, number: impl Into<BigInt>) -> Operand {
     let mask = (BigInt::from(1) << ty.int_width().unwrap_or(64)) - 1u8;
     Operand::constant(ty.clone(), Constant::Int((number.into() & mask).into_parts().1))
 }
 
-pub(crate) fn null() -> Operand {
+pub fn null() -> Operand {
     Operand::constant(Type::PTR, Constant::Null)
 }
 
 /// The function with this name, which is declared if the module has none.
-pub(crate) fn declare(module: &mut Module, name: &str, ty: FunctionType) -> FunctionId {
+pub fn declare(module: &mut Module, name: &str, ty: FunctionType) -> FunctionId {
     module
         .find_function(name)
         .unwrap_or_else(|| module.add_function(Function::declaration(name.into(), ty.into())))
 }
 
 /// A copy of a function, which [`Editor::finish`] puts back.
-pub(crate) struct Editor<'m> {
+pub struct Editor<'m> {
     pub module: &'m mut Module,
     pub function: Function,
     /// New instructions go at its end.

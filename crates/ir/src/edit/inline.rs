@@ -1,12 +1,12 @@
 //! Puts a callee's body in the place of a call.
 
-use lockstep_ir::*;
+use crate::*;
 
 use super::tidy::map_blocks;
 use super::{Editor, id_of, placed};
 
 /// The call must have the callee's parameters. What the callee has on no line gets the line of the call.
-pub(crate) fn inline(editor: &mut Editor, call: InstructionId, callee: &Function) {
+pub fn inline(editor: &mut Editor, call: InstructionId, callee: &Function) {
     let (site, block) = (editor.get(call).clone(), editor.get(call).block);
     let own = &mut editor.function.blocks[block.index()].instructions;
     let position = own.iter().position(|&id| id == call).expect("a call stands in its block");

@@ -1,6 +1,6 @@
 //! Restores what the IR promises of a function after it has been edited.
 
-use lockstep_ir::{
+use crate::{
     BinaryOp, BlockId, Cfg, Function, Instruction, InstructionId, Opcode, Operand, Type, Value,
 };
 use rustc_hash::FxHashMap;
@@ -34,7 +34,7 @@ pub(super) fn map_blocks(opcode: &mut Opcode, map: impl Fn(BlockId) -> BlockId) 
 }
 
 /// Drops the blocks that cannot run and the instructions that stand in none, and numbers the rest in order.
-pub(crate) fn tidy(function: &mut Function) {
+pub fn tidy(function: &mut Function) {
     let cfg = Cfg::new(function);
     let order = cfg.reverse_post_order();
     for (index, block) in function.blocks.iter().enumerate() {
@@ -88,7 +88,7 @@ fn has_effect(instruction: &Instruction) -> bool {
 
 /// Gives everything a name of its own, and takes out the instructions that have no effect. Gives the function as it was,
 /// in which those that stay have the same ids.
-pub(crate) fn set_aside_dead_code(function: &mut Function) -> Function {
+pub fn set_aside_dead_code(function: &mut Function) -> Function {
     let mut is_live: Vec<bool> = function.instructions.iter().map(has_effect).collect();
     let mut pending: Vec<_> =
         placed(function).into_iter().filter(|id| is_live[id.index()]).collect();
@@ -110,7 +110,7 @@ pub(crate) fn set_aside_dead_code(function: &mut Function) -> Function {
         let count = counts.entry(stem.to_owned()).or_default();
         *count += 1;
         let unique = if *count == 1 { stem.to_owned() } else { format!("{stem}.-{count}") };
-        *name = format!("%{}", lockstep_ir::spell_name(&unique)).into();
+        *name = format!("%{}", crate::spell_name(&unique)).into();
     }
     let whole = function.clone();
     function.instructions.truncate(live.len());

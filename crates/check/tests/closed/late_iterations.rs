@@ -1,0 +1,55 @@
+//! Faults that no short run shows, so that only the induction stands in their way.
+
+use crate::{check, is_proved};
+
+/// `body` may use `%late`, which holds in one iteration only. It ends in the block `%latch`.
+fn is_correct(first: &str, entry: &str, phis: &str, body: &str, exit: &str) -> bool {
+    let text = format!(
+        "@K = global i32 0
+        @H = global i32 0
+        define void @f(ptr noundef {first} %p, ptr noundef %q, i64 noundef %n) {{
+        entry:; {entry}; br label %head
+        head:; %i = phi i64 [ 0, %entry ], [ %next, %latch ]; {phis}
+        %more = icmp ult i64 %i, %n; br i1 %more, label %body, label %exit
+        body:; %late = icmp eq i64 %i, 100000; {body}
+        %next = add i64 %i, 1; br label %head
+        exit:; {exit}; ret void
+        }}"
+    );
+    is_proved(&check(&text.replace("; ", "\n")))
+}
+
+fn when_late(statement: &str) -> String {
+    format!("br i1 %late, label %once, label %latch; once:; {statement}; br label %latch; latch:")
+}
+
+#[test]
+fn a_harmless_change_is_proved() {
+    assert!(is_correct("", "", "", &when_late("store i32 7, ptr %p«; store i32 7, ptr %p|»"), ""));
+}
+
+#[test]
+fn a_variable_that_is_undef_does_not_stand_for_a_store() {
+    let phis = "«|%v = phi i32 [ undef, %entry ], [ %v, %latch ]»";
+    assert!(!is_correct("", "", phis, &when_late("«store i32 7, ptr %p|»"), ""));
+}
+
+#[test]
+fn a_load_does_not_miss_a_byte_whose_store_was_sunk() {
+    let byte = "ptr getelementptr (i8, ptr @K, i64 1)";
+    let entry = format!("«|%v0 = load i32, ptr @K; %w0 = load i8, {byte}»");
+    let phis = "«|%v = phi i32 [ %v0, %entry ], [ %v1, %latch ]; %w = phi i8 [ %w0, %entry ], [ %w1, %latch ]»";
+    let body = format!(
+        "«%v = load i32, ptr @K; %again = load i32, ptr @K|»; store i32 %v, ptr @H; {}
+        «|%w1 = select i1 %late, i8 9, i8 %w; %v1 = load i32, ptr @K»",
+        when_late(&format!("«store i8 9, {byte}|»"))
+    );
+    assert!(!is_correct("", &entry, phis, &body, &format!("«|store i8 %w, {byte}»")));
+}
+
+#[test]
+fn a_loop_does_not_write_what_initializes_names() {
+    let entry = "%same = icmp eq ptr %p, %q; call void @llvm.assume(i1 %same); %a = load i32, ptr %p; %b = load i32, ptr %q";
+    let body = when_late("%v = load i32, ptr «%q|%p»; store i32 %v, ptr @H");
+    assert!(!is_correct("initializes((0, 4))", entry, "", &body, "store i32 0, ptr %p"));
+}

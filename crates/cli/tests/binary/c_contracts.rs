@@ -1,0 +1,74 @@
+//! C pairs that differ only in what the IR of one function does not show.
+
+use serde_json::Value;
+
+use crate::c_everyday::files;
+use crate::c_examples::VERIFY;
+
+fn report(program: &str) -> Value {
+    files(program).json(VERIFY)
+}
+
+#[test]
+fn undefined_behaviour_of_the_target_is_found() {
+    for program in [
+        "int f(int x) { int s = 0; «int a[2];|» for (int i = 0; i < 2; i++) { «|int a[2];» if (!i) a[x & 1] = 1; s += a[x & 1]; } return s; }",
+        "int f(int x) { int r = 0; for (int i = 0; i < 2; i++) { «|if (i) goto l;» int v = x; l: r = v; } return r; }",
+        "static int *id(int *p) { return p; } int f(int x) { int *p; «|{» int a = x; p = id(&a); «|}» return *p; }",
+        "int f(int x) { int *p; «|{» p = (int[]){x, 1}; «|}» return *p; }",
+        "unsigned f(unsigned x, long n) { return x << «(int)|»n; }",
+        "int m[3][3]; int f(unsigned i) { return i > 8 ? 0 : «m[i / 3][i % 3]|m[0][i]»; }",
+        "int f(unsigned n) { if (n > 4) return 0; «if (!n) return 0;|» int a[n]; return !n ? 0 : (a[0] = 1); }",
+        "«|__attribute__((nonnull))» static int g(int *p) { return p ? *p : 0; } int f(int *p) { return g(p); }",
+        "struct o { int k; }; int f(int *«|restrict» a, int *«|restrict» b, struct o o) { *a = o.k; *b = 2; return *a; }",
+    ] {
+        assert_eq!(report(program)["verdict"], "incorrect", "{program}");
+    }
+}
+
+#[test]
+fn the_source_is_not_excused_where_it_runs_well() {
+    for program in [
+        "struct s { int a[4], z; }; static void check(unsigned i) { if (i == 4) exit(«1|2»); }
+         int f(struct s *p, unsigned i) { if (i > 4) return 0; int *e = &p->a[i]; check(i); return *e; }",
+        "struct s { int n; char d[8]; };
+         int f(void) { struct s *p = malloc(6); if (!p) return 0; p->n = 1; int r = p->n; free(p); return r«| + 1»; }",
+        "int f(int x) { if (x <= 0) return 0; int u; (void)u; return «1|2»; }",
+        "int f(int x) { int loadedv = x; return loadedv «> 1|> 2»; }",
+    ] {
+        assert_eq!(report(program)["verdict"], "incorrect", "{program}");
+    }
+}
+
+#[test]
+fn what_changes_a_variable_from_afar_is_not_overlooked() {
+    for program in [
+        "static int on; void enable(void) { «on = 1;|» } int f(int x) { return on ? x : 0; }",
+        "static int a; __attribute__((constructor)) static void start(void) { a = «1|2»; } int f(void) { return a; }",
+        "int f(void) { int n = 0; printf(\"abc%n\", &n); return «n|0»; }",
+        "int g; void close(void); int f(void) { g = 1; close(); return «g|1»; }",
+        "int f(double x) { signgam = 0; lgamma(x); return «signgam|0»; }",
+        "void f(FILE *g) { FILE *o = stdout; stdout = g; «fputs(\"a\", o)|putchar('a')»; stdout = o; }",
+    ] {
+        let verdict = &report(program)["verdict"];
+        assert!(verdict == "incorrect" || verdict == "unknown", "{program}: {verdict}");
+    }
+}
+
+#[test]
+fn what_a_proof_takes_for_granted_is_listed() {
+    for (program, word) in [
+        ("int g; void f(void) { g = «1|2»; exit(0); }", "atexit"),
+        ("«signed|unsigned» char f(int x) { return x; }", "signatures"),
+        (
+            "void f(float x) { printf(\"%f\", «x - x|x != x ? x - x : x - x == 0 ? x - x : NAN»); }",
+            "NaN",
+        ),
+    ] {
+        let found = &report(program)["functions"][0];
+        assert!(
+            found["verdict"] != "correct" || found["assumptions"].to_string().contains(word),
+            "{found}"
+        );
+    }
+}
