@@ -13,7 +13,7 @@ const COPY: &str = "target/faults";
 const FOLDERS: [(&str, &str); 2] =
     [("crates/encode/src", "t"), ("crates/term/src/rewrite", "self")];
 /// These only guess, so no fault in them makes a verdict wrong.
-const GUESSES: [&str; 2] = ["hints.rs", "invariant.rs"];
+const GUESSES: [&str; 3] = ["shadow/samples.rs", "shadow/states.rs", "shadow/values.rs"];
 /// A method, its stand-in, and the type of its second parameter.
 const SWAPS: [(&str, &str, &str); 14] = [
     ("and", "or", "Term"),

@@ -249,10 +249,10 @@ fn assume_whole_struct(editor: &mut Editor, id: InstructionId) {
         matches!(editor.get(id).opcode, Opcode::Alloca { .. })
             || editor.module.library_function(&editor.function, editor.get(id)).is_some()
     };
-    // An array at the end is often allocated shorter than it is declared.
+    // An array of one element at the end often stands for one of any length.
     let is_known = base.as_constant().is_some()
         || origins(&editor.function, &base).iter().any(is_made_here)
-        || matches!(body.fields.last(), Some(Type::Array { len: 1.., .. }));
+        || matches!(body.fields.last(), Some(Type::Array { len: 1, .. }));
     if let Some(size) = editor.module.data_layout.alloc_size(whole)
         && !is_known
         && body.name.is_some()
