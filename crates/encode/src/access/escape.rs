@@ -153,6 +153,16 @@ impl Accessor<'_, '_> {
         self.hand_over(origin, set, condition);
     }
 
+    /// The source may break its own `captures` by showing this pointer.
+    pub fn doubt_capture(&mut self, pointer: Lane) {
+        for &position in &self.world.watched {
+            if self.parameter_attributes(position).captures.other != CaptureSet::ALL {
+                let is_based = self.may_be_based_on(pointer.place(), position);
+                self.doubt_source(Promise::Captures, is_based);
+            }
+        }
+    }
+
     pub fn escape_by_return(&mut self, lane: Lane) {
         let (t, Some(origin)) = (self.t, lane.origin) else { return };
         for &position in &self.world.watched {

@@ -79,6 +79,7 @@ impl<'a> Caller<'_, 'a> {
         for &pointer in pointers {
             let is_outside = t.not(blocks::is_local(t, pointer.place().block));
             self.escape(pointer, CaptureSet::ALL, Some(key), is_outside);
+            self.doubt_capture(pointer);
         }
         record.result = self.view().effect_result(key, result, &self.state.memory);
         let value = Value::plain(record.result.clone());

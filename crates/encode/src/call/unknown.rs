@@ -385,7 +385,7 @@ impl<'a> Caller<'_, 'a> {
                 callee.willreturn
                     || own.willreturn
                     || inner.willreturn
-                    || (callee.mustprogress && !callee.memory.any().write),
+                    || [callee, own].iter().any(|it| it.mustprogress && !it.memory.any().write),
             ),
             (unwinds, cannot_unwind),
         ];

@@ -336,13 +336,17 @@ impl<'p> Caller<'_, 'p> {
 
     /// Ends the run in something that never returns.
     pub(super) fn stay<T>(&self, op: Op<'p>, what: &str) -> Flow<T> {
+        // A function that writes nothing has no other way to make progress.
+        let must_return = |it: &lockstep_ir::FunctionAttributes| {
+            it.willreturn || (it.mustprogress && !it.memory.any().write)
+        };
         match self
             .values
             .memory
             .contracts
             .running()
             .iter()
-            .any(|each| each.attributes.function.willreturn)
+            .any(|each| must_return(&each.attributes.function))
         {
             true => op.undefined(format!("{what} never returns, and the function is willreturn")),
             false => Err(Box::new(Ending::StaysInCall { line: op.line })),

@@ -369,6 +369,10 @@ impl<'p> Caller<'_, 'p> {
                         .call_inputs(other, record)
                         .is_none()
                     {
+                        // Locals with equal contents make different calls look alike.
+                        if twin.is_some_and(|first: usize| target_calls[first].key != other.key) {
+                            self.journal.doubt(op, Caveat::AmbiguousCall);
+                        }
                         twin = twin.or(Some(index));
                     } else {
                         refining.push(index);

@@ -49,7 +49,10 @@ impl Batch {
             }
             for _ in 0..MUTANTS {
                 let Some(mutant) = mutant(&target, "f", &mut self.rng) else { continue };
-                if run(&mutant)?.as_ref() == Some(&expected) {
+                // Our parser lets through some text that LLVM's does not.
+                if llvm::run("llvm-as", &["-disable-output"], &mutant)?.is_err()
+                    || run(&mutant)?.as_ref() == Some(&expected)
+                {
                     continue;
                 }
                 self.tally.count("mutants that differ natively");

@@ -57,6 +57,8 @@ impl Batch {
                 self.tally.count("invalid");
                 None
             }
+            // A word that may be a newer attribute is read, and makes its function `unknown`.
+            (Ok(module), Err(_)) if has_unknown_attribute(&module) => None,
             (Ok(_), Err(complaint)) => Some(format!("only llvm-as refuses it: {complaint}")),
             (Err(errors), Ok(_)) => Some(format!("only we refuse it: {}", errors[0].message)),
         };
@@ -66,4 +68,12 @@ impl Batch {
         }
         Ok(())
     }
+}
+
+fn has_unknown_attribute(module: &lockstep_ir::Module) -> bool {
+    module.functions.iter().any(|function| {
+        let calls =
+            function.instructions.iter().filter_map(|it| Some(&it.opcode.call()?.attributes));
+        calls.chain([&function.attributes]).any(|it| it.claims().any(|claims| claims.is_err()))
+    })
 }
