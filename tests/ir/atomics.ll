@@ -94,3 +94,35 @@ define x86_fp80 @tgt_other_operation(x86_fp80 noundef %x) {
   %r = fmul x86_fp80 %x, %x
   ret x86_fp80 %r
 }
+
+; expect: not-correct
+define void @src_volatile_may_hang(ptr %p) {
+  store atomic volatile i8 0, ptr %p seq_cst, align 1
+  ret void
+}
+define void @tgt_volatile_may_hang(ptr %p) willreturn {
+  store atomic volatile i8 0, ptr %p seq_cst, align 1
+  ret void
+}
+
+; A guard that fails returns from the function, so the source is defined then.
+; expect: not-correct
+define void @src_guard_returns(i1 noundef %c) willreturn nounwind {
+  call void (i1, ...) @llvm.experimental.guard(i1 %c) [ "deopt"() ]
+  ret void
+}
+define void @tgt_guard_returns(i1 noundef %c) willreturn nounwind {
+  call void @llvm.assume(i1 %c)
+  call void (i1, ...) @llvm.experimental.guard(i1 %c) [ "deopt"() ]
+  ret void
+}
+
+; expect: not-correct
+define x86_fp80 @src_long_double_flushed(x86_fp80 noundef %x) {
+  %r = fadd x86_fp80 %x, %x
+  ret x86_fp80 %r
+}
+define x86_fp80 @tgt_long_double_flushed(x86_fp80 noundef %x) "denormal-fp-math"="preserve-sign" {
+  %r = fadd x86_fp80 %x, %x
+  ret x86_fp80 %r
+}

@@ -651,3 +651,98 @@ define void @src_uninitialised_copy_dropped(ptr %p) {
 define void @tgt_uninitialised_copy_dropped(ptr %p) {
   ret void
 }
+
+declare i8 @hands_back(i8 returned)
+
+; expect: not-correct
+define i8 @src_returned_undef(i8 %x) {
+  %v = call i8 @hands_back(i8 %x)
+  %r = mul i8 %v, 2
+  ret i8 %r
+}
+define i8 @tgt_returned_undef(i8 %x) {
+  %v = call i8 @hands_back(i8 %x)
+  %r = add i8 %v, %v
+  ret i8 %r
+}
+
+; expect: incorrect value-mismatch
+define i1 @src_manifest_constant() {
+  %r = call i1 @llvm.is.constant.i32(i32 7)
+  ret i1 %r
+}
+define i1 @tgt_manifest_constant() {
+  ret i1 false
+}
+
+; expect: not-correct
+define void @src_separate_from_itself(ptr noundef %p) {
+  %address = ptrtoint ptr %p to i64
+  %q = inttoptr i64 %address to ptr
+  store i8 0, ptr %q
+  ret void
+}
+define void @tgt_separate_from_itself(ptr noundef %p) {
+  %address = ptrtoint ptr %p to i64
+  %q = inttoptr i64 %address to ptr
+  call void @llvm.assume(i1 true) [ "separate_storage"(ptr %q, ptr %q) ]
+  store i8 0, ptr %q
+  ret void
+}
+
+; expect: not-correct
+define float @src_dead_constant_vouches() {
+  %dead = fdiv arcp float 1.0, 3.0
+  %also_dead = fneg float %dead
+  ret float 0x3FD5555560000000
+}
+define float @tgt_dead_constant_vouches() {
+  %r = fdiv arcp float 1.0, 3.0
+  ret float %r
+}
+
+; expect: not-correct
+define half @src_strict_merged_into_loose(half noundef %x, ptr %p) {
+  %loose = fmul afn half %x, 2.0
+  store half %loose, ptr %p
+  %r = fadd half %x, %x
+  ret half %r
+}
+define half @tgt_strict_merged_into_loose(half noundef %x, ptr %p) {
+  %loose = fmul afn half %x, 2.0
+  store half %loose, ptr %p
+  ret half %loose
+}
+
+declare ptr @_ZnwmSt11align_val_t(i64, i64)
+declare void @_ZdlPvSt11align_val_t(ptr, i64)
+
+; expect: not-correct
+define void @src_alignment_is_no_size() {
+  %p = call ptr @_ZnwmSt11align_val_t(i64 64, i64 32)
+  call void @_ZdlPvSt11align_val_t(ptr %p, i64 32)
+  ret void
+}
+define void @tgt_alignment_is_no_size() {
+  %p = call ptr @_ZnwmSt11align_val_t(i64 64, i64 32)
+  call void @_ZdlPvSt11align_val_t(ptr %p, i64 64)
+  ret void
+}
+
+@two_lines = private constant [4 x i8] c"a\0Ab\00"
+@last_line = private constant [2 x i8] c"c\00"
+@first_line = private constant [2 x i8] c"a\00"
+@other_lines = private constant [4 x i8] c"b\0Ac\00"
+declare i32 @puts(ptr)
+
+; expect: unknown approximation puts
+define void @src_same_lines() {
+  call i32 @puts(ptr @two_lines)
+  call i32 @puts(ptr @last_line)
+  ret void
+}
+define void @tgt_same_lines() {
+  call i32 @puts(ptr @first_line)
+  call i32 @puts(ptr @other_lines)
+  ret void
+}

@@ -125,13 +125,15 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
     }) {
         add(&new.name, 1, Some(Promise::Contents));
     }
-    for (_, old) in source.definitions() {
+    for old in &source.functions {
         let new = target
             .find_function(&old.name)
             .map(|id| target.function(id))
-            .filter(|it| !it.is_declaration());
+            .filter(|it| it.is_declaration() == old.is_declaration());
         let promise = new
-            .and_then(|new| of_function(old).change_in(&of_function(new), is_noticed(&old.name)));
+            .and_then(|new| of_function(old).change_in(&of_function(new), is_noticed(&old.name)))
+            // A declaration's linkage is judged below.
+            .filter(|it| !old.is_declaration() || *it != Promise::Linkage);
         promise.into_iter().for_each(|promise| add(&old.name, old.line, Some(promise)));
     }
     for old in source.functions.iter().filter(|it| it.linkage != Linkage::AvailableExternally) {
@@ -169,6 +171,14 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
             {
                 add(&old.name, old.line, Some(Promise::Contents))
             }
+            Some(new)
+                if new.unnamed_addr.is_some()
+                    && new.unnamed_addr != old.unnamed_addr
+                    && old.unnamed_addr != Some(UnnamedAddr::Global)
+                    && (new.unnamed_addr == Some(UnnamedAddr::Global) || is_noticed(&old.name)) =>
+            {
+                add(&old.name, old.line, Some(Promise::UnnamedAddr))
+            }
             None if !may_be_discarded(old.linkage) => add(&old.name, old.line, None),
             _ => {}
         }
@@ -203,8 +213,11 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
     if platform(source).zip(platform(target)).is_some_and(|(old, new)| old != new) {
         add("target triple", 1, Some(Promise::Contents));
     }
-    if source.data_layout.big_endian != target.data_layout.big_endian {
+    let (old, new) = (&source.data_layout, &target.data_layout);
+    if old.big_endian != new.big_endian {
         add("byte order", 1, Some(Promise::Contents));
+    } else if !old.text.is_empty() && !new.text.is_empty() && !old.agrees_with(new) {
+        add("target datalayout", 1, Some(Promise::Contents));
     }
     if assembly(source) != assembly(target) {
         add("module asm", 1, Some(Promise::Contents));

@@ -56,6 +56,8 @@ pub struct FloatOperation {
     pub error: u32,
     /// Its result goes only to operations that allow as much.
     pub is_inner: bool,
+    /// Its result is a constant, which leaves no trace in the terms that use it, and is not dead.
+    pub is_live_constant: bool,
     pub taken: Term,
     pub line: u32,
 }

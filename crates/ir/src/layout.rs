@@ -100,6 +100,26 @@ fn specification(text: &str) -> IResult<&str, (&str, Option<u32>, Vec<u32>)> {
 }
 
 impl DataLayout {
+    /// Whether the two agree wherever both speak. A newer LLVM adds entries to an older one's layout.
+    pub fn agrees_with(&self, other: &DataLayout) -> bool {
+        fn agree<K: Ord, V: PartialEq>(own: &BTreeMap<K, V>, other: &BTreeMap<K, V>) -> bool {
+            own.iter().all(|(key, value)| other.get(key).is_none_or(|it| it == value))
+        }
+        let whole = |it: &DataLayout| {
+            (
+                it.alloca_address_space,
+                it.program_address_space,
+                it.non_integral.clone(),
+                it.aggregate,
+            )
+        };
+        whole(self) == whole(other)
+            && agree(&self.pointers, &other.pointers)
+            && agree(&self.integers, &other.integers)
+            && agree(&self.floats, &other.floats)
+            && agree(&self.vectors, &other.vectors)
+    }
+
     /// Reads a layout string. The error names the part that is wrong.
     pub fn parse(text: &str) -> Result<DataLayout, String> {
         let mut layout = DataLayout { text: text.to_owned(), ..DataLayout::default() };

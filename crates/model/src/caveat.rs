@@ -100,6 +100,8 @@ caveats! {
         NoRace "No other thread reads or writes the memory that is accessed atomically.";
         KeptPromise "The target's {} holds wherever the source's does.";
         LibraryContract "`{}` keeps the contract that the C library gives it.";
+        ErrnoUnseen "Only calls with side effects read or write `errno`, and the order of two failures of `{}` does not matter.";
+        OpaqueResult "No ordered atomic and no `x86_fp80` operation gives undef.";
         NewSucceeds "`operator new` does not throw.";
         Regrouping "Under `reassoc`, sums and products may be regrouped as over the real numbers.";
         HeapAlignment "The allocator aligns its blocks to 16 bytes.";
@@ -133,6 +135,7 @@ caveats! {
         MissingArgument "`va_arg`, for which the caller may have passed nothing";
         UninitialisedString "reading a string or comparing bytes that are not initialised";
         UnknownString "appending to a string of unknown length";
+        SeparateInteger "`separate_storage` of a pointer that is made from an integer";
         UndefinedMask "a mask that is undef or poison";
         PoisonErrno "`{}` setting `errno` while its result is poison";
     }

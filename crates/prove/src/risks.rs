@@ -276,8 +276,12 @@ impl Encoding<'_> {
         let shown: FxHashSet<Term> = t.reachable(&roots).into_iter().collect();
         let originals: Vec<&FloatOperation> = originals
             .iter()
-            .filter(|it| shown.contains(&it.exact) || t.is_const(it.exact))
+            .filter(|it| {
+                if t.is_const(it.exact) { it.is_live_constant } else { shown.contains(&it.exact) }
+            })
             .collect();
+        let kept: FxHashSet<Term> =
+            self.target.ledger.float_operations.iter().map(|it| it.exact).collect();
         let mut concerns = Vec::new();
         let everywhere = originals.iter().map(|it| it.rewrites).reduce(|a, b| a & b).unwrap_or(0);
         // The steps towards a result that was regrouped are new, and that result answers for them.
@@ -293,8 +297,12 @@ impl Encoding<'_> {
                 .filter(|it| allows(it) && (!is_kept || it.exact == operation.exact))
                 .map(|it| t.and(it.taken, t.eq(t.fabs(it.exact), t.fabs(operation.exact))));
             // Where the source computes the same without the flags too, the target may have merged the two.
-            let objects =
-                alike().filter(|it| !allows(it) && it.exact == operation.exact).map(|it| it.taken);
+            let may_be_merged = |it: &FloatOperation| {
+                it.exact == operation.exact || !kept.contains(&it.exact) && !t.is_const(it.exact)
+            };
+            let objects = alike()
+                .filter(|it| !allows(it) && may_be_merged(it))
+                .map(|it| t.and(it.taken, t.eq(it.exact, operation.exact)));
             let is_anywhere = is_kept && objects.clone().next().is_none();
             let is_justified = t.and(t.or_all(vouches), t.not(t.or_all(objects)));
             let mut arises = t.and(operation.taken, t.not(is_justified));

@@ -78,7 +78,7 @@ fn looks_at_arguments(program: Program, tells_undef_apart: bool) -> Vec<u8> {
                             || attributes
                                 .parameters
                                 .get(position)
-                                .is_none_or(|p| must_be_defined(p));
+                                .is_none_or(|p| must_be_defined(p) || p.returned);
                         let is_known = site.intrinsic.is_some()
                             || program.module.library_function(function, instruction).is_some();
                         let is_defined = instruction.called_function().is_some_and(|callee| {

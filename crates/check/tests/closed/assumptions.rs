@@ -7,7 +7,9 @@ use crate::{check, is_proved};
 fn needs(caveat: Caveat, text: &str) {
     let report = check(text);
     let mut listed = report.functions.iter().flat_map(|it| &it.assumptions);
-    assert!(!is_proved(&report) || listed.any(|it| it == caveat.wording()), "{report:?}");
+    // What follows stands for a subject.
+    let start = caveat.wording().split("{}").next().unwrap();
+    assert!(!is_proved(&report) || listed.any(|it| it.starts_with(start)), "{report:?}");
 }
 
 #[test]
@@ -143,6 +145,34 @@ fn a_loop_copies_uninitialised_bytes_to_a_global() {
         br label %loop
         exit:
         ret void
+        }",
+    );
+}
+
+#[test]
+fn two_failures_of_the_maths_library_change_places() {
+    needs(
+        Caveat::ErrnoUnseen,
+        "
+        declare float @logf(float)
+        define void @f(float noundef %x, float noundef %y) {
+        %a = call float @logf(float «%x|%y»)
+        %b = call float @logf(float «%y|%x»)
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn an_atomic_load_gives_undef() {
+    needs(
+        Caveat::OpaqueResult,
+        "
+        define i8 @f() {
+        %p = alloca i8
+        %r = load atomic i8, ptr %p acquire, align 1
+        %s = «mul|add» i8 %r, «2|%r»
+        ret i8 %s
         }",
     );
 }

@@ -419,3 +419,51 @@ fn a_library_function_that_llvm_never_rewrites_hides_no_fault() {
     );
     assert_eq!(report.verdict, Verdict::Incorrect);
 }
+
+#[test]
+fn a_type_changes_its_alignment() {
+    is_refused(
+        r#"
+        target datalayout = "e-i64:«64|32»"
+        declare void @use({ i8, i64 })
+        define void @f() {
+        call void @use({ i8, i64 } zeroinitializer)
+        ret void
+        }"#,
+    );
+}
+
+#[test]
+fn a_newer_llvm_adds_to_the_layout() {
+    is_accepted(
+        r#"
+        target datalayout = "e-i64:64«|-i128:128»"
+        define void @f() {
+        ret void
+        }"#,
+    );
+}
+
+#[test]
+fn a_declaration_becomes_hidden() {
+    is_refused(
+        "
+        declare «|hidden »void @g()
+        define void @f() {
+        call void @g()
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn an_alias_loses_its_address() {
+    is_refused(
+        "
+        @x = global i8 0
+        @a = «|unnamed_addr »alias i8, ptr @x
+        define void @f() {
+        ret void
+        }",
+    );
+}

@@ -169,6 +169,7 @@ impl Accessor<'_, '_> {
 
         let is_told_size = match told {
             [] => Term::TRUE,
+            _ if matches!(by, LibraryFunction::Delete { aligned: true, .. }) => Term::FALSE,
             &[size] if t.sort(size) == t.sort(place.offset) => {
                 t.eq(size, self.view().size(place.block))
             }

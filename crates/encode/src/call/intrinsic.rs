@@ -234,6 +234,8 @@ impl<'a> Caller<'_, 'a> {
             }
             ("separate_storage", [a, b]) if a.origin.is_some() && b.origin.is_some() => {
                 let same = blocks::same(t, a.place().block, b.place().block);
+                let is_wild = t.or_all([a, b].map(|it| blocks::is(t, it.place().block, WILDCARD)));
+                self.risk(Caveat::SeparateInteger, &[a.bits, b.bits], is_wild);
                 t.or_all([
                     t.not(same),
                     blocks::is(t, a.place().block, WILDCARD),
@@ -247,6 +249,9 @@ impl<'a> Caller<'_, 'a> {
     }
 
     fn is_constant(&mut self, site: &CallSite) -> Term {
+        if site.instruction.operands[0].is_manifest() {
+            return self.t.bv(1, 1);
+        }
         let subject = site.arguments[0].lanes.first().map_or(Term::TRUE, |lane| lane.bits);
         self.choose(ChoiceKind::Result, 0, 1, subject, |choice| choice)
     }

@@ -193,6 +193,7 @@ impl<'a> Caller<'_, 'a> {
             t.or_all(self.ledger.risks.iter().filter(is_other_failure).map(|it| it.arises));
         let (subject, is_seen) =
             ([self.state.events, follows_another], t.and(fails, t.bool(own.errno.write)));
+        self.note_about(Caveat::ErrnoUnseen, name, is_seen);
         self.risk_about(Caveat::Errno, name, &subject, t.and(is_seen, t.not(lane.poison)));
         // LLVM drops this one, as when `nnan` turns `sqrt` into its intrinsic.
         self.risk_about(Caveat::PoisonErrno, name, &subject, t.and(is_seen, lane.poison));

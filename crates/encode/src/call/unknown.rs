@@ -182,13 +182,20 @@ impl<'a> Caller<'_, 'a> {
         used: &[Value],
     ) -> Result<Value> {
         let (t, attributes, ty) = (self.t, &site.attributes, &site.instruction.ty);
-        let mut result = record.result.clone();
+        let (mut result, mut passed_on) = (record.result.clone(), &used[..0]);
         if attributes.result.noalias && matches!(ty, Type::Ptr(_)) {
             result[0] = self.fresh_result(site, record, used)?;
         } else if let Some(at) = attributes.parameters.iter().position(|it| it.returned)
             && site.instruction.arguments()[at].ty == *ty
         {
             result.clone_from(&used[at].lanes);
+            passed_on = &used[at..=at];
+            // A replay hands back just the look that the callee was given.
+            self.note_about(
+                Caveat::AttributeInPart,
+                Promise::Returned,
+                t.bool(!used[at].undefs.is_empty()),
+            );
         }
         let (flags, mut is_excluded) = (site.instruction.flags.fast_math, Term::FALSE);
         for (operand, value) in site.instruction.arguments().iter().zip(used) {
@@ -200,7 +207,7 @@ impl<'a> Caller<'_, 'a> {
             }
         }
         let result = result.into_iter().map(|lane| lane.poison_if(t, is_excluded)).collect();
-        Ok(Value::plain(self.apply_result_flags(ty, flags, result)?))
+        Ok(Value::derived(self.apply_result_flags(ty, flags, result)?, passed_on))
     }
 
     /// The name of an intrinsic or the text of inline assembly, or else the pointer that is called.
@@ -254,6 +261,9 @@ impl<'a> Caller<'_, 'a> {
             }
             self.calls_definitions = true;
             self.note(Caveat::CalleesAgree, Term::TRUE);
+        } else if function.name.starts_with(lockstep_ir::OPAQUE) {
+            let is_used = self.t.bool(self.result_is_used());
+            self.note(Caveat::OpaqueResult, is_used);
         } else if self.world.source.module.is_as_good_as_unknown(
             self.world.source.id,
             (self.world.target.module, self.world.target.id),

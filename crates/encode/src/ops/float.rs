@@ -36,6 +36,10 @@ impl Context {
         Context { lane, ..self }
     }
 
+    pub fn may_flush(self) -> bool {
+        self.input.happens != Term::FALSE || self.output.happens != Term::FALSE
+    }
+
     /// Whether `nnan` or `ninf` rules the number out.
     pub fn excludes(self, t: &Terms, number: Term) -> Term {
         let nan = if self.flags.nnan { t.float_is_nan(self.format, number) } else { Term::FALSE };
@@ -243,8 +247,10 @@ impl Evaluator<'_, '_> {
         let (rewrites, taken, line) = (output.flags.rewrites(), self.here(), self.line);
         let error = self.current().and_then(|it| it.metadata.fpmath).unwrap_or(0);
         let is_inner = rewrites != 0 && error == 0 && self.feeds_only_rewritable(rewrites);
+        let is_live_constant = t.is_const(exact) && self.result_is_live();
         self.ledger.float_operations.push(FloatOperation {
             exact,
+            is_live_constant,
             rewrites,
             error,
             is_inner,
@@ -271,6 +277,11 @@ impl Evaluator<'_, '_> {
             matches!(user.opcode, Opcode::FloatBinary(_))
                 && rewrites & !user.flags.fast_math.rewrites() == 0
         })
+    }
+
+    fn result_is_live(&self) -> bool {
+        let crate::choice::Site::Instruction { id, .. } = self.site else { return false };
+        self.frame.function.reaches_an_effect(id)
     }
 
     /// A result, which may be flushed if it is denormal and the mode allows that.

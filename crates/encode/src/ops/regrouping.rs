@@ -29,7 +29,7 @@ impl Evaluator<'_, '_> {
         result: Lane,
     ) -> Lane {
         let (t, format, flags) = (self.t, context.format, context.flags);
-        if !flags.reassoc || context.rounding.is_some() {
+        if !flags.reassoc || context.rounding.is_some() || context.may_flush() {
             self.regroupings.fixed.insert(result.loose_number);
             return result;
         }

@@ -102,6 +102,7 @@ impl<'p> Operations<'_, 'p> {
             (_, Intrinsic::VectorReverse) => operands.swap_remove(0).into_iter().rev().collect(),
             (_, Intrinsic::PtrMask) => self.mask_pointer(op, &operands),
             (_, Intrinsic::ObjectSize) => scalar(self.object_size(op, &operands)),
+            _ if op.operands[0].is_manifest() => scalar(Lane::bits(1u128)),
             _ => scalar(
                 Lane::bits(self.journal.choose(op, ChoiceKind::Result, 0, 1))
                     .tainted(Taint::CHOICE),

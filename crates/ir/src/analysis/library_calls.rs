@@ -75,13 +75,17 @@ impl Module {
 
     /// The call's format, if other arguments would print other text.
     fn plain_format(&self, name: &str, call: &Instruction) -> Option<Vec<u8>> {
-        let argument = call.arguments().get(usize::from(name == "fprintf"))?;
+        let (argument, printed) =
+            call.arguments().get(usize::from(name == "fprintf")..)?.split_first()?;
         match name {
             "putchar" => argument.as_u64().filter(|&it| it < 256).map(|_| Vec::new()),
-            "puts" => self.whole_string(argument).map(|_| Vec::new()),
+            "puts" => {
+                self.whole_string(argument).filter(|it| !it.contains(&b'\n')).map(|_| Vec::new())
+            }
             _ => self
                 .whole_string(argument)
                 .filter(|it| prints_whole_integers(it))
+                .filter(|it| it.iter().filter(|&&byte| byte == b'%').count() == printed.len())
                 .map(<[u8]>::to_vec),
         }
     }

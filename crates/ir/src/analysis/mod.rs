@@ -5,6 +5,7 @@ mod call_attributes;
 pub(crate) mod cfg;
 pub(crate) mod claims;
 pub(crate) mod dominators;
+mod effects;
 pub(crate) mod exposure;
 pub(crate) mod float_environment;
 pub(crate) mod initialisers;

@@ -121,4 +121,23 @@ impl Operand {
     pub fn as_u64(&self) -> Option<u64> {
         self.as_int()?.try_into().ok()
     }
+
+    /// Whether it is a constant for which `llvm.is.constant` must answer true.
+    pub fn is_manifest(&self) -> bool {
+        match self.as_constant() {
+            Some(Constant::Aggregate(_) | Constant::Splat(_)) => {
+                self.parts().iter().all(Operand::is_manifest)
+            }
+            other => matches!(
+                other,
+                Some(
+                    Constant::Int(_)
+                        | Constant::Float(_)
+                        | Constant::Null
+                        | Constant::Zero
+                        | Constant::Bytes(_)
+                )
+            ),
+        }
+    }
 }

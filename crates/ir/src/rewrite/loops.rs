@@ -68,6 +68,7 @@ fn length_calls((module, id): (&Module, FunctionId)) -> Vec<InstructionId> {
         };
         module.library_function(function, instruction) == Some(LibraryFunction::Strlen)
             && *instruction.metadata == Default::default()
+            && !function.attributes.function.null_pointer_is_valid
             && call.bundles.is_empty()
             && call.convention == module.function(callee).convention
             && call.tail.is_none_or(|tail| tail == TailKind::Tail && !has_locals)

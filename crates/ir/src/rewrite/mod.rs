@@ -134,7 +134,9 @@ impl Module {
                 let builder =
                     Builder::new(self, instruction, edits.next_id(), &variances, &mut declarations);
                 let result = match callee {
-                    _ if stance == Some(Stance::Opaque) => Some(opaque::expand(&builder, self)),
+                    _ if stance == Some(Stance::Opaque) => {
+                        Some(opaque::expand(&builder, self, &function.attributes))
+                    }
                     _ if stance == Some(Stance::OneThread) => Some(one_thread::expand(&builder)),
                     Some((callee, family)) => {
                         let written = self.functions[index].instruction(id);

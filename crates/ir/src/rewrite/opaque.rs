@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::builder::{Builder, V};
 use crate::{
-    Access, Call, Captures, CastOp, FastMath, FloatKind, Function, FunctionAttributes, Instruction,
-    MemoryEffects, ModRef, Module, Opcode, Type,
+    Access, Call, CallAttributes, Captures, CastOp, FastMath, FloatKind, Function,
+    FunctionAttributes, Instruction, MemoryEffects, ModRef, Module, Opcode, Type,
 };
 
 /// They concern a deoptimisation, which nothing else can tell from an unknown call.
@@ -58,10 +58,18 @@ pub(super) fn occurs_in(module: &Module, function: &Function) -> bool {
     function.instructions.iter().any(|it| concerns(module, it))
 }
 
-pub(super) fn expand<'b, 'a>(b: &'b Builder<'a>, module: &Module) -> V<'b, 'a> {
+pub(super) fn expand<'b, 'a>(
+    b: &'b Builder<'a>,
+    module: &Module,
+    around: &CallAttributes,
+) -> V<'b, 'a> {
     let original = b.original;
     let operands: Vec<V> = original.operands.iter().map(|it| b.operand(it.clone())).collect();
     let result = match &original.opcode {
+        // A guard that fails returns from the function, which the model does not follow.
+        Opcode::Call(_) if callee_name(module, original) == GUARD && limits_returns(around) => {
+            b.refuse()
+        }
         Opcode::Call(call) => deoptimising(b, call, callee_name(module, original), &operands),
         _ if is_ordered(original) => atomic(b, &operands),
         opcode => {
@@ -73,7 +81,11 @@ pub(super) fn expand<'b, 'a>(b: &'b Builder<'a>, module: &Module) -> V<'b, 'a> {
                 ..leaf()
             };
             b.call_unknown(
-                &format!("{opcode:?}{:?}", original.flags),
+                &format!(
+                    "{opcode:?}{:?}{:?}",
+                    original.flags,
+                    around.function.denormal_mode(FloatKind::X86Fp80)
+                ),
                 &original.ty,
                 &operands,
                 |it| it.function = pure.into(),
@@ -84,6 +96,17 @@ pub(super) fn expand<'b, 'a>(b: &'b Builder<'a>, module: &Module) -> V<'b, 'a> {
         (it.metadata, it.attachments) = (original.metadata.clone(), original.attachments.clone())
     });
     result
+}
+
+fn limits_returns(attributes: &CallAttributes) -> bool {
+    let FunctionAttributes { willreturn, mustprogress, nounwind, noreturn, .. } =
+        *attributes.function;
+    willreturn
+        || mustprogress
+        || nounwind
+        || noreturn
+        || *attributes.result != Default::default()
+        || attributes.parameters.iter().any(|it| it.returned)
 }
 
 fn leaf() -> FunctionAttributes {
@@ -107,7 +130,9 @@ fn atomic<'b, 'a>(b: &'b Builder<'a>, operands: &[V<'b, 'a>]) -> V<'b, 'a> {
         _ => None,
     };
     b.call_unknown(&format!("{opcode:?}{:?}", b.take_fast_math()), ty, operands, |attributes| {
-        attributes.function = leaf().into();
+        let may_hang =
+            accessed.is_some_and(|it| it.1.volatile) && !matches!(opcode, Opcode::Load(_));
+        attributes.function = FunctionAttributes { willreturn: !may_hang, ..leaf() }.into();
         if let Some((position, _)) = accessed.filter(|it| !it.1.volatile) {
             let pointer = Arc::make_mut(&mut attributes.parameters[position]);
             (pointer.noundef, pointer.captures) = (true, Captures::NONE);
@@ -130,7 +155,7 @@ fn deoptimising<'b, 'a>(
         let shown =
             [&operands[..call.argument_count], &operands[call.argument_count + 1..]].concat();
         let event = b.call_unknown(
-            &format!("{name}.{}", call.argument_count),
+            &format!("{name}.{}{:?}", call.argument_count, call.convention),
             &b.original.ty,
             &shown,
             |_| {},
