@@ -182,6 +182,8 @@ export type FunctionReport = {
   assumptions: Array<string>;
   warnings: Array<string>;
   invariants: Array<string>;
+  /** The same invariants, with the lines at which each holds. */
+  invariantParts: Array<Invariant>;
   counterexample: Counterexample | null;
   remote: RemoteAnswer | null;
   source: Definition;
@@ -210,6 +212,12 @@ export type FunctionReport = {
 };
 
 export type Hazard = "overflow" | "bounds" | "termination";
+
+export type Invariant = {
+  /** Where it holds. The phrases read as one sentence. */
+  title: Array<Phrase>;
+  formula: string;
+};
 
 export type MemoryBlock = {
   /** "@g", or "block1" for a block of the caller's. */
@@ -242,6 +250,14 @@ export type MemoryByte = {
 export type Observation = {
   text: string;
   line: number | null;
+};
+
+export type Phrase = {
+  text: string;
+  /** The line that the text names, if any. */
+  line: number | null;
+  /** The side that `line` is on. */
+  side: Side | null;
 };
 
 /** Why a verdict is not a plain `correct`. */

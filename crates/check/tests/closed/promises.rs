@@ -169,7 +169,9 @@ fn breaker(promise: Promise) -> Option<&'static str> {
         Assumption => {
             r#"define void @f(ptr %p) { call void @llvm.assume(i1 true) «|[ "nonnull"(ptr %p) ]»; ret void }"#
         }
-        RuntimeBundle => r#"define void @f() { call void @g() «|[ "deopt"() ]»; ret void }"#,
+        RuntimeBundle => {
+            r#"define void @f() { call void @g() «|[ "gc-transition"() ]»; ret void }"#
+        }
 
         Contents => {
             "@v = «global|constant» i8 0; define void @f() { store i8 1, ptr @v; ret void }"

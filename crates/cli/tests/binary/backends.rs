@@ -164,7 +164,7 @@ fn a_local_alive_tv_is_asked_about_what_is_unknown() {
         dir.read("calls").starts_with("--src-unroll=2 --smt-to=7000 ")
             && dir.read("calls").lines().count() == 1
     );
-    assert_has(&dir.read("sent.ll"), &["@src(", "atomicrmw"]);
+    assert_has(&dir.read("sent.ll"), &["@src(", "fptoui"]);
 
     dir.script("alive-tv", &format!("echo '{SAYS_CORRECT}'; exit 134"));
     assert_eq!(dir.json("verify a.ll --alive-tv ./alive-tv")["verdict"], "unknown");

@@ -9,7 +9,7 @@ fn with_watched_z3() -> Dir {
     let dir = Dir::with(&[
         ("hard.ll", TOO_HARD),
         ("easy.ll", &correct("")),
-        ("atomic.ll", &unsupported("")),
+        ("unsupported.ll", &unsupported("")),
     ]);
     dir.script(
         "watched-z3",
@@ -58,7 +58,7 @@ fn a_timeout_leaves_no_child() {
 fn z3_is_not_started_for_an_unsupported_construct() {
     let dir = with_watched_z3();
     assert_eq!(
-        dir.json("verify atomic.ll --z3 ./watched-z3")["functions"][0]["reason"],
+        dir.json("verify unsupported.ll --z3 ./watched-z3")["functions"][0]["reason"],
         "unsupported"
     );
     assert!(!dir.path("ids").exists());

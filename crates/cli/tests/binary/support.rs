@@ -28,9 +28,9 @@ pub fn incorrect(suffix: &str) -> String {
     pair(suffix, "add i8 %x, 1", "add nsw i8 %x, 1")
 }
 
-/// Atomic updates are not modelled.
+/// `ppc_fp128` is not modelled.
 pub fn unsupported(suffix: &str) -> String {
-    pair(suffix, "atomicrmw add ptr null, i8 %x seq_cst", "add i8 %x, 1")
+    pair(suffix, "fptoui ppc_fp128 zeroinitializer to i8", "add i8 %x, 1")
 }
 
 /// Incorrect only at the factors of a 128-bit product of two primes, which no solver finds.

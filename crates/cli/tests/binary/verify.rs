@@ -75,7 +75,7 @@ fn prints_alive_tvs_lines_and_a_counterexample_beside_the_source() {
             verdict,
             summary,
             "i8 %x = 127",
-            "a.ll:18: %r = atomicrmw",
+            "a.ll:18: %r = fptoui",
         ],
     );
     assert!(
