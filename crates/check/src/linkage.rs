@@ -38,7 +38,11 @@ impl Outline<'_> {
             ),
             (Promise::Section, sorted(&self.placement.sections) != sorted(&new.placement.sections)),
             (Promise::AddressSpace, self.address_space != new.address_space),
-            (Promise::GlobalAlign, new.align < self.align),
+            // Padding would break up a section that is read as an array.
+            (
+                Promise::GlobalAlign,
+                new.align < self.align || (self.placement.has_section() && new.align != self.align),
+            ),
             (
                 Promise::UnnamedAddr,
                 ((is_visible || is_noticed) && is_unnamed(new) && !is_unnamed(self))
@@ -68,9 +72,32 @@ fn of_function(function: &Function) -> Outline<'_> {
     }
 }
 
-/// Other modules can reach what is in a named section, whatever its linkage.
-fn has_section(global: &Global) -> bool {
-    global.placement.sections.iter().any(|it| it.starts_with("section"))
+/// Whether another member of the symbol's comdat stays. The linker takes a comdat whole from one module.
+fn leaves_a_comdat(target: &Module, name: &str, placement: &Placement) -> bool {
+    let functions = target.functions.iter().map(|it| it.placement.comdat(&it.name));
+    let mut kept = functions.chain(target.globals.iter().map(|it| it.placement.comdat(&it.name)));
+    placement.comdat(name).is_some_and(|own| kept.any(|it| it == Some(own)))
+}
+
+/// A promise that the target adds to a definition of which the linker may choose another module's copy.
+fn new_promise_of_a_copy(old: &Function, new: &Function) -> Option<Promise> {
+    let is_copy = old.is_interposable()
+        || matches!(
+            old.linkage,
+            Linkage::LinkOnceOdr | Linkage::WeakOdr | Linkage::AvailableExternally
+        );
+    let mut slots = old
+        .attributes
+        .claims()
+        .zip(new.attributes.claims())
+        .filter(|_| is_copy && !old.is_declaration());
+    slots.find_map(|(old, new)| {
+        let old = old.unwrap_or_default();
+        new.ok()?
+            .into_iter()
+            .find(|it| it.promise != Promise::Processor && !it.is_covered_by(&old))
+            .map(|it| it.promise)
+    })
 }
 
 /// Whether an optimiser may drop the definition once nothing in the module uses it.
@@ -90,7 +117,10 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
         |name: &str, line, promise| changes.push(Change { name: name.to_owned(), line, promise });
     for old in &source.globals {
         let Some(new) = target.find_global(&old.name).map(|id| target.global(id)) else {
-            if old.initializer.is_some() && !may_be_discarded(old.linkage) {
+            if old.initializer.is_some()
+                && (!may_be_discarded(old.linkage)
+                    || leaves_a_comdat(target, &old.name, &old.placement))
+            {
                 add(&old.name, old.line, None);
             }
             continue;
@@ -104,8 +134,8 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
             && new.constant
             && old.linkage.is_local()
             && new.linkage.is_local()
-            && !has_section(old)
-            && !has_section(new);
+            && !old.placement.has_section()
+            && !new.placement.has_section();
         let is_absolute =
             |it: &Global| it.attachments.iter().any(|it| &*it.name == "absolute_symbol");
         let promise = (!is_kept && !is_own)
@@ -120,7 +150,7 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
         promise.into_iter().for_each(|promise| add(&old.name, old.line, Some(promise)));
     }
     for new in target.globals.iter().filter(|it| {
-        (it.linkage == Linkage::Appending || has_section(it))
+        (it.linkage == Linkage::Appending || it.placement.has_section())
             && source.find_global(&it.name).is_none()
     }) {
         add(&new.name, 1, Some(Promise::Contents));
@@ -133,7 +163,14 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
         let promise = new
             .and_then(|new| of_function(old).change_in(&of_function(new), is_noticed(&old.name)))
             // A declaration's linkage is judged below.
-            .filter(|it| !old.is_declaration() || *it != Promise::Linkage);
+            .filter(|it| !old.is_declaration() || *it != Promise::Linkage)
+            .or_else(|| new_promise_of_a_copy(old, new?));
+        if new.is_none()
+            && may_be_discarded(old.linkage)
+            && leaves_a_comdat(target, &old.name, &old.placement)
+        {
+            add(&old.name, old.line, None);
+        }
         promise.into_iter().for_each(|promise| add(&old.name, old.line, Some(promise)));
     }
     for old in source.functions.iter().filter(|it| it.linkage != Linkage::AvailableExternally) {

@@ -1,6 +1,6 @@
 //! What a run may do wrong, and what the model cannot tell about it.
 
-use lockstep_model::{Claim, Remark};
+use lockstep_model::{Claim, Effect, Enforcement, Remark};
 use lockstep_term::{Term, Terms};
 
 #[derive(Default)]
@@ -14,6 +14,8 @@ pub struct Ledger {
     pub risks: Vec<Risk>,
     pub inspections: Vec<Inspection>,
     pub float_operations: Vec<FloatOperation>,
+    /// How many calls are no events, but may synchronise with another thread. That counts as progress.
+    pub synchronising_calls: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -63,6 +65,14 @@ pub struct FloatOperation {
 }
 
 impl Ground {
+    /// Whether the target must run this risk wherever the source does, too.
+    pub fn is_mirrored(&self) -> bool {
+        match self {
+            Ground::Caveat(it) => it.caveat.effect() == Effect::Mirrored,
+            Ground::Promise(claim) => claim.promise.enforcement() == Enforcement::Identical,
+        }
+    }
+
     /// Whether a side that runs this risk has taken on `other` too.
     pub fn covers(&self, other: &Ground) -> bool {
         match (self, other) {

@@ -65,6 +65,11 @@ impl Byte {
     }
 
     /// Whether each load may see something else.
+    /// Whether it holds part of a number, and no undef.
+    pub fn is_plain(&self) -> bool {
+        !self.is_undef() && self.bits().is_some_and(|bits| bits.block.is_none())
+    }
+
     pub fn is_undef(self) -> bool {
         self.stored.is_some() || self.content == ByteContent::Uninitialised
     }

@@ -102,6 +102,7 @@ caveats! {
         LibraryContract "`{}` keeps the contract that the C library gives it.";
         ErrnoUnseen "Only calls with side effects read or write `errno`, and the order of two failures of `{}` does not matter.";
         OpaqueResult "No ordered atomic and no `x86_fp80` operation gives undef.";
+        FreshMemory "The function's {} also holds of memory that a callee has allocated for it.";
         NewSucceeds "`operator new` does not throw.";
         Regrouping "Under `reassoc`, sums and products may be regrouped as over the real numbers.";
         HeapAlignment "The allocator aligns its blocks to 16 bytes.";

@@ -498,21 +498,19 @@ fn uncovered_accesses(encoding: &Encoding, first: usize) -> Vec<Term> {
             .map(|it| it.scope);
         accesses.declarations.iter().filter(move |it| Some(it.scope) == own)
     };
-    // The target's scopes must start afresh wherever the source's do, and before their accesses in that iteration.
+    // The target's scopes must start afresh wherever the source's do, on both sides before their accesses in that iteration.
     let is_renewed = |scope| {
-        let is_first = |new: &ScopeDeclaration| {
-            theirs.all[..new.position]
+        let is_first = |side: Side, declaration: &ScopeDeclaration| {
+            encoding.run(side).accesses.all[..declaration.position]
                 .iter()
-                .all(|it| it.epoch != new.epoch || it.scopes().all(|it| it != scope))
+                .all(|it| it.epoch != declaration.epoch || it.scopes().all(|it| it != scope))
         };
-        let is_in_loop = |it: &&ScopeDeclaration| {
-            it.depth > 0
-                || it.epoch == 0
-                || declarations(Side::Source, scope).all(|it| it.depth == 0)
-        };
-        t.and_all(declarations(Side::Source, scope).filter(is_in_loop).map(|old| {
-            let alike = declarations(Side::Target, scope)
-                .filter(|new| (new.epoch, new.depth) == (old.epoch, old.depth) && is_first(new));
+        t.and_all(declarations(Side::Source, scope).filter(|it| !it.is_presumed).map(|old| {
+            let alike = declarations(Side::Target, scope).filter(|new| {
+                (new.epoch, new.depth) == (old.epoch, old.depth)
+                    && is_first(Side::Source, old)
+                    && is_first(Side::Target, new)
+            });
             t.implies(old.taken, t.or_all(alike.map(|new| new.taken)))
         }))
     };

@@ -4,7 +4,7 @@ use lockstep_encode::ledger::{FloatOperation, Ground, Risk};
 use lockstep_encode::memory::aliasing::AccessRecord;
 use lockstep_encode::memory::history::{Node, Write};
 use lockstep_encode::{Local, Result};
-use lockstep_model::{Amount, Caveat, Claim, Effect, Promise, Side};
+use lockstep_model::{Amount, Caveat, Claim, Promise, Side};
 use lockstep_term::{Meter, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -21,12 +21,7 @@ pub struct Concern {
 impl Encoding<'_> {
     pub(crate) fn concerns(&self, meter: &Meter) -> Result<Vec<Concern>> {
         let [source, target] = [&self.source, &self.target].map(|run| &run.ledger.risks);
-        let is_mirrored = |risk: &&Risk| match &risk.ground {
-            Ground::Caveat(it) => it.caveat.effect() == Effect::Mirrored,
-            Ground::Promise(claim) => {
-                claim.promise.enforcement() == lockstep_model::Enforcement::Identical
-            }
-        };
+        let is_mirrored = |risk: &&Risk| risk.ground.is_mirrored();
         let mut concerns = self.unshared(target.iter(), source, meter)?;
         concerns.extend(self.unshared(source.iter().filter(is_mirrored), target, meter)?);
         concerns.extend(self.new_inspections().chain(self.newly_shared_addresses()));

@@ -39,10 +39,8 @@ pub(super) fn flatten(
     }
     flatten_one(module, root, side)?;
     // The linker may choose another definition of a weak function.
-    for function in module
-        .functions
-        .iter_mut()
-        .filter(|it| it.linkage.is_interposable() && !it.is_declaration())
+    for function in
+        module.functions.iter_mut().filter(|it| it.is_interposable() && !it.is_declaration())
     {
         *function = Function::declaration(function.name.clone(), function.ty.clone());
     }
@@ -68,7 +66,7 @@ fn inline_calls(module: &mut Module, id: FunctionId, side: usize) -> Result<bool
         let site = function.instruction(call);
         let callee = module.function(site.called_function()?);
         let is_fixed =
-            !callee.linkage.is_interposable() && !reach::recurses(module, site.called_function()?);
+            !callee.is_interposable() && !reach::recurses(module, site.called_function()?);
         let fits = !callee.ty.variadic
             && site.ty == callee.ty.result
             && site.arguments().iter().map(|it| &it.ty).eq(&callee.ty.parameters);

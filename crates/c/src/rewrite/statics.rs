@@ -249,7 +249,7 @@ fn uses(module: &Module) -> Vec<Use> {
             (_, Some((inner, callee)))
                 if position < callee.parameters.len()
                     && !callee.is_declaration()
-                    && !callee.linkage.is_interposable() =>
+                    && !callee.is_interposable() =>
             {
                 for next in placed(callee) {
                     let operands = callee.instruction(next).operands.iter().enumerate();

@@ -176,3 +176,20 @@ fn an_atomic_load_gives_undef() {
         }",
     );
 }
+
+#[test]
+fn a_callee_frees_what_another_allocated() {
+    needs(
+        Caveat::FreshMemory,
+        "
+        declare ptr @get()
+        declare void @take(ptr)
+        define void @f() nofree {
+        %p = call ptr @get()
+        «%v = load i8, ptr %p|»
+        call void @take(ptr %p)
+        «|%v = load i8, ptr %p»
+        ret void
+        }",
+    );
+}

@@ -7,6 +7,9 @@ fn is_correct(first: &str, entry: &str, phis: &str, body: &str, exit: &str) -> b
     let text = format!(
         "@K = global i32 0
         @H = global i32 0
+        !0 = distinct !{{!0}}
+        !1 = distinct !{{!1, !0}}
+        !2 = !{{!1}}
         define void @f(ptr noundef {first} %p, ptr noundef %q, i64 noundef %n) {{
         entry:; {entry}; br label %head
         head:; %i = phi i64 [ 0, %entry ], [ %next, %latch ]; {phis}
@@ -52,4 +55,43 @@ fn a_loop_does_not_write_what_initializes_names() {
     let entry = "%same = icmp eq ptr %p, %q; call void @llvm.assume(i1 %same); %a = load i32, ptr %p; %b = load i32, ptr %q";
     let body = when_late("%v = load i32, ptr «%q|%p»; store i32 %v, ptr @H");
     assert!(!is_correct("initializes((0, 4))", entry, "", &body, "store i32 0, ptr %p"));
+}
+
+const RENEW: &str = "call void @llvm.experimental.noalias.scope.decl(metadata !2)";
+const IN_SCOPE: &str = "store i32 1, ptr %p, !alias.scope !2";
+const OUT_OF_SCOPE: &str = "store i32 2, ptr %q, !noalias !2";
+
+#[test]
+fn a_scope_still_starts_afresh_after_the_loop() {
+    let body = when_late(&format!("{RENEW}; {IN_SCOPE}"));
+    assert!(!is_correct("", "", "", &body, &format!("«{RENEW}|»; {OUT_OF_SCOPE}")));
+}
+
+#[test]
+fn a_scope_does_not_start_earlier() {
+    let body = when_late(&format!("«|{RENEW}»; {IN_SCOPE}; «{RENEW}|»"));
+    assert!(!is_correct("", "", "", &body, OUT_OF_SCOPE));
+}
+
+#[test]
+fn a_loop_that_sets_errno_is_not_deleted() {
+    let text = "declare double @sqrt(double); declare void @g()
+        define void @f() {; entry:; «br label %head
+        head:; %i = phi i32 [ 0, %entry ], [ %next, %head ]; %late = icmp eq i32 %i, 100000
+        %x = select i1 %late, double -1.0, double 1.0; %root = call double @sqrt(double %x)
+        %next = add i32 %i, 1; %more = icmp ult i32 %next, 200000; br i1 %more, label %head, label %exit
+        exit:|»; call void @g(); ret void; }";
+    assert!(!is_proved(&check(&text.replace("; ", "\n"))));
+}
+
+#[test]
+fn waiting_for_a_lock_is_progress() {
+    let spin = |callee: &str| {
+        let text = format!("declare i1 @is_held(ptr) memory(argmem: readwrite) willreturn nounwind {callee}
+            define void @f(ptr %p) mustprogress «|willreturn» {{; entry:; br label %head
+            head:; %held = call i1 @is_held(ptr %p); br i1 %held, label %head, label %exit; exit:; ret void; }}");
+        is_proved(&check(&text.replace("; ", "\n")))
+    };
+    assert!(spin("nosync"));
+    assert!(!spin(""));
 }

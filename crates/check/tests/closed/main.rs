@@ -3,10 +3,12 @@
 //! A text here stands for two modules. In `«old|new»` the first has `old` and the second `new`.
 
 mod assumptions;
+mod captures;
 mod fast_math;
 mod late_iterations;
 mod modules;
 mod promises;
+mod recursion;
 mod shadow;
 
 use lockstep_check::{BuiltinSolver, Input, Reason, Report, Request, Verdict, verify};

@@ -467,3 +467,152 @@ fn an_alias_loses_its_address() {
         }",
     );
 }
+
+#[test]
+fn a_preemptable_function_is_folded() {
+    is_refused(
+        r#"
+        !llvm.module.flags = !{!0}
+        !0 = !{i32 1, !"SemanticInterposition", i32 1}
+        define i32 @h() {
+        ret i32 0
+        }
+        define i32 @f() {
+        %r = call i32 @h()
+        ret i32 «%r|0»
+        }"#,
+    );
+}
+
+#[test]
+fn a_member_of_a_section_is_over_aligned() {
+    is_refused(
+        r#"
+        @x = global i32 0, section "table", align «4|16»
+        define void @f() {
+        ret void
+        }"#,
+    );
+}
+
+#[test]
+fn a_member_of_a_section_is_taken_to_be_hidden() {
+    is_refused(
+        r#"
+        @x = internal global i8 0, section "table"
+        define i8 @f(ptr %p) {
+        store i8 1, ptr @x
+        store i8 2, ptr %p
+        %v = load i8, ptr @x
+        ret i8 «%v|1»
+        }"#,
+    );
+}
+
+#[test]
+fn a_copy_that_the_linker_may_replace_gains_a_promise() {
+    is_refused(
+        "
+        define linkonce_odr void @f() «|memory(none)» {
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn a_comdat_loses_a_member() {
+    is_refused(
+        "
+        $k = comdat any
+        «define linkonce_odr void @h() comdat($k) {
+        ret void
+        }|»
+        define weak_odr void @f() comdat($k) {
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn a_callee_that_may_read_null_is_inlined() {
+    is_refused(
+        "
+        define internal i8 @h(ptr %p) null_pointer_is_valid {
+        %v = load i8, ptr %p
+        ret i8 %v
+        }
+        define i8 @f(ptr %p) {
+        %v = «call i8 @h(ptr %p)|load i8, ptr %p»
+        ret i8 %v
+        }",
+    );
+}
+
+#[test]
+fn a_function_writes_other_memory_of_the_target() {
+    is_refused(
+        "
+        declare void @g() memory(target_mem0: write)
+        define void @f() memory(target_mem«0|1»: write) {
+        call void @g()
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn a_private_variable_holds_only_what_its_module_stores() {
+    is_not_blamed(
+        "
+        @x = internal global i8 0
+        declare void @g()
+        define «|range(i8 0, 2)» i8 @f() {
+        store i8 1, ptr @x
+        call void @g()
+        %v = load i8, ptr @x
+        ret i8 %v
+        }",
+    );
+}
+
+#[test]
+fn a_byval_argument_is_inlined() {
+    is_not_blamed(
+        "
+        declare void @g(ptr)
+        «define internal void @h(ptr byval(i32) align 4 %p) {
+        call void @g(ptr %p)
+        ret void
+        }|»
+        define void @f(ptr %p) {
+        «call void @h(ptr byval(i32) align 4 %p)|%copy = alloca i32, align 4
+        %v = load i32, ptr %p, align 4
+        store i32 %v, ptr %copy
+        call void @g(ptr %copy)»
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn a_loop_moves_to_a_callee_that_need_not_progress() {
+    is_not_blamed(
+        "
+        «|define internal void @h(i1 noundef %c) {
+        entry:
+        br label %spin
+        spin:
+        br i1 %c, label %spin, label %done
+        done:
+        ret void
+        }»
+        define void @f(i1 noundef %c) «|mustprogress» {
+        «entry:
+        br label %spin
+        spin:
+        br i1 %c, label %spin, label %done
+        done:|call void @h(i1 %c)»
+        ret void
+        }",
+    );
+}

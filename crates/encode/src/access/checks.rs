@@ -290,7 +290,7 @@ impl<'a> Accessor<'_, 'a> {
         )
     }
 
-    pub fn declare_scope(&mut self, scope: MetadataId) {
+    pub fn declare_scope(&mut self, scope: MetadataId, is_presumed: bool) {
         let (taken, position) = (self.here(), self.accesses.all.len());
         self.accesses.declarations.push(ScopeDeclaration {
             taken,
@@ -298,6 +298,7 @@ impl<'a> Accessor<'_, 'a> {
             position,
             epoch: self.state.epoch(),
             depth: self.loop_depth,
+            is_presumed,
         });
     }
 }

@@ -148,7 +148,9 @@ impl Accessor<'_, '_> {
         for &position in &self.world.watched {
             let excluded = self.parameter_attributes(position).captures.other.excluded();
             let escapes = t.and(condition, self.may_be_based_on(origin, position));
-            self.may_capture(position, excluded & parts(set), call, escapes);
+            for (parts, is_shown) in self.shown_of(position, lane, set) {
+                self.may_capture(position, excluded & parts, call, t.and(escapes, is_shown));
+            }
         }
         self.hand_over(origin, set, condition);
     }
@@ -161,6 +163,12 @@ impl Accessor<'_, '_> {
                 self.doubt_source(Promise::Captures, is_based);
             }
         }
+    }
+
+    /// Shows the call with this key as much of the address as `set` allows, and no more.
+    pub fn show_address(&mut self, lane: Lane, set: CaptureSet, call: Term) {
+        let set = CaptureSet { provenance: false, read_provenance: false, ..set };
+        self.escape(lane, set, Some(call), Term::TRUE);
     }
 
     pub fn escape_by_return(&mut self, lane: Lane) {
@@ -219,7 +227,7 @@ impl Accessor<'_, '_> {
         let set = if provenance { CaptureSet::ALL } else { ADDRESS };
         let condition = self.t.and(condition, self.t.not(lane.poison));
         self.note(Caveat::ExposedPointer, condition);
-        self.inspect(origin, set, condition);
+        self.inspect(lane, set, condition);
         self.hand_over(origin, set, condition);
     }
 
@@ -250,7 +258,7 @@ impl Accessor<'_, '_> {
         let t = self.t;
         for (own, other) in [(left, right), (right, left)] {
             let (Some(origin), Some(theirs)) = (own.origin, other.origin) else { return };
-            let set = if t.as_u64(other.bits) == Some(0) { NULLNESS } else { ADDRESS };
+            let set = if t.as_u64(other.bits) == Some(0) && !by_order { NULLNESS } else { ADDRESS };
             // Two pointers into one parameter's object differ by their offsets alone.
             let is_tracked = t.ne(origin.based_on, t.bv(BASED_ON_BITS, BASED_ON_UNKNOWN));
             let is_inside = |it: Origin| t.ule(it.offset, self.view().size(it.block));
@@ -260,7 +268,7 @@ impl Accessor<'_, '_> {
                 Term::TRUE
             };
             self.inspect(
-                origin,
+                own,
                 set,
                 t.not(t.and_all([is_tracked, cannot_wrap, t.eq(origin.based_on, theirs.based_on)])),
             );
@@ -268,17 +276,30 @@ impl Accessor<'_, '_> {
     }
 
     pub fn inspect_address(&mut self, pointer: Lane) {
-        self.inspect(pointer.place(), ADDRESS, Term::TRUE);
+        self.inspect(pointer, ADDRESS, Term::TRUE);
     }
 
-    fn inspect(&mut self, origin: Origin, set: CaptureSet, condition: Term) {
+    /// The parts of a parameter that are shown by these parts of a pointer that is based on it, each with its condition.
+    fn shown_of(&self, position: usize, lane: Lane, set: CaptureSet) -> [(u64, Term); 2] {
+        let t = self.t;
+        // Whether an offset from it is null tells more than whether it is.
+        let is_offset = match self.world.arguments[position].lanes[..] {
+            _ if set.address || !set.address_is_null => Term::FALSE,
+            [own] if t.sort(own.bits) == t.sort(lane.bits) => t.ne(own.bits, lane.bits),
+            _ => Term::TRUE,
+        };
+        [(parts(set), Term::TRUE), (parts(ADDRESS), is_offset)]
+    }
+
+    fn inspect(&mut self, lane: Lane, set: CaptureSet, condition: Term) {
         for &position in &self.world.watched {
-            let arises =
-                self.t.and_all([self.here(), condition, self.may_be_based_on(origin, position)]);
-            if arises != Term::FALSE {
-                let inspection =
-                    Inspection { position, parts: parts(set), arises, line: self.line };
-                self.ledger.inspections.push(inspection);
+            let is_based = self.may_be_based_on(lane.place(), position);
+            for (parts, is_shown) in self.shown_of(position, lane, set) {
+                let arises = self.t.and_all([self.here(), condition, is_based, is_shown]);
+                if arises != Term::FALSE {
+                    let inspection = Inspection { position, parts, arises, line: self.line };
+                    self.ledger.inspections.push(inspection);
+                }
             }
         }
     }

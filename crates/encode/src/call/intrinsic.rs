@@ -130,7 +130,7 @@ impl<'a> Caller<'_, 'a> {
             }
             DoNothing | Prefetch => {}
             NoAliasScopeDecl if let Some(scope) = declared_scope(self.module, instruction) => {
-                self.declare_scope(scope)
+                self.declare_scope(scope, false)
             }
             ThreadLocalAddress => return Ok(arguments[0].clone()),
             IsConstant => return Ok(Value::scalar(Lane::defined(self.is_constant(site)))),

@@ -228,7 +228,7 @@ impl<'a> Caller<'_, 'a> {
         let (before, after) = (source.function(old), target.function(new));
         let is_checked = !before.is_declaration()
             && !after.is_declaration()
-            && !after.linkage.is_interposable()
+            && !after.is_interposable()
             && before.ty == after.ty
             && instruction.opcode.call().is_some_and(|call| call.ty == after.ty);
         if self.side == Side::Target

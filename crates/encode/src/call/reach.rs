@@ -1,7 +1,7 @@
 //! What an unknown callee may read, write and free.
 
 use lockstep_ir::{ModRef, ValueAttributes};
-use lockstep_model::Caveat;
+use lockstep_model::{Caveat, Promise};
 use lockstep_term::Term;
 
 use super::{CallSite, Caller};
@@ -34,6 +34,7 @@ impl Caller<'_, '_> {
             let given = self.world.arguments.iter().flat_map(|input| &input.lanes);
             let given = given.filter_map(|lane| Some(lane.origin?.block));
             writes.only = Some(given.filter(|_| allowed.argument.write).collect());
+            self.cover_fresh_memory(Promise::Memory);
         }
         let mut reaches_stack = Term::FALSE;
         for (at, local) in self.memory().locals.iter().enumerate().skip(self.frame.first_local) {
@@ -48,6 +49,14 @@ impl Caller<'_, '_> {
             }
         }
         (reads, writes, reaches_stack)
+    }
+
+    /// The promise is only about memory that the function's caller knows, but a pointer from a callee may be to any.
+    fn cover_fresh_memory(&mut self, promise: Promise) {
+        let mut earlier = self.events.iter().chain(&self.functional_calls);
+        let has_pointer =
+            self.t.bool(earlier.any(|call| call.result.iter().any(|it| it.origin.is_some())));
+        self.note_about(Caveat::FreshMemory, promise, has_pointer);
     }
 
     /// The memory to which the callee has the `wanted` kind of access.
@@ -102,6 +111,7 @@ impl Caller<'_, '_> {
             }
             if self.world.source.function().attributes.function.nofree {
                 reach.only = Some(Vec::new());
+                self.cover_fresh_memory(Promise::NoFree);
             }
             self.apply_frees(key, reach, record.index.is_some());
         }

@@ -1,6 +1,6 @@
 //! Calls of functions whose bodies are not followed.
 
-use lockstep_ir::{InlineAsm, Type, ValueAttributes, is_c_library_name};
+use lockstep_ir::{Captures, InlineAsm, Type, ValueAttributes, is_c_library_name};
 use lockstep_model::{Amount, Caveat, Claim, Enforcement, Promise};
 use lockstep_term::Term;
 
@@ -57,6 +57,8 @@ impl<'a> Caller<'_, 'a> {
         if is_event {
             self.number_event(&mut record, memory.inaccessible.write)
         } else {
+            self.ledger.synchronising_calls +=
+                usize::from(memory.any().write && !attributes.function.nosync);
             record.inaccessible = memory.inaccessible.read.then_some(self.state.inaccessible);
             record.key = self.functional_key(&record)?
         }
@@ -78,12 +80,26 @@ impl<'a> Caller<'_, 'a> {
         }
         if !can_keep {
             self.state.memory = before;
+            // But whether it ends may depend on an address.
+            for &(pointer, given) in given.iter().filter(|_| !attributes.function.willreturn) {
+                self.show_address(pointer, given.captures.other, key);
+            }
         }
         self.apply_effect(site, &record, writes);
         record.ending = self.end_call(key, site, is_event);
 
         let may_return_pointer = self.result_is_used()
             && site.instruction.ty.lane_types().iter().any(|it| it.address_space().is_some());
+        for &&(pointer, attributes) in &captured {
+            let Captures { result, other } = attributes.captures;
+            // Only a pointer that has the argument's provenance is followed further.
+            if self.result_is_used()
+                && result != other
+                && !(may_return_pointer && result.read_provenance)
+            {
+                self.show_address(pointer, result, key);
+            }
+        }
         let kept = self.state.memory.clone();
         for &&(pointer, attributes) in captured.iter().filter(|_| may_return_pointer) {
             self.hand_over(pointer.place(), attributes.captures.result, t.not(pointer.poison));
@@ -109,7 +125,12 @@ impl<'a> Caller<'_, 'a> {
         for (value, attributes) in used.iter().zip(&site.attributes.parameters) {
             self.observe(value);
             if let Some(ty) = &attributes.byval {
-                record.copied.extend(self.copy_by_value(site, value.lanes[0], ty)?);
+                record.copied.extend(self.copy_by_value(
+                    site,
+                    value.lanes[0],
+                    ty,
+                    attributes.align.unwrap_or(1),
+                )?);
                 continue;
             }
             for &lane in &value.lanes {
@@ -264,6 +285,7 @@ impl<'a> Caller<'_, 'a> {
         } else if function.name.starts_with(lockstep_ir::OPAQUE) {
             let is_used = self.t.bool(self.result_is_used());
             self.note(Caveat::OpaqueResult, is_used);
+            self.note_about(Caveat::AttributeInPart, &function.name, Term::TRUE);
         } else if self.world.source.module.is_as_good_as_unknown(
             self.world.source.id,
             (self.world.target.module, self.world.target.id),
@@ -306,6 +328,7 @@ impl<'a> Caller<'_, 'a> {
         site: &CallSite<'a>,
         pointer: Lane,
         ty: &Type,
+        align: u64,
     ) -> Result<Vec<Byte>> {
         let size = self
             .layout()
@@ -316,7 +339,7 @@ impl<'a> Caller<'_, 'a> {
         let region = self.touch(Touch {
             pointer,
             size: blocks.offset(size),
-            align: 1,
+            align,
             writes: false,
             condition: Term::TRUE,
             metadata,

@@ -50,9 +50,11 @@ impl Executor<'_, '_> {
                         .iter()
                         .any(|it| it.called_function() == Some(id))
             })
-            && !callee.linkage.is_interposable()
+            && !callee.is_interposable()
             && (&callee.ty, &callee.convention) == (&site.call.ty, &site.call.convention)
             && !callee.ty.variadic
+            && (!callee.attributes.function.null_pointer_is_valid
+                || self.world.source.function().attributes.function.null_pointer_is_valid)
             && claims_with(&site.call.attributes, &[Enforcement::Identical])
                 .iter()
                 .all(|it| claims_with(&callee.attributes, &[Enforcement::Identical]).contains(it))
@@ -91,7 +93,7 @@ impl Executor<'_, '_> {
             .map(|it| it.scope)
             .collect::<std::collections::BTreeSet<_>>()
             .into_iter()
-            .for_each(|scope| self.declare_scope(scope));
+            .for_each(|scope| self.declare_scope(scope, false));
 
         let caller = std::mem::replace(&mut self.frame, frame);
         let registers = std::mem::take(&mut self.state.registers);

@@ -15,6 +15,7 @@ use super::Executor;
 use crate::access::checks::{Touch, TouchKind};
 use crate::bytes::Byte;
 use crate::choice::{Position, Site};
+use crate::ledger::Ledger;
 use crate::memory::View;
 use crate::memory::aliasing::AccessRecord;
 use crate::memory::history::{Forgotten, Write};
@@ -123,6 +124,10 @@ impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
     /// The accesses that the side has made so far.
     pub fn access_records(&self) -> &[AccessRecord<'a>] {
         &self.executor.accesses().all
+    }
+
+    pub fn ledger(&self) -> &Ledger {
+        &self.executor.ledger
     }
 
     pub fn event_count(&self) -> usize {
@@ -330,9 +335,7 @@ impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
             state.inaccessible = key;
         }
         self.at(state, |executor| {
-            let depth = std::mem::replace(&mut executor.loop_depth, 0);
-            renewed.into_iter().for_each(|scope| executor.declare_scope(scope));
-            executor.loop_depth = depth;
+            renewed.into_iter().for_each(|scope| executor.declare_scope(scope, true));
             if memory.outside || !memory.locals.is_empty() {
                 let at = executor.state.memory.clone();
                 executor.write(Write::Forget { key, what: memory.clone(), at }, Term::TRUE);

@@ -57,6 +57,8 @@ pub struct ScopeDeclaration {
     pub epoch: u32,
     /// How many loops are around it.
     pub depth: u32,
+    /// It stands for those of earlier iterations.
+    pub is_presumed: bool,
 }
 
 impl<'a> AccessRecord<'a> {

@@ -63,8 +63,7 @@ impl Evaluator<'_, '_> {
         let globals = &self.world.globals;
         for (name, number) in globals.named_by(self.side) {
             let global = self.module.find_global(name).map(|id| self.module.global(id));
-            let Some(global) =
-                global.filter(|global| global.constant && !global.linkage.is_interposable())
+            let Some(global) = global.filter(|global| global.constant && !global.is_interposable())
             else {
                 continue;
             };

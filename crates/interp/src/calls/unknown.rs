@@ -228,7 +228,7 @@ impl<'p> Caller<'_, 'p> {
         let target = &self.setting.pair.target;
         let is_elsewhere =
             target.functions().any(|it| it.name == function.name && it.is_declaration());
-        fits && !is_elsewhere && !function.is_declaration() && !function.linkage.is_interposable()
+        fits && !is_elsewhere && !function.is_declaration() && !function.is_interposable()
     }
 
     /// Gives the copies.
@@ -245,9 +245,15 @@ impl<'p> Caller<'_, 'p> {
                 op,
                 pointer,
                 self.setting.layout.alloc_size(ty).unwrap_or(u64::MAX),
-                1,
+                attributes.align.unwrap_or(1),
                 Direction::Read,
             )?;
+            // Once the callee is inlined, LLVM may make a small copy as one integer.
+            if matches!(from.range.end - from.range.start, 2 | 4 | 8)
+                && !self.values.memory.read(&from).iter().all(Byte::is_plain)
+            {
+                self.journal.doubt_about(op, Caveat::AttributeInPart, Promise::ByVal);
+            }
             let (align, name) =
                 (attributes.align.unwrap_or(self.setting.layout.abi_align(ty)), "the byval copy");
             let copy = self.values.memory.copy_by_value(

@@ -68,10 +68,10 @@ impl<'p> Library<'_, 'p> {
             {
                 return op.undefined("the source and destination of the memcpy overlap");
             }
-            let is_plain = |byte: &Byte| {
-                !byte.is_undef() && byte.bits().is_some_and(|bits| bits.block.is_none())
-            };
-            if matches!(length, 2 | 4 | 8) && !self.values.memory.read(&from).iter().all(is_plain) {
+
+            if matches!(length, 2 | 4 | 8)
+                && !self.values.memory.read(&from).iter().all(Byte::is_plain)
+            {
                 self.journal.touch_in_source(Caveat::SmallCopy);
             }
             return self.values.memory.copy(&from, &to);

@@ -46,13 +46,8 @@ impl<'p> Machine<'p> {
                 && saved.blocks == self.values.memory.blocks
             {
                 let loops = &branch.code.loops;
-                let mustprogress = self
-                    .values
-                    .memory
-                    .contracts
-                    .running()
-                    .iter()
-                    .any(|each| each.attributes.function.mustprogress)
+                // A caller's `mustprogress` says nothing of this function's loops.
+                let mustprogress = branch.function.attributes.function.mustprogress
                     || loops.enclosing(saved.outermost).any(|id| loops.get(id).mustprogress);
                 if self
                     .values

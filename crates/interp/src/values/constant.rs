@@ -65,7 +65,7 @@ impl<'p> Values<'p> {
                         Some(Constant::Global(_) | Constant::Function(_))
                     );
                     if alias.ifunc
-                        || alias.linkage.is_interposable()
+                        || alias.is_interposable()
                         || alias.linkage == Linkage::AvailableExternally
                         || !direct
                     {

@@ -3,7 +3,7 @@
 use crate::witness::{self, Argument, BlockName, Provenance};
 use std::rc::Rc;
 
-use lockstep_ir::{Constant, Global, Operand, Symbol};
+use lockstep_ir::{Constant, Global, GlobalId, Module, Opcode, Operand, Symbol};
 use lockstep_model::Caveat;
 
 use crate::byte::Byte;
@@ -14,6 +14,18 @@ use crate::runs::Runs;
 use crate::value::Taint;
 use crate::values::Values;
 use crate::world;
+
+/// Whether every store to the variable is of a constant, so that LLVM knows all that it can hold.
+fn holds_only_constants(module: &Module, id: GlobalId) -> bool {
+    let instructions = module.functions.iter().flat_map(|it| &it.instructions);
+    let mut users = instructions.filter(|it| {
+        it.operands.iter().flat_map(Operand::symbols).any(|it| it == Symbol::Global(id))
+    });
+    users.all(|it| match it.opcode {
+        Opcode::Store(_) => it.operands[0].as_constant().is_some(),
+        ref other => matches!(other, Opcode::Load(_)),
+    })
+}
 
 impl<'p> Values<'p> {
     pub fn fill_initial_memory(&mut self, op: Op<'p>) -> Flow<()> {
@@ -35,9 +47,7 @@ impl<'p> Values<'p> {
                 );
             }
             let fixed = global.filter(|global| {
-                global.constant
-                    && !global.externally_initialized
-                    && !global.linkage.is_interposable()
+                global.constant && !global.externally_initialized && !global.is_interposable()
             });
             let contents = match fixed
                 .and_then(|global| Some((global.initializer.as_ref()?, global.line)))
@@ -53,7 +63,7 @@ impl<'p> Values<'p> {
     }
 
     /// Whether the witness points at a variable whose address its module keeps to itself, or lets a callee write it that
-    /// has no way back into the module.
+    /// has no way back into the module, or none that stores what it likes.
     fn is_reached_unlawfully(&self, name: &BlockName) -> bool {
         let (program, witness) = (self.setting.program, self.setting.witness);
         let BlockName::Global(text) = name else { return false };
@@ -83,9 +93,10 @@ impl<'p> Values<'p> {
             .chain(effects().flat_map(|it| it.writes.values()).flat_map(|it| it.at.values()))
             .any(|it| matches!(it, witness::Byte::Bits(_, provenance) if is_it(provenance)));
         let is_written = effects().any(|it| it.writes.contains_key(name))
-            && program
+            && (program
                 .functions()
-                .any(|it| it.attributes.function.nocallback && !it.name.starts_with("llvm."));
+                .any(|it| it.attributes.function.nocallback && !it.name.starts_with("llvm."))
+                || holds_only_constants(program.module, id));
         (in_lanes || in_bytes || is_written)
             && lockstep_ir::Exposure::new(program.module).is_hidden(program.module, id)
     }

@@ -119,6 +119,7 @@ impl Exposure {
         let global = module.global(id);
         global.linkage.is_local()
             && !global.externally_initialized
+            && !global.placement.has_section()
             && !self.is_taken(Symbol::Global(id))
     }
 

@@ -14,7 +14,7 @@ impl Global {
         let is_unnamed = self
             .unnamed_addr
             .is_some_and(|it| it == UnnamedAddr::Global || self.linkage.is_local());
-        is_unnamed && self.constant && self.initializer.is_some() && !self.linkage.is_interposable()
+        is_unnamed && self.constant && self.initializer.is_some() && !self.is_interposable()
     }
 }
 
@@ -49,7 +49,7 @@ pub fn same_constant(
                     || (x.is_mergeable()
                         && y.constant
                         && y.initializer.is_some()
-                        && !y.linkage.is_interposable()
+                        && !y.is_interposable()
                         && module.data_layout.global_align(x)
                             <= other_module.data_layout.global_align(y))
             }

@@ -9,6 +9,7 @@ mod effects;
 pub(crate) mod exposure;
 pub(crate) mod float_environment;
 pub(crate) mod initialisers;
+mod interposition;
 mod library_calls;
 pub(crate) mod loops;
 pub(crate) mod regions;

@@ -17,7 +17,7 @@ pub fn only_calls_itself_last(module: &Module, id: FunctionId) -> bool {
     let calls = own_calls(function, id);
     if calls.is_empty()
         || function.ty.variadic
-        || function.linkage.is_interposable()
+        || function.is_interposable()
         || !has_plain_control_flow(function)
     {
         return false;
@@ -41,9 +41,10 @@ pub fn only_calls_itself_last(module: &Module, id: FunctionId) -> bool {
         && calls.iter().all(fits)
 }
 
-/// The result refines the function: it lacks what the calls promised, and a variable that was unset keeps its last value.
+/// The result refines the function: it lacks what the calls promised, and a variable that was unset is zero.
 pub fn make_loop(module: &mut Module, id: FunctionId) {
     let calls = own_calls(module.function(id), id);
+    let unmarked = variables_without_markers(module, id);
     let mut editor = Editor::new(module, id);
     let (head, parameters) = (editor.new_block("again"), editor.function.parameters.clone());
     let entry = std::mem::take(&mut editor.function.blocks[0].instructions);
@@ -66,6 +67,9 @@ pub fn make_loop(module: &mut Module, id: FunctionId) {
         slots.iter().zip(parameters).map(|(slot, it)| editor.load(it.ty, slot.clone())).collect();
     editor.function.blocks[head.index()].instructions.extend(body);
     for instruction in &mut editor.function.instructions[..own] {
+        // Each call has alias scopes of its own, which the iterations of a loop would share.
+        let metadata = std::sync::Arc::make_mut(&mut instruction.metadata);
+        (metadata.alias_scopes, metadata.noalias_scopes) = Default::default();
         instruction.block = moved(instruction.block);
         map_blocks(&mut instruction.opcode, moved);
         for operand in &mut instruction.operands {
@@ -82,9 +86,33 @@ pub fn make_loop(module: &mut Module, id: FunctionId) {
         for (argument, slot) in site.arguments().iter().zip(&slots) {
             editor.store(argument.clone(), slot.clone());
         }
+        for (variable, zero) in &unmarked {
+            editor.store(zero.clone(), variable.clone());
+        }
         editor.end(Opcode::Jump(head), None);
     }
     editor.finish();
+}
+
+/// The variables that no `llvm.lifetime.start` resets, each with a zero of its type.
+fn variables_without_markers(module: &Module, id: FunctionId) -> Vec<(Operand, Operand)> {
+    let function = module.function(id);
+    let (slots, all) =
+        (Slots::new(function, &module.data_layout, &Cfg::new(function)), placed(function));
+    let is_marked = |slot| {
+        all.iter().any(|&it| matches!(slots.use_by(function, it), Some((own, SlotUse::Start | SlotUse::End)) if own == slot))
+    };
+    let with_zero = |&slot: &InstructionId| {
+        let ty = slots.type_of(slot).filter(|_| !is_marked(slot))?;
+        let zero = match ty {
+            Type::Int(_) => Constant::Int(0u8.into()),
+            Type::Float(_) => Constant::Float(0),
+            Type::Ptr(_) => Constant::Null,
+            _ => Constant::Zero,
+        };
+        Some((value(function, slot), Operand::constant(ty.clone(), zero)))
+    };
+    all.iter().filter_map(with_zero).collect()
 }
 
 /// Whether nothing follows the call but the return of its result.

@@ -96,6 +96,21 @@ pub struct Placement {
     pub visibility: Vec<String>,
     /// Such as `section "a"` and `comdat`.
     pub sections: Vec<String>,
+    /// Under `SemanticInterposition`, the loader may bind the name to another definition.
+    pub may_be_preempted: bool,
+}
+
+impl Placement {
+    /// Other modules can reach what is in a named section, whatever its linkage.
+    pub fn has_section(&self) -> bool {
+        self.sections.iter().any(|it| it.starts_with("section"))
+    }
+
+    /// The name of its comdat, given that of the symbol.
+    pub fn comdat<'a>(&'a self, own: &'a str) -> Option<&'a str> {
+        let rest = self.sections.iter().find_map(|it| it.strip_prefix("comdat"))?;
+        Some(if rest.is_empty() { own } else { rest.trim_matches(['(', ')', '$', '"', ' ']) })
+    }
 }
 
 /// A global variable.

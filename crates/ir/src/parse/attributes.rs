@@ -278,7 +278,7 @@ impl Parser<'_> {
         self.position += 1;
         match word {
             _ if let Some(access) = access_of(word) => restrict(MemoryEffects::all(access)),
-            "memory" => restrict(self.memory_effects()?),
+            "memory" => restrict(self.memory_effects(&mut to.other)?),
             "argmemonly" => restrict(only(ModRef::READ_WRITE, ModRef::NONE)),
             "inaccessiblememonly" => restrict(only(ModRef::NONE, ModRef::READ_WRITE)),
             "inaccessiblemem_or_argmemonly" => {
@@ -367,7 +367,7 @@ impl Parser<'_> {
     }
 
     /// `"(" [access] ("," location ":" access)* ")"`
-    fn memory_effects(&mut self) -> Parsed<MemoryEffects> {
+    fn memory_effects(&mut self, unknown: &mut Vec<String>) -> Parsed<MemoryEffects> {
         let span = self.span();
         let entries = self.list(b"()", |parser| {
             let location = parser.take(Kind::Label);
@@ -401,6 +401,14 @@ impl Parser<'_> {
                     ));
                 }
             }
+        }
+        // The model has one location for the two, so it cannot tell them apart.
+        if targets[0] != targets[1] {
+            unknown.push(format!(
+                r#""target-memory"="{} {}""#,
+                targets[0].keyword(),
+                targets[1].keyword()
+            ));
         }
         // What the default grants to the target's locations must not undo an explicit `inaccessiblemem`.
         for access in targets.into_iter().filter(|access| *access != effects.other) {

@@ -94,7 +94,7 @@ impl Parser<'_> {
             parameters,
             linkage,
             convention,
-            placement: Placement { visibility, sections: Vec::new() },
+            placement: Placement { visibility, ..Placement::default() },
             unnamed_addr: self.keyword(UnnamedAddr::from_keyword),
             address_space: self
                 .address_space()?

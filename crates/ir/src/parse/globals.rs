@@ -48,7 +48,7 @@ impl Parser<'_> {
         self.expect(b'=')?;
         let stated = self.keyword(Linkage::from_keyword);
         let (linkage, line) = (stated.unwrap_or(Linkage::External), self.line(span));
-        let mut placement = Placement { visibility: self.visibility(), sections: Vec::new() };
+        let mut placement = Placement { visibility: self.visibility(), ..Placement::default() };
         let thread_local =
             if self.word() == "thread_local" { Some(self.word_with_arguments()?) } else { None };
         let unnamed_addr = self.keyword(UnnamedAddr::from_keyword);

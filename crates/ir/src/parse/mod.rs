@@ -157,7 +157,11 @@ fn read_module(text: &str, tolerance: Tolerance) -> Result<Module, Vec<Fault>> {
         module.functions.push(function);
     }
     let faults = verify(&module, &references);
-    if faults.is_empty() { Ok(module) } else { Err(faults) }
+    if !faults.is_empty() {
+        return Err(faults);
+    }
+    module.mark_preemptable_symbols();
+    Ok(module)
 }
 
 impl Parser<'_> {

@@ -184,6 +184,8 @@ impl<'p, 'a> Follower<'p, 'a> {
         };
         let (cut, setting, head, start, state) = self.enter(turn, index, number, state)?;
         let (events, first_access) = (turn.event_count(), turn.access_records().len());
+        let (first_risk, synchronising_calls) =
+            (turn.ledger().risks.len(), turn.ledger().synchronising_calls);
         let entered = state.taken(t);
 
         // Iterations that the target has merged are seldom alike step by step.
@@ -195,7 +197,12 @@ impl<'p, 'a> Follower<'p, 'a> {
         let repeats = theirs.map_or(Term::FALSE, |point| point.taken);
         let (repeating, leaving) =
             back.map_or((None, None), |back| split(back, round.map(|_| repeats)));
-        let is_silent = turn.event_count() == events;
+        let is_silent = turn.event_count() == events
+            && turn.ledger().synchronising_calls == synchronising_calls;
+        let mirrored =
+            turn.ledger().risks[first_risk..].iter().filter(|it| it.ground.is_mirrored());
+        let is_observed =
+            t.or(t.bool(turn.event_count() != events), t.or_all(mirrored.map(|it| it.arises)));
         let mut arrival =
             self.arrival(turn, Term::FALSE, repeats, vec![Term::TRUE; phase.facts.len()]);
         if let Some(mut state) = repeating {
@@ -218,7 +225,7 @@ impl<'p, 'a> Follower<'p, 'a> {
                 unrepresented,
                 round.map_or(Term::FALSE, |it| it.unrepresented),
                 t.not(has_moved),
-                t.bool(round.is_none() && !is_silent),
+                t.and(t.bool(round.is_none()), is_observed),
             ];
             arrival = self.compare(turn, &setting, (&own, theirs), meeting.holds)?;
             arrival.apart = t.or(arrival.apart, t.and(arrival.together, t.or_all(gaps)));

@@ -28,7 +28,7 @@ impl<'m> Builder<'_, 'm> {
         };
         let callee = frame.module.function(callee_id);
         let name = &*callee.name;
-        if callee.linkage.is_interposable() {
+        if callee.is_interposable() {
             return self.refuse(format!("the weak function {name}"));
         }
         if (FAILED_ASSERTION.contains(&name) && callee.is_declaration())

@@ -79,7 +79,7 @@ impl<'m> Globals<'m> {
         {
             return Err(format!("the global {name} (too large, or pointing to itself)"));
         }
-        if global.linkage.is_interposable() {
+        if global.is_interposable() {
             return Err(format!("the weak global {name}"));
         }
         let namesake = other.find_global(&name);
