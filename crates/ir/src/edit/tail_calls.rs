@@ -100,7 +100,9 @@ fn variables_without_markers(module: &Module, id: FunctionId) -> Vec<(Operand, O
     let (slots, all) =
         (Slots::new(function, &module.data_layout, &Cfg::new(function)), placed(function));
     let is_marked = |slot| {
-        all.iter().any(|&it| matches!(slots.use_by(function, it), Some((own, SlotUse::Start | SlotUse::End)) if own == slot))
+        let mut uses =
+            all.iter().filter(|&&it| it != slot).filter_map(|&it| slots.use_by(function, it));
+        uses.any(|(own, kind)| own == slot && matches!(kind, SlotUse::Start | SlotUse::End))
     };
     let with_zero = |&slot: &InstructionId| {
         let ty = slots.type_of(slot).filter(|_| !is_marked(slot))?;
