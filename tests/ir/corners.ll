@@ -746,3 +746,60 @@ define void @tgt_same_lines() {
   call i32 @puts(ptr @other_lines)
   ret void
 }
+
+; expect: incorrect memory-mismatch
+define void @src_byval_with_padding(ptr byval(i24) %p, ptr %out) {
+  call void @llvm.memcpy.p0.p0.i64(ptr %out, ptr %p, i64 4, i1 false)
+  ret void
+}
+define void @tgt_byval_with_padding(ptr byval(i24) %p, ptr %out) {
+  ret void
+}
+
+; expect: not-correct
+define void @src_volatile_fill_at_null() {
+  call void @llvm.memset.p0.i64(ptr null, i8 1, i64 4, i1 true)
+  ret void
+}
+define void @tgt_volatile_fill_at_null() {
+  call void @llvm.memset.p0.i64(ptr null, i8 2, i64 4, i1 true)
+  ret void
+}
+
+declare void @writes_code(ptr)
+
+; expect: not-correct
+define void @src_trampoline() {
+  %code = alloca [32 x i8]
+  call void @writes_code(ptr %code)
+  call void %code(i32 1)
+  ret void
+}
+define void @tgt_trampoline() {
+  %code = alloca [32 x i8]
+  call void @writes_code(ptr %code)
+  call void %code(i32 2)
+  ret void
+}
+
+; expect: unknown unsupported prefix
+define i32 @src_prefix_data() {
+  %p = getelementptr i32, ptr @writes_code, i64 -1
+  %v = load i32, ptr %p
+  ret i32 %v
+}
+define i32 @tgt_prefix_data() {
+  ret i32 0
+}
+
+declare float @takes_zero(float)
+
+; expect: not-correct
+define float @src_nsz_on_a_call(float noundef %x) {
+  call float @takes_zero(float %x)
+  ret float %x
+}
+define float @tgt_nsz_on_a_call(float noundef %x) {
+  call nsz float @takes_zero(float %x)
+  ret float %x
+}

@@ -179,6 +179,9 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
         if new.is_some_and(|new| {
             let is_weak = |it: &Function| it.linkage == Linkage::ExternWeak;
             let is_needed = is_own(old)
+                || (old.is_declaration()
+                    && new.linkage != Linkage::AvailableExternally
+                    && lockstep_ir::is_c_library_name(&old.name))
                 || is_own(new)
                 || (is_taken(&old.name) && (old.is_declaration() || may_be_discarded(old.linkage)));
             is_weak(old) != is_weak(new)

@@ -99,11 +99,16 @@ impl<'v, 'a> Sides<'v, 'a> {
         let is_zero = t.is_zero(target.word);
         let is_from_null =
             map_cases(t, target.provenance, |case| t.bool(t.as_u64(case) == Some(NULL)));
+        // The source goes on from a cut with the target's byte, and must not load it as a pointer that can do less.
+        let may_gain = match moment == Moment::Cut && self.source.world.pointers_in_memory {
+            true => is(target, WILDCARD),
+            false => t.not(is_from_null),
+        };
         let keeps_provenance = t.or_all([
             is(source, NULL),
             blocks::same(t, source.provenance, target.provenance),
             // An integer may become a pointer, unless that can access nothing where the integer could.
-            t.and(is(source, WILDCARD), t.or(is_zero, t.not(is_from_null))),
+            t.and(is(source, WILDCARD), t.or(is_zero, may_gain)),
             t.and(is(source, STORED_WILDCARD), t.or(is_zero, is(target, WILDCARD))),
             is(target, STORED_WILDCARD),
         ]);

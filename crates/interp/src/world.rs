@@ -249,7 +249,12 @@ fn declared(pair: &Pair, side: Side, name: &BlockName) -> Option<Declared> {
         }
         Symbol::Function(id) => {
             let function = module.function(id);
-            (None, function.align.unwrap_or(1), function.linkage, function.address_space)
+            (
+                None,
+                module.data_layout.function_align(function),
+                function.linkage,
+                function.address_space,
+            )
         }
         Symbol::Alias(_) => return None,
     };

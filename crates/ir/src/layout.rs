@@ -28,6 +28,8 @@ pub struct DataLayout {
     floats: BTreeMap<u64, Alignment>,
     vectors: BTreeMap<u64, Alignment>,
     aggregate: Alignment,
+    /// The alignment of function pointers, and whether it is independent of the function's own.
+    function_pointers: Option<(u64, bool)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,6 +87,7 @@ impl Default for DataLayout {
             floats: natural(&[16, 32, 64, 128]),
             vectors: natural(&[64, 128]),
             aggregate: Alignment { abi: 1, preferred: 8 },
+            function_pointers: None,
         }
     }
 }
@@ -138,6 +141,10 @@ impl DataLayout {
             ("A", Some(space)) => self.alloca_address_space = space,
             ("P", Some(space)) => self.program_address_space = space,
             ("G", Some(space)) => self.global_address_space = space,
+            ("Fi" | "Fn", Some(bits)) => {
+                self.function_pointers =
+                    Some((u64::from(bits / 8).max(1).next_power_of_two(), letters == "Fi"))
+            }
             ("S" | "Fi" | "Fn" | "n" | "s", _) => {}
             ("ni", None) => self.non_integral.extend(rest),
             ("i", Some(bits @ 1..)) => {
@@ -226,6 +233,14 @@ impl DataLayout {
             let large = self.store_size(&global.ty).is_some_and(|bytes| bytes > 16);
             self.preferred_align(&global.ty).max(if large { 16 } else { 1 })
         })
+    }
+
+    /// The alignment of its address. On ARM the lowest bit of that is not part of the function's place.
+    pub fn function_align(&self, function: &crate::Function) -> u64 {
+        match self.function_pointers {
+            Some((align, true)) => align,
+            least => function.align.unwrap_or(1).max(least.map_or(1, |it| it.0)),
+        }
     }
 
     /// The byte offset of each field.

@@ -95,7 +95,7 @@ caveats! {
         ResultSlot "A callee does not keep or compare the address of its `sret` argument.";
         StandInMemory "A callee that is given the caller's own memory in place of a new local does not read it before writing it.";
         CalleeInitialises "Memory that a callee may write has no uninitialised bytes once the callee has returned.";
-        DeclaredSize "A global that is only declared has the size of its declared type.";
+        DeclaredSize "A global that is only declared, or that the linker may replace, has the size of its declared type.";
         OneThread "The function stays on one thread.";
         NoRace "No other thread reads or writes the memory that is accessed atomically.";
         KeptPromise "The target's {} holds wherever the source's does.";
@@ -103,6 +103,9 @@ caveats! {
         ErrnoUnseen "Only calls with side effects read or write `errno`, and the order of two failures of `{}` does not matter.";
         OpaqueResult "No ordered atomic and no `x86_fp80` operation gives undef.";
         FreshMemory "The function's {} also holds of memory that a callee has allocated for it.";
+        FreshAddress "A new heap block does not get the address of one that is freed, not even by `realloc`.";
+        OwnAddress "The linker does not give `{}` the address of another symbol.";
+        DeadObject "The caller does not depend on any part of the object behind a {} parameter.";
         NewSucceeds "`operator new` does not throw.";
         Regrouping "Under `reassoc`, sums and products may be regrouped as over the real numbers.";
         HeapAlignment "The allocator aligns its blocks to 16 bytes.";

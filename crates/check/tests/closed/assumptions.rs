@@ -193,3 +193,61 @@ fn a_callee_frees_what_another_allocated() {
         }",
     );
 }
+
+#[test]
+fn realloc_stays_in_place() {
+    needs(
+        Caveat::FreshAddress,
+        "
+        declare ptr @realloc(ptr, i64)
+        define i1 @f(ptr %p) {
+        store i8 0, ptr %p
+        %q = call ptr @realloc(ptr %p, i64 16)
+        %same = icmp eq ptr %p, %q
+        ret i1 «%same|false»
+        }",
+    );
+}
+
+#[test]
+fn two_weak_symbols_are_one() {
+    needs(
+        Caveat::OwnAddress,
+        "
+        @a = weak global i8 0
+        @b = weak global i8 0
+        define i1 @f() {
+        %same = icmp eq ptr @a, @b
+        ret i1 «%same|false»
+        }",
+    );
+}
+
+#[test]
+fn a_common_array_is_larger() {
+    needs(
+        Caveat::DeclaredSize,
+        "
+        @a = common global [1 x i8] zeroinitializer
+        define i8 @f(i64 %i) {
+        %p = getelementptr i8, ptr @a, i64 «%i|0»
+        %v = load i8, ptr %p
+        ret i8 %v
+        }",
+    );
+}
+
+#[test]
+fn another_pointer_writes_the_dead_object() {
+    needs(
+        Caveat::DeadObject,
+        "
+        define void @f(ptr dead_on_return %p, ptr %q) {
+        %same = icmp eq ptr %p, %q
+        %v = load i8, ptr %p
+        %w = zext i1 %same to i8
+        store i8 «%w|0», ptr %q
+        ret void
+        }",
+    );
+}

@@ -7,6 +7,7 @@ fn is_correct(first: &str, entry: &str, phis: &str, body: &str, exit: &str) -> b
     let text = format!(
         "@K = global i32 0
         @H = global i32 0
+        @P = global ptr null
         !0 = distinct !{{!0}}
         !1 = distinct !{{!1, !0}}
         !2 = !{{!1}}
@@ -94,4 +95,22 @@ fn waiting_for_a_lock_is_progress() {
     };
     assert!(spin("nosync"));
     assert!(!spin(""));
+}
+
+#[test]
+fn a_stored_integer_does_not_gain_a_provenance_at_a_cut() {
+    let entry = "%from = ptrtoint ptr %p to i64; %to = ptrtoint ptr %q to i64; %distance = sub i64 %to, %from
+        %moved = getelementptr i8, ptr %p, i64 %distance; store «i64 %to|ptr %moved», ptr @P, align 8";
+    let body = when_late(
+        "%kept = load ptr, ptr @P; %v = load i32, ptr %kept; store i32 %v, ptr @H; store ptr null, ptr @P",
+    );
+    assert!(!is_correct("", entry, "", &body, "store ptr null, ptr @P"));
+}
+
+#[test]
+fn a_call_of_a_function_that_spins_does_not_gain_mustprogress() {
+    let text = "define void @spin(i1 noundef %c) {; entry:; br label %head
+        head:; br i1 %c, label %head, label %exit; exit:; ret void; }
+        define void @f(i1 noundef %c) {; call void @spin(i1 %c) «|mustprogress»; ret void; }";
+    assert!(!is_proved(&check(&text.replace("; ", "\n"))));
 }

@@ -616,3 +616,42 @@ fn a_loop_moves_to_a_callee_that_need_not_progress() {
         }",
     );
 }
+
+#[test]
+fn a_thumb_function_has_an_odd_address() {
+    is_refused(
+        r#"
+        target datalayout = "e-p:32:32-Fi8"
+        declare void @g() align 4
+        define i1 @f() {
+        %odd = ptrtoint ptr @g to i1
+        ret i1 «%odd|false»
+        }"#,
+    );
+}
+
+#[test]
+fn the_layout_aligns_function_pointers() {
+    is_accepted(
+        r#"
+        target datalayout = "e-Fn32"
+        declare void @g()
+        define i2 @f() {
+        %low = ptrtoint ptr @g to i2
+        ret i2 «%low|0»
+        }"#,
+    );
+}
+
+#[test]
+fn the_target_brings_its_own_allocator() {
+    is_refused(
+        "
+        «declare ptr @malloc(i64)|define ptr @malloc(i64 %n) {
+        ret ptr null
+        }»
+        define void @f() {
+        ret void
+        }",
+    );
+}

@@ -37,3 +37,11 @@ fn an_unset_variable_is_not_poison() {
     let found = "«%r = load i64, ptr %local|»";
     assert!(!is_correct("«%local = alloca i64|»", phis, found, "«store i64 poison, ptr %local|»"));
 }
+
+#[test]
+fn a_variable_that_has_ended_is_alive_in_the_next_call() {
+    let phis = "«|%is_first = phi i1 [ true, %entry ], [ false, %step ]»";
+    let found = "«store i64 0, ptr %local; %r = load i64, ptr %local|%r = select i1 %is_first, i64 0, i64 1»";
+    let step = "«call void @llvm.lifetime.end.p0(ptr %local)|»";
+    assert!(!is_correct("«%local = alloca i64|»", phis, found, step));
+}

@@ -25,6 +25,13 @@ pub struct Moved {
     pub data: Vec<Byte>,
 }
 
+fn is_volatile(call: &Instruction) -> bool {
+    use lockstep_ir::Intrinsic::{Memcpy, MemcpyInline, Memmove, Memset, MemsetInline};
+    let intrinsic = call.opcode.call().and_then(|it| it.intrinsic);
+    matches!(intrinsic, Some(Memcpy | MemcpyInline | Memmove | Memset | MemsetInline))
+        && call.operands[3].as_u64() == Some(1)
+}
+
 impl<'a> Accessor<'_, 'a> {
     /// A size operand at the width of a pointer. One that does not fit becomes the greatest, which no block has.
     pub fn size_argument(&mut self, arguments: &[Value], position: usize) -> Result<Term> {
@@ -70,7 +77,7 @@ impl<'a> Accessor<'_, 'a> {
                 writes,
                 condition,
                 metadata: &instruction.metadata,
-                kind: TouchKind::Bulk,
+                kind: if is_volatile(instruction) { TouchKind::Volatile } else { TouchKind::Bulk },
             })?,
         ))
     }

@@ -42,6 +42,11 @@ impl<'a> Accessor<'_, 'a> {
     pub fn touch(&mut self, touch: Touch<'a>) -> Result<Region> {
         let (t, view) = (self.t, self.view());
         let place = view.resolve(&self.state.memory, touch.pointer);
+        if t.as_u64(place.block).is_some_and(|number| self.world.globals.is_function(number))
+            && touch.condition != Term::FALSE
+        {
+            return Err(self.unsupported("an access to a function's code or prefix data"));
+        }
         let aligned = view.per_block(
             place.block,
             |_, local| match local.align {

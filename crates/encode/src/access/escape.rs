@@ -3,7 +3,7 @@
 //! To store a pointer is not yet to let it escape. It escapes if it is still there when someone else can read it.
 
 use crate::ledger::tag;
-use lockstep_ir::CaptureSet;
+use lockstep_ir::{CaptureSet, Symbol, UnnamedAddr};
 use lockstep_model::{Amount, Caveat, Claim, Promise, Side};
 use lockstep_term::Term;
 
@@ -220,6 +220,7 @@ impl Accessor<'_, '_> {
 
     /// Turns a pointer into a number, from which it can be made again if it gives its `provenance` too.
     pub fn expose(&mut self, lane: Lane, provenance: bool, condition: Term) {
+        self.rely_on_address(lane, self.t.bool(self.result_is_used()));
         let Some(origin) = lane.origin.filter(|&it| self.result_is_used() && self.is_followed(it))
         else {
             return;
@@ -259,6 +260,10 @@ impl Accessor<'_, '_> {
         for (own, other) in [(left, right), (right, left)] {
             let (Some(origin), Some(theirs)) = (own.origin, other.origin) else { return };
             let set = if t.as_u64(other.bits) == Some(0) && !by_order { NULLNESS } else { ADDRESS };
+            self.rely_on_address(
+                own,
+                t.not(t.or(t.bool(set == NULLNESS), blocks::same(t, origin.block, theirs.block))),
+            );
             // Two pointers into one parameter's object differ by their offsets alone.
             let is_tracked = t.ne(origin.based_on, t.bv(BASED_ON_BITS, BASED_ON_UNKNOWN));
             let is_inside = |it: Origin| t.ule(it.offset, self.view().size(it.block));
@@ -273,6 +278,34 @@ impl Accessor<'_, '_> {
                 t.not(t.and_all([is_tracked, cannot_wrap, t.eq(origin.based_on, theirs.based_on)])),
             );
         }
+    }
+
+    /// Lists what is assumed if it matters that the pointer's block lies apart from all others.
+    fn rely_on_address(&mut self, lane: Lane, condition: Term) {
+        let (t, module, Some(origin)) = (self.t, self.module, lane.origin) else { return };
+        let is_new =
+            self.view().per_block(origin.block, |_, it| t.bool(it.on_heap), |_| Term::FALSE);
+        self.note(Caveat::FreshAddress, t.and(condition, is_new));
+        let Some(name) = t.as_u64(origin.block).and_then(|it| self.world.globals.name_of(it))
+        else {
+            return;
+        };
+        let may_share = match module.symbol(name) {
+            Some(Symbol::Global(id)) => {
+                module.global(id).is_interposable()
+                    || module.global(id).unnamed_addr == Some(UnnamedAddr::Global)
+            }
+            Some(Symbol::Function(id)) => {
+                module.function(id).is_interposable()
+                    || module.function(id).unnamed_addr == Some(UnnamedAddr::Global)
+            }
+            _ => false,
+        };
+        self.note_about(
+            Caveat::OwnAddress,
+            format!("@{name}"),
+            t.and(condition, t.bool(may_share)),
+        );
     }
 
     pub fn inspect_address(&mut self, pointer: Lane) {

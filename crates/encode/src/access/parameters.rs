@@ -1,7 +1,7 @@
 //! What the function's own parameters say about the memory behind them.
 
 use lockstep_ir::{CaptureSet, Type, ValueAttributes};
-use lockstep_model::{Amount, Claim, Promise};
+use lockstep_model::{Amount, Caveat, Claim, Promise};
 use lockstep_term::Term;
 
 use super::Accessor;
@@ -22,7 +22,7 @@ impl Accessor<'_, '_> {
         ty: &Type,
         attributes: &ValueAttributes,
     ) -> Result<Lane> {
-        let size = self.world.blocks.offset(self.layout().store_size(ty).unwrap_or(0));
+        let size = self.world.blocks.offset(self.layout().alloc_size(ty).unwrap_or(0));
         let align = attributes.align.unwrap_or_else(|| self.layout().abi_align(ty));
         let copy =
             self.allocate(Maker::Parameter(position as u32), size, align, false, Term::TRUE)?;
@@ -128,6 +128,16 @@ impl Accessor<'_, '_> {
         );
         for (region, condition) in writes.chain(whole).collect::<Vec<_>>() {
             self.write(Write::Fill(region, Byte::poison(t)), condition);
+        }
+        for position in if self.side == lockstep_model::Side::Source { dead } else { Vec::new() } {
+            let attributes = self.parameter_attributes(position);
+            let promise = if attributes.dead_on_return {
+                Promise::DeadOnReturn
+            } else {
+                Promise::DeadOnUnwind
+            };
+            let is_shared = t.bool(!attributes.noalias);
+            self.note_about(Caveat::DeadObject, promise, is_shared);
         }
     }
 }

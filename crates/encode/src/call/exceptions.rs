@@ -65,6 +65,9 @@ impl Caller<'_, '_> {
         }
         let value = self.definition(&instruction.operands[0])?;
         let exception = self.look(&value, Position::Operand(0), false)?.lanes;
+        for &lane in &exception {
+            self.escape(lane, lockstep_ir::CaptureSet::ALL, None, Term::TRUE);
+        }
         match self.frame.function.attributes.function.nounwind {
             true => self.undefined_if(Term::TRUE),
             false => self.unwind_if(Term::TRUE, exception),

@@ -183,9 +183,14 @@ impl<'a> Caller<'_, 'a> {
     }
 
     fn record_promises(&self, site: &CallSite, record: &mut CallRecord, reaches_stack: Term) {
-        let rewrites = site.instruction.flags.fast_math.rewrites();
+        let (rewrites, function) =
+            (site.instruction.flags.fast_math.rewrites(), &site.attributes.function);
         let more = [
             (reaches_stack != Term::FALSE).then(|| Claim::whole(Promise::Tail)),
+            // Whether a callee that never returns makes progress is not modelled.
+            (function.mustprogress && !function.willreturn)
+                .then(|| Claim::whole(Promise::MustProgress)),
+            site.instruction.flags.fast_math.nsz.then(|| Claim::whole(Promise::NoSignedZeros)),
             (rewrites != 0)
                 .then_some(Claim { promise: Promise::Rewrite, amount: Amount::Excludes(rewrites) }),
         ];
@@ -251,12 +256,14 @@ impl<'a> Caller<'_, 'a> {
                 self.t.is_zero(callee.bits),
             );
             let block = callee.place().block;
-            let t = self.t;
-            self.undefined_if(t.or_all([
-                is_null,
-                blocks::is(t, block, blocks::NULL),
-                blocks::is_local(t, block),
-            ]));
+            let (t, now) = (self.t, &self.state.memory);
+            // Others may have made code of a local that they know.
+            let is_private = self.view().per_block(
+                block,
+                |at, _| t.not(crate::memory::flag(&now.escaped, at)),
+                |_| Term::FALSE,
+            );
+            self.undefined_if(t.or_all([is_null, blocks::is(t, block, blocks::NULL), is_private]));
             self.note(Caveat::IndirectCallee, Term::TRUE);
             return Ok((String::new(), Some(callee)));
         };
@@ -265,6 +272,13 @@ impl<'a> Caller<'_, 'a> {
             return Ok((function.name.to_string(), None));
         }
         if function.convention != site.call.convention {
+            if [&function.convention, &site.call.convention]
+                .into_iter()
+                .flatten()
+                .any(|it| it.starts_with("cc "))
+            {
+                return Err(self.unsupported("a calling convention by number beside another"));
+            }
             self.undefined_if(Term::TRUE);
         }
         if function.ty != site.call.ty {

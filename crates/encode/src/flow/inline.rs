@@ -206,6 +206,7 @@ impl Executor<'_, '_> {
         let whole = [
             (Tail, site.is_tail_call()),
             (WillReturn, at_site.willreturn),
+            (MustProgress, site.call.attributes.function.mustprogress),
             (NoUnwind, at_site.nounwind),
         ];
         claims.extend(whole.into_iter().filter(|it| it.1).map(|it| (0, Claim::whole(it.0))));
@@ -238,7 +239,7 @@ impl Executor<'_, '_> {
                 }
                 (Processor, _) => Term::FALSE,
                 (NoFree | NoFreeParameter | NoSync | NoCallback | NoUnwind, _) => calls,
-                (NoRecurse | WillReturn, _) => t.or(calls, t.bool(loops)),
+                (NoRecurse | WillReturn | MustProgress, _) => t.or(calls, t.bool(loops)),
                 (Tail, _) => t.or(
                     uses_stack,
                     t.and(calls, t.bool(self.memory().locals.iter().any(|it| !it.on_heap))),

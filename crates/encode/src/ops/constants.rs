@@ -30,7 +30,8 @@ impl Evaluator<'_, '_> {
         if self
             .module
             .find_global(name)
-            .is_some_and(|id| self.module.global(id).initializer.is_none())
+            .map(|id| self.module.global(id))
+            .is_some_and(|it| it.initializer.is_none() || it.is_interposable())
         {
             self.note(Caveat::DeclaredSize, Term::TRUE);
         }

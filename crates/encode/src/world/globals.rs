@@ -200,6 +200,10 @@ impl<'a> Globals<'a> {
             .map(|(_, number)| number)
     }
 
+    pub fn is_function(&self, number: u64) -> bool {
+        self.entry(number).is_some_and(|entry| entry.global.is_none())
+    }
+
     pub fn name_of(&self, number: u64) -> Option<&'a str> {
         self.entry(number).map(|entry| entry.name)
     }
@@ -216,8 +220,9 @@ impl<'a> Globals<'a> {
 
 fn declare(module: &Module, name: &str, global: Option<&Global>, blocks: &Blocks) -> Declared {
     let Some(global) = global else {
-        let align =
-            module.find_function(name).and_then(|id| module.function(id).align).unwrap_or(1);
+        let align = module
+            .find_function(name)
+            .map_or(1, |id| module.data_layout.function_align(module.function(id)));
         return Declared {
             size: 1,
             may_be_larger: false,

@@ -22,11 +22,13 @@ pub fn only_calls_itself_last(module: &Module, id: FunctionId) -> bool {
     {
         return false;
     }
-    // Any other local of one call may be in use during the next.
+    // Any other local of one call may be in use during the next, or stay dead in it.
     let slots = Slots::new(function, &module.data_layout, &Cfg::new(function));
     let is_in_memory = |id| {
         matches!(function.instruction(id).opcode, Opcode::Alloca { .. })
-            && slots.type_of(id).is_none()
+            && (slots.type_of(id).is_none()
+                || (has_marker(function, &slots, id, SlotUse::End)
+                    && !has_marker(function, &slots, id, SlotUse::Start)))
     };
     let fits = |&call: &InstructionId| {
         function
@@ -94,18 +96,21 @@ pub fn make_loop(module: &mut Module, id: FunctionId) {
     editor.finish();
 }
 
+fn has_marker(function: &Function, slots: &Slots, slot: InstructionId, kind: SlotUse) -> bool {
+    placed(function)
+        .into_iter()
+        .any(|id| id != slot && slots.use_by(function, id) == Some((slot, kind)))
+}
+
 /// The variables that no `llvm.lifetime.start` resets, each with a zero of its type.
 fn variables_without_markers(module: &Module, id: FunctionId) -> Vec<(Operand, Operand)> {
     let function = module.function(id);
     let (slots, all) =
         (Slots::new(function, &module.data_layout, &Cfg::new(function)), placed(function));
-    let is_marked = |slot| {
-        let mut uses =
-            all.iter().filter(|&&it| it != slot).filter_map(|&it| slots.use_by(function, it));
-        uses.any(|(own, kind)| own == slot && matches!(kind, SlotUse::Start | SlotUse::End))
-    };
+
     let with_zero = |&slot: &InstructionId| {
-        let ty = slots.type_of(slot).filter(|_| !is_marked(slot))?;
+        let ty =
+            slots.type_of(slot).filter(|_| !has_marker(function, &slots, slot, SlotUse::Start))?;
         let zero = match ty {
             Type::Int(_) => Constant::Int(0u8.into()),
             Type::Float(_) => Constant::Float(0),

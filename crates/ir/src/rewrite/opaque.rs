@@ -106,7 +106,10 @@ fn limits_returns(attributes: &CallAttributes) -> bool {
         || nounwind
         || noreturn
         || *attributes.result != Default::default()
-        || attributes.parameters.iter().any(|it| it.returned)
+        || attributes
+            .parameters
+            .iter()
+            .any(|it| it.returned || it.dead_on_unwind || !it.initializes.is_empty())
 }
 
 fn leaf() -> FunctionAttributes {
