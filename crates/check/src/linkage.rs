@@ -179,15 +179,19 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
         if new.is_some_and(|new| {
             let is_weak = |it: &Function| it.linkage == Linkage::ExternWeak;
             let is_needed = is_own(old)
-                || (old.is_declaration()
-                    && new.linkage != Linkage::AvailableExternally
-                    && lockstep_ir::is_c_library_name(&old.name))
                 || is_own(new)
                 || (is_taken(&old.name) && (old.is_declaration() || may_be_discarded(old.linkage)));
             is_weak(old) != is_weak(new)
                 || (new.is_declaration() != old.is_declaration() && is_needed)
         }) {
             add(&old.name, old.line, Some(Promise::Linkage));
+        }
+    }
+    // Every module would call it in place of the library's.
+    for (_, new) in target.definitions().filter(|it| !may_be_discarded(it.1.linkage)) {
+        let old = source.find_function(&new.name).map(|id| source.function(id));
+        if old.is_none_or(Function::is_declaration) && lockstep_ir::is_c_library_name(&new.name) {
+            add(&new.name, 1, Some(Promise::Linkage));
         }
     }
     for old in &source.aliases {

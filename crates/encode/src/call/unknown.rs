@@ -257,10 +257,12 @@ impl<'a> Caller<'_, 'a> {
             );
             let block = callee.place().block;
             let (t, now) = (self.t, &self.state.memory);
-            // Others may have made code of a local that they know.
+            // Others may have made code of a heap block, or of a local that they know.
             let is_private = self.view().per_block(
                 block,
-                |at, _| t.not(crate::memory::flag(&now.escaped, at)),
+                |at, local| {
+                    t.and(t.bool(!local.on_heap), t.not(crate::memory::flag(&now.escaped, at)))
+                },
                 |_| Term::FALSE,
             );
             self.undefined_if(t.or_all([is_null, blocks::is(t, block, blocks::NULL), is_private]));

@@ -21,7 +21,9 @@ impl Module {
         };
         match ONLY_ANNOTATED.split_whitespace().any(|it| it == name) {
             true => {
-                declared(self) == declared(other)
+                // LLVM gives each of them `nofree` together with all else that it knows.
+                declared(self).is_some_and(|it| it.function.nofree)
+                    && declared(self) == declared(other)
                     && self.function(own).attributes == other.function(theirs).attributes
                     && self.annotates_alike(own, (other, theirs), name)
             }
