@@ -100,7 +100,7 @@ impl<'v, 'a> Sides<'v, 'a> {
         let is_from_null =
             map_cases(t, target.provenance, |case| t.bool(t.as_u64(case) == Some(NULL)));
         // The source goes on from a cut with the target's byte, and must not load it as a pointer that can do less.
-        let may_gain = match moment == Moment::Cut && self.source.world.pointers_in_memory {
+        let may_gain = match moment == Moment::Cut && self.source.world.source_loads_pointers {
             true => is(target, WILDCARD),
             false => t.not(is_from_null),
         };

@@ -84,6 +84,8 @@ pub struct World<'a> {
     pub common: Common,
     /// Whether input bytes have a provenance. Without pointers in memory, nothing could tell.
     pub pointers_in_memory: bool,
+    /// Whether the source loads a pointer from anything but a slot.
+    pub source_loads_pointers: bool,
     /// Whether some access is of a type that does not fill its last byte.
     pub odd_sizes: bool,
     pub has_atomics: bool,
@@ -117,6 +119,7 @@ impl<'a> World<'a> {
         require_same_interface(source, target)?;
         let spaces = address_spaces(bodies.iter().flatten().copied());
         let pointers_in_memory = instructions().any(moves_pointers);
+        let source_loads_pointers = bodies[0].iter().any(|it| loads_pointers(source, it));
         let odd_sizes = instructions().filter_map(accessed_type).any(|ty| has_odd_size(source, ty));
         if !spaces.is_empty() {
             require_same_memory_rules(source, target, &spaces)?;
@@ -158,6 +161,7 @@ impl<'a> World<'a> {
             target,
             globals,
             pointers_in_memory,
+            source_loads_pointers,
             odd_sizes,
         };
         world.arguments = (0..source.function().parameters.len())
@@ -410,6 +414,30 @@ fn moves_pointers(instruction: &Instruction) -> bool {
             instruction.opcode.call().and_then(|call| call.intrinsic),
             Some(Memcpy | MemcpyInline | MemcpyAtomic | Memmove | MemmoveAtomic)
         )
+}
+
+fn loads_pointers(program: Program, function: &Function) -> bool {
+    let gives_pointer = |it: &Instruction| {
+        it.ty.lane_count() <= MAX_LANES
+            && it.ty.lane_types().iter().any(|lane| lane.address_space().is_some())
+    };
+    let reads = |it: &Instruction| {
+        it.opcode.call().is_some_and(|call| call.intrinsic.is_some()) || accessed_type(it).is_some()
+    };
+    let mut loads = function
+        .instructions
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| reads(it) && gives_pointer(it))
+        .peekable();
+    loads.peek().is_some() && {
+        let slots = lockstep_ir::Slots::new(
+            function,
+            &program.module.data_layout,
+            &lockstep_ir::Cfg::new(function),
+        );
+        loads.any(|(at, _)| slots.use_by(function, lockstep_ir::InstructionId::new(at)).is_none())
+    }
 }
 
 fn has_odd_size(program: Program, ty: &Type) -> bool {
