@@ -100,6 +100,15 @@ fn new_promise_of_a_copy(old: &Function, new: &Function) -> Option<Promise> {
     })
 }
 
+/// Of a private function, whose callers cannot answer for this: it decides which registers carry a vector.
+fn changes_processor(old: &Function, new: &Function) -> bool {
+    let features = |it: &Function| {
+        let claims = it.attributes.function.claims().unwrap_or_default().into_iter();
+        claims.filter(|it| it.promise == Promise::Processor).collect::<Vec<_>>()
+    };
+    old.linkage.is_local() && features(old) != features(new)
+}
+
 /// Whether an optimiser may drop the definition once nothing in the module uses it.
 pub(crate) fn may_be_discarded(linkage: Linkage) -> bool {
     linkage.is_local()
@@ -164,7 +173,8 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
             .and_then(|new| of_function(old).change_in(&of_function(new), is_noticed(&old.name)))
             // A declaration's linkage is judged below.
             .filter(|it| !old.is_declaration() || *it != Promise::Linkage)
-            .or_else(|| new_promise_of_a_copy(old, new?));
+            .or_else(|| new_promise_of_a_copy(old, new?))
+            .or_else(|| changes_processor(old, new?).then_some(Promise::Processor));
         if new.is_none()
             && may_be_discarded(old.linkage)
             && leaves_a_comdat(target, &old.name, &old.placement)

@@ -1,7 +1,9 @@
 //! What a run may do wrong, and what the model cannot tell about it.
 
+use lockstep_ir::{FunctionId, Instruction};
 use lockstep_model::{Claim, Effect, Enforcement, Remark};
 use lockstep_term::{Term, Terms};
+use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 pub struct Ledger {
@@ -16,6 +18,7 @@ pub struct Ledger {
     pub float_operations: Vec<FloatOperation>,
     /// How many calls are no events, but may synchronise with another thread. That counts as progress.
     pub synchronising_calls: usize,
+    pub(crate) calls_by_callee: FxHashMap<Option<FunctionId>, usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -62,6 +65,15 @@ pub struct FloatOperation {
     pub is_live_constant: bool,
     pub taken: Term,
     pub line: u32,
+}
+
+impl Ledger {
+    /// Counts a call. The result tells it from earlier ones of its callee, so that a promise on one vouches for no other.
+    pub(crate) fn number_call(&mut self, t: &Terms, call: &Instruction) -> Term {
+        let count = self.calls_by_callee.entry(call.called_function()).or_default();
+        *count += 1;
+        tag(t, *count)
+    }
 }
 
 impl Ground {

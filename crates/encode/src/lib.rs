@@ -13,6 +13,7 @@ mod call;
 pub mod choice;
 pub mod claims;
 mod cursor;
+mod cuts;
 mod flow;
 pub mod ledger;
 mod marks;

@@ -2,6 +2,7 @@
 
 use lockstep_term::Term;
 
+use crate::cuts::Cuts;
 use crate::state::State;
 use crate::value::Lane;
 
@@ -27,7 +28,7 @@ impl StateMark {
 pub struct ValueMark {
     pub(crate) kind: u64,
     pub(crate) here: Term,
-    pub(crate) epoch: u32,
+    pub(crate) cuts: Cuts,
     pub(crate) lanes: Vec<Lane>,
     /// It has no undef.
     pub(crate) is_plain: bool,

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use lockstep_term::{FloatFormat, Term, Terms};
 use rustc_hash::FxHashMap;
 
+use crate::cuts::Cuts;
 use crate::value::Lane;
 
 const MOST_MONOMIALS: usize = 64;
@@ -36,7 +37,7 @@ pub(crate) struct Known {
 #[derive(Clone, Copy)]
 pub(crate) struct Outcome {
     pub lane: Lane,
-    pub epoch: u32,
+    pub cuts: Cuts,
     pub has_freed_zeros: bool,
 }
 
@@ -64,8 +65,8 @@ impl Regroupings {
         self.results.get(&(format, polynomial.clone())).map_or(&[], Vec::as_slice)
     }
 
-    pub(crate) fn record(&mut self, format: FloatFormat, known: Known, lane: Lane, epoch: u32) {
-        let outcome = Outcome { lane, epoch, has_freed_zeros: known.has_freed_zeros };
+    pub(crate) fn record(&mut self, format: FloatFormat, known: Known, lane: Lane, cuts: Cuts) {
+        let outcome = Outcome { lane, cuts, has_freed_zeros: known.has_freed_zeros };
         self.results.entry((format, known.polynomial.clone())).or_default().push(outcome);
         self.polynomials.insert((format, lane.loose_number), known);
     }

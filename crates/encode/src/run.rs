@@ -7,6 +7,7 @@ use lockstep_term::{Meter, Term};
 use crate::bytes::Byte;
 use crate::choice::{Choice, Choices, Site};
 use crate::claims::Promises;
+use crate::cuts::Cuts;
 use crate::ledger::Ledger;
 use crate::marks::Marks;
 use crate::memory::aliasing::Accesses;
@@ -57,8 +58,8 @@ pub struct CallRecord {
     pub stand_ins: Vec<StandIn>,
     pub is_volatile: bool,
     pub is_convergent: bool,
-    /// See [`crate::flow::state::State::epoch`].
-    pub epoch: u32,
+    /// The cuts that came before it.
+    pub cuts: Cuts,
     pub reads: Reach,
     /// What it may write, if it may not read all of that.
     pub blind_writes: Option<Reach>,

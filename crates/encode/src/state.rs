@@ -6,6 +6,7 @@ use std::rc::Rc;
 use lockstep_ir::InstructionId;
 use lockstep_term::{Term, Terms};
 
+use crate::cuts::Cuts;
 use crate::memory::Snapshot;
 use crate::memory::history::History;
 use crate::value::{InputSet, Value};
@@ -35,6 +36,7 @@ pub struct State {
     /// The number of events so far, and the least and the greatest that it can be.
     pub events: Term,
     pub event_range: (u32, u32),
+    pub cuts: Cuts,
     /// The inputs that cannot be undef here, as behaviour would already be undefined.
     pub defined_inputs: InputSet,
     /// On the way to a landing pad: the key of the call that has unwound.
@@ -55,6 +57,7 @@ impl State {
             inaccessible: t.zero(KEY_BITS),
             events: t.zero(KEY_BITS),
             event_range: (0, 0),
+            cuts: Cuts::default(),
             defined_inputs: 0,
             exception: t.zero(KEY_BITS),
         }
@@ -123,6 +126,7 @@ impl State {
                 then.event_range.0.min(otherwise.event_range.0),
                 then.event_range.1.max(otherwise.event_range.1),
             ),
+            cuts: then.cuts.union(otherwise.cuts),
             defined_inputs: then.defined_inputs & otherwise.defined_inputs,
             exception: t.ite(condition, then.exception, otherwise.exception),
         }

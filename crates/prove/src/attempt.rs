@@ -501,9 +501,12 @@ fn uncovered_accesses(encoding: &Encoding, first: usize) -> Vec<Term> {
     // The target's scopes must start afresh wherever the source's do, on both sides before their accesses in that iteration.
     let is_renewed = |scope| {
         let is_first = |side: Side, declaration: &ScopeDeclaration| {
-            encoding.run(side).accesses.all[..declaration.position]
-                .iter()
-                .all(|it| it.epoch != declaration.epoch || it.scopes().all(|it| it != scope))
+            let before = encoding.run(side).accesses.all[..declaration.position].iter().enumerate();
+            before
+                .filter(|(at, it)| {
+                    *at >= declaration.first_of_iteration || it.epoch == declaration.epoch
+                })
+                .all(|(_, it)| it.scopes().all(|it| it != scope))
         };
         t.and_all(declarations(Side::Source, scope).filter(|it| !it.is_presumed).map(|old| {
             let alike = declarations(Side::Target, scope).filter(|new| {

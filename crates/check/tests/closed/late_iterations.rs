@@ -114,3 +114,39 @@ fn a_call_of_a_function_that_spins_does_not_gain_mustprogress() {
         define void @f(i1 noundef %c) {; call void @spin(i1 %c) «|mustprogress»; ret void; }";
     assert!(!is_proved(&check(&text.replace("; ", "\n"))));
 }
+
+#[test]
+fn a_loop_on_another_path_does_not_count_as_begun() {
+    let repeat = |name: &str, body: &str, exit: &str| {
+        format!("{name}:; %i.{name} = phi i32 [ 0, %«{name}.from|entry» ], [ %next.{name}, %{name} ]; {body}
+            %next.{name} = add i32 %i.{name}, 1; %more.{name} = icmp ult i32 %next.{name}, %n
+            br i1 %more.{name}, label %{name}, label %{exit}")
+    };
+    let varies = "«|%late = icmp uge i32 %i.used, 100000; %r = call i1 @pure(i1 %late)»; call void @use(i1 %r)";
+    let text = format!(
+        "declare i1 @pure(i1) memory(none) nounwind willreturn; declare void @use(i1); declare void @g()
+        define void @f(i32 noundef %n, i1 noundef %c) {{
+        «other.from:; br i1 %c, label %used.from, label %other|entry:; br i1 %c, label %used, label %other»
+        {}
+        «used.from:; %r = call i1 @pure(i1 poison); br i1 %c, label %used, label %exit|»
+        {}
+        exit:; ret void; }}",
+        repeat("other", "call void @g()", "«used.from|exit»"),
+        repeat("used", varies, "exit"),
+    );
+    assert!(!is_proved(&check(&text.replace("; ", "\n"))));
+}
+
+#[test]
+fn an_inner_loop_does_not_hide_an_access_before_a_scope_starts() {
+    let clash = "store i32 2, ptr %there, !noalias !2";
+    let body = format!(
+        "%early = icmp eq i64 %i, 99999; %here = select i1 %early, ptr @K, ptr @P; %there = select i1 %late, ptr @K, ptr @H
+        %skips = icmp eq ptr %p, %q; br i1 %skips, label %aside, label %inner; aside:; «|{clash}»; br label %join
+        inner:; %k = phi i64 [ 0, %body ], [ %l, %inner ]; %l = add i64 %k, 1; %again = icmp ult i64 %l, %n
+        br i1 %again, label %inner, label %join
+        join:; {RENEW}; br i1 %skips, label %once, label %latch; once:; «{clash}|»; br label %latch
+        latch:; store i32 1, ptr %here, !alias.scope !2"
+    );
+    assert!(!is_correct("", "", "", &body, ""));
+}

@@ -655,3 +655,59 @@ fn the_target_brings_its_own_allocator() {
         }",
     );
 }
+
+#[test]
+fn a_private_function_takes_vectors_in_other_registers() {
+    is_refused(
+        r#"
+        define internal <8 x i32> @h(<8 x i32> %v) «|"target-features"="+avx2"» {
+        ret <8 x i32> %v
+        }
+        define <8 x i32> @f(<8 x i32> %v) {
+        %r = call <8 x i32> @h(<8 x i32> %v)
+        ret <8 x i32> %r
+        }"#,
+    );
+}
+
+#[test]
+fn a_promise_on_one_call_of_a_definition_vouches_for_the_next() {
+    is_refused(
+        "
+        declare void @g(ptr)
+        define internal void @h(ptr %p) {
+        call void @g(ptr %p)
+        ret void
+        }
+        define void @f(ptr noundef %p) {
+        call void @h(ptr readonly %p)
+        call void @h(ptr «|readonly» %p)
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn a_promise_on_one_fill_vouches_for_a_shorter_one() {
+    is_refused(
+        "
+        define void @f(ptr noundef %p) {
+        call void @llvm.memset.p0.i64(ptr initializes((0, 8)) %p, i8 1, i64 8, i1 false)
+        call void @llvm.memset.p0.i64(ptr «|initializes((0, 8))» %p, i8 0, i64 4, i1 false)
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn a_recursion_vouches_for_its_own_argument() {
+    is_refused(
+        "
+        declare void @g() nounwind willreturn
+        define void @f(ptr «|noundef nonnull» %p) {
+        call void @g()
+        call void @f(ptr %p)
+        ret void
+        }",
+    );
+}

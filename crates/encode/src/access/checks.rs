@@ -303,6 +303,7 @@ impl<'a> Accessor<'_, 'a> {
             position,
             epoch: self.state.epoch(),
             depth: self.loop_depth,
+            first_of_iteration: self.first_access_of_iteration,
             is_presumed,
         });
     }

@@ -31,7 +31,7 @@ impl Accessor<'_, '_> {
         let block = world.blocks.number(number);
         let partner = (self.other.into_iter().flat_map(|other| other.locals()))
             .find(|local| local.block == block && local.align >= align);
-        if partner.is_some_and(|it| it.epoch > self.state.epoch())
+        if partner.is_some_and(|it| it.cuts.is_ahead_of(self.state.cuts))
             && (usage.escapes() || usage.compared)
         {
             return Err(self.unsupported(
@@ -52,7 +52,7 @@ impl Accessor<'_, '_> {
         self.memory.locals.push(Local {
             block,
             site: self.site,
-            epoch: self.state.epoch(),
+            cuts: self.state.cuts,
             parameter: if let Maker::Parameter(position) = maker { Some(position) } else { None },
             exists: t.and(self.here(), succeeds),
             address,

@@ -71,7 +71,7 @@ impl Caller<'_, '_> {
             .enumerate()
             .filter(|(_, it)| {
                 (&it.signature, it.callee) == (&record.signature, record.callee)
-                    && it.epoch <= record.epoch
+                    && !it.cuts.is_ahead_of(record.cuts)
             })
             .collect();
         calls.sort_by_key(|(at, it)| {
@@ -107,7 +107,7 @@ impl Caller<'_, '_> {
         calls.sort_by_key(|&(position, _)| position.abs_diff(self.functional_calls.len()));
         for (_, call) in calls {
             // What an iteration that has not begun passes may vary, so it cannot refine one fixed poison.
-            let is_fixed = if call.epoch > record.epoch {
+            let is_fixed = if call.cuts.is_ahead_of(record.cuts) {
                 backward.call_is_refined(call, record)?
             } else {
                 Term::TRUE

@@ -239,11 +239,20 @@ impl<'a> Caller<'_, 'a> {
             return;
         }
         let mut proved = after.attributes.clone();
-        // A recursion must not vouch for its own end.
+        // A recursion must not vouch for its own end, or for its arguments.
         if target.with_callees(new).contains(&self.world.target.id) {
             let function = Arc::make_mut(&mut proved.function);
             (function.willreturn, function.norecurse) = (false, false);
             (function.mustprogress, function.speculatable) = (false, false);
+            for parameter in &mut proved.parameters {
+                let lockstep_ir::ValueAttributes { captures, access, nofree, .. } = **parameter;
+                *parameter = Arc::new(lockstep_ir::ValueAttributes {
+                    captures,
+                    access,
+                    nofree,
+                    ..Default::default()
+                });
+            }
         }
         attributes.merge(&proved);
     }
@@ -269,6 +278,13 @@ impl<'a> Caller<'_, 'a> {
             lanes.filter(|lane| lane.origin.is_some()).map(|lane| lane.bits).collect();
         let must_be_tail = t.bool(site.call.tail == Some(TailKind::MustTail));
         self.may_break(lockstep_model::Claim::whole(MustTail), &subject, must_be_tail);
+        let number = self.ledger.number_call(t, site.instruction);
+        let sizes = site
+            .arguments
+            .iter()
+            .flat_map(|value| &value.lanes)
+            .filter(|it| it.origin.is_none())
+            .map(|it| it.bits);
         let returns_pointer = result.lanes.iter().any(|lane| lane.origin.is_some());
         for (slot, claim) in
             claims_with(&site.attributes, &[Enforcement::Checked, Enforcement::Matched])
@@ -301,7 +317,16 @@ impl<'a> Caller<'_, 'a> {
             };
             if !is_kept && !is_own {
                 self.doubt_source(claim.promise, Term::TRUE);
-                self.may_break(claim, &[&[tag(t, slot)], &subject[..]].concat(), Term::TRUE);
+                let mut subject = [&[tag(t, slot)], &subject[..]].concat();
+                match claim.promise {
+                    // These depend on the accesses around the call.
+                    Initializes | DeadOnReturn | DeadOnUnwind => {
+                        subject.extend(sizes.clone().chain([number]))
+                    }
+                    NoAlias | Writable => subject.extend(sizes.clone()),
+                    _ => {}
+                }
+                self.may_break(claim, &subject, Term::TRUE);
             }
         }
     }

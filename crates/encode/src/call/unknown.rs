@@ -386,7 +386,7 @@ impl<'a> Caller<'_, 'a> {
             is_volatile: false,
             is_convergent: false,
             blind_writes: None,
-            epoch: self.state.epoch(),
+            cuts: self.state.cuts,
             reads: Reach::nothing(self.state.memory.clone()),
             promises: Promises::default(),
             promises_at_site: None,

@@ -230,6 +230,9 @@ impl Executor<'_, '_> {
             [name, t.bool(is_own)].into_iter().chain(lanes.map(|lane| lane.bits)).collect();
         self.carry_metadata(&subject, Term::TRUE);
         let Activity { reads, writes, calls, uses_stack, leaks, loops } = *activity;
+        let number = self.ledger.number_call(t, site.instruction);
+        let of_every_call =
+            claims_with(&callee.attributes, &[Enforcement::Checked, Enforcement::Matched]);
         for (slot, claim) in claims {
             let is_at_risk = match (claim.promise, &claim.amount) {
                 (Memory | Access, &Amount::Excludes(bits)) => {
@@ -254,7 +257,9 @@ impl Executor<'_, '_> {
             if is_at_risk != Term::FALSE {
                 self.note_about(Caveat::AttributeInPart, claim.promise, is_at_risk);
                 self.note(Caveat::CalleesAgree, t.bool(!callee.linkage.is_local()));
-                self.may_break(claim, &[&[tag(t, slot)], &subject[..]].concat(), is_at_risk);
+                let is_general = of_every_call.iter().any(|it| it.0 == slot && it.1.covers(&claim));
+                let which = [tag(t, slot), if is_general { tag(t, 0) } else { number }];
+                self.may_break(claim, &[&which, &subject[..]].concat(), is_at_risk);
             }
         }
     }

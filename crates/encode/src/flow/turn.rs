@@ -15,6 +15,7 @@ use super::Executor;
 use crate::access::checks::{Touch, TouchKind};
 use crate::bytes::Byte;
 use crate::choice::{Position, Site};
+use crate::cuts::MAX_CUTS;
 use crate::ledger::Ledger;
 use crate::memory::View;
 use crate::memory::aliasing::AccessRecord;
@@ -27,8 +28,6 @@ use crate::value::{Lane, Value};
 use crate::world::common::kind;
 use crate::world::effects::{KEY_BITS, KeyKind};
 use crate::world::{Input, World, accessed_type};
-
-const MAX_CUTS: u32 = 1 << 9;
 
 /// One loop of one activation.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -164,9 +163,12 @@ impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
     /// Runs from the head until the head is reached again, and gives the state there.
     pub fn iterate(&mut self, head: State) -> Result<Option<State>> {
         self.executor.loop_depth += 1;
+        let first_access = self.access_records().len();
+        let outer = std::mem::replace(&mut self.executor.first_access_of_iteration, first_access);
         self.executor.run_block(self.walk, self.region.head, head)?;
         self.executor.run_parts(self.walk, &self.region.body)?;
         self.executor.loop_depth -= 1;
+        self.executor.first_access_of_iteration = outer;
         Ok(self.executor.take_edges(self.walk, self.region.head))
     }
 
@@ -331,6 +333,7 @@ impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
         let key = self.executor.world.effects.numbered_key(KeyKind::Loop, number);
         (state.events, state.event_range) =
             (t.bv(KEY_BITS, first_event.into()), (first_event, first_event));
+        state.cuts.insert(number);
         if memory.inaccessible {
             state.inaccessible = key;
         }

@@ -53,10 +53,12 @@ pub struct ScopeDeclaration {
     pub scope: MetadataId,
     /// How many accesses came before it.
     pub position: usize,
-    /// See [`crate::flow::state::State::epoch`].
+    /// See [`crate::State::epoch`].
     pub epoch: u32,
     /// How many loops are around it.
     pub depth: u32,
+    /// The position of the first access in the innermost one's iteration.
+    pub first_of_iteration: usize,
     /// It stands for those of earlier iterations.
     pub is_presumed: bool,
 }

@@ -11,6 +11,7 @@ use lockstep_term::{Term, Terms};
 
 use crate::blocks::{self, WILDCARD, greatest_case, map_cases};
 use crate::choice::Site;
+use crate::cuts::Cuts;
 use crate::region::{Region, Spot};
 use crate::value::{Lane, Origin};
 use crate::world::World;
@@ -40,8 +41,8 @@ pub struct Local {
     /// The value of `block`.
     pub number: u64,
     pub site: Site,
-    /// See [`crate::flow::state::State::epoch`].
-    pub epoch: u32,
+    /// The cuts that came before it.
+    pub cuts: Cuts,
     /// The position of the `byval` parameter that it is the copy for.
     pub parameter: Option<u32>,
     pub exists: Term,

@@ -60,7 +60,7 @@ impl Evaluator<'_, '_> {
         if flags.nnan && flags.ninf && flags.nsz {
             polynomial.retain(|_, it| t.float_is_zero(format, *it) != Term::TRUE);
         }
-        let epoch = self.state.epoch();
+        let cuts = self.state.cuts;
         let theirs = self.other.map_or(&[][..], |it| it.regroupings.results(format, &polynomial));
         let is_kept = theirs.iter().any(|it| it.lane.loose_number == result.loose_number);
         let one = t.constant(format.power_of_two(0));
@@ -73,8 +73,9 @@ impl Evaluator<'_, '_> {
             (Side::Source, None) => Some(Lane::defined(t.zero(format.width()))),
             _ => None,
         };
-        let fitting =
-            theirs.iter().find(|it| it.epoch <= epoch && (flags.nsz || !it.has_freed_zeros));
+        let fitting = theirs
+            .iter()
+            .find(|it| !it.cuts.is_ahead_of(cuts) && (flags.nsz || !it.has_freed_zeros));
         // Where the target's result is poison, its bits are no value of the polynomial.
         let fitting = fitting.map(|it| {
             Lane::select(t, t.and(it.lane.poison, t.not(result.poison)), result, it.lane)
@@ -87,7 +88,7 @@ impl Evaluator<'_, '_> {
             format,
             Known { polynomial, frees_zeros: flags.nsz, has_freed_zeros },
             lane,
-            epoch,
+            cuts,
         );
         if let Some(operation) =
             self.ledger.float_operations.last_mut().filter(|_| other.is_some() && op.is_some())

@@ -22,7 +22,7 @@ impl Evaluator<'_, '_> {
         let own = ValueMark {
             kind,
             here: self.here(),
-            epoch: self.state.epoch(),
+            cuts: self.state.cuts,
             lanes: value.lanes.clone(),
             is_plain,
         };

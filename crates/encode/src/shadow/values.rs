@@ -94,7 +94,7 @@ impl<'e, 'a> Candidates<'e, 'a> {
         // What refines poison must not belong to an iteration that has not begun.
         found.retain(|&at| {
             marks[at].is_plain
-                && marks[at].epoch <= own.epoch
+                && !marks[at].cuts.is_ahead_of(own.cuts)
                 && marks[at].lanes.iter().map(shape).eq(own.lanes.iter().map(shape))
         });
         found.sort_by_key(|&at| {
