@@ -1,6 +1,7 @@
 //! What one strategy concludes about one direction of one pair.
 
-use crate::explain::{Counterexample, Side};
+use lockstep_explain::{Counterexample, Side};
+
 use crate::report::{Reason, Unproved, Verdict};
 use crate::widths::Coverage;
 use lockstep_model::Invariant;

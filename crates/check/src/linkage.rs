@@ -81,11 +81,7 @@ fn leaves_a_comdat(target: &Module, name: &str, placement: &Placement) -> bool {
 
 /// A promise that the target adds to a definition of which the linker may choose another module's copy.
 fn new_promise_of_a_copy(old: &Function, new: &Function) -> Option<Promise> {
-    let is_copy = old.is_interposable()
-        || matches!(
-            old.linkage,
-            Linkage::LinkOnceOdr | Linkage::WeakOdr | Linkage::AvailableExternally
-        );
+    let is_copy = old.is_interposable() || old.linkage.has_copies();
     let mut slots = old
         .attributes
         .claims()

@@ -1,6 +1,7 @@
 //! The result of a check. The page, the command line and the MCP server all render this, and it is the JSON output.
 
-use crate::explain::{Counterexample, Side};
+use lockstep_explain::{Counterexample, Side};
+
 use crate::request::Relation;
 use crate::widths::Widths;
 use lockstep_model::Invariant;

@@ -96,13 +96,19 @@ impl<'v, 'a> Sides<'v, 'a> {
         let same_bits =
             t.and(t.eq(source.bits(t), target.bits(t)), t.eq(source.odd_size, target.odd_size));
         let is = |byte: &Byte, number| blocks::is(t, byte.provenance, number);
-        let is_zero = t.is_zero(target.word);
         let is_from_null =
             map_cases(t, target.provenance, |case| t.bool(t.as_u64(case) == Some(NULL)));
-        // The source goes on from a cut with the target's byte, and must not load it as a pointer that can do less.
-        let may_gain = match moment == Moment::Cut && self.source.world.source_loads_pointers {
-            true => is(target, WILDCARD),
-            false => t.not(is_from_null),
+        // The source goes on from a cut with the target's byte. It must not load that as a pointer that can do less, or leave
+        // it behind as a pointer to the stack, which is as good as any other such.
+        let (is_zero, may_gain) = match moment {
+            Moment::Cut if self.source.world.source_loads_pointers => {
+                (Term::FALSE, is(target, WILDCARD))
+            }
+            Moment::Cut => (
+                t.is_zero(target.word),
+                t.not(t.or(is_from_null, self.target.is_on_stack(target.provenance))),
+            ),
+            _ => (t.is_zero(target.word), t.not(is_from_null)),
         };
         let keeps_provenance = t.or_all([
             is(source, NULL),

@@ -106,6 +106,7 @@ caveats! {
         FreshAddress "A new heap block does not get the address of one that is freed, not even by `realloc`.";
         OwnAddress "The linker does not give `{}` the address of another symbol.";
         DeadObject "The caller does not depend on any part of the object behind a {} parameter.";
+        SameCopy "Whichever copy of `@{}` the linker chooses is optimised as this module's is.";
         NewSucceeds "`operator new` does not throw.";
         Regrouping "Under `reassoc`, sums and products may be regrouped as over the real numbers.";
         HeapAlignment "The allocator aligns its blocks to 16 bytes.";

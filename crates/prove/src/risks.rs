@@ -205,7 +205,7 @@ impl Encoding<'_> {
         let (ours, theirs) = (self.source.locals(), self.target.locals());
         let original = |local: &Local| ours.iter().position(|it| it.block == local.block);
         let seen: Vec<(usize, usize)> = (theirs.iter().enumerate())
-            .filter(|(_, it)| it.is_inspected)
+            .filter(|(_, it)| it.is_inspected || !it.is_contained)
             .filter_map(|(at, it)| Some((original(it)?, at)))
             .collect();
         let pairs =

@@ -251,3 +251,18 @@ fn another_pointer_writes_the_dead_object() {
         }",
     );
 }
+
+#[test]
+fn another_copy_uses_an_argument() {
+    needs(
+        Caveat::SameCopy,
+        "
+        define linkonce_odr void @h(ptr %p) {
+        ret void
+        }
+        define void @f(ptr %p) {
+        call void @h(ptr «%p|null»)
+        ret void
+        }",
+    );
+}

@@ -150,3 +150,15 @@ fn an_inner_loop_does_not_hide_an_access_before_a_scope_starts() {
     );
     assert!(!is_correct("", "", "", &body, ""));
 }
+
+#[test]
+fn a_stored_zero_does_not_become_null_at_a_cut() {
+    let body = format!(
+        "store i32 1, ptr @H; {}",
+        when_late(
+            "%zero = load ptr, ptr @P; %address = ptrtoint ptr %p to i64
+        %there = getelementptr i8, ptr %zero, i64 %address; store i8 1, ptr %there"
+        )
+    );
+    assert!(!is_correct("", "store «i64 0|ptr null», ptr @P, align 8", "", &body, ""));
+}

@@ -711,3 +711,31 @@ fn a_recursion_vouches_for_its_own_argument() {
         }",
     );
 }
+
+#[test]
+fn two_locals_that_a_callee_keeps_come_to_share_an_address() {
+    is_refused(
+        "
+        declare void @keep(ptr)
+        define void @f() {
+        %a = alloca i8
+        %b = alloca i8
+        call void @llvm.lifetime.start.p0(ptr %a)
+        «call void @llvm.lifetime.start.p0(ptr %b)|»
+        call void @keep(ptr %a)
+        call void @llvm.lifetime.end.p0(ptr %a)
+        «|call void @llvm.lifetime.start.p0(ptr %b)»
+        call void @keep(ptr %b)
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn a_strided_store_with_a_wide_alignment_is_deleted() {
+    is_refused("
+        define void @f(ptr %p) {
+        «call void @llvm.experimental.vp.strided.store.v2i32.p0.i64(<2 x i32> zeroinitializer, ptr align 16 %p, i64 4, <2 x i1> splat (i1 true), i32 2)|»
+        ret void
+        }");
+}

@@ -229,6 +229,7 @@ impl<'a> Caller<'_, 'a> {
         let is_checked = !before.is_declaration()
             && !after.is_declaration()
             && !after.is_interposable()
+            && !after.linkage.has_copies()
             && before.ty == after.ty
             && instruction.opcode.call().is_some_and(|call| call.ty == after.ty);
         if self.side == Side::Target

@@ -79,6 +79,9 @@ impl Executor<'_, '_> {
         let plan = Plan::new(Program { module: self.module, id }, self.side, &|first| {
             self.loops.head(&LoopKey { calls: calls.clone(), first })
         })?;
+        let callee = self.module.function(id);
+        let has_copies = self.t.bool(self.side == Side::Target && callee.linkage.has_copies());
+        self.note_about(Caveat::SameCopy, &callee.name, has_copies);
         let first_local = self.memory().locals.len();
         let frame = Frame {
             first_local,

@@ -1,6 +1,8 @@
 //! When a difference around a call of the C library cannot come from what LLVM knows of that.
 
-use crate::{Constant, Function, FunctionId, Instruction, InstructionId, Module, Operand, Value};
+use crate::{
+    Constant, Function, FunctionId, Instruction, InstructionId, Module, Opcode, Operand, Value,
+};
 
 /// LLVM only gives these attributes, and neither rewrites their calls nor reasons from their arguments.
 const ONLY_ANNOTATED: &str = "access chmod chown clearerr closedir fclose fdopen feof ferror fflush fgetc fgetpos fgets fileno
@@ -21,8 +23,9 @@ impl Module {
         };
         match ONLY_ANNOTATED.split_whitespace().any(|it| it == name) {
             true => {
-                // LLVM gives each of them `nofree` together with all else that it knows.
-                declared(self).is_some_and(|it| it.function.nofree)
+                // LLVM gives each of them `nofree` together with all else that it knows, and uses that to move accesses.
+                (declared(self).is_some_and(|it| it.function.nofree)
+                    || accesses(self.function(own)).eq(accesses(other.function(theirs))))
                     && declared(self) == declared(other)
                     && self.function(own).attributes == other.function(theirs).attributes
                     && self.annotates_alike(own, (other, theirs), name)
@@ -101,6 +104,13 @@ impl Module {
         };
         bytes.strip_suffix(&[0]).filter(|text| global.constant && !text.contains(&0))
     }
+}
+
+/// The kinds of its loads, stores and calls, in order.
+fn accesses(function: &Function) -> impl Iterator<Item = &'static str> {
+    let all = function.instructions.iter().map(|it| &it.opcode);
+    all.filter(|it| matches!(it, Opcode::Load(_) | Opcode::Store(_) | Opcode::Call(_)))
+        .map(Opcode::keyword)
 }
 
 fn is_used(function: &Function, id: InstructionId) -> bool {

@@ -117,6 +117,11 @@ impl Linkage {
         matches!(self, Self::Private | Self::Internal)
     }
 
+    /// Whether the linker may choose another module's copy, which may be optimised otherwise.
+    pub fn has_copies(self) -> bool {
+        matches!(self, Self::LinkOnceOdr | Self::WeakOdr | Self::AvailableExternally)
+    }
+
     /// Whether the linker may replace the definition with one that means something else.
     pub fn is_interposable(self) -> bool {
         matches!(self, Self::LinkOnce | Self::Weak | Self::Common | Self::ExternWeak)

@@ -36,7 +36,13 @@ pub(super) fn define<'b, 'a>(
     // The default alignment is that of the type as written, whatever vscale is.
     let align =
         |position, ty: &Type| site.align(position).unwrap_or_else(|| b.layout.abi_align(ty));
-    let strided = |pointer: V<'b, 'a>, stride: V<'b, 'a>| {
+    let strided = |pointer: V<'b, 'a>, stride: V<'b, 'a>, align: u64, lane: &Type| {
+        // It is open whether more alignment than a lane needs is promised of the first lane or of all.
+        if align > b.layout.abi_align(lane).max(b.layout.store_size(lane)?)
+            && stride.as_u64().is_none_or(|it| it % align != 0)
+        {
+            return None;
+        }
         let strides =
             stride.resize(Signed, b.layout.index_bits(pointer.ty().address_space()?)).splat(count);
         Some(pointer.offset(&Type::Int(8), strides * strides.like_each(|lane| lane)))
@@ -64,7 +70,7 @@ pub(super) fn define<'b, 'a>(
             return Some(access(
                 "masked.gather",
                 ty,
-                &[strided(pointer, stride)?, on, b.poison(ty)],
+                &[strided(pointer, stride, align(0, ty.scalar()), ty.scalar())?, on, b.poison(ty)],
                 0,
                 align(0, ty.scalar()),
             ));
@@ -91,7 +97,11 @@ pub(super) fn define<'b, 'a>(
             return Some(access(
                 "masked.scatter",
                 ty,
-                &[data, strided(pointer, stride)?, on],
+                &[
+                    data,
+                    strided(pointer, stride, align(1, data.ty().scalar()), data.ty().scalar())?,
+                    on,
+                ],
                 1,
                 align(1, data.ty().scalar()),
             ));
