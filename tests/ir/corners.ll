@@ -803,3 +803,47 @@ define float @tgt_nsz_on_a_call(float noundef %x) {
   call nsz float @takes_zero(float %x)
   ret float %x
 }
+
+; expect: not-correct
+define i8 @src_store_before_volatile_load(ptr %p) {
+  store i8 1, ptr %p
+  %v = load volatile i8, ptr %p
+  store i8 2, ptr %p
+  ret i8 %v
+}
+define i8 @tgt_store_before_volatile_load(ptr %p) {
+  %v = load volatile i8, ptr %p
+  store i8 2, ptr %p
+  ret i8 %v
+}
+
+declare ptr @allocates()
+
+; expect: not-correct
+define i8 @src_frees_what_a_callee_made() nofree {
+  %p = call ptr @allocates()
+  store i8 0, ptr %p
+  call void @free(ptr %p)
+  ret i8 1
+}
+define i8 @tgt_frees_what_a_callee_made() nofree {
+  %p = call ptr @allocates()
+  store i8 0, ptr %p
+  call void @free(ptr %p)
+  ret i8 2
+}
+
+; expect: unknown approximation bytes
+define void @src_empty_locals() {
+  %a = alloca [0 x i8]
+  %b = alloca [0 x i8]
+  call void @writes_code(ptr %a)
+  call void @writes_code(ptr %b)
+  ret void
+}
+define void @tgt_empty_locals() {
+  %a = alloca [0 x i8]
+  call void @writes_code(ptr %a)
+  call void @writes_code(ptr %a)
+  ret void
+}

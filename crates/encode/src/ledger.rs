@@ -18,6 +18,7 @@ pub struct Ledger {
     pub float_operations: Vec<FloatOperation>,
     /// How many calls are no events, but may synchronise with another thread. That counts as progress.
     pub synchronising_calls: usize,
+    pub(crate) has_called_unknown: bool,
     pub(crate) calls_by_callee: FxHashMap<Option<FunctionId>, usize>,
 }
 

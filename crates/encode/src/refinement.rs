@@ -125,8 +125,16 @@ impl<'v, 'a> Sides<'v, 'a> {
             Term::FALSE
         };
         // The two sides go on from a cut with one byte.
-        let is_based_alike = match moment == Moment::Cut && !self.source.world.watched.is_empty() {
-            true => t.or(is(source, WILDCARD), t.eq(source.based_on, target.based_on)),
+        let world = self.source.world;
+        let limits_memory =
+            |side| world.program(side).function().attributes.function.memory != Default::default();
+        let is_based_alike = match moment == Moment::Cut
+            && (!world.watched.is_empty() || Side::BOTH.into_iter().any(limits_memory))
+        {
+            true => t.or(
+                t.and(t.bool(!world.source_loads_pointers), is(source, WILDCARD)),
+                t.eq(source.based_on, target.based_on),
+            ),
             false => Term::TRUE,
         };
         let same = t.and(

@@ -61,6 +61,7 @@ caveats! {
         SpeculatedLoad "a load that the target adds, and that breaks an aliasing rule";
         NullInOtherSpace "an object at address 0, which only another address space may have";
         StandIn "a local copy that is passed in place of other memory";
+        EmptyLocal "a local that has no bytes, and so may be merged with another";
         DeadLocal "a pointer to a dead local";
         OverAligned "an access that needs more alignment than its local is sure to have";
         SpanningAccess "an access at a fixed address that runs from one object into the next";
@@ -107,6 +108,8 @@ caveats! {
         OwnAddress "The linker does not give `{}` the address of another symbol.";
         DeadObject "The caller does not depend on any part of the object behind a {} parameter.";
         SameCopy "Whichever copy of `@{}` the linker chooses is optimised as this module's is.";
+        AllocatorErrno "An allocation that fails leaves `errno` as it is.";
+        KeptBasis "A pointer that the target makes from an integer is based on the same parameters as the source's.";
         NewSucceeds "`operator new` does not throw.";
         Regrouping "Under `reassoc`, sums and products may be regrouped as over the real numbers.";
         HeapAlignment "The allocator aligns its blocks to 16 bytes.";

@@ -266,3 +266,21 @@ fn another_copy_uses_an_argument() {
         }",
     );
 }
+
+#[test]
+fn an_integer_comes_from_another_parameter() {
+    needs(
+        Caveat::KeptBasis,
+        "
+        define void @f(ptr noalias %p, ptr %q) {
+        %same = icmp eq ptr %p, %q
+        call void @llvm.assume(i1 %same)
+        %own = ptrtoint ptr %p to i64
+        %other = ptrtoint ptr %q to i64
+        %r = inttoptr i64 «%own|%other» to ptr
+        store i8 1, ptr %p
+        store i8 2, ptr %r
+        ret void
+        }",
+    );
+}

@@ -162,3 +162,16 @@ fn a_stored_zero_does_not_become_null_at_a_cut() {
     );
     assert!(!is_correct("", "store «i64 0|ptr null», ptr @P, align 8", "", &body, ""));
 }
+
+#[test]
+fn a_stored_pointer_does_not_leave_argument_memory_at_a_cut() {
+    let text = "@I = global i8 0; define void @f(ptr noundef %p, i64 noundef %n) memory(argmem: readwrite) {
+        entry:; %cells = alloca [2 x ptr]; %other = getelementptr ptr, ptr %cells, i64 1
+        %same = icmp eq ptr %p, @I; %either = select i1 %same, ptr @I, ptr %p; store ptr «%p|%either», ptr %cells; br label %head
+        head:; %i = phi i64 [ 0, %entry ], [ %next, %latch ]; store i64 %i, ptr %other
+        %late = icmp eq i64 %i, 100000; br i1 %late, label %once, label %latch
+        once:; %kept = load ptr, ptr %cells; store i8 1, ptr %kept; br label %latch
+        latch:; %next = add i64 %i, 1; %more = icmp ne i64 %next, %n; br i1 %more, label %head, label %exit
+        exit:; ret void; }";
+    assert!(!is_proved(&check(&text.replace("; ", "\n"))));
+}

@@ -221,6 +221,12 @@ impl Accessor<'_, '_> {
     /// Turns a pointer into a number, from which it can be made again if it gives its `provenance` too.
     pub fn expose(&mut self, lane: Lane, provenance: bool, condition: Term) {
         self.rely_on_address(lane, self.t.bool(self.result_is_used()));
+        // The number may come back from memory as a pointer.
+        let matters = self.side == Side::Target
+            && self.world.source_loads_pointers
+            && !self.world.watched.is_empty();
+        let may_come_back = self.t.bool(matters && provenance && self.result_is_used());
+        self.note(Caveat::KeptBasis, may_come_back);
         let Some(origin) = lane.origin.filter(|&it| self.result_is_used() && self.is_followed(it))
         else {
             return;

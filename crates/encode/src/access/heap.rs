@@ -39,6 +39,8 @@ impl Accessor<'_, '_> {
 
         let count = self.size_argument(&[count], 0)?;
         let (size, too_large) = self.total_size(count, self.world.blocks.offset(element));
+        let is_empty = self.t.bool(self.t.as_u64(size) == Some(0));
+        self.note(Caveat::EmptyLocal, is_empty);
         self.undefined_if(too_large);
         Ok(Value::scalar(self.allocate(self.maker(), size, align, false, Term::TRUE)?))
     }
@@ -107,6 +109,8 @@ impl Accessor<'_, '_> {
         let requested = requested.filter(|align| align.is_power_of_two()).ok_or_else(|| {
             self.unsupported("an allocation whose alignment is not a constant power of two")
         })?;
+        let sets_errno = self.module.names_errno() && !self.world.settings.plain_world;
+        self.note(Caveat::AllocatorErrno, t.bool(sets_errno));
         self.note(Caveat::HeapAlignment, t.bool(t.width(one) < 64));
         let (size, too_large) = self.total_size(count, element);
         let fails = if matches!(function, New { nothrow: false, .. }) {
@@ -208,7 +212,15 @@ impl Accessor<'_, '_> {
         let frees = t.and(frees, t.not(blocks::is_local(t, place.block)));
         self.keep_promises(place, true, frees);
         if self.world.program(self.side).function().attributes.function.nofree {
-            self.undefined_if(frees);
+            // It may free what a callee has allocated for it.
+            let given =
+                self.world.arguments.iter().flat_map(|it| &it.lanes).filter_map(|it| it.origin);
+            let is_given = t.or_all(given.map(|it| blocks::same(t, it.block, place.block)));
+            let is_old = t.or(is_given, t.bool(!self.ledger.has_called_unknown));
+            self.undefined_if(t.and(frees, is_old));
+            let may_be_old = t.and(frees, t.not(is_old));
+            self.doubt_source(Promise::NoFree, may_be_old);
+            self.may_break(Claim::whole(Promise::NoFree), &[pointer.bits], may_be_old);
         }
         for &position in &self.world.watched {
             if self.parameter_attributes(position).nofree {

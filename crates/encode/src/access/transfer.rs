@@ -257,6 +257,7 @@ impl<'a> Accessor<'_, 'a> {
         // The Language Reference does not say what an undef or poison mask or pointer does here.
         let unsettled = t.or(t.bool(!mask.undefs.is_empty()), any_poison(t, &mask.lanes));
         self.risk(Caveat::UndefinedMask, &[], unsettled);
+        self.note_about(Caveat::AttributeInPart, Caveat::UndefinedMask.wording(), unsettled);
         let mut result = Value::derived(Vec::new(), std::slice::from_ref(data));
         for (index, (&enabled, &passed)) in mask.lanes.iter().zip(&data.lanes).enumerate() {
             let (pointer, align) = match intrinsic {

@@ -235,6 +235,7 @@ impl<'a> Caller<'_, 'a> {
             ("separate_storage", [a, b]) if a.origin.is_some() && b.origin.is_some() => {
                 let same = blocks::same(t, a.place().block, b.place().block);
                 let is_wild = t.or_all([a, b].map(|it| blocks::is(t, it.place().block, WILDCARD)));
+                self.doubt_source(Promise::Assumption, is_wild);
                 self.risk(Caveat::SeparateInteger, &[a.bits, b.bits], is_wild);
                 t.or_all([
                     t.not(same),

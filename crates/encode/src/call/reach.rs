@@ -53,9 +53,10 @@ impl Caller<'_, '_> {
 
     /// The promise is only about memory that the function's caller knows, but a pointer from a callee may be to any.
     fn cover_fresh_memory(&mut self, promise: Promise) {
-        let mut earlier = self.events.iter().chain(&self.functional_calls);
-        let has_pointer =
-            self.t.bool(earlier.any(|call| call.result.iter().any(|it| it.origin.is_some())));
+        let may_store_one = self.ledger.has_called_unknown && self.world.source_loads_pointers;
+        let mut results =
+            self.events.iter().chain(&self.functional_calls).flat_map(|it| &it.result);
+        let has_pointer = self.t.bool(may_store_one || results.any(|it| it.origin.is_some()));
         self.note_about(Caveat::FreshMemory, promise, has_pointer);
     }
 

@@ -24,7 +24,7 @@ impl<'a> Caller<'_, 'a> {
         let moved = self.copy_bytes(instruction, arguments, may_overlap, volatile)?;
         if volatile {
             self.volatile_event("copy", &Type::Void, &moved.pointers, &moved.values, &Type::Void)?;
-            self.note_about(Caveat::AttributeInPart, "what a volatile copy moves", Term::TRUE);
+
             self.events.last_mut().expect("an event has just been recorded").copied = moved.data;
         }
         Ok(())
@@ -64,7 +64,18 @@ impl<'a> Caller<'_, 'a> {
             .flat_map(|it| &it.operands)
             .filter_map(|it| it.ty.address_space())
             .collect();
-        let arguments = pointers.iter().map(address).chain(values.iter().copied()).collect();
+        // The target may not make it after the end of an object's life.
+        let is_alive = |pointer: &Lane| {
+            let (view, now) = (self.view(), &self.state.memory);
+            Lane::defined(t.bool_to_bv(view.is_alive(now, pointer.place().block)))
+        };
+        let arguments = pointers
+            .iter()
+            .map(address)
+            .chain(values.iter().copied())
+            .chain(pointers.iter().map(is_alive))
+            .collect();
+        self.note_about(Caveat::AttributeInPart, "the memory behind a volatile access", Term::TRUE);
         let mut record = self.call_record(format!("volatile {kind} {ty} {spaces:?}"), arguments);
         record.is_volatile = true;
         self.number_event(&mut record, true);
@@ -121,14 +132,17 @@ impl<'a> Caller<'_, 'a> {
     /// LLVM takes the result for what memory holds, so the lenient reading rules out the runs in which it is not.
     fn load_volatile(&mut self, touch: Touch<'a>, ty: &Type) -> Result<Value> {
         let (t, pointer) = (self.t, touch.pointer);
-        let held = if self.is_relaxed(Caveat::VolatileLoad) {
-            self.load_through(touch, ty, 0)?
+        let (held, bytes) = if self.is_relaxed(Caveat::VolatileLoad) {
+            (self.load_through(touch, ty, 0)?, Vec::new())
         } else {
-            self.touch(touch)?;
-            Value::default()
+            // Whatever it gives may depend on what memory holds.
+            let (region, size) = (self.touch(touch)?, self.pieces(ty)?.1);
+
+            (Value::default(), self.read_region(region, size)?)
         };
         self.spread(&[pointer.place().block], Term::FALSE, None);
         let value = self.volatile_event("load", ty, &[pointer], &[], ty)?;
+        self.events.last_mut().expect("an event has just been recorded").copied = bytes;
         for (held, read) in held.lanes.iter().zip(&value.lanes) {
             self.undefined_if(t.or(t.ne(held.poison, read.poison), t.ne(held.bits, read.bits)));
         }

@@ -107,6 +107,7 @@ impl<'a> Caller<'_, 'a> {
         record.result = self.view().effect_result(key, &site.instruction.ty, &self.state.memory);
         (self.state.memory.escaped, self.state.memory.writable) = (kept.escaped, kept.writable);
         let result = self.call_result(site, &mut record, &used)?;
+        self.ledger.has_called_unknown = true;
         if is_event { &mut self.events } else { &mut self.functional_calls }.push(record);
         Ok(result)
     }
@@ -451,6 +452,11 @@ impl<'a> Caller<'_, 'a> {
             Claim::whole(Promise::MustProgress),
             &[key],
             t.and(hangs, t.bool(recurses && own.mustprogress)),
+        );
+        // LLVM takes a `mustprogress` function that only reads to return.
+        self.doubt_source(
+            Promise::MustProgress,
+            t.and(hangs, t.bool(own.mustprogress && !callee.memory.any().write)),
         );
         self.stop_if(hangs);
         if !cannot_unwind {

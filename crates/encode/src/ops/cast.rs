@@ -1,6 +1,7 @@
 //! Conversions.
 
 use lockstep_ir::{CastOp, Flags, Type};
+use lockstep_model::{Caveat, Side};
 use lockstep_term::{Term, Terms};
 
 use super::Evaluator;
@@ -78,6 +79,8 @@ impl Evaluator<'_, '_> {
                 Lane::new(t.zext(x[0].bits, width), x[0].poison)
             }),
             IntToPtr => self.lanewise(to, values, |this, _, x| {
+                let has_promises = this.side == Side::Target && !this.world.watched.is_empty();
+                this.note(Caveat::KeptBasis, t.bool(has_promises));
                 this.world
                     .blocks
                     .pointer_without_base(WILDCARD, t.zext(x[0].bits, width))

@@ -326,7 +326,12 @@ impl<'p> Caller<'_, 'p> {
             CallEnding::NeverReturns if record.limits.must_return => {
                 op.undefined("the callee never returns, and the call is willreturn")
             }
-            CallEnding::NeverReturns => self.stay(op, "the callee"),
+            CallEnding::NeverReturns => {
+                if !call.attributes.function.memory.any().write {
+                    self.values.doubt_progress(op);
+                }
+                self.stay(op, "the callee")
+            }
             CallEnding::Unwinds if call.attributes.function.nounwind => {
                 op.undefined("the callee unwinds, and the call is nounwind")
             }

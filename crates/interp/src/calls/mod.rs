@@ -76,6 +76,15 @@ impl<'a, 'p> Caller<'a, 'p> {
 
     pub fn call(&mut self, op: Op<'p>) -> Flow<Called> {
         let Some(call) = op.call() else { return op.unsupported("call") };
+        match self.make(op, call)? {
+            Called::Returned(_) if call.attributes.function.noreturn => {
+                op.undefined("the callee returns, and the call is noreturn")
+            }
+            called => Ok(called),
+        }
+    }
+
+    fn make(&mut self, op: Op<'p>, call: &'p CallFacts) -> Flow<Called> {
         if is_pure(call) {
             if let Some(constrained) = call.constrained {
                 self.setting.rounding_mode(op, constrained)?;

@@ -126,6 +126,18 @@ impl<'p> Library<'_, 'p> {
     ) -> Flow<(Pointer, u64)> {
         let pointer = self.values.defined_pointer(op, position)?;
         self.journal.require_defined(op, &arguments[position], "the pointer")?;
+        self.require_allowed(op, position, pointer, direction)?;
+        Ok((pointer, op.argument_attributes(position).align.unwrap_or(1)))
+    }
+
+    /// Holds an access through an argument to the attributes of the call.
+    pub(super) fn require_allowed(
+        &self,
+        op: Op<'p>,
+        position: usize,
+        pointer: Pointer,
+        direction: Direction,
+    ) -> Flow<()> {
         let of_call =
             op.call().map(|call| call.attributes.function.memory.argument).unwrap_or_default();
         if !direction.allowed_by(op.argument_attributes(position).access.intersect(of_call)) {
@@ -135,8 +147,7 @@ impl<'p> Library<'_, 'p> {
                 direction.noun()
             ));
         }
-        self.values.memory.check_tail_call(op, pointer)?;
-        Ok((pointer, op.argument_attributes(position).align.unwrap_or(1)))
+        self.values.memory.check_tail_call(op, pointer)
     }
 
     /// `memcmp`, or `bcmp` if the sign of the result does not count.

@@ -71,7 +71,7 @@ impl<'p> Library<'_, 'p> {
                 _ => (&pointers[0], places.len() as u64 * size),
             };
             let pointer = self.journal.require_pointer(op, base)?.plus(offset);
-            self.values.memory.check_tail_call(op, pointer)?;
+            self.require_allowed(op, position, pointer, direction)?;
             let align = 1 << (align | offset).trailing_zeros();
             places.push((
                 lane * size as usize,

@@ -6,6 +6,7 @@ mod masked;
 mod strings;
 
 use lockstep_ir::{Intrinsic, LibraryFunction};
+use lockstep_model::{Caveat, Promise};
 
 use crate::journal::Journal;
 use crate::library::bulk::Transfer;
@@ -84,6 +85,12 @@ impl<'a, 'p> Library<'a, 'p> {
             Free | Delete { .. } => {
                 let pointer = self.values.defined_pointer(op, 0)?;
                 self.journal.require_defined(op, &arguments[0], "the pointer")?;
+                if op
+                    .metadata
+                    .is_some_and(|it| !it.alias_scopes.is_empty() || !it.noalias_scopes.is_empty())
+                {
+                    self.journal.doubt_about(op, Caveat::SourcePromise, Promise::AliasScopes);
+                }
                 return self.values.memory.free(op, pointer).map(|()| Value::new());
             }
             _ => {

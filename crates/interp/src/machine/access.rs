@@ -102,6 +102,9 @@ impl<'p> Machine<'p> {
         let Some(size) = self.setting.layout.alloc_size(allocated) else {
             return op.unsupported(format!("the type {allocated:#}"));
         };
+        if size == 0 || op.operands[0].as_u64() == Some(0) {
+            self.journal.doubt(op, Caveat::EmptyLocal);
+        }
         let id = self.values.memory.new_local(
             op,
             LocalName::Site(op.site),

@@ -62,6 +62,9 @@ impl<'p> Machine<'p> {
                 if mustprogress {
                     return branch.undefined("the loop never ends and does nothing observable, which mustprogress rules out");
                 }
+                if self.log.event_count == 0 {
+                    self.values.doubt_progress(branch);
+                }
                 return Err(Box::new(Ending::Diverges { line: branch.line }));
             }
         }

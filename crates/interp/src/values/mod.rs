@@ -7,8 +7,11 @@ pub(crate) mod sets;
 
 use std::rc::Rc;
 
+use lockstep_model::{Caveat, Promise};
+
 use crate::journal::Journal;
 use crate::memory::Memory;
+use crate::op::Op;
 use crate::ops::Operations;
 use crate::setting::Setting;
 use crate::value::Slot;
@@ -33,6 +36,14 @@ pub(crate) struct Values<'p> {
 }
 
 impl<'p> Values<'p> {
+    /// For a run that never ends in a callee. LLVM takes a `mustprogress` function that only reads to return, though the Language
+    /// Reference exempts such a run.
+    pub fn doubt_progress(&self, op: Op<'p>) {
+        if self.memory.contracts.running().iter().any(|it| it.attributes.function.mustprogress) {
+            self.journal.doubt_about(op, Caveat::SourcePromise, Promise::MustProgress);
+        }
+    }
+
     pub fn new(journal: Rc<Journal<'p>>, memory: Memory<'p>) -> Self {
         Values {
             setting: journal.setting,
