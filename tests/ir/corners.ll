@@ -847,3 +847,15 @@ define void @tgt_empty_locals() {
   call void @writes_code(ptr %a)
   ret void
 }
+
+; expect: not-correct
+define i8 @src_volatile_load_after_free(ptr %p) {
+  %v = load volatile i8, ptr %p
+  call void @free(ptr %p)
+  ret i8 %v
+}
+define i8 @tgt_volatile_load_after_free(ptr %p) {
+  call void @free(ptr %p)
+  %v = load volatile i8, ptr %p
+  ret i8 %v
+}

@@ -67,7 +67,7 @@ impl<'a> Caller<'_, 'a> {
         // The target may not make it after the end of an object's life.
         let is_alive = |pointer: &Lane| {
             let (view, now) = (self.view(), &self.state.memory);
-            Lane::defined(t.bool_to_bv(view.is_alive(now, pointer.place().block)))
+            Lane::defined(t.bool_to_bv(view.is_alive(now, view.resolve(now, *pointer).block)))
         };
         let arguments = pointers
             .iter()
