@@ -263,21 +263,53 @@ impl<'r> Writer<'r> {
         self.push(line, header);
     }
 
-    /// The assumption comes first if it can, since a call before it might never return.
+    /// Each part of the assumption comes as early as it can, since a call before it might never return.
     fn body(&mut self, statements: impl Iterator<Item = Id>, assumes: bool) {
         let needed = self.rule.needed(self.rule.precondition);
         let is_early = !self.rule.source.iter().any(|&id| needed[id]);
         if assumes && is_early {
             self.assume();
         }
-        self.emit(statements);
+        let mut pending = if assumes && !is_early && self.rule.has_calls() {
+            self.conjuncts()
+        } else {
+            Vec::new()
+        };
+        for statement in statements {
+            let (rule, values) = (self.rule, &self.values);
+            let is_ready = |part: &mut Id| {
+                let needed = rule.needed([*part]);
+                rule.source.iter().all(|&id| !needed[id] || values[id].is_some())
+            };
+            let ready: Vec<Id> = pending.extract_if(.., is_ready).collect();
+            ready.into_iter().for_each(|part| self.assume_part(part));
+            self.emit([statement]);
+        }
         if assumes && !is_early {
             self.assume();
         }
     }
 
+    fn conjuncts(&self) -> Vec<Id> {
+        let (mut found, mut pending) = (Vec::new(), Vec::from_iter(self.rule.precondition));
+        while let Some(id) = pending.pop() {
+            match &self.rule.nodes[id] {
+                Node { op: Op::Binary(lockstep_ir::BinaryOp::And), operands, .. }
+                    if !self.rule.source.contains(&id) =>
+                {
+                    pending.extend(operands)
+                }
+                _ => found.push(id),
+            }
+        }
+        found
+    }
+
     fn assume(&mut self) {
-        let Some(condition) = self.rule.precondition else { return };
+        self.rule.precondition.into_iter().for_each(|it| self.assume_part(it));
+    }
+
+    fn assume_part(&mut self, condition: Id) {
         let stem = std::mem::replace(&mut self.stem, "pre");
         self.emit([condition]);
         self.stem = stem;

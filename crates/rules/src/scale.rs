@@ -116,12 +116,25 @@ pub enum Unscalable {
     NoIntegers,
     /// It has pointers, floats, single lanes or metadata, whose meaning does not follow the widths.
     NotOnlyIntegers,
+    /// It has a type's alias, a hexadecimal literal or a quoted intrinsic, which scaling its text would miss.
+    Spelling,
 }
 
 impl Scaling {
     pub fn new(sides: [Side; 2]) -> Result<Self, Unscalable> {
         let (mut functions, mut widths) = (Vec::new(), BTreeSet::new());
         for (index, Side { module, function }) in sides.into_iter().enumerate() {
+            let all = tokens(&module.source, 0..module.source.len());
+            let aliases: Vec<&str> = all
+                .windows(3)
+                .filter(|it| (it[1].text, it[2].text) == ("=", "type"))
+                .map(|it| it[0].text.trim_matches(['%', '"']))
+                .collect();
+            let is_missed = |Token { text, .. }: &Token| {
+                ["u0x", "s0x"].iter().any(|start| text.starts_with(start))
+                    || (text.starts_with("@\"") && (text.contains("llvm.") || text.contains('\\')))
+                    || (text.starts_with('%') && aliases.contains(&text.trim_matches(['%', '"'])))
+            };
             let (mut found, mut done) = (vec![function], 0);
             while let Some(function) = found.get(done).map(|&id| module.function(id)) {
                 let signature = function.ty.parameters.iter().chain([&function.ty.result]);
@@ -162,6 +175,9 @@ impl Scaling {
                         }
                         _ => widths.extend([ty.int_width().ok_or(Unscalable::NotOnlyIntegers)?]),
                     }
+                }
+                if tokens(&module.source, function.span.range()).iter().any(is_missed) {
+                    return Err(Unscalable::Spelling);
                 }
                 functions.push((index, function.span.range()));
                 done += 1;

@@ -36,6 +36,7 @@ pub struct Level {
 
 /// All the typings of a rule.
 pub struct Typings<'r> {
+    rule: &'r Rule,
     types: &'r Types,
     /// The open classes of values, which are enumerated.
     open: Vec<Class>,
@@ -147,7 +148,7 @@ impl<'r> Typings<'r> {
             .partition(|&class| is_of_value[class] || *types.of_class(class) == Scalar::AnyFloat);
         let widest_fixed = (0..count).filter(|&class| is_of_value[class]).filter_map(fixed).max();
         let widest_fixed = widest_fixed.unwrap_or(1).max(1);
-        Self { types, open, roomy, signed_bits: signed, lowest, highest, widest_fixed }
+        Self { rule, types, open, roomy, signed_bits: signed, lowest, highest, widest_fixed }
     }
 
     fn is_float(&self, class: Class) -> bool {
@@ -212,7 +213,7 @@ impl<'r> Typings<'r> {
         };
         let domains: Vec<Vec<Type>> = self.open.iter().map(domain).collect();
         let total = domains.iter().fold(1, |total: usize, next| total.saturating_mul(next.len()));
-        let mut typings = Vec::new();
+        let (mut typings, mut lacks_room) = (Vec::new(), false);
         // From the widest, since a typing must reach the width.
         for mut number in 0..total.min(MOST_CANDIDATES) {
             let mut chosen = vec![Type::Void; self.types.class_count()];
@@ -222,20 +223,67 @@ impl<'r> Typings<'r> {
             }
             let widest = leading.iter().map(|&class| bits(&chosen[class])).max();
             if widest.unwrap_or(self.widest_fixed) == width {
-                typings.extend(self.complete(chosen));
+                match self.with_room(chosen) {
+                    Some(chosen) => typings.extend(self.complete(chosen)),
+                    None => lacks_room = true,
+                }
             }
         }
         let stride = typings.len().div_ceil(MOST_TYPINGS).max(1);
-        let is_sample = stride > 1 || total > MOST_CANDIDATES || !(is_dense || leading.len() == 1);
+        let is_sample = lacks_room
+            || stride > 1
+            || total > MOST_CANDIDATES
+            || !(is_dense || leading.len() == 1);
         Level { typings: typings.into_iter().step_by(stride).collect(), is_sample }
     }
 
-    fn complete(&self, mut chosen: Vec<Type>) -> Option<Typing> {
+    /// For each node, how far from zero it can be if no roomy type wraps.
+    fn magnitudes(&self, typing: &Typing) -> Vec<f64> {
+        use lockstep_ir::BinaryOp::*;
+        use lockstep_ir::Intrinsic::{Ctlz, Ctpop, Cttz};
+        let mut all: Vec<f64> = Vec::new();
+        for node in &self.rule.nodes {
+            let (of, own_bits) =
+                (|at: usize| all[node.operands[at]], typing.bits(self.types, node.ty));
+            let greatest = || node.operands.iter().map(|&id| all[id]).fold(0.0, f64::max);
+            let most = match &node.op {
+                Op::Int(value) => {
+                    num_traits::ToPrimitive::to_f64(value.magnitude()).unwrap_or(f64::INFINITY)
+                }
+                Op::Width(ty) => typing.bits(self.types, *ty).into(),
+                Op::Intrinsic { which: Ctlz | Cttz | Ctpop, .. } => own_bits.into(),
+                Op::Binary(Add | Sub | Or | Xor) => of(0) + of(1),
+                Op::Binary(Mul) => of(0) * of(1),
+                Op::Binary(Shl) => of(0) * of(1).exp2(),
+                _ if node.operands.is_empty() => f64::INFINITY,
+                _ => greatest(),
+            };
+            let is_roomy = self.roomy.contains(&self.types.class(node.ty));
+            all.push(if is_roomy { most } else { most.min(f64::from(own_bits).exp2() - 1.0) });
+        }
+        all
+    }
+
+    /// Chooses the roomy types. `None` if a constant expression needs more room than there is.
+    fn with_room(&self, mut chosen: Vec<Type>) -> Option<Vec<Type>> {
         let widest = chosen.iter().map(bits).fold(self.widest_fixed, u32::max);
         for &class in &self.roomy {
             let room = (2 * widest + 2).max(self.lowest[class]).max(2 * self.signed_bits[class]);
             chosen[class] = Type::Int(room);
         }
+        // Products and shifts may need more.
+        let magnitudes = self.magnitudes(&Typing { chosen: chosen.clone(), is_marginal: false });
+        for (node, most) in self.rule.nodes.iter().zip(magnitudes) {
+            let class = self.types.class(node.ty);
+            if self.roomy.contains(&class) {
+                let needed = most.is_finite().then(|| (most + 1.0).log2().ceil() as u32 + 1)?;
+                chosen[class] = Type::Int(bits(&chosen[class]).max(needed));
+            }
+        }
+        Some(chosen)
+    }
+
+    fn complete(&self, chosen: Vec<Type>) -> Option<Typing> {
         let is_marginal = self.open.iter().any(|&c| bits(&chosen[c]) < self.signed_bits[c]);
         let typing = Typing { chosen, is_marginal };
         let bits = |ty| typing.bits(self.types, ty);

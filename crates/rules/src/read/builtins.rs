@@ -94,6 +94,9 @@ pub(super) fn function(name: &str) -> Option<Builtin> {
             let found = analysis(g, "SignBits", a[0], exact, |g, found| {
                 let (some, few) = (g.compare_with(Ugt, found, 0), g.compare(Ule, found, exact));
                 let few = g.node(Op::Noticed, &[few], g.ty(few));
+                let width = g.width(a[0]);
+                let fits = g.compare(Ule, found, width);
+                let some = g.binary(And, some, fits);
                 g.binary(And, some, few)
             });
             resized(g, Op::Resize, found)
@@ -187,7 +190,9 @@ fn fits(g: &mut Graph, name: &'static str, operands: &[Id]) -> Id {
 fn shifts_back(g: &mut Graph, back: BinaryOp, operands: &[Id]) -> Id {
     let shifted = operator(g, Shl, operands[0], operands[1]);
     let restored = operator(g, back, shifted, operands[1]);
-    g.compare(Eq, restored, operands[0])
+    let (is_kept, width) = (g.compare(Eq, restored, operands[0]), g.width(operands[0]));
+    let is_short = g.compare(Ult, operands[1], width);
+    g.binary(And, is_kept, is_short)
 }
 
 /// Some of the bits that are clear in `bits`.

@@ -299,6 +299,12 @@ fn check_types(rule: &Rule, arrow: Range<usize>) -> Result<()> {
         {
             return fault(arrow, "a type of this rule is too large, or holds itself");
         }
+        if let (Op::Int(value), &Scalar::Int(bits), false) =
+            (&node.op, scalar, node.span.is_empty())
+            && value.bits() > bits.into()
+        {
+            return fault(node.span.clone(), format!("{value} does not fit in i{bits}"));
+        }
         if matches!(node.op, Op::Int(_)) && (is_aggregate || *scalar == Scalar::Void) {
             return fault(
                 node.span.clone(),

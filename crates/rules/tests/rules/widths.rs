@@ -210,3 +210,35 @@ fn the_small_build_asks_for_the_full_one() {
         assert_eq!(Prepared::<false>::new(&request).plan().needs_full_build, is_needed);
     }
 }
+
+#[test]
+fn a_constant_expression_has_room_for_products_and_shifts() {
+    let verdict = |text| check(&rule(text), Options::default()).verdict;
+    let shifted = "Pre: C == 0 || zext(C) < (1 << 32) | %r = add i8 %x, C | => | %r = %x";
+    assert_eq!(verdict(shifted), Verdict::Incorrect);
+    let cubed = "Pre: zext(C) * zext(C) * zext(C) == 0 | %r = add i8 %x, C | => | %r = %x";
+    assert_eq!(verdict(cubed), Verdict::Correct);
+}
+
+#[test]
+fn a_literal_must_fit_a_written_type() {
+    let text = rule("Pre: C == 0 || C u< 256 | %r = add i8 %x, C | => | %r = %x");
+    assert_eq!(crate::report(&text, Options::default()).verdict, Verdict::Error);
+}
+
+#[test]
+fn a_precondition_holds_before_a_call_that_may_not_return() {
+    let text = "Pre: C == 0 && isPowerOf2(%a) | %a = and i8 %x, %y | call void @f(i8 C) | %r = %a | => | call void @f(i8 0) | %r = %a";
+    assert_eq!(check(&rule(text), Options::default()).verdict, Verdict::Correct);
+}
+
+#[test]
+fn a_pair_whose_text_would_not_scale_is_not_proved() {
+    let aliased = pair(
+        "%T @(%T noundef %x)",
+        "%r = add %T %x, %x | ret %T %r",
+        "%r = shl %T %x, 1 | ret %T %r",
+    );
+    let found = check(&format!("%T = type i8\n{aliased}"), at_all_widths());
+    assert_eq!((found.verdict, found.reason), (Verdict::Unknown, Some(Reason::Unsupported)));
+}

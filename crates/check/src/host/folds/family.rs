@@ -7,7 +7,8 @@ use crate::request::{Options, Relation};
 use lockstep_rules::{Form, Goal, Purpose, Rule, Scaling, Side, Typings, Unscalable, lift, read};
 use lockstep_term::Budget;
 
-const POISON_IN_PRECONDITION: &str = "No value of which the precondition speaks is poison.";
+const POISON_IN_PRECONDITION: &str =
+    "No value of which the precondition speaks is poison, or has undefined behaviour.";
 
 pub(crate) struct Family<'a> {
     kind: Kind<'a>,

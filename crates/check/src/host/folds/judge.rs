@@ -82,7 +82,15 @@ impl Judge for Checks<'_> {
                 Judgement::Unknown
             }
             coverage => {
-                Judgement::Correct { widths: coverage.map(|coverage| coverage.held.phrase()) }
+                let phrase = |it: &Coverage| match it.failing[..] {
+                    [] => it.held.phrase(),
+                    _ => format!(
+                        "{}, though not {}",
+                        it.held.phrase(),
+                        Widths::Listed(it.failing.clone()).phrase()
+                    ),
+                };
+                Judgement::Correct { widths: coverage.map(phrase) }
             }
         }
     }

@@ -94,12 +94,19 @@ pub(crate) fn unscaled<const E: bool>(
     else {
         return finding;
     };
-    if Family::of_pair(&pair, &prepared.plan().options, Direction::Forward).err()
-        == Some(Unscalable::NoIntegers)
-    {
+    let obstacle = Family::of_pair(&pair, &prepared.plan().options, Direction::Forward).err();
+    if obstacle == Some(Unscalable::NoIntegers) {
         let widths = Coverage { is_partial: false, ..Coverage::partial(vec![1]) };
         return Finding { widths: Some(widths.into()), ..finding };
     }
-    let detail = "No fault was found with the types as written, but only code on integers alone can be checked at other widths.";
-    Finding::unknown(Reason::Unsupported, detail)
+    let why = match obstacle {
+        Some(Unscalable::Spelling) => {
+            "other widths need types without aliases, literals in decimal and intrinsics without quotes"
+        }
+        _ => "only code on integers alone can be checked at other widths",
+    };
+    Finding::unknown(
+        Reason::Unsupported,
+        format!("No fault was found with the types as written, but {why}."),
+    )
 }
