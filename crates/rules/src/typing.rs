@@ -276,7 +276,8 @@ impl<'r> Typings<'r> {
         for (node, most) in self.rule.nodes.iter().zip(magnitudes) {
             let class = self.types.class(node.ty);
             if self.roomy.contains(&class) {
-                let needed = most.is_finite().then(|| (most + 1.0).log2().ceil() as u32 + 1)?;
+                // One bit is for the sign, and one for what rounding loses.
+                let needed = most.is_finite().then(|| (most + 1.0).log2().ceil() as u32 + 2)?;
                 chosen[class] = Type::Int(bits(&chosen[class]).max(needed));
             }
         }

@@ -224,10 +224,12 @@ fn choose_compared(g: &mut Graph, arrow: Range<usize>) -> Result<()> {
     if rule.compared.iter().all(|pair| pair.0 != root) {
         return fault(arrow, format!("the target does not define {}", rule.nodes[root].name));
     }
+    // A user that the target keeps would see the new value.
+    let kept = rule.needed(rule.target.iter().copied());
     let is_hidden = |value| {
         let is_certain = |(id, span): &(_, _)| *id == value && rule.places.conjuncts.contains(span);
         g.used_once.iter().any(is_certain)
-            && rule.source.iter().any(|&id| rule.nodes[id].operands.contains(&value))
+            && rule.source.iter().any(|&id| !kept[id] && rule.nodes[id].operands.contains(&value))
     };
     rule.compared.retain(|pair| pair.0 == root || !is_hidden(pair.0));
     rule.compared.sort_by_key(|pair| pair.0 != root);

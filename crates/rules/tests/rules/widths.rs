@@ -216,6 +216,8 @@ fn a_constant_expression_has_room_for_products_and_shifts() {
     let verdict = |text| check(&rule(text), Options::default()).verdict;
     let shifted = "Pre: C == 0 || zext(C) < (1 << 32) | %r = add i8 %x, C | => | %r = %x";
     assert_eq!(verdict(shifted), Verdict::Incorrect);
+    let power = "Pre: (1 << zext(C)) > 0 | %r = icmp eq i6 C, -1 | => | %r = false";
+    assert_eq!(verdict(power), Verdict::Incorrect);
     let cubed = "Pre: zext(C) * zext(C) * zext(C) == 0 | %r = add i8 %x, C | => | %r = %x";
     assert_eq!(verdict(cubed), Verdict::Correct);
 }
