@@ -148,7 +148,13 @@ impl<'m> PairFold<'m> {
         };
         let function = self.sides[0].function();
         let Type::Int(_) = function.ty.result else { return None };
-        if source.iter().chain(&target).any(is_in_the_way) {
+        let may_hide_one = |it: &lockstep_ir::Instruction| {
+            it.opcode.call().is_some_and(|call| call.intrinsic.is_none())
+                || matches!(it.opcode, lockstep_ir::Opcode::Load(_))
+                || it.ty.float_kind().is_some()
+        };
+        let mut instructions = self.sides.iter().flat_map(|side| &side.function().instructions);
+        if source.iter().chain(&target).any(is_in_the_way) || instructions.any(may_hide_one) {
             return None;
         }
         let names: Vec<String> =

@@ -7,7 +7,7 @@ use super::generalise::generalise;
 use super::grammar::{Language, named};
 use super::learn::{Problem, learn};
 use super::{Fold, Judge, Judgement, Question};
-use crate::rule::Rule;
+use crate::rule::{Op, Rule};
 use crate::{Form, Suggestion, SuggestionKind, Texts, Typings, read, read_lines};
 use std::ops::{Range, RangeInclusive};
 
@@ -123,7 +123,9 @@ impl Draft {
                     .flat_map(|found| found.0),
             );
         }
-        (all, complete_at)
+        // The evaluator makes each choice in just one way.
+        let chooses = rule.nodes.iter().any(|it| matches!(it.op, Op::Undef | Op::Freeze));
+        (all, complete_at.filter(|_| !chooses))
     }
 
     /// Guesses from examples, and guesses again with each counterexample to the guess. `anchor` must be admitted.

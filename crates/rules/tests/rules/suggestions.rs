@@ -112,3 +112,20 @@ fn literals_become_constants_with_a_precondition() {
         "{as_pair}"
     );
 }
+
+#[test]
+fn no_repair_makes_the_result_poison_beside_a_store() {
+    let text = pair(
+        "i8 @(i8 %x, ptr %p)",
+        "store i8 0, ptr %p | %a = or i8 %x, -128 | %r = shl i8 %a, 1 | ret i8 %r",
+        "store i8 0, ptr %p | ret i8 3",
+    );
+    assert!(suggestions(&text, Options::default()).iter().all(|it| it.kind != RequireFlags));
+}
+
+#[test]
+fn a_precondition_is_not_called_the_weakest_where_the_source_chooses() {
+    let options = Options { suggest: true, ..Options::default() };
+    let found = check(&rule("%r = and undef, C1 | => | %r = C2"), options).suggestions;
+    assert_ne!(of_kind(&found, Precondition).weakest, Some(true));
+}

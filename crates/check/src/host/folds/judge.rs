@@ -5,6 +5,7 @@ use crate::host::{Direction, Job, JobId, Prepared, Settled, Strategy, prepare};
 use crate::report::Verdict;
 use crate::request::{Input, Options, Request};
 use crate::widths::{Coverage, Widths};
+use crate::wording::SOURCE_ALWAYS_POISON;
 use lockstep_rules::{Failure, Judge, Judgement, Question, Texts};
 use lockstep_term::{Budget, Solver};
 
@@ -29,6 +30,16 @@ impl Judge for Checks<'_> {
     fn check(&mut self, texts: &Texts, question: Question) -> Judgement {
         if !self.has_time() {
             return Judgement::Unknown;
+        }
+        // A sweep may end before it comes to the width at which the pair is written.
+        if matches!(question, Question::Pair) && self.options.all_widths {
+            let options = Options { all_widths: false, ..self.options.clone() };
+            let as_written =
+                Checks { options, solver: self.solver, budget: self.budget, millis: self.millis }
+                    .check(texts, question);
+            if !matches!(as_written, Judgement::Correct { .. }) {
+                return as_written;
+            }
         }
         let mut options = Options { suggest: false, checks: false, ..self.options.clone() };
         match question {
@@ -59,7 +70,10 @@ impl Judge for Checks<'_> {
             let (strategy, settled) = (Strategy::Builtin, Settled::default());
             let job = Job { id: JobId(0), function: 0, direction, strategy, millis, settled };
             let finding = prepared.run(&job, self.solver, &self.budget, &mut |_| {});
+            let is_vacuous = !matches!(question, Question::Functions { .. })
+                && finding.warnings.iter().any(|it| it == SOURCE_ALWAYS_POISON);
             match (finding.verdict, finding.bound, finding.counterexample) {
+                (Verdict::Correct, None, _) if is_vacuous => return Judgement::Unknown,
                 (Verdict::Correct, None, _) => {}
                 (Verdict::Incorrect, _, example) => {
                     return Judgement::Incorrect(failure(

@@ -62,6 +62,14 @@ impl<'s, 'a> Sweep<'s, 'a> {
             budget.within_millis(budget.remaining_millis() / 3.0).with_effort(PROOF_EFFORT);
         let proof = self.family.prove(&for_proof);
         let (mut failure, mut doubt) = (None::<Finding>, None);
+        // Time may run out before the sweep comes to the width at which a pair is written.
+        let as_written = self.family.own_width().filter(|_| proof.is_none()).and_then(|width| {
+            let budget = budget.within_millis(budget.remaining_millis() / 4.0);
+            let found = Sweep::new(self.family, self.strategy, self.solver)
+                .check_width(width, &budget)
+                .err()?;
+            (found.verdict == Verdict::Incorrect).then_some((width, found))
+        });
         for width in self.family.widths() {
             let is_covered =
                 proof.as_ref().is_some_and(|proof| width >= proof.from) && !self.held.is_empty();
@@ -96,6 +104,10 @@ impl<'s, 'a> Sweep<'s, 'a> {
                     break;
                 }
             }
+        }
+        if let (None, Some((width, found))) = (&failure, as_written) {
+            self.failing.push(width);
+            failure = Some(found);
         }
         let held = self.coverage();
         match (failure, doubt) {
