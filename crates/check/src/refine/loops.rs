@@ -107,7 +107,7 @@ impl Prover<'_> {
             return Some(self.in_shadow(0.7, |this| this.compare_shadowed(1))?.finding);
         }
         if let Some(finding) =
-            self.in_shadow(0.55, Self::prove_loops).or_else(|| search(self, SEARCH_RUNS))
+            self.in_shadow(0.75, Self::prove_loops).or_else(|| search(self, SEARCH_RUNS))
         {
             return Some(finding);
         }
@@ -360,6 +360,15 @@ impl Prover<'_> {
         let source = &encoding.source;
         let poison = source.result.iter().map(|lane| lane.poison).reduce(|a, b| t.and(a, b));
         let poison = t.and(source.returns(), poison.unwrap_or(Term::FALSE));
+        // A call that never returns, or that unwinds, gives no value either.
+        let no_value = t.or(source.undefined, t.not(t.or(source.returns(), source.cut_off)));
+        if poison != Term::FALSE
+            && no_value != source.undefined
+            && is_certain(t.or(no_value, poison))
+            && !is_certain(no_value)
+        {
+            return Some(SOURCE_ALWAYS_POISON);
+        }
         is_certain(t.or(source.undefined, poison)).then(|| {
             if poison != Term::FALSE && !is_certain(source.undefined) {
                 SOURCE_ALWAYS_POISON
