@@ -101,7 +101,7 @@ define i32 @tgt_local_partly_overwritten() {
 }
 
 ; The volatile load gives %a.
-; expect: incorrect value-mismatch
+; expect: not-correct
 define i32 @src_local_volatile_reload() {
   %a = alloca i32
   %s = alloca ptr

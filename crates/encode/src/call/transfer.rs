@@ -159,7 +159,7 @@ impl<'a> Caller<'_, 'a> {
                 .lanes
                 .iter()
                 .for_each(|&lane| self.escape(lane, CaptureSet::ALL, None, Term::TRUE));
-            self.volatile_event("store", ty, &[pointer], &value.lanes, &Type::Void)?;
+            self.volatile_event("store", ty, &[touch.pointer], &value.lanes, &Type::Void)?;
             self.maybe_trap();
         }
         Ok(Value::default())
