@@ -34,7 +34,8 @@ fn position(report: &Value) -> String {
 #[test]
 fn each_solver_gives_an_invariant_with_c_names_and_lines() {
     for solver in ["dynamic", "spacer", "z3", "builtin"] {
-        let proved = function(COUNT_UP, COUNT_DOWN, &format!("--solver {solver}"));
+        // Without the flag the hazards get a few seconds, which a slow machine can miss.
+        let proved = function(COUNT_UP, COUNT_DOWN, &format!("--solver {solver} --require-proof"));
         assert_eq!(
             [&proved["verdict"], &proved["solver"], &proved["relation"]],
             ["correct", solver, "equivalence"]
