@@ -64,12 +64,12 @@ impl Byte {
         self.bits().and_then(|bits| bits.basis).into_iter().chain(self.taint.bases())
     }
 
-    /// Whether each load may see something else.
     /// Whether it holds part of a number, and no undef.
     pub fn is_plain(&self) -> bool {
         !self.is_undef() && self.bits().is_some_and(|bits| bits.block.is_none())
     }
 
+    /// Whether each load may see something else.
     pub fn is_undef(self) -> bool {
         self.stored.is_some() || self.content == ByteContent::Uninitialised
     }

@@ -7,9 +7,11 @@ use crate::{check, is_proved};
 fn needs(caveat: Caveat, text: &str) {
     let report = check(text);
     let mut listed = report.functions.iter().flat_map(|it| &it.assumptions);
-    // What follows stands for a subject.
-    let start = caveat.wording().split("{}").next().unwrap();
-    assert!(!is_proved(&report) || listed.any(|it| it.starts_with(start)), "{report:?}");
+    let is_it = |text: &String| match caveat.wording().split_once("{}") {
+        Some((start, end)) => text.starts_with(start) && text.ends_with(end),
+        None => text == caveat.wording(),
+    };
+    assert!(!is_proved(&report) || listed.any(is_it), "{report:?}");
 }
 
 #[test]

@@ -405,10 +405,6 @@ pub fn accessed_type(instruction: &Instruction) -> Option<&Type> {
 
 fn moves_pointers(instruction: &Instruction) -> bool {
     use Intrinsic::{Memcpy, MemcpyAtomic, MemcpyInline, Memmove, MemmoveAtomic};
-    let holds_pointer = |ty: &Type| {
-        ty.lane_count() <= MAX_LANES
-            && ty.lane_types().iter().any(|lane| lane.address_space().is_some())
-    };
     accessed_type(instruction).is_some_and(holds_pointer)
         || matches!(
             instruction.opcode.call().and_then(|call| call.intrinsic),
@@ -416,11 +412,12 @@ fn moves_pointers(instruction: &Instruction) -> bool {
         )
 }
 
+fn holds_pointer(ty: &Type) -> bool {
+    ty.lane_count() <= MAX_LANES
+        && ty.lane_types().iter().any(|lane| lane.address_space().is_some())
+}
+
 fn loads_pointers(program: Program, function: &Function) -> bool {
-    let gives_pointer = |it: &Instruction| {
-        it.ty.lane_count() <= MAX_LANES
-            && it.ty.lane_types().iter().any(|lane| lane.address_space().is_some())
-    };
     let reads = |it: &Instruction| {
         it.opcode.call().is_some_and(|call| call.intrinsic.is_some()) || accessed_type(it).is_some()
     };
@@ -428,7 +425,7 @@ fn loads_pointers(program: Program, function: &Function) -> bool {
         .instructions
         .iter()
         .enumerate()
-        .filter(|(_, it)| reads(it) && gives_pointer(it))
+        .filter(|(_, it)| reads(it) && holds_pointer(&it.ty))
         .peekable();
     loads.peek().is_some() && {
         let slots = lockstep_ir::Slots::new(
