@@ -55,6 +55,10 @@ impl Region {
         }
     }
 
+    pub fn route(self, t: &lockstep_term::Terms) -> (u32, Option<u64>) {
+        (self.tag, self.via.and_then(|it| t.as_u64(it)))
+    }
+
     pub fn holds(self, t: &lockstep_term::Terms, spot: Spot) -> Term {
         match blocks::same(t, self.block, spot.block) {
             Term::FALSE => Term::FALSE,

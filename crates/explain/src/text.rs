@@ -101,6 +101,9 @@ impl Reader<'_> {
             (_, Type::Float(kind)) if word.starts_with("0x") => {
                 integer(word, kind.bits()).map(Lane::Bits)
             }
+            (_, Type::Float(lockstep_ir::FloatKind::X86Fp80)) if let Ok(number) = word.parse() => {
+                Ok(Lane::Bits(Format::to_x87(Format::X87.nearest_to(number)).into()))
+            }
             (_, Type::Float(kind)) => (Format::new(*kind).and_then(|format| format.parse(word)))
                 .map(|bits| Lane::Bits(bits.into()))
                 .ok_or_else(|| {

@@ -238,7 +238,7 @@ pub(crate) fn unsupported_type(layout: &DataLayout, ty: &Type) -> Option<String>
         let supported = match part {
             Type::Void | Type::Metadata => true,
             Type::Int(width) => *width <= MAX_WIDTH,
-            Type::Float(kind) => kind.ieee_layout().is_some(),
+            Type::Float(kind) => *kind != lockstep_ir::FloatKind::PpcFp128,
             Type::Ptr(space) => {
                 layout.pointer_bits(*space) <= 64 && !layout.non_integral.contains(space)
             }

@@ -16,6 +16,12 @@ pub fn show_bits(ty: &Type, bits: &BigUint) -> String {
 pub(crate) fn number(ty: &Type, bits: &Num) -> String {
     match (ty.scalar(), ty.float_kind().and_then(Format::new)) {
         (_, Some(format)) => format.show(bits.low_u128()),
+        (Type::Float(lockstep_ir::FloatKind::X86Fp80), _)
+            if let Some(short) = Format::from_x87(bits.low_u128())
+                && Format::X87.nearest_to(Format::X87.to_f64(short)) == short =>
+        {
+            format!("{:?}", Format::X87.to_f64(short))
+        }
         (Type::Int(1), _) => (!bits.is_zero()).to_string(),
         (Type::Int(width), _) => bits.signed(*width).to_string(),
         _ => format!("{:#x}", bits.magnitude()),

@@ -36,6 +36,21 @@ macro_rules! with_type {
 impl Format {
     const DOUBLE: Format = Format { kind: FloatKind::Double, exponent_bits: 11, fraction_bits: 52 };
 
+    /// The numbers of `x86_fp80`, without the bit that it has before the point.
+    pub const X87: Format =
+        Format { kind: FloatKind::X86Fp80, exponent_bits: 15, fraction_bits: 63 };
+
+    /// The bits in [`Format::X87`] of an `x86_fp80`, unless it is a NaN or has no canonical encoding.
+    pub fn from_x87(bits: u128) -> Option<u128> {
+        let short = bits >> 64 << 63 | bits & ((1 << 63) - 1);
+        (Format::to_x87(short) == bits && !Format::X87.is_nan(short)).then_some(short)
+    }
+
+    pub fn to_x87(short: u128) -> u128 {
+        let is_normal = Format::X87.magnitude(short) >= Format::X87.smallest_normal();
+        short >> 63 << 64 | u128::from(is_normal) << 63 | short & ((1 << 63) - 1)
+    }
+
     pub fn new(kind: FloatKind) -> Option<Format> {
         kind.ieee_layout().map(|(exponent_bits, fraction_bits)| Format {
             kind,
@@ -140,6 +155,33 @@ impl Format {
                 FloatOp::FRem => a.c_fmod(b),
             };
             result.value.to_bits()
+        })
+    }
+
+    /// A sum, difference, product or quotient of finite numbers, for a format that `rustc_apfloat` is not linked for.
+    pub(crate) fn exactly(self, op: FloatOp, a: u128, b: u128) -> Option<u128> {
+        let b = if op == FloatOp::FSub { b ^ self.sign_bit() } else { b };
+        let ((x, i), (y, j)) = (self.unpack(a), self.unpack(b));
+        let negative = self.is_negative(a) != self.is_negative(b);
+        Some(match op {
+            _ if !self.is_finite(a) || !self.is_finite(b) => return None,
+            FloatOp::FAdd | FloatOp::FSub => {
+                let signed = |bits, size: Num, exponent: i64| {
+                    let size = size << (exponent - i.min(j)) as u32;
+                    if self.is_negative(bits) { -size } else { size }
+                };
+                let sum = signed(a, x, i) + signed(b, y, j);
+                let are_negative = self.is_negative(a) && self.is_negative(b);
+                self.pack(sum.is_negative() || are_negative, sum.abs(), i.min(j))
+            }
+            FloatOp::FMul => self.pack(negative, x * y, i + j),
+            FloatOp::FDiv if !y.is_zero() => {
+                let shift = 2 * self.fraction_bits + 4;
+                let x = x << shift;
+                let quotient = (&x / &y) << 1 | Num::from(!(&x % &y).is_zero());
+                self.pack(negative, quotient, i - j - i64::from(shift) - 1)
+            }
+            _ => return None,
         })
     }
 
@@ -290,6 +332,31 @@ impl Format {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn x87_arithmetic_agrees_with_apfloat() {
+        let mut seed = 1u64;
+        let mut number = || {
+            seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            let exponent = [0, 1, 0x3ffe, 0x3fff, 0x4040, 0x7ffe][(seed >> 20) as usize % 6];
+            u128::from(seed >> 1 & !(seed >> 9))
+                | (exponent | u128::from(seed >> 7 & 1) << 15) << 63
+        };
+        for _ in 0..2000 {
+            let (a, b) = (number(), number());
+            let [x, y] = [a, b].map(|it| ieee::X87DoubleExtended::from_bits(Format::to_x87(it)));
+            let results = [
+                (FloatOp::FAdd, x + y),
+                (FloatOp::FSub, x - y),
+                (FloatOp::FMul, x * y),
+                (FloatOp::FDiv, x / y),
+            ];
+            for (op, right) in results {
+                let found = Format::X87.exactly(op, a, b);
+                assert_eq!(found, Format::from_x87(right.value.to_bits()), "{op:?} {a:x} {b:x}");
+            }
+        }
+    }
 
     #[test]
     fn rounding_agrees_with_the_hardware() {

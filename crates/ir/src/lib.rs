@@ -43,7 +43,7 @@ pub use pasted::{
     Comparison, Note, Reading, Scope, Wanted, is_pasted_form, read_pasted, span_in_pasted,
 };
 pub use rewrite::loops::as_loops;
-pub use rewrite::{Lowered, Lowering, OPAQUE, Obstacle, ObstacleKind, Stance};
+pub use rewrite::{Lowered, Lowering, OPAQUE, Obstacle, ObstacleKind, Stance, is_x87_arithmetic};
 
 /// The longest text that `parse` accepts.
 pub const MAX_TEXT_BYTES: usize = 64 << 20;

@@ -46,6 +46,7 @@ caveats! {
         ApproximateValue "the value of `{}`, which is only approximated";
         ObjectSize "`llvm.objectsize`, of which LLVM may know more";
         VariableArguments "the contents of a `va_list`, which are not modelled";
+        MovedAddress "an `addrspacecast` that changes an address";
         CaughtException "a caught exception, which cannot be replayed";
         PureCallUnwinds "a call that has no side effects but unwinds";
         AmbiguousCall "a call that several of the target's calls refine";
@@ -75,6 +76,7 @@ caveats! {
         IndirectAttributes "the attributes of `{}` in an indirect call";
     }
     Approximation {
+        PointerWidths "a mix of pointers of different widths";
         LocalPairing "which of the two sides' local blocks correspond, and when they escape";
         ExposedPointer "a pointer that is exposed as an integer";
         IndirectCallee "which function an indirect call reaches";
@@ -112,6 +114,8 @@ caveats! {
         KeptBasis "A pointer that the target makes from an integer is based on the same parameters as the source's.";
         NewSucceeds "`operator new` does not throw.";
         Regrouping "Under `reassoc`, sums and products may be regrouped as over the real numbers.";
+        CastAddress "An `addrspacecast` keeps a pointer's object and alignment, and moves all addresses in that object alike.";
+        DanglingPointers "The caller does not compare pointers to the function's stack with each other.";
         HeapAlignment "The allocator aligns its blocks to 16 bytes.";
         InBoundsOfInteger "An `inbounds` offset from a pointer that is made from an integer stays within one object.";
         AddedStore "No other thread accesses memory at a time when only the target writes it.";
@@ -134,6 +138,7 @@ caveats! {
         ShuffledUndef "Each lane of a shuffle is a separate use of undef.";
         AddedLoad "A load that the target adds may break `noalias`, `!tbaa` or an alias scope, and then gives poison.";
         MixedProvenance "A pointer whose bytes differ in provenance has none.";
+        UninitialisedPoison "Uninitialised memory is poison, and not merely undef.";
     }
     Risk {
         Deallocator "freeing memory through the `{}` family";
@@ -145,10 +150,14 @@ caveats! {
         UnknownString "appending to a string of unknown length";
         SeparateInteger "`separate_storage` of a pointer that is made from an integer";
         UndefinedMask "a mask that is undef or poison";
+        ForeignVolatile "a volatile access that reaches one object through a pointer into another";
+        AddressAlone "`ptrtoaddr`, where the source gives away the pointer's provenance too";
+        OutsideDomain "a call of `{}` on a number that is neither a character nor `EOF`";
         PoisonErrno "`{}` setting `errno` while its result is poison";
     }
     Mirrored {
         Errno "`{}` setting `errno`";
+        OtherException "an inlined callee that resumes another exception than it was given";
         Handler "catching an exception, as opposed to cleaning up after it";
     }
 }

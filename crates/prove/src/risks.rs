@@ -3,12 +3,18 @@
 use lockstep_encode::ledger::{FloatOperation, Ground, Risk};
 use lockstep_encode::memory::aliasing::AccessRecord;
 use lockstep_encode::memory::history::{Node, Write};
+use lockstep_encode::region::{Region, Spot};
+use lockstep_encode::{Lane, blocks};
 use lockstep_encode::{Local, Result};
 use lockstep_model::{Amount, Caveat, Claim, Promise, Side};
+use lockstep_term::Terms;
 use lockstep_term::{Meter, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Encoding;
+
+/// A longer access is not taken byte by byte.
+const MOST_LISTED: u64 = 256;
 
 /// A reason why there is no proof if it arises.
 pub struct Concern {
@@ -101,17 +107,21 @@ impl Encoding<'_> {
         if lost.is_empty() {
             return Vec::new();
         }
-        let is_seen = |block| self.view(Side::Source).is_on_stack(block) != Term::TRUE;
+        let is_seen = |block| self.view(Side::Source).is_private(block) != Term::TRUE;
         let stored = source.memory.history.all_writes().filter_map(|(_, write)| match write {
             Write::Bytes(region, bytes) if is_seen(region.block) => {
                 Some(bytes.iter().map(|it| it.word))
             }
             _ => None,
         });
-        let passed = source.calls().flat_map(|it| &it.arguments).filter(|it| it.origin.is_none());
-        let integers: Vec<Term> = passed.map(|it| it.bits).chain(stored.flatten()).collect();
-        let results: Vec<Term> =
-            source.result.iter().filter(|it| it.origin.is_none()).map(|it| it.bits).collect();
+        let is_number = |it: &&Lane| {
+            it.origin.is_none_or(|it| blocks::is(t, it.block, blocks::WILDCARD) != Term::FALSE)
+        };
+        let passed = source.calls().flat_map(|it| &it.arguments).filter(is_number);
+        let copied = source.calls().flat_map(|it| &it.copied).map(|it| it.word);
+        let integers: Vec<Term> =
+            passed.map(|it| it.bits).chain(copied).chain(stored.flatten()).collect();
+        let results: Vec<Term> = source.result.iter().filter(is_number).map(|it| it.bits).collect();
         // A comparison tells too little to make a pointer from.
         let numbers_in = |roots: Vec<Term>| {
             let (mut found, mut pending) = (FxHashSet::default(), roots);
@@ -151,51 +161,57 @@ impl Encoding<'_> {
             let is_strong = |it: &&AccessRecord| {
                 it.metadata.tbaa.as_ref().is_some_and(|theirs| theirs.implies(tag))
             };
-            let is_plain = |it: &&AccessRecord| {
-                (it.region.block, it.region.offset) == (region.block, region.offset)
-            };
-            let has_plain = originals.iter().filter(is_plain).any(|it| is_strong(&it));
-            let (strong, weak): (Vec<_>, Vec<_>) =
-                originals.iter().filter(|it| !has_plain || is_plain(it)).partition(is_strong);
-            if weak.is_empty() || strong.iter().any(|it| is_plain(it) && it.taken == access.taken) {
-                continue;
-            }
-            meter.spend(300 * originals.len() as u64)?;
-            let touches = |all: Vec<&AccessRecord>| {
-                t.or_all(
-                    all.into_iter()
-                        .map(|it| t.and(it.taken, it.region.holds(t, region.spot(t, 0)))),
-                )
-            };
             let is_private = self.view(Side::Target).is_private(region.block);
-            let arises =
-                t.and_all([access.taken, t.not(is_private), touches(weak), t.not(touches(strong))]);
-            concerns.push(Concern {
-                ground: Ground::Promise(Claim::whole(Promise::Tbaa)),
-                line: access.line,
-                arises,
-            });
+            for spot in telling_bytes(t, region, originals) {
+                let is_plain = |it: &&AccessRecord| it.region.holds(t, spot) == Term::TRUE;
+                meter.spend(300 * originals.len() as u64)?;
+                let has_plain = originals.iter().filter(is_strong).any(|it| is_plain(&it));
+                let (strong, weak): (Vec<_>, Vec<_>) =
+                    originals.iter().filter(|it| !has_plain || is_plain(it)).partition(is_strong);
+                if weak.is_empty()
+                    || strong.iter().any(|it| it.taken == access.taken && is_plain(it))
+                {
+                    continue;
+                }
+                let touches = |all: Vec<&AccessRecord>| {
+                    t.or_all(all.into_iter().map(|it| t.and(it.taken, it.region.holds(t, spot))))
+                };
+                concerns.push(Concern {
+                    ground: Ground::Promise(Claim::whole(Promise::Tbaa)),
+                    line: access.line,
+                    arises: t.and_all([
+                        access.taken,
+                        region.holds(t, spot),
+                        t.not(is_private),
+                        touches(weak),
+                        t.not(touches(strong)),
+                    ]),
+                });
+            }
         }
         Ok(concerns)
     }
 
-    /// Whether the target may write the caller's memory on a path on which the source does not.
+    /// Whether the target may write memory that others see, on a path or between events where the source does not.
     pub fn adds_store(&self) -> bool {
         let t = self.world.terms;
-        let is_shared = |it: &&AccessRecord| {
-            it.writes && lockstep_encode::blocks::is_local(t, it.region.block) != Term::TRUE
+        let stores = |side| {
+            let is_seen = move |it: &&AccessRecord| {
+                it.writes && self.view(side).is_private(it.region.block) != Term::TRUE
+            };
+            self.run(side).accesses.all.iter().filter(is_seen)
         };
-        let stores = |run: &lockstep_encode::Run| {
-            run.accesses
-                .all
-                .iter()
-                .filter(is_shared)
-                .map(|it| (it.region.block, it.taken))
-                .collect::<FxHashSet<_>>()
-        };
-        let old = stores(&self.source);
-        stores(&self.target).into_iter().any(|(block, taken)| {
-            !old.contains(&(block, taken)) && !old.contains(&(block, Term::TRUE))
+        let mut old = FxHashMap::<_, Vec<&AccessRecord>>::default();
+        stores(Side::Source)
+            .for_each(|it| old.entry((it.region.block, it.events)).or_default().push(it));
+        stores(Side::Target).filter(|it| it.twin.is_none()).any(|new| {
+            let alike = old.get(&(new.region.block, new.events)).map_or(&[][..], Vec::as_slice);
+            let alike = || alike.iter().filter(|it| [new.taken, Term::TRUE].contains(&it.taken));
+            let Region { offset, size, .. } = new.region;
+            let is_written =
+                |byte| alike().any(|it| it.region.holds(t, new.region.spot(t, byte)) == Term::TRUE);
+            !alike().any(|it| (it.region.offset, it.region.size) == (offset, size))
+                && !t.as_u64(size).is_some_and(|it| it <= MOST_LISTED && (0..it).all(is_written))
         })
     }
 
@@ -316,4 +332,24 @@ impl Encoding<'_> {
         }
         Ok(concerns)
     }
+}
+
+/// The bytes of a region that stand for all: where one of the `others` covers the same, its first will do.
+fn telling_bytes(t: &Terms, region: Region, others: &[AccessRecord]) -> Vec<Spot> {
+    let size_at = |spot: Spot| {
+        let alike = others.iter().map(|it| it.region);
+        let alike = alike.filter(move |it| (it.block, it.offset) == (spot.block, spot.offset));
+        alike.map(|it| it.size).min_by_key(|&it| t.as_u64(it).unwrap_or(u64::MAX))
+    };
+    let Some(size) = t.as_u64(region.size).filter(|&it| it <= MOST_LISTED) else {
+        let first = region.spot(t, 0);
+        let any = Spot::new(region.block, t.var("offset", t.sort(region.offset)));
+        return vec![if size_at(first) == Some(region.size) { first } else { any }];
+    };
+    let next = |&at: &u64| {
+        let step = size_at(region.spot(t, at)).and_then(|it| t.as_u64(it));
+        at.checked_add(step.unwrap_or(1).max(1))
+    };
+    let starts = std::iter::successors(Some(0), next).take_while(|&at| at < size);
+    starts.map(|at| region.spot(t, at)).collect()
 }

@@ -27,6 +27,7 @@ const LAST_BOUND: u32 = 64;
 const LAST_SIZE: usize = 4_000;
 /// While no run of the source ends, or the target outlasts it, unrolling goes on up to this bound.
 const LAST_NEEDED_BOUND: u32 = 4096;
+const STRICT_SHARE: f64 = 0.1;
 const SEARCH_RUNS: u32 = 200;
 /// How many inputs the interpreter tries on a pair that has been proved.
 pub(super) const NET_RUNS: u32 = 8;
@@ -59,6 +60,7 @@ impl Prover<'_> {
             Some(finding) if finding.bound.is_none() => return finding,
             bounded => bounded,
         };
+        shallow.iter().for_each(|finding| self.report_finding(finding.clone()));
         let evidence = self.evidence.clone();
         let finding = if self.task.has_loops() {
             self.decide_loops()
@@ -79,7 +81,9 @@ impl Prover<'_> {
         let runs = match (finding.verdict, finding.bound) {
             (Verdict::Correct, None) if calls || self.task.has_loops() => NET_RUNS,
             (Verdict::Unknown, _)
-                if !self.task.has_loops() && finding.reason != Some(Reason::Unsupported) =>
+                if !self.task.has_loops()
+                    && (finding.reason != Some(Reason::Unsupported)
+                        || self.task.has_x87_arithmetic()) =>
             {
                 SEARCH_RUNS
             }
@@ -88,7 +92,32 @@ impl Prover<'_> {
         self.search(runs).unwrap_or(finding)
     }
 
+    /// Undef parts the two sides at each load that may be of uninitialised memory, so a large pair is first checked with
+    /// that as poison. The proof without that assumption then gets a share of the time.
     fn decide_in_shadow(&mut self) -> Option<Finding> {
+        let point = Caveat::UninitialisedPoison;
+        if !self.task.has_stack_memory() || self.task.relaxed.contains(&Caveat::Uninitialised) {
+            return self.try_shadow();
+        }
+        let Some(lenient) = self.with_relaxed([point].into(), Self::try_shadow) else {
+            return self.briefly(u64::MAX, 0.5, Self::try_shadow);
+        };
+        if lenient.verdict != Verdict::Correct
+            || !lenient.assumptions.iter().any(|it| it == point.wording())
+        {
+            return Some(lenient);
+        }
+        let evidence = self.evidence.clone();
+        match self.briefly(u64::MAX, STRICT_SHARE, Self::try_shadow) {
+            Some(strict) if strict.bound.is_none() || lenient.bound.is_some() => Some(strict),
+            _ => {
+                self.evidence = evidence;
+                Some(lenient)
+            }
+        }
+    }
+
+    fn try_shadow(&mut self) -> Option<Finding> {
         let options = self.task.options;
         let is_unrolled =
             self.task.has_loops() && options.src_unroll.or(options.tgt_unroll).is_some();
@@ -206,7 +235,10 @@ impl Prover<'_> {
     }
 
     fn report_bound(&mut self, bounded: &Bounded) {
-        let finding = bounded.qualified();
+        self.report_finding(bounded.qualified());
+    }
+
+    fn report_finding(&mut self, finding: Finding) {
         if let Some(bound) = finding.bound {
             self.report(Progress::Bound {
                 bound,

@@ -133,6 +133,18 @@ impl<'a> Task<'a> {
         has_loop(self.source) || has_loop(self.target)
     }
 
+    /// Only the interpreter knows it.
+    pub fn has_x87_arithmetic(&self) -> bool {
+        let mut instructions =
+            [self.source, self.target].into_iter().flat_map(|it| &it.function().instructions);
+        instructions.any(lockstep_ir::is_x87_arithmetic)
+    }
+
+    pub fn has_stack_memory(&self) -> bool {
+        let mut instructions = self.source.function().instructions.iter();
+        !self.is_equivalence() && instructions.any(|it| matches!(it.opcode, Opcode::Alloca { .. }))
+    }
+
     /// The number of instructions on both sides.
     pub fn size(&self) -> usize {
         [self.source, self.target].iter().map(|it| it.function().instructions.len()).sum()
@@ -193,6 +205,10 @@ impl<'a> Task<'a> {
             .relaxed
             .iter()
             .filter(|it| it.effect() == Effect::Practice)
+            .filter(|&&it| {
+                it != Caveat::UninitialisedPoison
+                    || encoding.notes().any(|note| note.remark.caveat == it)
+            })
             .map(|it| it.wording().to_owned());
         let mut seen = BTreeSet::new();
         assumed

@@ -18,10 +18,13 @@ use crate::value::{Lane, Value};
 /// The most bytes that `memcmp` and the string functions are followed over.
 pub(super) const MAX_SCAN_BYTES: u64 = 512;
 
-/// What a copy or a fill shows of itself if it is volatile.
+/// A volatile copy or fill.
 pub struct Moved {
     pub pointers: Vec<Lane>,
-    pub values: Vec<Lane>,
+    pub to: Region,
+    /// There is an object to write to.
+    pub is_stored: Term,
+    /// What memory holds where it copies from, or the byte that it fills with.
     pub data: Vec<Byte>,
 }
 
@@ -107,7 +110,8 @@ impl<'a> Accessor<'_, 'a> {
         if !matches!(tail, Some(TailKind::Tail | TailKind::MustTail)) {
             return;
         }
-        let (t, view, block) = (self.t, self.view(), pointer.place().block);
+        let (t, view) = (self.t, self.view());
+        let block = view.resolve(&self.state.memory, pointer).block;
         let is_own_alloca = |_, local: &Local| {
             t.bool(self.frame.is_outermost() && !local.on_heap && local.parameter.is_none())
         };
@@ -119,13 +123,13 @@ impl<'a> Accessor<'_, 'a> {
         self.may_break(Claim::whole(Promise::Tail), &[pointer.bits], is_unsure);
     }
 
+    /// A volatile copy is handed back, and not carried out.
     pub fn copy_bytes(
         &mut self,
         instruction: &'a Instruction,
         arguments: &[Value],
         may_overlap: bool,
-        volatile: bool,
-    ) -> Result<Moved> {
+    ) -> Result<Option<Moved>> {
         const MOST_VOLATILE_BYTES: u64 = 256;
         let (t, size) = (self.t, self.size_argument(arguments, 2)?);
         let (source, from) = self.touch_run(instruction, arguments, 1, size, false)?;
@@ -137,15 +141,16 @@ impl<'a> Accessor<'_, 'a> {
             );
             self.undefined_if(t.and(blocks::same(t, to.block, from.block), in_part));
         }
-        let data = match t.as_u64(size) {
-            Some(count @ ..=MOST_VOLATILE_BYTES) if volatile => {
-                self.read_region(from, count as usize)?
-            }
-            _ if volatile => {
-                return Err(self.unsupported("a volatile copy whose length is not small and fixed"));
-            }
-            _ => Vec::new(),
-        };
+        if is_volatile(instruction) {
+            let count =
+                t.as_u64(size).filter(|&it| it <= MOST_VOLATILE_BYTES).ok_or_else(|| {
+                    self.unsupported("a volatile copy whose length is not small and fixed")
+                })?;
+            let data = self.read_region(from, count as usize)?;
+            self.spread(&[from.block], Term::FALSE, None);
+            let is_stored = self.is_writable(destination, to);
+            return Ok(Some(Moved { pointers: vec![destination, source], to, is_stored, data }));
+        }
         // Any copy may carry uninitialised bytes to where they are compared.
         self.is_relaxed(Caveat::Uninitialised);
         match t.as_u64(size) {
@@ -163,14 +168,14 @@ impl<'a> Accessor<'_, 'a> {
             }
             _ => self.write(Write::Copy { to, from }, Term::TRUE),
         }
-        Ok(Moved { pointers: vec![destination, source], values: vec![Lane::defined(size)], data })
+        Ok(None)
     }
 
     pub fn fill_bytes(
         &mut self,
         instruction: &'a Instruction,
         arguments: &[Value],
-    ) -> Result<Moved> {
+    ) -> Result<Option<Moved>> {
         let (t, size) = (self.t, self.size_argument(arguments, 2)?);
         let value = self.look(&arguments[1], Position::Operand(1), false)?;
         let (destination, region) = self.touch_run(instruction, arguments, 0, size, true)?;
@@ -181,12 +186,12 @@ impl<'a> Accessor<'_, 'a> {
         } else {
             Byte { undefs: value.undefs.into(), ..Byte::integer(t, lane.bits, lane.poison) }
         };
-        self.write(Write::Fill(region, byte), Term::TRUE);
-        Ok(Moved {
-            pointers: vec![destination],
-            values: vec![lane, Lane::defined(size)],
-            data: Vec::new(),
-        })
+        let is_volatile = is_volatile(instruction);
+        let is_stored =
+            if is_volatile { self.is_writable(destination, region) } else { Term::TRUE };
+        self.write(Write::Fill(region, byte), is_stored);
+        let data = vec![Byte::integer(t, lane.bits, lane.poison)];
+        Ok(is_volatile.then(|| Moved { pointers: vec![destination], to: region, is_stored, data }))
     }
 
     /// `memcmp`, or `bcmp` if not `ordered`. `None` if the length has no small bound.

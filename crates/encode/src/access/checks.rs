@@ -179,6 +179,15 @@ impl<'a> Accessor<'_, 'a> {
         }
         let is_constant = if writes { Term::FALSE } else { self.view().is_read_only(place.block) };
         let counts = t.and_all([condition, t.not(is_local), t.not(is_constant)]);
+        let is_copy = t.and(condition, self.is_copy_of_argument(place.block));
+        self.allow((Promise::Memory, memory.argument, 0), writes, &subject, [Term::FALSE, is_copy]);
+        let is_named = t.as_u64(place.block).and_then(|it| self.world.globals.name_of(it));
+        let may_be_errno = self.module.names_errno() && is_named.is_none_or(|it| it == "errno");
+        let as_errno = [Term::FALSE, t.and(counts, t.bool(may_be_errno))];
+        let is_looser = if writes { memory.other.write } else { memory.other.read };
+        if is_looser {
+            self.allow((Promise::Memory, memory.errno, 4), writes, &subject, as_errno);
+        }
         let is_other = t.is_zero(place.based_on);
         let is_untracked = t.eq(place.based_on, t.bv(BASED_ON_BITS, BASED_ON_UNKNOWN));
         let as_argument =
@@ -193,6 +202,12 @@ impl<'a> Accessor<'_, 'a> {
             &subject,
             as_other.map(|it| t.and(counts, it)),
         );
+    }
+
+    /// Whether the block is behind a `byval` parameter, and so counts as the caller's.
+    pub fn is_copy_of_argument(&self, block: Term) -> Term {
+        let is_copy = |_, local: &Local| self.t.bool(local.parameter.is_some());
+        self.view().per_block(block, is_copy, |_| Term::FALSE)
     }
 
     /// A write that the parameter's `dead_on_return` or `dead_on_unwind` may turn into poison.
@@ -262,6 +277,7 @@ impl<'a> Accessor<'_, 'a> {
             based_on,
             escaped_parameters: self.state.memory.escaped_parameters.clone(),
             writes: touch.writes,
+            events: self.state.events,
             epoch: self.state.epoch(),
             line: self.line,
             is_forgivable: self.side == Side::Target

@@ -122,6 +122,13 @@ impl Accessor<'_, '_> {
     }
 
     pub fn spread_at_exit(&mut self) {
+        let (t, view) = (self.t, self.view());
+        let held = self.state.memory.held.iter().zip(&self.memory.holdings);
+        let dangles = t.or_all(held.map(|(&held, it)| {
+            let outlives = t.not(view.is_on_stack(it.container));
+            t.and_all([held, outlives, view.is_on_stack(it.pointer.place().block)])
+        }));
+        self.note(Caveat::DanglingPointers, dangles);
         self.spread(&[], Term::TRUE, None);
     }
 
@@ -173,6 +180,8 @@ impl Accessor<'_, '_> {
 
     pub fn escape_by_return(&mut self, lane: Lane) {
         let (t, Some(origin)) = (self.t, lane.origin) else { return };
+        let dangles = self.view().is_on_stack(origin.block);
+        self.note(Caveat::DanglingPointers, dangles);
         for &position in &self.world.watched {
             let excluded = self.parameter_attributes(position).captures.result.excluded();
             let escapes = t.and(t.not(lane.poison), self.may_be_based_on(origin, position));
@@ -221,6 +230,10 @@ impl Accessor<'_, '_> {
     /// Turns a pointer into a number, from which it can be made again if it gives its `provenance` too.
     pub fn expose(&mut self, lane: Lane, provenance: bool, condition: Term) {
         self.rely_on_address(lane, self.t.bool(self.result_is_used()));
+        if !provenance && self.side == Side::Target && self.world.may_lose_exposure {
+            let is_used = self.t.bool(self.result_is_used());
+            self.risk(Caveat::AddressAlone, &[], is_used);
+        }
         // The number may come back from memory as a pointer.
         let matters = self.side == Side::Target
             && self.world.source_loads_pointers
@@ -258,6 +271,27 @@ impl Accessor<'_, '_> {
                     t.and(condition, is_pointer),
                 );
             }
+        }
+    }
+
+    /// A pointer that is loaded from the bytes of several shows something of each one's address.
+    pub fn inspect_strays(&mut self, bytes: &[Byte], condition: Term) {
+        let captures = |side, at: usize| {
+            self.world.program(side).function().attributes.parameters[at].captures
+        };
+        let is_new = |&at: &usize| captures(Side::Source, at) != captures(Side::Target, at);
+        if !self.world.watched.iter().any(is_new)
+            || self.state.memory.held.iter().all(|&held| held == Term::FALSE)
+        {
+            return;
+        }
+        let t = self.t;
+        for byte in bytes.iter().filter(|it| it.based_on != bytes[0].based_on) {
+            let origin =
+                Origin { block: byte.provenance, offset: byte.word, based_on: byte.based_on };
+            let is_stray = t.and(condition, t.ne(byte.based_on, bytes[0].based_on));
+            let pointer = Lane::pointer(byte.word, byte.poison, origin);
+            self.escape(pointer, ADDRESS, None, is_stray);
         }
     }
 

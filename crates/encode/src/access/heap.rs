@@ -140,10 +140,9 @@ impl Accessor<'_, '_> {
                 t.ite(t.is_zero(old.bits), t.zero(t.width(size)), self.view().size(place.block));
             let to = Region { size: t.ite(t.ult(old_size, size), old_size, size), ..region };
             self.keep_promises(place, false, t.not(t.is_zero(old.bits)));
-            self.write(
-                Write::Copy { to, from: Region::new(place.block, place.offset, to.size) },
-                Term::TRUE,
-            );
+            let via = self.world.tells_routes_apart().then_some(place.based_on);
+            let from = Region { via, ..Region::new(place.block, place.offset, to.size) };
+            self.write(Write::Copy { to, from }, Term::TRUE);
             self.free(old, function, &[], t.or(t.not(fails), t.is_zero(size)))?;
         }
         Ok(Value::scalar(Lane::select(t, fails, self.zero_lane(&instruction.ty), pointer)))

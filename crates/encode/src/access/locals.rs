@@ -39,12 +39,19 @@ impl Accessor<'_, '_> {
             ));
         }
         let fresh = || t.var("address", Sort::BitVec(world.blocks.pointer_bits));
-        let free =
-            partner.map_or_else(|| aligned_down(t, fresh(), align), |partner| partner.address);
+        let ty = match maker {
+            Maker::Instruction(id) => self.frame.function.instruction(id).ty.clone(),
+            _ => lockstep_ir::Type::Ptr(self.layout().alloca_address_space),
+        };
+        let place = |any| match world.has_narrow_pointers {
+            true => aligned_down(t, world.address_in(&ty, any), align),
+            false => aligned_down(t, any, align),
+        };
+        let free = partner.map_or_else(|| place(fresh()), |partner| partner.address);
         // A callee may act on an address that it is given, so the two sides must give it the same one.
         let is_given = partner.is_some() && (usage.escapes() || world.settings.shadows);
         let choice = (self.side == Side::Source && !is_given).then(|| (fresh(), free));
-        let address = choice.map_or(free, |(variable, _)| aligned_down(t, variable, align));
+        let address = choice.map_or(free, |(variable, _)| place(variable));
         if usage.escapes() {
             self.note(Caveat::LocalPairing, Term::TRUE);
         }

@@ -4,6 +4,7 @@ pub mod bulk;
 pub mod checks;
 mod escape;
 mod heap;
+mod invariants;
 mod locals;
 mod parameters;
 pub mod pointer;
@@ -30,6 +31,7 @@ pub struct Accessor<'e, 'a> {
     memory: Memory,
     accesses: Accesses<'a>,
     twins: Option<Twins<'e, 'a>>,
+    unchanging: Vec<invariants::Unchanging>,
     /// The first lane of each argument of the function that is checked.
     pub outermost_arguments: Vec<Lane>,
 }
@@ -44,6 +46,7 @@ impl<'e, 'a> Accessor<'e, 'a> {
             memory: Memory::default(),
             accesses: Accesses::default(),
             twins,
+            unchanging: Vec::new(),
             outermost_arguments: Vec::new(),
         }
     }

@@ -5,6 +5,7 @@ use lockstep_model::{Amount, Caveat, Claim, Promise};
 use lockstep_term::Term;
 
 use super::Accessor;
+use super::checks::{Touch, TouchKind};
 use crate::blocks::{self, based_on};
 use crate::bytes::Byte;
 use crate::memory::flag;
@@ -14,7 +15,31 @@ use crate::settings::Result;
 use crate::value::{BASED_ON_BITS, Lane, Origin};
 use crate::world::slots::Maker;
 
-impl Accessor<'_, '_> {
+impl<'a> Accessor<'_, 'a> {
+    /// The copy that an inlined callee gets for a `byval` argument.
+    pub fn copy_argument(
+        &mut self,
+        call: &'a lockstep_ir::Instruction,
+        pointer: Lane,
+        ty: &Type,
+        attributes: &ValueAttributes,
+    ) -> Result<Lane> {
+        let size = self.world.blocks.offset(self.layout().alloc_size(ty).unwrap_or(0));
+        let align = attributes.align.unwrap_or_else(|| self.layout().abi_align(ty));
+        let from = self.touch(Touch {
+            pointer,
+            size,
+            align: attributes.align.unwrap_or(1),
+            writes: false,
+            condition: Term::TRUE,
+            metadata: &call.metadata,
+            kind: TouchKind::Bulk,
+        })?;
+        let copy = self.allocate(Maker::Copy, size, align, false, Term::TRUE)?;
+        self.write(Write::Copy { to: self.whole_block(copy.place().block), from }, Term::TRUE);
+        Ok(copy)
+    }
+
     pub fn copy_parameter(
         &mut self,
         position: usize,

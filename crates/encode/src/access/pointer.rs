@@ -53,14 +53,19 @@ impl Accessor<'_, '_> {
         strides.ok_or_else(|| self.unsupported(format!("`getelementptr` over `{source}`")))
     }
 
+    pub fn index_bits(&self, pointer: &Type) -> u32 {
+        self.layout().index_bits(pointer.address_space().unwrap_or(0))
+    }
+
     pub fn offset_pointer(
         &self,
+        ty: &Type,
         start: Lane,
         indices: &[Lane],
         strides: &[Stride],
         flags: Flags,
     ) -> Lane {
-        let (t, width) = (self.t, self.world.blocks.index_bits);
+        let (t, width) = (self.t, self.index_bits(ty));
         let block = start.place().block;
         let (size, is_wildcard) = (self.view().size(block), blocks::is(t, block, WILDCARD));
         // Staying inside a block rules out wrapping, which spares the solver its address.
@@ -127,7 +132,7 @@ impl Accessor<'_, '_> {
     }
 
     pub fn mask_pointer(&self, pointer: Lane, mask: Lane) -> Lane {
-        let (t, width) = (self.t, self.world.blocks.index_bits);
+        let (t, width) = (self.t, self.t.width(mask.bits).min(self.world.blocks.index_bits));
         self.with_index_bits(
             pointer,
             t.bv_and(t.trunc(pointer.bits, width), t.zext(mask.bits, width)),

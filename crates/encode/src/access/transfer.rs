@@ -64,7 +64,7 @@ impl<'a> Accessor<'_, 'a> {
     }
 
     pub fn typed_touch(
-        &self,
+        &mut self,
         instruction: &'a Instruction,
         ty: &Type,
         pointer: Lane,
@@ -87,10 +87,16 @@ impl<'a> Accessor<'_, 'a> {
     }
 
     /// A volatile access outside its pointer's object reaches whatever lies at that address.
-    fn by_address(&self, pointer: Lane, size: Term) -> Lane {
+    fn by_address(&mut self, pointer: Lane, size: Term) -> Lane {
         let (t, block) = (self.t, pointer.place().block);
         let stays = t.or(blocks::is_local(t, block), self.is_dereferenceable(pointer, size));
         let address = self.world.blocks.pointer_without_base(blocks::WILDCARD, pointer.bits);
+        let is_foreign = t.and_all([
+            t.not(stays),
+            t.not(blocks::is(t, block, blocks::WILDCARD)),
+            self.is_dereferenceable(address, self.world.blocks.offset(1)),
+        ]);
+        self.risk(Caveat::ForeignVolatile, &[pointer.bits, block], is_foreign);
         Lane::select(t, stays, pointer, address.poison_if(t, pointer.poison))
     }
 
@@ -121,6 +127,7 @@ impl<'a> Accessor<'_, 'a> {
         };
         let bytes = self.read_region(region, size)?;
         self.tie_risks_to(first_risk, &bytes);
+        self.keep_invariants(region, &bytes, touch.condition);
         let mut value = self.value_of(ty, &bytes, first_byte, touch.condition)?;
         value.lanes.iter_mut().for_each(|lane| *lane = lane.poison_if(t, t.or(spoiled, is_dead)));
         Ok(value)
@@ -153,6 +160,9 @@ impl<'a> Accessor<'_, 'a> {
                     self.lane_without_provenance(read[0].bits, true).poison_if(t, read[0].poison);
                 read[0] = Lane::select(t, is_whole, read[0], bare);
             }
+            if read[0].origin.is_some() {
+                self.inspect_strays(&bytes[piece.bytes()], condition);
+            }
             self.note(Caveat::OddSize, t.and(condition, mistyped));
             self.note(Caveat::OddSizePoison, t.bool(mistyped == Term::TRUE));
             lanes.extend(read);
@@ -167,6 +177,12 @@ impl<'a> Accessor<'_, 'a> {
         Ok(value)
     }
 
+    fn reads_uninitialised_as_poison(&mut self) -> bool {
+        let is_practice = self.world.settings.relaxed.contains(&Caveat::UninitialisedPoison);
+        (is_practice && self.is_relaxed(Caveat::UninitialisedPoison))
+            || self.is_relaxed(Caveat::Uninitialised)
+    }
+
     /// The byte, with a choice in its place where it is uninitialised.
     fn choose_uninitialised(
         &mut self,
@@ -178,7 +194,7 @@ impl<'a> Accessor<'_, 'a> {
         if byte.uninitialised == Term::FALSE {
             return byte.clone();
         }
-        if self.is_relaxed(Caveat::Uninitialised) {
+        if self.reads_uninitialised_as_poison() {
             return Byte { poison: t.or(byte.poison, byte.uninitialised), ..byte.clone() };
         }
         let subject = t.and(self.here(), byte.uninitialised);
@@ -199,20 +215,24 @@ impl<'a> Accessor<'_, 'a> {
         )
     }
 
+    /// A volatile write changes memory only where this holds.
+    pub(super) fn is_writable(&self, pointer: Lane, region: Region) -> Term {
+        let is_read_only = self.view().is_read_only(region.block);
+        self.t.and(self.is_dereferenceable(pointer, region.size), self.t.not(is_read_only))
+    }
+
     pub fn store_through(&mut self, touch: Touch<'a>, ty: &Type, value: &Value) -> Result<()> {
         let t = self.t;
         let bytes = self.bytes_of(ty, value)?;
         let first_risk = self.ledger.risks.len();
         let region = self.touch(Touch { writes: true, ..touch })?;
         self.tie_risks_to(first_risk, &bytes);
-        // A volatile store where there is no object changes no memory.
+
         let is_stored = match touch.kind {
-            TouchKind::Volatile => t.and(
-                self.is_dereferenceable(touch.pointer, touch.size),
-                t.not(self.view().is_read_only(region.block)),
-            ),
+            TouchKind::Volatile => self.is_writable(touch.pointer, region),
             _ => touch.condition,
         };
+        self.keep_invariants(region, &bytes, is_stored);
         self.observe(value);
         let mut lanes = value.lanes.iter();
         for piece in self.pieces(ty)?.0 {

@@ -11,14 +11,16 @@ use crate::choice::Position;
 use super::Caller;
 use crate::run::Exit;
 use crate::settings::Result;
-use crate::state::State;
+use crate::state::{Edge, State};
 use crate::value::{Lane, Value};
 use crate::world::effects::KEY_BITS;
 
 /// The way out of an `invoke` that leads to its landing pad.
 pub struct Caught {
-    pub state: State,
-    pub unwinds: Term,
+    /// At the start of the pad.
+    pub state: Option<State>,
+    /// What the way on after the `invoke` has yet to decide.
+    pub returns: Term,
 }
 
 impl Caller<'_, '_> {
@@ -29,11 +31,49 @@ impl Caller<'_, '_> {
     /// Passes on the exception of the call with this key, if it `unwinds`.
     pub fn raise(&mut self, key: Term, unwinds: Term) {
         if self.is_invoking() {
-            self.caught =
-                Some(Caught { state: State { exception: key, ..self.state.clone() }, unwinds });
+            let state = State { exception: key, ..self.state.clone() }.decide(self.t, unwinds);
+            self.caught = Some(Caught { state, returns: self.t.not(unwinds) });
         } else {
+            self.leave_frame(key, unwinds);
+        }
+    }
+
+    /// Whether the current frame runs under an `invoke`.
+    pub fn has_handler(&self) -> bool {
+        !self.handlers.is_empty()
+    }
+
+    /// Starts an inlined `invoke`.
+    pub fn open_handler(&mut self) {
+        self.handlers.push(Vec::new());
+    }
+
+    /// Ends it. The callee's locals start at this position, and these are the caller's registers.
+    pub fn close_handler(&mut self, first_local: usize, returned: &State) {
+        let edges = self.handlers.pop().unwrap_or_default();
+        let state = self.join(edges).map(|edge| {
+            let unwound = State { registers: returned.registers.clone(), ..edge.state };
+            let returned = std::mem::replace(&mut self.state, unwound);
+            self.pop_stack(first_local);
+            std::mem::replace(&mut self.state, returned)
+        });
+        self.caught = Some(Caught { state, returns: Term::TRUE });
+    }
+
+    /// The exception goes to the nearest `invoke` around the frame, or else to the caller.
+    fn leave_frame(&mut self, key: Term, unwinds: Term) {
+        let t = self.t;
+        let Some(state) = State { exception: key, ..self.state.clone() }.decide(t, unwinds) else {
+            return;
+        };
+        let Some(edges) = self.handlers.last_mut() else {
             let exception = self.exception("", key);
-            self.unwind_if(unwinds, exception);
+            return self.unwind_if(unwinds, exception);
+        };
+        edges.push(Edge { state, values: Vec::new() });
+        match self.state.decide(t, t.not(unwinds)) {
+            Some(rest) => self.state = rest,
+            None => self.state.running = Term::FALSE,
         }
     }
 
@@ -42,29 +82,60 @@ impl Caller<'_, '_> {
             Type::Array { len, .. } => *len == 0,
             _ => clause.as_constant() == Some(&Constant::Null),
         };
-        let kind = match instruction.operands() {
-            _ if self.world.exception_type.as_ref() != Some(&instruction.ty) => None,
-            [] if cleanup => Some(String::new()),
-            [clause] if catches_all(clause) => Some(clause.ty.to_string()),
-            _ => None,
+        if self.world.exception_type.as_ref() != Some(&instruction.ty) {
+            return Err(self.unsupported("landing pads of different types"));
+        }
+        let (t, key, clauses) = (self.t, self.state.exception, instruction.operands());
+        let spell = |clause: &Operand| {
+            format!("{} {},", clause.ty, self.module.display_value(self.frame.function, clause))
         };
-        let kind = kind
-            .ok_or_else(|| self.unsupported("a `landingpad` that catches only some exceptions"))?;
+        let kind: String = clauses.iter().map(spell).collect();
+        let catches = match clauses {
+            [] => Term::FALSE,
+            _ if clauses.iter().any(catches_all) => Term::TRUE,
+            _ => t.bit(self.world.effects.uninterpreted(&format!("is {kind}"), &[key], 1), 0),
+        };
+        if !cleanup && catches != Term::TRUE {
+            self.pass_on(key, t.not(catches));
+            self.state.running = t.and(self.state.running, catches);
+        }
         self.note(Caveat::CaughtException, Term::TRUE);
         // An exception that nothing catches may end the program before any cleanup runs.
-        let (key, catches) = (self.state.exception, self.t.bool(!kind.is_empty()));
         self.risk(Caveat::Handler, &[key], catches);
-        Ok(Value::plain(self.exception(&kind, self.state.exception)))
+        Ok(Value::plain(self.exception(&kind, key)))
+    }
+
+    fn may_not_unwind(&self) -> bool {
+        let own = &self.world.program(self.side).function().attributes.function;
+        self.frame.function.attributes.function.nounwind || (own.nounwind && !self.has_handler())
+    }
+
+    fn pass_on(&mut self, key: Term, unwinds: Term) {
+        if self.may_not_unwind() {
+            self.undefined_if(unwinds)
+        } else {
+            self.leave_frame(key, unwinds)
+        }
     }
 
     pub fn resume(&mut self, instruction: &Instruction) -> Result<()> {
-        if !self.frame.is_outermost()
-            || self.world.exception_type.as_ref() != Some(&instruction.operands[0].ty)
-        {
+        if self.world.exception_type.as_ref() != Some(&instruction.operands[0].ty) {
             return Err(self.unsupported("this `resume`"));
         }
         let value = self.definition(&instruction.operands[0])?;
         let exception = self.look(&value, Position::Operand(0), false)?.lanes;
+        if !self.frame.is_outermost() {
+            // Only the exception that has landed goes on as itself.
+            let (t, key) = (self.t, self.state.exception);
+            let landed = self.exception("", key);
+            let pairs = landed.iter().zip(&exception).flat_map(|(a, b)| a.terms().zip(b.terms()));
+            let is_other = t.not(t.and_all(pairs.map(|(a, b)| t.eq(a, b))));
+            // With the side as its subject, the other side never shares it.
+            let side = t.bool(self.side == lockstep_model::Side::Source);
+            self.risk(Caveat::OtherException, &[side], is_other);
+            self.pass_on(key, Term::TRUE);
+            return Ok(());
+        }
         for &lane in &exception {
             self.escape(lane, lockstep_ir::CaptureSet::ALL, None, Term::TRUE);
         }

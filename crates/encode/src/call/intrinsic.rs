@@ -36,9 +36,9 @@ impl<'a> Caller<'_, 'a> {
             Memcpy | MemcpyInline | Memmove | Memset | MemsetInline => {
                 self.require_access(site, name)?;
                 if matches!(intrinsic, Memset | MemsetInline) {
-                    self.fill(instruction, arguments, is_set(3))?;
+                    self.fill(instruction, arguments)?;
                 } else {
-                    self.copy(instruction, arguments, intrinsic == Memmove, is_set(3))?;
+                    self.copy(instruction, arguments, intrinsic == Memmove)?;
                 }
             }
             MemcpyAtomic | MemmoveAtomic | MemsetAtomic => {
@@ -47,9 +47,9 @@ impl<'a> Caller<'_, 'a> {
                 let element = t.zext(arguments[3].lanes[0].bits, t.width(size));
                 self.undefined_if(t.not(t.is_zero(t.urem(size, element))));
                 if intrinsic == MemsetAtomic {
-                    self.fill(instruction, arguments, false)?;
+                    self.fill(instruction, arguments)?;
                 } else {
-                    self.copy(instruction, arguments, intrinsic == MemmoveAtomic, false)?;
+                    self.copy(instruction, arguments, intrinsic == MemmoveAtomic)?;
                 }
             }
             _ if let Some(constrained) = instruction.constrained() => {
@@ -62,6 +62,11 @@ impl<'a> Caller<'_, 'a> {
                 self.risk(Caveat::InvariantStart, &subject, Term::TRUE);
                 self.note_about(Caveat::KeptPromise, "`llvm.invariant.start`", Term::TRUE);
                 self.doubt_source(Promise::Invariant, Term::TRUE);
+                if let (Some(size), false) =
+                    (instruction.operands[0].as_u64(), self.result_is_used())
+                {
+                    self.start_invariant(arguments[1].lanes[0], size)?;
+                }
                 return Ok(Value::scalar(self.zero_lane(&instruction.ty)));
             }
             MaskedLoad | MaskedStore | MaskedGather | MaskedScatter => {

@@ -86,9 +86,9 @@ impl<'a> Caller<'_, 'a> {
             Memcpy | Memmove | Memset => {
                 self.require_access(site, name)?;
                 if function == Memset {
-                    self.fill(instruction, arguments, false)?
+                    self.fill(instruction, arguments)?
                 } else {
-                    self.copy(instruction, arguments, function == Memmove, false)?
+                    self.copy(instruction, arguments, function == Memmove)?
                 }
                 Ok(arguments[0].clone())
             }
@@ -128,6 +128,8 @@ impl<'a> Caller<'_, 'a> {
             IsDigit => {
                 let values = self.use_arguments(site)?;
                 let (x, width) = (values[0].lanes[0], self.world.width(&instruction.ty));
+                let is_outside = t.ugt(t.add(x.bits, t.bv(width, 1)), t.bv(width, 256));
+                self.risk_about(Caveat::OutsideDomain, name, &[x.bits], t.or(x.poison, is_outside));
                 let is_digit = t.ult(t.sub(x.bits, t.bv(width, b'0'.into())), t.bv(width, 10));
                 let bits = self.choose(ChoiceKind::Result, 0, width, x.bits, |choice| {
                     t.ite(is_digit, t.ite(t.is_zero(choice), t.bv(width, 1), choice), t.zero(width))
@@ -178,7 +180,8 @@ impl<'a> Caller<'_, 'a> {
             Intrinsic::Sqrt => t.float_lt(format, inputs[0], t.zero(format.width())),
             Intrinsic::Sin | Intrinsic::Cos | Intrinsic::Tan => t.float_is_inf(format, inputs[0]),
             Intrinsic::Pow
-                if lane.loose_number == inputs[0]
+                if inputs[1] == t.constant(format.power_of_two(0))
+                    || lane.loose_number == inputs[0]
                     || t.is_const(lane.loose_number)
                         && !inputs.iter().all(|&it| t.is_const(it)) =>
             {

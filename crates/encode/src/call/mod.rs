@@ -56,6 +56,8 @@ pub struct Caller<'e, 'a> {
     unwound: Option<Exit>,
     /// Left by the call of an `invoke` that may unwind.
     caught: Option<Caught>,
+    /// For each inlined `invoke` that is under way, the ways in which it has unwound so far.
+    handlers: Vec<Vec<crate::state::Edge>>,
 }
 
 crate::cursor::builds_on!(Caller, evaluator: Evaluator);
@@ -72,6 +74,7 @@ impl<'e, 'a> Caller<'e, 'a> {
             has_stopped: Term::FALSE,
             unwound: None,
             caught: None,
+            handlers: Vec::new(),
         }
     }
 

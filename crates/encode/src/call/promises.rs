@@ -46,7 +46,8 @@ impl Caller<'_, '_> {
             ];
             for (bit, _) in DIRECTIONS.into_iter().filter(|(_, does)| does(access)) {
                 let is_constant = t.and(t.bool(bit == 1), self.view().is_read_only(place.block));
-                let counts = t.not(t.or(is_constant, blocks::is_local(t, place.block)));
+                let is_outside = t.not(t.or(is_constant, blocks::is_local(t, place.block)));
+                let counts = t.or(is_outside, self.is_copy_of_argument(place.block));
                 for (allowed, shift, takes_route) in routes {
                     let claim = excludes(Promise::Memory, (allowed.excluded() & bit) << shift);
                     self.may_break(claim, &[key, tag(t, index)], t.and(counts, takes_route));

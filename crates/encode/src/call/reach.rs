@@ -30,7 +30,8 @@ impl Caller<'_, '_> {
         }
         // The source is undefined if a callee writes what its `memory` attribute rules out.
         let allowed = self.world.source.function().attributes.function.memory;
-        if !allowed.other.write && !allowed.errno.write && memory.any().write {
+        let has_unnamed = allowed.argument.write && self.world.source.function().ty.variadic;
+        if !allowed.other.write && !allowed.errno.write && !has_unnamed && memory.any().write {
             let given = self.world.arguments.iter().flat_map(|input| &input.lanes);
             let given = given.filter_map(|lane| Some(lane.origin?.block));
             writes.only = Some(given.filter(|_| allowed.argument.write).collect());

@@ -6,9 +6,13 @@ use lockstep_term::Term;
 
 use super::Caller;
 use crate::access::checks::Touch;
+use crate::blocks::NULL;
 use crate::blocks::{self, WILDCARD};
+use crate::bytes::Byte;
 use crate::choice::Position;
+use crate::memory::history::Write;
 use crate::ops::constraints::Constraints;
+use crate::region::Spot;
 use crate::run::CallEnding;
 use crate::settings::Result;
 use crate::value::{Lane, Value};
@@ -19,36 +23,45 @@ impl<'a> Caller<'_, 'a> {
         instruction: &'a Instruction,
         arguments: &[Value],
         may_overlap: bool,
-        volatile: bool,
     ) -> Result<()> {
-        let moved = self.copy_bytes(instruction, arguments, may_overlap, volatile)?;
-        if volatile {
-            self.volatile_event("copy", &Type::Void, &moved.pointers, &moved.values, &Type::Void)?;
+        let Some(moved) = self.copy_bytes(instruction, arguments, may_overlap)? else {
+            return Ok(());
+        };
+        let (t, size) = (self.t, moved.to.size);
+        self.volatile_event("copy", &Type::Void, (&moved.pointers, size), &[], &Type::Void)?;
+        let record = self.events.last_mut().expect("an event has just been recorded");
+        record.copied.clone_from(&moved.data);
+        // It reads as a volatile load does.
+        let (key, now) = (record.key, self.state.memory.clone());
+        let place = |at| Spot::new(self.world.blocks.number(NULL), self.world.blocks.offset(at));
+        let read = |at| self.view().outside_byte(key, place(at as u64), Some(&now));
+        let bytes: Vec<Byte> = (0..moved.data.len()).map(read).collect();
+        if self.is_relaxed(Caveat::VolatileLoad) {
+            for (held, read) in moved.data.iter().zip(&bytes) {
+                let differs =
+                    t.or(t.ne(held.poison, read.poison), t.ne(held.bits(t), read.bits(t)));
+                self.undefined_if(differs);
+            }
+        }
+        self.write(Write::Bytes(moved.to, bytes), moved.is_stored);
+        Ok(())
+    }
 
-            self.events.last_mut().expect("an event has just been recorded").copied = moved.data;
+    pub(super) fn fill(&mut self, instruction: &'a Instruction, arguments: &[Value]) -> Result<()> {
+        if let Some(moved) = self.fill_bytes(instruction, arguments)? {
+            let values = [Lane::new(moved.data[0].bits(self.t), moved.data[0].poison)];
+            let touched = (&moved.pointers[..], moved.to.size);
+            self.volatile_event("fill", &Type::Void, touched, &values, &Type::Void)?;
         }
         Ok(())
     }
 
-    pub(super) fn fill(
-        &mut self,
-        instruction: &'a Instruction,
-        arguments: &[Value],
-        volatile: bool,
-    ) -> Result<()> {
-        let moved = self.fill_bytes(instruction, arguments)?;
-        if volatile {
-            self.volatile_event("fill", &Type::Void, &moved.pointers, &moved.values, &Type::Void)?;
-        }
-        Ok(())
-    }
-
-    /// Records a volatile access, and gives what it reads.
+    /// Records a volatile access of `size` bytes at each pointer, and gives what it reads.
     pub fn volatile_event(
         &mut self,
         kind: &str,
         ty: &Type,
-        pointers: &[Lane],
+        (pointers, size): (&[Lane], Term),
         values: &[Lane],
         result: &Type,
     ) -> Result<Value> {
@@ -64,16 +77,15 @@ impl<'a> Caller<'_, 'a> {
             .flat_map(|it| &it.operands)
             .filter_map(|it| it.ty.address_space())
             .collect();
-        // The target may not make it after the end of an object's life.
-        let is_alive = |pointer: &Lane| {
-            let (view, now) = (self.view(), &self.state.memory);
-            Lane::defined(t.bool_to_bv(view.is_alive(now, view.resolve(now, *pointer).block)))
-        };
+        // The target may not make it outside an object, or after the end of its life.
+        let is_inside =
+            |&pointer: &Lane| Lane::defined(t.bool_to_bv(self.is_dereferenceable(pointer, size)));
         let arguments = pointers
             .iter()
             .map(address)
             .chain(values.iter().copied())
-            .chain(pointers.iter().map(is_alive))
+            .chain([Lane::defined(size)])
+            .chain(pointers.iter().map(is_inside))
             .collect();
         self.note_about(Caveat::AttributeInPart, "the memory behind a volatile access", Term::TRUE);
         let mut record = self.call_record(format!("volatile {kind} {ty} {spaces:?}"), arguments);
@@ -140,8 +152,9 @@ impl<'a> Caller<'_, 'a> {
 
             (Value::default(), self.read_region(region, size)?)
         };
-        self.spread(&[pointer.place().block], Term::FALSE, None);
-        let value = self.volatile_event("load", ty, &[pointer], &[], ty)?;
+        let place = self.view().resolve(&self.state.memory, pointer);
+        self.spread(&[place.block], Term::FALSE, None);
+        let value = self.volatile_event("load", ty, (&[pointer], touch.size), &[], ty)?;
         self.events.last_mut().expect("an event has just been recorded").copied = bytes;
         for (held, read) in held.lanes.iter().zip(&value.lanes) {
             self.undefined_if(t.or(t.ne(held.poison, read.poison), t.ne(held.bits, read.bits)));
@@ -159,7 +172,13 @@ impl<'a> Caller<'_, 'a> {
                 .lanes
                 .iter()
                 .for_each(|&lane| self.escape(lane, CaptureSet::ALL, None, Term::TRUE));
-            self.volatile_event("store", ty, &[touch.pointer], &value.lanes, &Type::Void)?;
+            self.volatile_event(
+                "store",
+                ty,
+                (&[touch.pointer], touch.size),
+                &value.lanes,
+                &Type::Void,
+            )?;
             self.maybe_trap();
         }
         Ok(Value::default())

@@ -186,7 +186,10 @@ impl<'a> Caller<'_, 'a> {
     fn record_promises(&self, site: &CallSite, record: &mut CallRecord, reaches_stack: Term) {
         let (rewrites, function) =
             (site.instruction.flags.fast_math.rewrites(), &site.attributes.function);
+        let library = self.module.library_name(self.frame.function, site.instruction);
         let more = [
+            // LLVM may rewrite such a call, unless `nobuiltin` or its kin say otherwise.
+            library.is_some_and(is_c_library_name).then(|| Claim::whole(Promise::Builtin)),
             (reaches_stack != Term::FALSE).then(|| Claim::whole(Promise::Tail)),
             // Whether a callee that never returns makes progress is not modelled.
             (function.mustprogress && !function.willreturn)
@@ -362,6 +365,7 @@ impl<'a> Caller<'_, 'a> {
             metadata,
             kind: TouchKind::Bulk,
         })?;
+        self.note_about(Caveat::AttributeInPart, Promise::ByVal, Term::TRUE);
         // The callee gets whatever pointers the copy holds.
         self.spread(&[region.block], Term::FALSE, None);
         self.read_region(region, size as usize)
@@ -402,9 +406,8 @@ impl<'a> Caller<'_, 'a> {
             &site.attributes.function,
         );
         let inner = &self.frame.function.attributes.function;
-        let cannot_unwind = callee.nounwind
-            || inner.nounwind && !self.is_invoking()
-            || (own.nounwind && !self.is_invoking());
+        let is_barred = inner.nounwind || (own.nounwind && !self.has_handler());
+        let cannot_unwind = callee.nounwind || (is_barred && !self.is_invoking());
         let code = |ending: CallEnding| t.bv(2, ending as u128);
         // A recursion must not vouch for its own end.
         let checked = self.world.program(self.side).id;

@@ -46,6 +46,8 @@ impl Executor<'_, '_> {
                 "dropping `convergent` from a function that makes a convergent call",
             ));
         }
+        let is_mixed = t.bool(self.world.has_narrow_pointers);
+        self.note(Caveat::PointerWidths, is_mixed);
         self.initialise_constants();
         for (position, input) in self.world.arguments.iter().enumerate() {
             let (ty, attributes) =

@@ -30,7 +30,7 @@ struct Activity {
     loops: bool,
 }
 
-impl Executor<'_, '_> {
+impl<'a> Executor<'_, 'a> {
     pub(super) fn can_inline(&self, id: FunctionId, site: &CallSite) -> bool {
         let callee = self.module.function(id);
         let is_recursion = std::ptr::eq(callee, self.frame.function);
@@ -39,7 +39,8 @@ impl Executor<'_, '_> {
             && self.loops.recursion_bound().is_some();
         self.may_inline(&callee.name)
             && !callee.is_declaration()
-            && !self.is_invoking()
+            && callee.prefix.is_none()
+            && callee.prologue.is_none()
             && !self.world.target.module.find_function(&callee.name).is_some_and(|id| {
                 self.world.target.module.function(id).is_declaration()
                     && self
@@ -53,16 +54,19 @@ impl Executor<'_, '_> {
             && !callee.is_interposable()
             && (&callee.ty, &callee.convention) == (&site.call.ty, &site.call.convention)
             && !callee.ty.variadic
-            && (!callee.attributes.function.null_pointer_is_valid
-                || self.world.source.function().attributes.function.null_pointer_is_valid)
+            && callee.attributes.function.null_pointer_is_valid
+                == self.world.source.function().attributes.function.null_pointer_is_valid
             && claims_with(&site.call.attributes, &[Enforcement::Identical])
                 .iter()
                 .all(|it| claims_with(&callee.attributes, &[Enforcement::Identical]).contains(it))
-            && site.attributes.parameters.iter().all(|attributes| attributes.byval.is_none())
+            && claims_with(&callee.attributes, &[Enforcement::Identical]).iter().all(|it| {
+                it.1.promise != Promise::ByVal
+                    || claims_with(&site.call.attributes, &[Enforcement::Identical]).contains(it)
+            })
             && if is_recursion { may_recurse } else { self.frame.calls.len() < MAX_INLINING_DEPTH }
     }
 
-    pub(super) fn inline(&mut self, id: FunctionId, site: &CallSite) -> Result<Value> {
+    pub(super) fn inline(&mut self, id: FunctionId, site: &CallSite<'a>) -> Result<Value> {
         let (call_site, line, ty) = (self.site, self.line, &site.instruction.ty);
         let Site::Instruction { id: call, .. } = call_site else {
             unreachable!("a call is an instruction")
@@ -83,10 +87,12 @@ impl Executor<'_, '_> {
         let has_copies = self.t.bool(self.side == Side::Target && callee.linkage.has_copies());
         self.note_about(Caveat::SameCopy, &callee.name, has_copies);
         let first_local = self.memory().locals.len();
-        let frame = Frame {
-            first_local,
-            ..Frame::new(self.module, id, plan, site.arguments.clone(), calls)
-        };
+        let arguments = self.copy_arguments(site)?;
+        let frame = Frame { first_local, ..Frame::new(self.module, id, plan, arguments, calls) };
+        let is_invoked = self.is_invoking();
+        if is_invoked {
+            self.open_handler();
+        }
         let choices = |this: &Self| (this.choices.at_sites.len(), this.choices.use_count());
         let (before, entered) = (choices(self), self.here());
         let marks = [self.accesses().all.len(), self.events().len(), self.functional_calls().len()];
@@ -107,6 +113,10 @@ impl Executor<'_, '_> {
         (self.frame, self.site, self.line, self.state.registers) =
             (caller, call_site, line, registers);
 
+        if is_invoked {
+            let returned = self.state.clone();
+            self.close_handler(first_local, &returned);
+        }
         if choices(self) != before || !result.undefs.is_empty() {
             self.note(Caveat::ChoiceInCallee, Term::TRUE);
         }
@@ -120,6 +130,19 @@ impl Executor<'_, '_> {
         (self.state.reached, self.state.running) = (after, running);
         let lanes = self.apply_result_flags(ty, site.instruction.flags.fast_math, result.lanes)?;
         Ok(Value { lanes, ..result })
+    }
+
+    /// The arguments as the callee gets them: each `byval` one points to a copy.
+    fn copy_arguments(&mut self, site: &CallSite<'a>) -> Result<Vec<Value>> {
+        let mut arguments = site.arguments.clone();
+        for (argument, attributes) in arguments.iter_mut().zip(&site.attributes.parameters) {
+            if let Some(ty) = &attributes.byval {
+                let copy =
+                    self.copy_argument(site.instruction, argument.lanes[0], ty, attributes)?;
+                *argument = Value::scalar(copy);
+            }
+        }
+        Ok(arguments)
     }
 
     /// What the current frame has done since the accesses, events and functional calls had these counts.
@@ -234,16 +257,20 @@ impl Executor<'_, '_> {
         self.carry_metadata(&subject, Term::TRUE);
         let Activity { reads, writes, calls, uses_stack, leaks, loops } = *activity;
         let number = self.ledger.number_call(t, site.instruction);
+        let has_copies = site.attributes.parameters.iter().any(|it| it.byval.is_some());
         let of_every_call =
             claims_with(&callee.attributes, &[Enforcement::Checked, Enforcement::Matched]);
         for (slot, claim) in claims {
             let is_at_risk = match (claim.promise, &claim.amount) {
+                // A `byval` copy is the caller's memory.
+                (Memory | Access, _) if has_copies => Term::TRUE,
                 (Memory | Access, &Amount::Excludes(bits)) => {
                     const READS: u64 = 0b0100_0001;
                     let of = |mask: u64, happens| t.and(t.bool(bits & mask != 0), happens);
                     t.or_all([calls, of(READS, reads), of(READS << 1, writes)])
                 }
                 (Processor, _) => Term::FALSE,
+
                 (NoFree | NoFreeParameter | NoSync | NoCallback | NoUnwind, _) => calls,
                 (NoRecurse | WillReturn | MustProgress, _) => t.or(calls, t.bool(loops)),
                 (Tail, _) => t.or(

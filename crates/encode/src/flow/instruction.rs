@@ -37,13 +37,10 @@ impl<'a> Executor<'_, 'a> {
             let function = program.function();
             function.personality.as_ref().map(|it| program.module.display_value(function, it))
         };
-        let [source, target] = [Side::Source, Side::Target].map(personality);
-        if !self.frame.is_outermost()
-            || source.zip(target).is_some_and(|(source, target)| source != target)
-        {
-            return Err(
-                self.unsupported("`invoke` in an inlined callee, or under another personality")
-            );
+        let function = self.frame.function;
+        let own = function.personality.as_ref().map(|it| self.module.display_value(function, it));
+        if Side::BOTH.into_iter().filter_map(personality).any(|it| Some(it) != own) {
+            return Err(self.unsupported("`invoke` under another personality"));
         }
         let result = self.call(instruction, call)?;
         Ok((result, self.take_caught()))

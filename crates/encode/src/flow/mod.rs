@@ -8,7 +8,7 @@ pub mod turn;
 
 use lockstep_ir::{BlockId, Instruction, Opcode, Part, Type};
 use lockstep_model::Side;
-use lockstep_term::{Budget, Bv, Term};
+use lockstep_term::{Budget, Bv, Term, Terms};
 use turn::{LoopKey, Loops, Turn};
 
 use crate::access::Accessor;
@@ -72,6 +72,33 @@ pub fn run<'a>(
         Run { returned, result, result_again, visits, cut_off, spins, carried, ..caller.finish() };
     run.marks.states = marks;
     Ok(run)
+}
+
+/// The decisions that lead to each block, given exclusive conditions. Many are decided by halves, which keeps paths short.
+fn decisions(
+    t: &Terms,
+    mut cases: Vec<(Term, BlockId)>,
+    default: Option<BlockId>,
+) -> Vec<(Vec<Term>, BlockId)> {
+    const MOST_IN_A_ROW: usize = 16;
+    if cases.len() > MOST_IN_A_ROW {
+        let later = cases.split_off(cases.len() / 2);
+        let is_early = t.or_all(cases.iter().map(|it| it.0));
+        let last = cases.pop().map(|it| it.1);
+        let halves = [(is_early, cases, last), (t.not(is_early), later, default)];
+        let paths = halves.into_iter().flat_map(|(first, cases, default)| {
+            let rest = decisions(t, cases, default).into_iter();
+            rest.map(move |(path, block)| ([&[first], &path[..]].concat(), block))
+        });
+        return paths.collect();
+    }
+    let (mut paths, mut earlier) = (Vec::new(), vec![Term::TRUE]);
+    for (condition, block) in cases {
+        paths.push(([&earlier[..], &[condition]].concat(), block));
+        earlier.push(t.not(condition));
+    }
+    paths.extend(default.map(|block| (earlier, block)));
+    paths
 }
 
 /// The part of a run that follows its control flow.
@@ -210,15 +237,20 @@ impl<'a> Executor<'_, 'a> {
                         .or_default()
                         .push(t.eq(value, t.constant(Bv::from_biguint(t.width(value), case))));
                 }
-                let (mut successors, mut earlier) = (Vec::new(), vec![Term::TRUE]);
-                for (target, matches) in by_target {
-                    self.meter.spend(earlier.len() as u64)?;
-                    let condition = t.or_all(matches);
-                    successors.push(([&earlier[..], &[condition]].concat(), target));
-                    earlier.push(t.not(condition));
-                }
-                successors.push((earlier, *default));
-                successors
+                let cases = by_target.into_iter().map(|(target, all)| (t.or_all(all), target));
+                decisions(t, cases.collect(), Some(*default))
+            }
+            Opcode::IndirectBr { targets } => {
+                let address = self.defined_operand(terminator, 0)?.bits;
+                let targets = std::collections::BTreeSet::from_iter(targets.iter().copied());
+                let is_at = |target| {
+                    let label =
+                        self.label(self.frame.function, &self.frame.function.block(target).name);
+                    (t.eq(address, label.bits), target)
+                };
+                let cases: Vec<_> = targets.into_iter().map(is_at).collect();
+                self.undefined_if(t.not(t.or_all(cases.iter().map(|it| it.0))));
+                decisions(t, cases, None)
             }
             Opcode::Ret => {
                 let values = if self.frame.is_outermost() {
@@ -235,11 +267,11 @@ impl<'a> Executor<'_, 'a> {
                     unreachable!("a terminator is an instruction")
                 };
                 self.define(id, result);
-                let unwinds = caught.as_ref().map_or(Term::FALSE, |caught| caught.unwinds);
-                if let Some(state) = caught.and_then(|caught| caught.state.decide(t, unwinds)) {
+                let returns = caught.as_ref().map_or(Term::TRUE, |caught| caught.returns);
+                if let Some(state) = caught.and_then(|caught| caught.state) {
                     self.follow(walk, terminator.block, *unwind, state)?;
                 }
-                vec![(vec![t.not(unwinds)], *normal)]
+                vec![(vec![returns], *normal)]
             }
             Opcode::CallBr { call, fallthrough, targets } => {
                 let (result, Site::Instruction { id, .. }) =

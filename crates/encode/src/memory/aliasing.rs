@@ -28,6 +28,8 @@ pub struct AccessRecord<'a> {
     pub based_on: Term,
     pub escaped_parameters: Vec<Term>,
     pub writes: bool,
+    /// How many events came before it.
+    pub events: Term,
     pub epoch: u32,
     pub line: u32,
     /// Whether it is a load of the target's, whose clashes are kept apart. See [`LoadClash`].

@@ -54,11 +54,19 @@ impl Node {
     }
 }
 
+/// The number of a write's `!tbaa` tag, and what its pointer is based on if that is known.
+pub type Route = (u32, Option<u64>);
+
+/// That of a write which any read may see.
+pub const ANY_ROUTE: Route = (0, None);
+
 /// The memory that earlier iterations of a loop may have changed.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Forgotten {
     /// The contents of the non-local blocks that can be written.
     pub outside: bool,
+    /// The [`Route`] of each write that may have changed them.
+    pub routes: BTreeSet<Route>,
     /// The contents of the locals with these block numbers.
     pub locals: BTreeSet<u64>,
     /// Whether the locals with these block numbers have escaped.
@@ -215,6 +223,10 @@ impl History {
             Some((at, others.0.iter().position(|it| twin.is_some() && it == twin)?))
         })?;
         Some([&ours.1[..here], &others.1[..there]].concat())
+    }
+
+    pub fn distrust(&mut self, theirs: NodeId) {
+        self.unvouched.push(theirs);
     }
 
     pub fn adopt(&mut self, before: NodeId, theirs: NodeId, unvouched: Vec<NodeId>) -> NodeId {

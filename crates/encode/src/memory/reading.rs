@@ -4,6 +4,7 @@ use lockstep_ir::Type;
 use lockstep_model::Side;
 use lockstep_term::Term;
 
+use super::history::{Forgotten, Route};
 use super::history::{Node, NodeId, Write};
 use super::{Snapshot, StandIn, View};
 use crate::blocks::{self, STORED_WILDCARD, WILDCARD, cases};
@@ -57,6 +58,7 @@ impl View<'_, '_> {
         let lanes = if piece.scalar.address_space().is_some() {
             let (block, based_on) =
                 (renumber(t, bytes[0].provenance, STORED_WILDCARD, WILDCARD), bytes[0].based_on);
+            let word = t.zext(word, self.world.blocks.pointer_bits);
             vec![Lane::pointer(
                 word,
                 poison,
@@ -139,6 +141,7 @@ impl View<'_, '_> {
                     Byte::select(t, written, &self.outside_byte(*key, spot, Some(after)), &rest)
                 }));
             }
+            Write::Forget { what, .. } if self.is_spared(what, spot) => Term::FALSE,
             Write::Forget { what, at, .. } => {
                 let is_new = self.per_block(
                     spot.block,
@@ -156,8 +159,8 @@ impl View<'_, '_> {
         }
         let new = match write {
             // Following copies of copies would double the reads at each.
-            Write::Copy { .. }
-                if spot.is_copied
+            Write::Copy { to, .. }
+                if (spot.is_copied || self.is_one_of_many_copies(*to, spot))
                     && written != Term::TRUE
                     && self.world.settings.shadows
                     && !self.memory.history.holds_undef
@@ -201,6 +204,13 @@ impl View<'_, '_> {
         Ok(Byte::select(t, written, &new, &old))
     }
 
+    /// Whether the copy has no fixed length, and comes after enough others to slow every load.
+    fn is_one_of_many_copies(self, to: Region, spot: Spot) -> bool {
+        const FEW: usize = 3;
+        let is_probe = self.world.common.any_place.get().is_some_and(|it| it.1 == spot.offset);
+        !is_probe && !self.world.terms.is_const(to.size) && self.world.long_copies > FEW
+    }
+
     /// A loop need not have written what `initializes` names. To take that for granted is only safe in the source.
     fn may_stay_unwritten(self, before: NodeId, spot: Spot) -> Result<Term, Missing> {
         if self.side == Side::Source || spot.via.is_none() || !self.world.initialises(self.side) {
@@ -221,6 +231,9 @@ impl View<'_, '_> {
                 && match memory.history.node(id) {
                     Node::Write { write, .. } if matches!(**write, Write::Unwritten(_)) => {
                         spot.via.is_some()
+                    }
+                    Node::Write { write, .. } if let Write::Forget { what, .. } = &**write => {
+                        leader.is_spared(what, spot)
                     }
                     Node::Write { write, .. } => {
                         write.region().is_some_and(|it| leader.are_apart(it, spot))
@@ -251,15 +264,24 @@ impl View<'_, '_> {
     }
 
     fn are_apart(self, region: Region, spot: Spot) -> bool {
-        self.world.tags.are_apart(region.tag, spot.tag) || self.are_exclusive(region.via, spot.via)
+        self.is_apart_from(region.route(self.world.terms), spot)
+    }
+
+    fn is_apart_from(self, (tag, via): Route, spot: Spot) -> bool {
+        let own = spot.via.and_then(|it| self.world.terms.as_u64(it));
+        self.world.tags.are_apart(tag, spot.tag) || self.are_exclusive(via, own)
+    }
+
+    /// Whether the read need look at none of a loop's writes.
+    fn is_spared(self, what: &Forgotten, spot: Spot) -> bool {
+        what.routes.iter().all(|&route| self.is_apart_from(route, spot))
+            && blocks::is_local(self.world.terms, spot.block) == Term::FALSE
     }
 
     /// Whether `noalias` keeps accesses by these routes apart, so that a read need not look at the write. If they do
     /// overlap, the clash is undefined.
-    fn are_exclusive(self, one: Option<Term>, other: Option<Term>) -> bool {
-        let tag = |via: Option<Term>| {
-            self.world.terms.as_u64(via?).filter(|&it| u128::from(it) != blocks::BASED_ON_UNKNOWN)
-        };
+    fn are_exclusive(self, one: Option<u64>, other: Option<u64>) -> bool {
+        let tag = |via: Option<u64>| via.filter(|&it| u128::from(it) != blocks::BASED_ON_UNKNOWN);
         let parameters = &self.world.program(self.side).function().attributes.parameters;
         let is_noalias = |tag: u64| tag > 0 && parameters[tag as usize - 1].noalias;
         tag(one).zip(tag(other)).is_some_and(|(a, b)| a != b && (is_noalias(a) || is_noalias(b)))

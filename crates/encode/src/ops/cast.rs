@@ -33,7 +33,9 @@ impl Evaluator<'_, '_> {
         let (t, width) = (self.t, self.world.width(to));
         let negative = |lane: Lane| if flags.nneg { t.sign_bit(lane.bits) } else { Term::FALSE };
         let space = from.address_space().or(to.address_space());
-        if op != BitCast && space.is_some_and(|space| self.layout().non_integral.contains(&space)) {
+        if !matches!(op, BitCast | AddrSpaceCast)
+            && space.is_some_and(|space| self.layout().non_integral.contains(&space))
+        {
             return Err(self.unsupported("a cast of a non-integral pointer"));
         }
         Ok(match op {
@@ -76,21 +78,42 @@ impl Evaluator<'_, '_> {
             }
             PtrToInt | PtrToAddr => self.lanewise(to, values, |this, _, x| {
                 this.expose(x[0], op == PtrToInt, Term::TRUE);
-                Lane::new(t.zext(x[0].bits, width), x[0].poison)
+                Lane::new(t.zext(this.world.address_in(from, x[0].bits), width), x[0].poison)
             }),
             IntToPtr => self.lanewise(to, values, |this, _, x| {
                 let has_promises = this.side == Side::Target && !this.world.watched.is_empty();
                 this.note(Caveat::KeptBasis, t.bool(has_promises));
                 this.world
                     .blocks
-                    .pointer_without_base(WILDCARD, t.zext(x[0].bits, width))
+                    .pointer_without_base(WILDCARD, this.world.address_in(to, x[0].bits))
                     .poison_if(t, x[0].poison)
             }),
             BitCast if from.lane_count() == to.lane_count() && (space.is_some() || from == to) => {
                 values[0].lanes.clone()
             }
             BitCast => regroup(t, &values[0].lanes, width, self.layout().big_endian),
-            AddrSpaceCast => return Err(self.unsupported("`addrspacecast`")),
+            AddrSpaceCast => {
+                self.lanewise(to, values, |this, _, x| this.change_space(from, to, x[0]))
+            }
         })
+    }
+
+    /// Each address space but the first has an object at some distance from where the first has it.
+    fn change_space(&mut self, from: &Type, to: &Type, pointer: Lane) -> Lane {
+        const KEPT_ALIGNMENT: u64 = 1 << 12;
+        let (t, world) = (self.t, self.world);
+        let distance = |ty: &Type| match ty.address_space() {
+            None | Some(0) => world.blocks.offset(0),
+            Some(space) => {
+                let (name, block) = (format!("distance{space}"), pointer.place().block);
+                let any = world.effects.uninterpreted(&name, &[block], world.blocks.pointer_bits);
+                crate::blocks::aligned_down(t, any, KEPT_ALIGNMENT)
+            }
+        };
+        let address = t.add(pointer.bits, t.sub(distance(to), distance(from)));
+        let address = world.address_in(to, address);
+        self.note(Caveat::CastAddress, Term::TRUE);
+        self.note(Caveat::MovedAddress, t.ne(address, pointer.bits));
+        Lane::pointer(address, pointer.poison, pointer.place())
     }
 }

@@ -59,6 +59,21 @@ impl Evaluator<'_, '_> {
         Ok(Lane::pointer(blocks.base(origin.block), Term::FALSE, origin))
     }
 
+    /// A `blockaddress`. The two sides' blocks correspond by name, and no two have one address.
+    pub fn label(&self, function: &lockstep_ir::Function, block: &str) -> Lane {
+        const NUMBER_BITS: u32 = 14;
+        let (t, blocks) = (self.t, &self.world.blocks);
+        let is_checked = std::ptr::eq(function, self.world.program(self.side).function());
+        let owner = if is_checked { self.world.source.function() } else { function };
+        let number = t.bv(32, self.world.number_label(format!("{} {block}", owner.name)) as u128);
+        let rest = self.world.effects.uninterpreted("label", &[number], blocks.pointer_bits);
+        // The number is in the middle, where it shows least.
+        let low = blocks.pointer_bits.saturating_sub(NUMBER_BITS) / 2;
+        let place = |bits| t.shl(t.zext(bits, blocks.pointer_bits), blocks.offset(low.into()));
+        let rest = t.bv_and(rest, t.bv_not(place(t.ones(NUMBER_BITS))));
+        blocks.pointer_without_base(crate::blocks::NULL, t.bv_or(rest, place(number)))
+    }
+
     /// Encodes the initialisers of the constants that this side refers to.
     pub fn initialise_constants(&mut self) {
         let globals = &self.world.globals;
@@ -190,7 +205,9 @@ impl Evaluator<'_, '_> {
                 value.undefs.extend(result.undefs);
             }
             Constant::Alias(_) => return Err(self.unsupported("an alias")),
-            Constant::BlockAddress { .. } => return Err(self.unsupported("`blockaddress`")),
+            Constant::BlockAddress { function, block } => {
+                value.lanes.push(self.label(self.module.function(*function), block))
+            }
             Constant::Wrapped { keyword, .. } => {
                 return Err(self.unsupported(format!("`{keyword}`")));
             }

@@ -95,7 +95,13 @@ impl Evaluator<'_, '_> {
                     x[1],
                     !matches!(predicate, IntPredicate::Eq | IntPredicate::Ne),
                 );
-                integer::compare(t, *predicate, flags, x[0], x[1])
+                let own_bits = |lane: Lane| match operands[0].ty.address_space() {
+                    Some(space) => {
+                        lane.map_bits(|it| t.zext(it, this.layout().pointer_bits(space)))
+                    }
+                    None => lane,
+                };
+                integer::compare(t, *predicate, flags, own_bits(x[0]), own_bits(x[1]))
             }),
             Opcode::FloatBinary(_) | Opcode::FNeg | Opcode::FCmp(_) => {
                 let context = self.float_context(&operands[0].ty, flags.fast_math)?;
@@ -142,7 +148,7 @@ impl Evaluator<'_, '_> {
                     let is_integer = t.as_u64(x[0].place().block) == Some(WILDCARD);
                     let is_promised = flags.inbounds && this.side == lockstep_model::Side::Target;
                     this.note(Caveat::InBoundsOfInteger, t.bool(is_integer && is_promised));
-                    this.offset_pointer(x[0], &x[1..], &strides, flags)
+                    this.offset_pointer(ty, x[0], &x[1..], &strides, flags)
                 })
             }
             opcode => return Err(self.unsupported(format!("`{}`", opcode.keyword()))),
@@ -283,7 +289,7 @@ impl Evaluator<'_, '_> {
                     .into_iter()
                     .zip(operands[1..].iter().zip(&values[1..]));
                 let moving = indices.filter(|(stride, (operand, _))| {
-                    stride.moves(self.world.blocks.index_bits)
+                    stride.moves(self.index_bits(&operands[0].ty))
                         && (flags.nusw || is_whole_argument(operand))
                 });
                 moving.fold(values[0].varies_with, |inputs, (_, (_, value))| {

@@ -79,6 +79,14 @@ impl<'e, 'a> Twins<'e, 'a> {
     pub fn update(&mut self, memory: &mut Memory) {
         while let Some((_, node)) = memory.history.first_unexamined() {
             let twin = self.of_node(memory, node);
+            // What the loop spares is read from before it, where the two sides need not be twins.
+            if let Node::Write { before, write, .. } = node
+                && let (Write::Forget { .. }, Some(twin)) = (&**write, twin)
+                && let theirs = &self.target.memory.history
+                && memory.history.twin(*before) != theirs.twin(theirs.node(twin).inputs()[0])
+            {
+                memory.history.distrust(twin);
+            }
             self.matched.extend(twin);
             memory.history.examine(twin);
         }

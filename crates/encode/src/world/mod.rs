@@ -10,7 +10,7 @@ use common::Common;
 use effects::Effects;
 use globals::Globals;
 use lockstep_ir::{
-    Exposure, Function, Instruction, Intrinsic, ModRef, Opcode, Type, same_function,
+    CastOp, Exposure, Function, Instruction, Intrinsic, ModRef, Opcode, Type, same_function,
 };
 use lockstep_model::{Claim, Enforcement, Side};
 use lockstep_term::{Sort, Term, Terms};
@@ -97,6 +97,13 @@ pub struct World<'a> {
     pub exception_type: Option<Type>,
     /// The position in `RoundingMode::ALL` of the mode in force. It is an input only if the source's arithmetic is constrained.
     pub rounding: Term,
+    /// The target may have a `ptrtoaddr` in the place of a `ptrtoint`.
+    pub may_lose_exposure: bool,
+    /// Some pointers are narrower than [`Blocks::pointer_bits`], and their addresses are padded with zeros.
+    pub has_narrow_pointers: bool,
+    /// How many of the source's copies have no fixed length.
+    pub long_copies: usize,
+    labels: std::cell::RefCell<rustc_hash::FxHashMap<String, usize>>,
 }
 
 /// A value that comes from outside.
@@ -125,7 +132,14 @@ impl<'a> World<'a> {
             require_same_memory_rules(source, target, &spaces)?;
         }
         let layout = &source.module.data_layout;
-        let space = spaces.first().copied().unwrap_or(0);
+        let widths = |&space: &u32| (layout.pointer_bits(space), layout.index_bits(space));
+        let space = spaces.iter().copied().max_by_key(widths).unwrap_or(0);
+        let [old_casts, new_casts] = bodies.each_ref().map(|bodies| {
+            let opcodes = bodies.iter().flat_map(|it| &it.instructions).map(|it| &it.opcode);
+            let exposes =
+                |it: &&Opcode| matches!(it, Opcode::Cast(CastOp::PtrToInt | CastOp::PtrToAddr));
+            opcodes.filter(exposes).collect::<Vec<_>>()
+        });
         let null_is_valid = spaces.iter().any(|&space| space != 0)
             || source.function().attributes.function.null_pointer_is_valid;
         let blocks =
@@ -144,6 +158,15 @@ impl<'a> World<'a> {
                 .filter(|&position| is_watched(source, position) || is_watched(target, position))
                 .collect(),
             recursion_is_one_sided: calls_itself(source) != calls_itself(target),
+            may_lose_exposure: old_casts != new_casts
+                && old_casts.contains(&&Opcode::Cast(CastOp::PtrToInt)),
+            has_narrow_pointers: spaces.iter().any(|it| widths(it) != widths(&space)),
+            labels: Default::default(),
+            long_copies: bodies[0]
+                .iter()
+                .flat_map(|it| &it.instructions)
+                .filter(|it| is_copy(it) && it.operands[2].as_u64().is_none())
+                .count(),
             has_atomics: instructions().any(Instruction::is_unordered_atomic),
             rounding: if is_constrained {
                 terms.var("rounding", Sort::BitVec(2))
@@ -178,6 +201,20 @@ impl<'a> World<'a> {
             Side::Source => self.source,
             Side::Target => self.target,
         }
+    }
+
+    /// A number above 0 that both sides know this label by.
+    pub(crate) fn number_label(&self, name: String) -> usize {
+        let mut labels = self.labels.borrow_mut();
+        let next = labels.len() + 1;
+        *labels.entry(name).or_insert(next)
+    }
+
+    /// The bits that a pointer of this type has of an address, at the width of every other's.
+    pub fn address_in(&self, ty: &Type, address: Term) -> Term {
+        let space = ty.address_space().unwrap_or(0);
+        let width = self.source.module.data_layout.pointer_bits(space);
+        self.terms.zext(self.terms.zext(address, width), self.blocks.pointer_bits)
     }
 
     /// Whether both modules define this function, and it and all that it calls are the same in both.
@@ -222,7 +259,11 @@ impl<'a> World<'a> {
             let block = self.blocks.unknown(&format!("{name}.block"));
             let offset = t.var(format!("{name}.offset"), sort);
             let origin = Origin { block, offset, based_on: t.zero(BASED_ON_BITS) };
-            Lane::pointer(t.add(self.blocks.base(block), offset), poison, origin)
+            Lane::pointer(
+                self.address_in(ty, t.add(self.blocks.base(block), offset)),
+                poison,
+                origin,
+            )
         };
         Input {
             lanes: ty.lane_types().iter().map(lane).collect(),
@@ -373,12 +414,16 @@ fn require_same_memory_rules(source: Program, target: Program, spaces: &[u32]) -
     let widths = |space: &u32| {
         layouts.map(|layout| (layout.pointer_bits(*space), layout.index_bits(*space)))
     };
-    let first = widths(&spaces[0])[0];
+    let all: Vec<_> = spaces.iter().map(widths).collect();
+    let widest = all.iter().map(|it| it[0]).max().unwrap_or_default();
+    let is_odd = |(pointer, index): (u32, u32)| {
+        !(8..=widest.1.min(64)).contains(&index) || pointer > 64 || pointer % 8 != 0
+    };
     let null_is_valid =
         |program: Program| program.function().attributes.function.null_pointer_is_valid;
-    if spaces.iter().flat_map(widths).any(|other| other != first) {
-        unsupported("a mix of pointers of different widths")
-    } else if !(8..=64).contains(&first.1) || first.0 > 64 || first.0 % 8 != 0 {
+    if all.iter().any(|[old, new]| old != new) {
+        unsupported("a change in the width of pointers")
+    } else if all.iter().any(|it| is_odd(it[0])) {
         unsupported("a pointer or index of this width")
     } else if layouts[0].big_endian != layouts[1].big_endian {
         unsupported("a change of byte order")
@@ -404,12 +449,15 @@ pub fn accessed_type(instruction: &Instruction) -> Option<&Type> {
 }
 
 fn moves_pointers(instruction: &Instruction) -> bool {
+    accessed_type(instruction).is_some_and(holds_pointer) || is_copy(instruction)
+}
+
+fn is_copy(instruction: &Instruction) -> bool {
     use Intrinsic::{Memcpy, MemcpyAtomic, MemcpyInline, Memmove, MemmoveAtomic};
-    accessed_type(instruction).is_some_and(holds_pointer)
-        || matches!(
-            instruction.opcode.call().and_then(|call| call.intrinsic),
-            Some(Memcpy | MemcpyInline | MemcpyAtomic | Memmove | MemmoveAtomic)
-        )
+    matches!(
+        instruction.opcode.call().and_then(|call| call.intrinsic),
+        Some(Memcpy | MemcpyInline | MemcpyAtomic | Memmove | MemmoveAtomic)
+    )
 }
 
 fn holds_pointer(ty: &Type) -> bool {

@@ -17,6 +17,8 @@ use crate::settings::Program;
 pub enum Maker {
     Parameter(u32),
     Instruction(ir::InstructionId),
+    /// A `byval` argument of an inlined call.
+    Copy,
 }
 
 /// How a local's address is used, as far as the text shows.
@@ -32,7 +34,10 @@ pub(crate) struct Usage {
 
 impl Usage {
     pub fn of(module: &ir::Module, function: &Function, maker: Maker) -> Usage {
-        usage(module, function, &users(function), maker)
+        match maker {
+            Maker::Copy => Usage { passed: Some(0), compared: true, ..Usage::default() },
+            _ => usage(module, function, &users(function), maker),
+        }
     }
 
     pub fn escapes(self) -> bool {
@@ -52,6 +57,7 @@ impl LocalSlots {
         let [source_locals, mut unpaired] = [source, target].map(makers);
         let name = |program: Program<'_>, maker| match maker {
             Maker::Parameter(position) => Some(position.to_string()),
+            Maker::Copy => None,
             Maker::Instruction(id) => Some(program.function().instruction(id).name.to_string())
                 .filter(|name| !is_numbered(name)),
         };
@@ -214,7 +220,7 @@ fn usage(
                 Opcode::Store(_) if position == 1 => {}
                 Opcode::ICmp(_) => usage.compared = true,
                 Opcode::GetElementPtr { .. }
-                | Opcode::Cast(CastOp::BitCast)
+                | Opcode::Cast(CastOp::BitCast | CastOp::AddrSpaceCast)
                 | Opcode::Phi { .. }
                 | Opcode::Select
                 | Opcode::Freeze => {

@@ -24,8 +24,8 @@ impl Tags {
     /// Whether accesses with these tags promise not to overlap.
     pub fn are_apart(&self, a: u32, b: u32) -> bool {
         let tag = |number: u32| self.all.borrow()[number as usize - 1].clone();
-        a != 0
-            && b != 0
+        a.min(b) != 0
+            && a.max(b) as usize <= self.all.borrow().len()
             && a != b
             && *self
                 .are_apart

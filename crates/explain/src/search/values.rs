@@ -110,6 +110,11 @@ impl Values {
     pub fn bits(&mut self, ty: &Type) -> BigUint {
         match ty.float_kind().and_then(Format::new) {
             Some(format) => self.float(format).into(),
+            None if ty.float_kind().is_some() => {
+                let double =
+                    Format::new(lockstep_ir::FloatKind::Double).expect("it is an IEEE format");
+                Format::to_x87(Format::X87.nearest_to(double.to_f64(self.float(double)))).into()
+            }
             None => self.integer(ty.int_width().unwrap_or(64)),
         }
     }

@@ -253,6 +253,10 @@ impl<'p> Caller<'_, 'p> {
             let change = Change { key: record.key, block: name.clone(), frees: false };
             let Some(route) = self.admit(op, record, change, leave)? else { continue };
             self.journal.burn(writes.at.len() as u64)?;
+            // Whether it initialises them depends on the route that it takes, which is open.
+            if self.values.memory.contracts.awaits_write(id) {
+                self.journal.doubt_about(op, Caveat::AttributeInPart, Promise::Initializes);
+            }
             places(route).for_each(|place| self.values.memory.contracts.record(&access(place)));
             let dies =
                 route.argument.map(|at| op.argument_attributes(at)).is_some_and(|attributes| {

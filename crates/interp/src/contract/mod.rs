@@ -337,6 +337,12 @@ impl<'p> Contracts<'p> {
         }
     }
 
+    /// Whether an `initializes` names some part of the block that has not been written.
+    pub fn awaits_write(&self, block: BlockId) -> bool {
+        let mut all = self.running.iter().flat_map(|contract| &contract.unwritten);
+        all.any(|(key, runs)| key.1 == block && runs.within(0..u64::MAX).any(|run| run.1))
+    }
+
     /// The parts of a place that must be written through this pointer before they are read.
     pub fn unwritten(&self, place: &Place) -> Vec<Range<u64>> {
         if self.running.iter().all(|contract| contract.unwritten.is_empty()) {

@@ -204,8 +204,8 @@ impl<'p> Machine<'p> {
             self.values.memory.blocks[id.index()].expire();
         }
         let parameters = self.pointer_parameters();
-        self.values.memory.drop_dead_bytes(parameters, result.is_some());
         self.values.memory.check_what_outlives(op, result.map_or(&[], |value| value))?;
+        self.values.memory.drop_dead_bytes(parameters, result.is_some());
         self.values.memory.contracts.leave();
         Ok(())
     }

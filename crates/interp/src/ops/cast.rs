@@ -93,7 +93,18 @@ impl<'p> Operations<'_, 'p> {
             }),
             CastOp::BitCast if matches!(op.ty.scalar(), Type::Ptr(_)) => operands.swap_remove(0),
             CastOp::BitCast => regroup(&operands[0], from, to, self.setting.layout.big_endian),
-            CastOp::AddrSpaceCast => return op.unsupported("addrspacecast"),
+            // On some target it changes nothing, if the address fits.
+            CastOp::AddrSpaceCast
+                if operands[0].iter().all(|it| it.is_poison() || it.number().fits(to, false)) =>
+            {
+                if from != to {
+                    self.journal.doubt(op, lockstep_model::Caveat::MovedAddress);
+                }
+                operands.swap_remove(0)
+            }
+            CastOp::AddrSpaceCast => {
+                return op.unsupported("an addrspacecast to a narrower pointer");
+            }
         })
     }
 }

@@ -8,6 +8,7 @@ mod integer_intrinsics;
 pub(crate) mod intrinsics;
 mod pointer;
 mod vector;
+mod x87;
 
 use lockstep_ir::Opcode;
 use smallvec::SmallVec;
@@ -33,6 +34,9 @@ impl<'a, 'p> Operations<'a, 'p> {
     }
 
     pub fn compute(&mut self, op: Op<'p>, mut operands: Vec<Value>) -> Flow<Value> {
+        if let Some(value) = self.x87(op, &operands)? {
+            return Ok(value);
+        }
         Ok(match op.opcode {
             Opcode::Binary(kind) => self.binary(op, *kind, &operands)?,
             Opcode::ICmp(predicate) => self.compare_integers(op, *predicate, &operands),

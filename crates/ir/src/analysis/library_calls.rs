@@ -30,8 +30,33 @@ impl Module {
                     && self.function(own).attributes == other.function(theirs).attributes
                     && self.annotates_alike(own, (other, theirs), name)
             }
+            false if matches!(name, "fwrite" | "fputs") => {
+                self.writes_alike(own, (other, theirs), name)
+            }
             false => self.prints_alike(own, (other, theirs), name),
         }
+    }
+
+    /// Whether two functions write the same constant texts to streams.
+    fn writes_alike(
+        &self,
+        own: FunctionId,
+        (other, theirs): (&Module, FunctionId),
+        name: &str,
+    ) -> bool {
+        let calls = |module: &Module, id| {
+            let callee = Some(module.find_function(name)?);
+            let calls =
+                module.function(id).instructions.iter().filter(|it| it.called_function() == callee);
+            let described = calls.map(|call| {
+                let [text, sizes @ .., _] = call.arguments() else { return None };
+                let sizes: Vec<u64> = sizes.iter().map(Operand::as_u64).collect::<Option<_>>()?;
+                Some((module.whole_string(text)?.to_vec(), sizes, module.call_attributes(call)))
+            });
+            described.collect::<Option<Vec<_>>>()
+        };
+        self.function(own).attributes == other.function(theirs).attributes
+            && calls(self, own).is_some_and(|it| Some(it) == calls(other, theirs))
     }
 
     /// Whether each of the other's calls has the attributes of one of its own.

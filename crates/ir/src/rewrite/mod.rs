@@ -30,6 +30,8 @@ use self::edit::Edits;
 use self::undef::Variances;
 use crate::{Function, FunctionId, InstructionId, Module, Symbol};
 
+pub use opaque::is_x87_arithmetic;
+
 /// Starts the name of each function that [`Stance::Opaque`] declares. No name in a text can hold a zero byte.
 pub const OPAQUE: &str = "\0opaque.";
 

@@ -25,7 +25,7 @@ pub(super) fn is_ordered(instruction: &Instruction) -> bool {
     }
 }
 
-fn is_x87_arithmetic(instruction: &Instruction) -> bool {
+pub fn is_x87_arithmetic(instruction: &Instruction) -> bool {
     let computes = match instruction.opcode {
         Opcode::Cast(op) => op != CastOp::BitCast,
         ref opcode => matches!(opcode, Opcode::FloatBinary(_) | Opcode::FNeg | Opcode::FCmp(_)),

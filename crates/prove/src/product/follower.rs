@@ -189,7 +189,7 @@ impl<'p, 'a> Follower<'p, 'a> {
         let entered = state.taken(t);
 
         // Iterations that the target has merged are seldom alike step by step.
-        let tried = turn.try_lemmas(false);
+        let mut tried = turn.try_lemmas(false);
         turn.try_lemmas(tried && !matches!(phase.body[..], [Step::Iterate(2..)]));
         let (back, has_moved) = self.run(turn, &phase.body, Some(state), false)?;
 
@@ -212,8 +212,11 @@ impl<'p, 'a> Follower<'p, 'a> {
                 places: setting.places.iter().flatten().copied().collect(),
                 memory: start.count.is_some(),
             };
+            let assumed = self.shapes.borrow().clone();
             let unrepresented =
                 self.shapes.borrow_mut().end(turn, &head, (&mut state, &own), &settled)?;
+            // This encoding will not count, so lemmas would be wasted on it.
+            tried &= *self.shapes.borrow() == assumed;
             let meeting = self.meet(
                 turn,
                 &setting,

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use lockstep_encode::blocks::{self, BLOCK_BITS, WILDCARD, cases};
 use lockstep_encode::memory::flag;
+use lockstep_encode::memory::history::ANY_ROUTE;
 use lockstep_encode::memory::history::{Forgotten, Write};
 use lockstep_encode::region::Region;
 use lockstep_encode::{Input, Lane, LoopKey, Origin, Result, State, Stop, Turn};
@@ -92,7 +93,10 @@ impl Shapes {
 
     pub(super) fn forget_all(&mut self, turn: &Turn, leader: (Side, LoopKey)) {
         let locals = turn.memory().locals.iter().map(|local| local.number).collect();
-        self.memory.insert(leader, Forgotten { outside: true, locals, ..Forgotten::default() });
+        self.memory.insert(
+            leader,
+            Forgotten { outside: true, routes: [ANY_ROUTE].into(), locals, ..Forgotten::default() },
+        );
     }
 
     /// Turns the state on entry into an arbitrary one.
@@ -133,7 +137,9 @@ impl Shapes {
                 (memory.escaped[at], memory.writable[at]) = (Term::TRUE, Term::TRUE);
             }
         }
-        shape.escapes.iter().for_each(|&at| memory.escaped_parameters[at] = Term::TRUE);
+        // The source's loop most likely lets the same escape, which saves an encoding.
+        let led = self.loops.get(&leader).map(|it| &it.escapes).into_iter().flatten();
+        shape.escapes.iter().chain(led).for_each(|&at| memory.escaped_parameters[at] = Term::TRUE);
         turn.forget(state, number, &forgotten)?;
         let counts = [state.memory.alive.len(), turn.memory().holdings.len()];
         Ok(Head { inputs, leader, entry: entry.clone(), start: state.clone(), counts })
@@ -246,13 +252,18 @@ pub(super) struct Settled {
 
 fn add_write(turn: &Turn, memory: &mut Forgotten, write: &Write) {
     let t = turn.terms();
+    let route = write.region().map_or(ANY_ROUTE, |it| it.route(t));
     let blocks = match write {
         Write::Forget { what, .. } => {
             memory.outside |= what.outside;
+            memory.routes.extend(&what.routes);
             return memory.locals.extend(&what.locals);
         }
         Write::ByCall { reach, .. } => {
-            memory.outside |= reach.everywhere != Term::FALSE;
+            if reach.everywhere != Term::FALSE {
+                memory.outside = true;
+                memory.routes.insert(route);
+            }
             let locals = turn.memory().locals.iter().map(|local| local.block);
             let reached = locals.filter(|&block| turn.view().reaches(reach, block) != Term::FALSE);
             reached.chain(reach.blocks.iter().copied()).collect()
@@ -261,7 +272,10 @@ fn add_write(turn: &Turn, memory: &mut Forgotten, write: &Write) {
         _ => Vec::from_iter(write.region().map(|region| region.block)),
     };
     for case in blocks.into_iter().flat_map(|block| cases(t, block)) {
-        memory.outside |= blocks::is_local(t, case) != Term::TRUE;
+        if blocks::is_local(t, case) != Term::TRUE {
+            memory.outside = true;
+            memory.routes.insert(route);
+        }
         let locals = turn
             .memory()
             .locals
