@@ -66,7 +66,8 @@ enum Kept {
 
 /// Follows one directive, given without its `#`. Each open `#if` has its current branch, and the best of those so far.
 fn follow_directive(directive: &str, open: &mut Vec<[Kept; 2]>) {
-    let (word, rest) = first_word(directive);
+    let directive = directive.trim_start();
+    let (word, rest) = directive.split_at(directive.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(directive.len()));
     let condition =
         rest.split('/').next().unwrap_or_default().trim_matches([' ', '\t', '\r', '(', ')']);
     let kept = match (word, condition) {
@@ -140,12 +141,16 @@ fn has_signed_result(text: &str, function: &str) -> Option<bool> {
     text.match_indices(function).find_map(|(at, _)| {
         let before = text[..at].strip_suffix([' ', '\t', '\n'])?;
         text[at + function.len()..].trim_start().strip_prefix('(')?;
-        let words =
-            before.split_whitespace().rev().map(|word| word.rsplit(';').next().unwrap_or(word));
+        let words = before.rsplit([';', '}']).next()?.split_whitespace().rev();
+        let words = words.filter(|word| !["const", "volatile", "extern"].contains(word));
         let signs = words.map_while(|word| match word {
             "unsigned" | "size_t" => Some(false),
             "int" | "long" | "short" | "char" | "signed" | "ssize_t" | "ptrdiff_t" => Some(true),
-            _ => word.strip_suffix("_t")?.find("int").filter(|&at| at < 2).map(|at| at == 0),
+            _ => {
+                let (sign, size) = word.strip_suffix("_t")?.split_once("int")?;
+                let is_standard = ["8", "16", "32", "64", "ptr", "max"].contains(&size);
+                (is_standard && ["", "u"].contains(&sign)).then_some(sign.is_empty())
+            }
         });
         signs.min()
     })

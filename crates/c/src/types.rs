@@ -60,6 +60,13 @@ impl<'m> Node<'m> {
         CType::new(self.child("type"))
     }
 
+    /// The block that declares a variable. A `#line` starts none.
+    pub fn block(self) -> Option<Self> {
+        let scopes = std::iter::successors(self.child("scope"), |scope| scope.child("scope"));
+        let kind = |it: &Self| self.module.node(it.id).kind.as_deref();
+        scopes.take(LONGEST_CHAIN).find(|it| kind(it) != Some("DILexicalBlockFile"))
+    }
+
     /// Whether this scope is `outer` or lies in it.
     pub fn is_within(self, outer: Self) -> bool {
         let scopes = std::iter::successors(Some(self), |scope| scope.child("scope"));
@@ -271,12 +278,14 @@ impl<'m> CType<'m> {
     /// Integers come first, since they keep every bit.
     fn filling_member(self) -> Option<Leaf<'m>> {
         let rank = |member: &Leaf| {
+            let is_like = |other: &Leaf| matches!(other.ty.shape(), Shape::Float) && other.width == member.width;
             let element = if let Shape::Array(of, _) = member.ty.shape() { of } else { member.ty };
             match element.shape() {
                 _ if member.width != self.bits() || element.is_bool() => None,
                 Shape::Signed | Shape::Unsigned => Some(0),
                 Shape::Pointer(_) => Some(1),
-                Shape::Float if element.bits() <= 64 => Some(2),
+                // All NaNs count as one, so it must not hide another member.
+                Shape::Float if element.bits() <= 64 && self.members().iter().all(is_like) => Some(2),
                 _ => None,
             }
         };

@@ -298,9 +298,7 @@ pub fn only_reads_arguments(name: &str) -> bool {
 
 /// Whether LLVM may know what a function with this name does, and so rewrite calls of it. It errs towards yes.
 pub fn is_c_library_name(name: &str) -> bool {
-    let listed = |list: &str, name: &str| {
-        list.contains(name) && list.split_ascii_whitespace().any(|entry| entry == name)
-    };
+    
     let core = name.trim_start_matches('_');
     let core = ["_chk", "_finite", "_unlocked", "_stret", "64"]
         .iter()
@@ -322,9 +320,15 @@ pub fn is_c_library_name(name: &str) -> bool {
     .iter()
     .any(|prefix| name.starts_with(prefix))
         || listed(GENERAL, core)
-        || ["", "f", "l"]
-            .iter()
-            .any(|suffix| core.strip_suffix(suffix).is_some_and(|base| listed(MATH, base)))
+        || is_maths_name(core)
+}
+
+pub fn is_maths_name(name: &str) -> bool {
+    ["", "f", "l"].iter().any(|suffix| name.strip_suffix(suffix).is_some_and(|base| listed(MATH, base)))
+}
+
+fn listed(list: &str, name: &str) -> bool {
+    list.contains(name) && list.split_ascii_whitespace().any(|entry| entry == name)
 }
 
 const MATH: &str = "acos acosh asin asinh atan atan2 atanh cabs cbrt ceil copysign cos cosh cospi erf erfc exp exp10 exp2 expm1

@@ -52,6 +52,9 @@ fn flatten_one(module: &mut Module, id: FunctionId, side: usize) -> Result<(), O
     loop {
         let has_inlined = inline_calls(module, id, side)?;
         if !promote(module, id) && !has_inlined && !dispatch_calls(module, id) {
+            if side != TARGET {
+                super::undefined::forget_sizes_of_own_blocks(module, id);
+            }
             drop_needless_checks(&mut module.functions[id.index()]);
             return Ok(());
         }
@@ -81,7 +84,11 @@ fn inline_calls(module: &mut Module, id: FunctionId, side: usize) -> Result<bool
             return Err(Obstacle { what: "so many calls to inline".into(), side, line: site.line });
         }
         inline(&mut editor, *call, callee);
-        if !users[call.index()].is_empty() && !is_outermost(&site) && !site.ty.is_aggregate() {
+        // The value of a conditional expression may be thrown away.
+        let is_used = users[call.index()].iter().any(|&(user, _)| {
+            !matches!(editor.get(user).opcode, Opcode::Phi { .. }) || !users[user.index()].is_empty()
+        });
+        if is_used && !is_outermost(&site) && !site.ty.is_aggregate() {
             let result = crate::edit::value(&editor.function, *call);
             Check::Initialised.defined(&mut editor, result);
             let own = &mut editor.function.blocks[editor.block.index()].instructions;

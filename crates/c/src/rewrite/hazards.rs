@@ -45,7 +45,7 @@ impl Lowered {
         found
     }
 
-    /// Whether the target could break `restrict` or read a local that has no value, neither of which counts as a hazard.
+    /// Whether the target could be undefined in a way that is no hazard, and that the integer model does not see.
     pub fn may_misuse_memory(&self) -> bool {
         let [source, target] = [0, 1].map(|side| self.modules[side].function(self.functions[side]));
         let mut parameters = source.attributes.parameters.iter().zip(&target.attributes.parameters);
@@ -53,7 +53,12 @@ impl Lowered {
         let has_variable = reach::instructions(module, self.functions[TARGET]).any(|it| {
             let variable = crate::edit::tag(it, crate::edit::VARIABLE)
                 .map(|id| crate::types::Node { module, id });
-            variable.is_some_and(|it| it.number("arg").is_none() && !it.is_global())
+            let is_on_operand = match Check::of(it) {
+                Some(Check::Operand) => true,
+                Some(Check::Shift) => definition(target, &it.operands[0]).is_none_or(|it| it.opcode == Opcode::Select),
+                _ => false,
+            };
+            is_on_operand || variable.is_some_and(|it| !it.is_global())
         });
         has_variable || parameters.any(|(old, new)| new.noalias && !old.noalias)
     }

@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use lockstep_ir::*;
 
-use super::undefined::origins;
+use super::undefined::is_made_here;
 use super::{Assumption, SOURCE, Settings, Strings, declared_callee, reach};
 use crate::edit::{Editor, declare, int, null};
 
 /// Ends the name of a library function of which every call counts. The engine doubts calls by the plain name, since LLVM
 /// may rewrite those.
 pub(crate) const SUFFIX: &str = ".libc";
-pub(super) const UNSUPPORTED: [&str; 10] = [
+pub(super) const UNSUPPORTED: [&str; 14] = [
+"open_memstream", "fmemopen", "setbuf", "setvbuf",
     "fesetround",
     "fesetenv",
     "fetestexcept",
@@ -159,7 +160,7 @@ pub(super) struct Library<'a> {
 impl<'a> Library<'a> {
     pub fn new(modules: [&Module; 2], settings: &'a Settings) -> Self {
         let definitions = parse(include_str!("library.ll")).expect("library.ll is valid");
-        Self { definitions, settings, has_errno: modules.iter().any(|module| module.names_errno()) }
+        Self { definitions, settings, has_errno: modules.iter().any(|it| it.names_errno() || it.symbol("perror").is_some()) }
     }
 
     /// Defines the functions that the module declares and `library.ll` has.
@@ -228,18 +229,12 @@ impl<'a> Library<'a> {
                         editor.keep(id);
                         return;
                     };
-                    let is_made_here = |it: &Operand| {
-                        origins(&editor.function, it).iter().any(|&id| {
-                            let maker = editor.get(id);
-                            matches!(maker.opcode, Opcode::Alloca { .. })
-                                || editor.module.library_function(&editor.function, maker).is_some()
-                        })
-                    };
+                    
                     if editor
                         .get(id)
                         .arguments()
                         .iter()
-                        .any(|it| it.ty == Type::PTR && is_made_here(it))
+                        .any(|it| it.ty == Type::PTR && is_made_here(editor.module, &editor.function, it))
                     {
                         given_buffers.insert(name.clone());
                     }
@@ -420,8 +415,7 @@ fn abi_of(own: &ValueAttributes) -> ValueAttributes {
 fn is_mathematical(name: &str, call: &Instruction) -> bool {
     let types = || call.arguments().iter().map(|it| &it.ty).chain([&call.ty]);
     // `lgamma` sets `signgam`.
-    is_c_library_name(name)
-        && !name.starts_with('_')
+    lockstep_ir::is_maths_name(name)
         && !name.starts_with("lgamma")
         && !name.starts_with("gamma")
         && types().any(|it| it.float_kind().is_some())

@@ -16,7 +16,7 @@ pub(super) fn mark(module: &mut Module, id: FunctionId) {
         let scope_of_user =
             |it: &(InstructionId, usize)| scope_of(module, function.instruction(it.0));
         let scope = match tag(alloca, VARIABLE) {
-            Some(id) => Node { module, id }.child("scope"),
+            Some(id) => Node { module, id }.block(),
             None if alloca.name.starts_with("%.compoundliteral") => {
                 users[local.index()].iter().find_map(scope_of_user)
             }

@@ -79,6 +79,8 @@ pub enum Assumption {
     ExitHandlers,
     SameBits,
     AnyNan,
+    ZeroPadding,
+    PlainMemory,
 }
 
 impl Assumption {
@@ -102,6 +104,8 @@ impl Assumption {
             Self::SameBits => {
                 "The two signatures differ in a sign or in a struct's members. Values count as equal if their bits are."
             }
+            Self::ZeroPadding => "Nothing depends on the padding of a small struct that is passed by value.",
+            Self::PlainMemory => "A function that is not inlined is given only memory that is initialised and can be written.",
             Self::AnyNan => "Nothing depends on the sign or payload of a NaN.",
         }
     }
@@ -214,8 +218,10 @@ pub fn lower(
     floats::fix_nans(&mut modules, functions, &mut assumptions);
     formula::assume_of_calls(&mut modules[SOURCE], functions[SOURCE], annotations, &mut exactness);
     let companions = reach::pair_companions(&mut modules, functions);
+    assumptions.extend(harness.passes_padding.then_some(Assumption::ZeroPadding));
     let mut inputs = harness.inputs;
     inputs.extend(leaks::compare(&mut modules, functions));
+    let hides_writes = statics.is_lone_one_shared(&modules, functions, subjects);
     let used = statics.isolate(&mut modules, functions, settings.statics, companions.is_empty());
     library.describe_calls(&mut modules, functions, &mut assumptions);
     if assumptions.contains(&Assumption::ExternalsAgree) && used.are_isolated {
@@ -229,8 +235,9 @@ pub fn lower(
         }
     }
     let touches_memory = (0..2).any(|side| reach::touches_memory(&modules[side], functions[side]));
+    assumptions.extend((touches_memory && !companions.is_empty()).then_some(Assumption::PlainMemory));
     let makes_choices = reach::makes_choices(&modules[SOURCE], functions[SOURCE]);
-    let says_less = exactness.drops_claim
+    let says_less = exactness.drops_claim || hides_writes
         || (exactness.heaps_may_differ && touches_memory)
         || (annotations.relates_outputs() && makes_choices);
     let traced = [SOURCE, TARGET].map(|side| finish(&mut modules[side], functions[side]));

@@ -106,7 +106,8 @@ fn read(editor: &Editor, id: InstructionId) -> Option<Output> {
                 && is_fixed()
         })
     };
-    (pieces.len() <= LONGEST_TEXT)
+    // A call that writes nothing still needs its stream.
+    (pieces.len() <= LONGEST_TEXT && (!pieces.is_empty() || stream.is_none_or(is_standard)))
         .then(|| Output { stream: stream.filter(|it| !is_standard(it)).cloned(), pieces })
 }
 

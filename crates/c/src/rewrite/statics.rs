@@ -84,6 +84,19 @@ impl Pairing {
         others.take(MOST_WRITERS).chain(is_alike.then_some(roots)).collect()
     }
 
+    /// Whether the functions use a variable that has no counterpart, and that other code of its file uses too.
+    pub fn is_lone_one_shared(&self, modules: &[Module; 2], functions: [FunctionId; 2], subjects: [Subject; 2]) -> bool {
+        (0..2).any(|side| {
+            let Subject { module, function } = subjects[side];
+            let own = reach::bodies(module, function);
+            let others = || module.definitions().map(|it| it.0).filter(|id| !own.contains(id));
+            self.used_by(modules, side, functions[side]).into_iter().any(|id| {
+                modules[1 - side].find_global(&modules[side].global(id).name).is_none()
+                    && others().any(|other| reach::symbols(module, other).contains(&Symbol::Global(id)))
+            })
+        })
+    }
+
     /// Lets each function work on local copies, if no other code of its file can run meanwhile.
     pub fn isolate(
         &self,
@@ -141,7 +154,9 @@ pub(super) fn changed_constructor(subjects: [Subject; 2]) -> Option<(usize, u32)
             let list = module
                 .find_global("llvm.global_ctors")
                 .and_then(|id| module.global(id).initializer.as_ref());
-            let symbols = list.into_iter().flat_map(Operand::symbols);
+            let mut entries: Vec<&Operand> = list.into_iter().flat_map(Operand::parts).collect();
+            entries.sort_by_key(|it| it.parts().first().and_then(Operand::as_u64));
+            let symbols = entries.into_iter().flat_map(Operand::symbols);
             symbols
                 .filter_map(|it| if let Symbol::Function(id) = it { Some(id) } else { None })
                 .collect::<Vec<_>>()

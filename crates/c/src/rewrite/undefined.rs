@@ -66,6 +66,7 @@ impl Check {
 
 pub(super) fn make_explicit(module: &mut Module, side: usize) {
     for id in editable_functions(module) {
+        let guarded = guarded_counts(module.function(id));
         let mut editor = Editor::new(module, id);
 
         editor.rewrite(|editor, id| {
@@ -90,12 +91,25 @@ pub(super) fn make_explicit(module: &mut Module, side: usize) {
                 _ => adjust_promises(editor, id, side),
             }
             let result = editor.keep(id);
-            if let Some(check) = check_of_result(editor.module, editor.get(id)) {
+            if let Some(check) = check_of_result(editor.module, editor.get(id))
+                && !guarded.contains(&id)
+            {
                 check.defined(editor, result);
             }
         });
         editor.finish();
     }
+}
+
+/// The counts of zeros that `ffs` and its kin use only if the operand is not 0.
+fn guarded_counts(function: &Function) -> Vec<InstructionId> {
+    let is_guarded = |&id: &InstructionId| {
+        let count = function.instruction(id);
+        let mut following = function.instructions[id.index()..].iter().take(4);
+        matches!(count.opcode.call().and_then(|it| it.intrinsic), Some(Intrinsic::Ctlz | Intrinsic::Cttz))
+            && following.any(|it| it.name.starts_with("%iszero") && it.operands[0] == count.operands[0])
+    };
+    (0..function.instructions.len()).map(InstructionId::new).filter(is_guarded).collect()
 }
 
 /// Clang folds what is always undefined, such as `1 << 40`, to poison.
@@ -221,7 +235,12 @@ fn check_index(editor: &mut Editor, id: InstructionId) {
     };
     let is_inner_member = |member: &Instruction| match (&member.opcode, &member.operands[..]) {
         (Opcode::GetElementPtr { source: Type::Struct(body) }, [_, _, field]) => {
-            field.as_u64().is_some_and(|field| field + 1 < body.fields.len() as u64)
+            match field.as_u64().and_then(|field| body.fields.get(field as usize + 1..)) {
+                None | Some([]) => false,
+                // Clang spells out the padding after a last member.
+                Some([Type::Array { element, .. }]) => *len != 1 || **element != Type::Int(8),
+                Some(_) => true,
+            }
         }
         (Opcode::GetElementPtr { source: Type::Array { .. } }, [_, _, _]) => true,
         _ => false,
@@ -245,13 +264,10 @@ fn assume_whole_struct(editor: &mut Editor, id: InstructionId) {
         return;
     };
     let base = member.operands[0].clone();
-    let is_made_here = |&id: &InstructionId| {
-        matches!(editor.get(id).opcode, Opcode::Alloca { .. })
-            || editor.module.library_function(&editor.function, editor.get(id)).is_some()
-    };
+    
     // An array of one element at the end often stands for one of any length.
     let is_known = base.as_constant().is_some()
-        || origins(&editor.function, &base).iter().any(is_made_here)
+        || is_made_here(editor.module, &editor.function, &base)
         || matches!(body.fields.last(), Some(Type::Array { len: 1, .. }));
     if let Some(size) = editor.module.data_layout.alloc_size(whole)
         && !is_known
@@ -261,10 +277,35 @@ fn assume_whole_struct(editor: &mut Editor, id: InstructionId) {
         let align = editor.module.data_layout.abi_align(whole);
         editor.assume_that("dereferenceable", vec![base.clone(), int(&Type::Int(64), size)]);
         // A member of a packed struct may lie anywhere.
-        if !matches!(definition(&editor.function, &base), Some(it) if matches!(&it.opcode, Opcode::GetElementPtr { source: Type::Struct(_) }))
-        {
+        let is_member = |&id: &InstructionId| {
+            matches!(editor.get(id).opcode, Opcode::GetElementPtr { source: Type::Struct(_) })
+        };
+        if !origins(&editor.function, &base).iter().any(is_member) {
             editor.assume_that("align", vec![base, int(&Type::Int(64), align)]);
         }
+    }
+}
+
+/// Whether the pointer may be into a block that the function allocates.
+pub(super) fn is_made_here(module: &Module, function: &Function, pointer: &Operand) -> bool {
+    origins(function, pointer).into_iter().map(|id| function.instruction(id)).any(|maker| {
+        matches!(maker.opcode, Opcode::Alloca { .. }) || module.library_function(function, maker).is_some()
+    })
+}
+
+/// Takes back [`assume_whole_struct`] where inlining has shown the block, which may be smaller.
+pub(super) fn forget_sizes_of_own_blocks(module: &mut Module, id: FunctionId) {
+    let function = module.function(id);
+    let is_about_own = |instruction: &Instruction| {
+        let mut bundles = instruction.opcode.call().into_iter().flat_map(|it| &it.bundles);
+        bundles.any(|it| {
+            matches!(&*it.tag, "dereferenceable" | "align")
+                && is_made_here(module, function, &instruction.operands[it.operands.start])
+        })
+    };
+    let dropped: Vec<bool> = function.instructions.iter().map(is_about_own).collect();
+    for block in &mut module.functions[id.index()].blocks {
+        block.instructions.retain(|id| !dropped[id.index()]);
     }
 }
 
@@ -284,8 +325,10 @@ fn check_scopes(editor: &mut Editor, id: InstructionId) {
             let Opcode::Alloca { allocated, .. } = &editor.get(local).opcode else { continue };
             let variable =
                 tag(editor.get(local), VARIABLE).map(|id| Node { module: editor.module, id });
+            // Code that names it can see it, whatever its place says, as that of a `cleanup` may.
+            let is_named = id_of(pointer) == Some(local);
             let is_dead =
-                variable.and_then(|it| it.child("scope")).is_some_and(|it| !scope.is_within(it));
+                !is_named && variable.and_then(Node::block).is_some_and(|it| !scope.is_within(it));
             if is_dead && editor.get(local).block == Function::ENTRY {
                 let size = editor.module.data_layout.alloc_size(allocated).unwrap_or(0);
                 dead.push((pointer.clone(), crate::edit::value(&editor.function, local), size));

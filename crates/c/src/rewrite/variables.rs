@@ -85,8 +85,8 @@ fn name_variables(module: &mut Module, id: FunctionId) {
     }
     editor.rewrite(|editor, id| {
         for address in declarations.remove(&id).unwrap_or_default() {
-            if let Some(ty) = id_of(&address).and_then(|slot| slots.type_of(slot)) {
-                editor.store(Operand::constant(ty.clone(), Constant::Poison), address);
+            if let Some((slot, ty)) = id_of(&address).and_then(|it| Some((it, slots.type_of(it)?))) {
+                editor.store(crate::edit::blank(editor.get(slot), ty), address);
             }
         }
         let instruction = editor.get(id);

@@ -67,6 +67,15 @@ pub(super) fn vacuous() -> Finding {
     )
 }
 
+fn unmatched(name: &str) -> Finding {
+    Finding::unknown(
+        Reason::GlobalMismatch,
+        format!(
+            "No difference was found, but the other file has no static variable with the type and initial value of {name}."
+        ),
+    )
+}
+
 /// An invariant without what only the IR has.
 fn in_c(invariant: &mut lockstep_model::Invariant) {
     let facts: Vec<&str> =
@@ -190,6 +199,7 @@ impl<'a> Exact<'a> {
                 vacuous()
             }
             (Verdict::Correct, None) if lowered.can_prove => self.complete(finding, means, budget),
+            (Verdict::Correct, None) if let Some(name) = lowered.unmatched_statics.first() => unmatched(name),
             (Verdict::Correct, None) => Finding::unknown(
                 Reason::NoProof,
                 "No difference was found, and no proof for these annotations.",
@@ -380,12 +390,7 @@ impl<'a> Exact<'a> {
                 return reached;
             }
             return match self.lowered.unmatched_statics.first() {
-                Some(name) => Finding::unknown(
-                    Reason::GlobalMismatch,
-                    format!(
-                        "No difference was found, but the other file has no static variable with the type and initial value of {name}."
-                    ),
-                ),
+                Some(name) => unmatched(name),
                 None => Finding::unknown(
                     Reason::NoProof,
                     format!(

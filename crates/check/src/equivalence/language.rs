@@ -7,7 +7,7 @@ use crate::pairing::{Pairing, Partner};
 use lockstep_c::{first_line, is_from_header};
 use lockstep_ir::{Function, FunctionId, Module};
 
-/// The functions that `chosen` names. Otherwise every one that both files export, or the only one of each. In a
+/// The functions that `chosen` names. Otherwise every one that both files export, also through a table, or the only one of each. In a
 /// file that exports none, the `static` ones count.
 pub(crate) fn pairing(source: &Module, target: &Module, chosen: &[String]) -> Pairing {
     let defined = |module: &Module, name: &str| {
@@ -15,10 +15,13 @@ pub(crate) fn pairing(source: &Module, target: &Module, chosen: &[String]) -> Pa
     };
     let exported = |module: &Module| -> Vec<FunctionId> {
         let exports = module.definitions().any(|(_, function)| !function.linkage.is_local());
-        let counts = |function: &Function| {
-            if exports { !function.linkage.is_local() } else { !is_from_header(module, function) }
+        let tables = module.globals.iter().filter(|it| !it.linkage.is_local() && !it.name.starts_with("llvm."));
+        let listed: Vec<_> = tables.flat_map(|it| &it.initializer).flat_map(|it| it.symbols()).collect();
+        let counts = |id, function: &Function| match exports {
+            true => !function.linkage.is_local() || listed.contains(&lockstep_ir::Symbol::Function(id)),
+            false => !is_from_header(module, function),
         };
-        module.definitions().filter(|(_, function)| counts(function)).map(|(id, _)| id).collect()
+        module.definitions().filter(|&(id, function)| counts(id, function)).map(|(id, _)| id).collect()
     };
     let names = |module: &Module| {
         let names: Vec<&str> = module

@@ -29,6 +29,8 @@ impl<'a> Caller<'_, 'a> {
         let (t, attributes, memory) = (self.t, &site.attributes, site.attributes.function.memory);
         let used = self.use_arguments(site)?;
         let (mut record, pointers) = self.describe_call(site, &used)?;
+        let is_about_errno = t.bool(memory.errno.write && !memory.other.write);
+        self.note_about(Caveat::AttributeInPart, "`errnomem`", is_about_errno);
         let writes_unseen = memory.other.write || memory.inaccessible.write || memory.errno.write;
         self.note(Caveat::ConvergentCall, t.bool(attributes.function.convergent && !writes_unseen));
         let is_event = writes_unseen

@@ -9,7 +9,7 @@ mod write;
 use crate::{Attachment, Function, Instruction, InstructionId, MetadataId, Operand, Value};
 
 pub use inline::inline;
-pub use promote::{drop_needless_checks, promote};
+pub use promote::{blank, drop_needless_checks, promote};
 pub use tail_calls::{make_loop, only_calls_itself_last};
 pub use tidy::{set_aside_dead_code, tidy};
 pub use write::{Editor, declare, int, null};

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{ASSIGNS, Editor, INITIALISED, VARIABLE, add_tag, id_of, placed, tag, tidy, value};
 
-/// Says whether there were any. A variable that has not been given a value is poison.
+/// Says whether there were any. A variable that has not been given a value is [`blank`].
 pub fn promote(module: &mut Module, id: FunctionId) -> bool {
     let function = module.function(id);
     let cfg = Cfg::new(function);
@@ -18,9 +18,10 @@ pub fn promote(module: &mut Module, id: FunctionId) -> bool {
         return false;
     }
     let needed = live_on_entry(function, &cfg, &uses);
-    let poison = |slot| {
-        Operand::constant(slots.type_of(slot).cloned().unwrap_or(Type::BOOL), Constant::Poison)
-    };
+    let blanks: FxHashMap<InstructionId, Operand> = (uses.values())
+        .filter_map(|&(slot, _)| Some((slot, blank(function.instruction(slot), slots.type_of(slot)?))))
+        .collect();
+    let poison = |slot| blanks[&slot].clone();
     let mut editor = Editor::new(module, id);
     let mut held: Vec<FxHashMap<InstructionId, Operand>> = vec![Default::default(); needed.len()];
     let (mut phis, mut current) = (Vec::new(), None);
@@ -72,10 +73,20 @@ pub fn promote(module: &mut Module, id: FunctionId) -> bool {
     true
 }
 
+/// What a slot holds before it is given a value. A struct may be set bit by bit, which poison would not allow.
+pub fn blank(slot: &Instruction, ty: &Type) -> Operand {
+    let is_record = matches!(&slot.opcode, Opcode::Alloca { allocated, .. } if allocated.is_aggregate());
+    Operand::constant(ty.clone(), if is_record { Constant::Undef } else { Constant::Poison })
+}
+
+fn is_blank(operand: &Operand) -> bool {
+    matches!(operand.as_constant(), Some(Constant::Poison | Constant::Undef))
+}
+
 /// A copy of an address would keep what it points to from being promoted in its turn, so pointers are not shown.
 fn show_assignment(editor: &mut Editor, slot: InstructionId, stored: &Operand) {
     if let Some(variable) = tag(editor.get(slot), VARIABLE)
-        && stored.as_constant() != Some(&Constant::Poison)
+        && !is_blank(stored)
         && stored.ty != Type::PTR
     {
         editor.cast(CastOp::BitCast, stored.clone(), stored.ty.clone());
@@ -142,7 +153,7 @@ pub fn drop_needless_checks(function: &mut Function) {
     let may_be_poison = may_be_poison(function);
     let is_needless = |check: &Instruction| {
         tag(check, INITIALISED).is_some()
-            && check.operands[0].as_constant() != Some(&Constant::Poison)
+            && !is_blank(&check.operands[0])
             && !id_of(&check.operands[0]).is_some_and(|id| may_be_poison[id.index()])
     };
     for block in &mut function.blocks {
@@ -157,8 +168,7 @@ fn may_be_poison(function: &Function) -> Vec<bool> {
     while std::mem::take(&mut changed) {
         for (index, phi) in function.instructions.iter().enumerate() {
             let is_poison = |operand: &Operand| {
-                operand.as_constant() == Some(&Constant::Poison)
-                    || id_of(operand).is_some_and(|id| found[id.index()])
+                is_blank(operand) || id_of(operand).is_some_and(|id| found[id.index()])
             };
             if matches!(phi.opcode, Opcode::Phi { .. })
                 && !found[index]

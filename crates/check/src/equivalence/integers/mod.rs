@@ -23,7 +23,7 @@ pub(super) fn problem(exact: &Exact, overflow: Overflow) -> Result<Problem, Unsu
     if exact.lowered.may_misuse_memory() {
         let line = exact.lowered.modules[1].function(exact.lowered.functions[1]).line;
         return Err(Unsupported {
-            what: "a local in memory, or a new `restrict`".into(),
+            what: "a local in memory, a builtin or a new `restrict`".into(),
             side: 1,
             line,
         });
