@@ -4,11 +4,11 @@ use lockstep_encode::ledger::{FloatOperation, Ground, Risk};
 use lockstep_encode::memory::aliasing::AccessRecord;
 use lockstep_encode::memory::history::{Node, Write};
 use lockstep_encode::region::{Region, Spot};
-use lockstep_encode::{Lane, blocks};
-use lockstep_encode::{Local, Result};
+use lockstep_encode::bytes::Byte;
+use lockstep_encode::{Lane, Local, Result, blocks};
+
 use lockstep_model::{Amount, Caveat, Claim, Promise, Side};
-use lockstep_term::Terms;
-use lockstep_term::{Meter, Term};
+use lockstep_term::{Meter, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Encoding;
@@ -110,7 +110,9 @@ impl Encoding<'_> {
         let is_seen = |block| self.view(Side::Source).is_private(block) != Term::TRUE;
         let stored = source.memory.history.all_writes().filter_map(|(_, write)| match write {
             Write::Bytes(region, bytes) if is_seen(region.block) => {
-                Some(bytes.iter().map(|it| it.word))
+                                let is_bare = |it: &&Byte| blocks::is_local(t, it.provenance) != Term::TRUE;
+                Some(bytes.iter().filter(is_bare).map(|it| it.word))
+
             }
             _ => None,
         });
