@@ -67,7 +67,8 @@ enum Kept {
 /// Follows one directive, given without its `#`. Each open `#if` has its current branch, and the best of those so far.
 fn follow_directive(directive: &str, open: &mut Vec<[Kept; 2]>) {
     let directive = directive.trim_start();
-    let (word, rest) = directive.split_at(directive.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(directive.len()));
+    let (word, rest) = directive
+        .split_at(directive.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(directive.len()));
     let condition =
         rest.split('/').next().unwrap_or_default().trim_matches([' ', '\t', '\r', '(', ')']);
     let kept = match (word, condition) {

@@ -33,19 +33,17 @@ pub const CLANG_ARGUMENTS: &[&str] = &[
     "-g",
     "-fno-discard-value-names",
     "-Xclang",
-        "-disable-O0-optnone",
+    "-disable-O0-optnone",
     // LLVM would inline `always_inline` functions, and lose their variables' marks.
     "-Xclang",
     "-disable-llvm-passes",
-
     // A function of the user's keeps its own meaning, whatever it is called.
     "-fno-builtin",
     "-ffp-contract=off",
     // Without optimisation, clang leaves out the body of an `inline` function.
-        "-Dinline=",
+    "-Dinline=",
     "-D__inline=",
     "-D__inline__=",
-
     "-fgnu89-inline",
     // A `static` function can be compared though nothing calls it.
     "-femit-all-decls",

@@ -278,14 +278,18 @@ impl<'m> CType<'m> {
     /// Integers come first, since they keep every bit.
     fn filling_member(self) -> Option<Leaf<'m>> {
         let rank = |member: &Leaf| {
-            let is_like = |other: &Leaf| matches!(other.ty.shape(), Shape::Float) && other.width == member.width;
+            let is_like = |other: &Leaf| {
+                matches!(other.ty.shape(), Shape::Float) && other.width == member.width
+            };
             let element = if let Shape::Array(of, _) = member.ty.shape() { of } else { member.ty };
             match element.shape() {
                 _ if member.width != self.bits() || element.is_bool() => None,
                 Shape::Signed | Shape::Unsigned => Some(0),
                 Shape::Pointer(_) => Some(1),
                 // All NaNs count as one, so it must not hide another member.
-                Shape::Float if element.bits() <= 64 && self.members().iter().all(is_like) => Some(2),
+                Shape::Float if element.bits() <= 64 && self.members().iter().all(is_like) => {
+                    Some(2)
+                }
                 _ => None,
             }
         };

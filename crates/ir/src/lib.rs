@@ -30,7 +30,9 @@ pub use decode::{decode, is_bitcode, refuse_bitcode};
 pub use error::Error;
 pub use intrinsic::Intrinsic;
 pub use layout::DataLayout;
-pub use library::{LibraryFunction, StringFunction, is_c_library_name, is_maths_name, only_reads_arguments};
+pub use library::{
+    LibraryFunction, StringFunction, is_c_library_name, is_maths_name, only_reads_arguments,
+};
 pub use model::{
     attributes::*, gap::*, ids::*, instruction::*, keywords::*, metadata::*, module::*, types::*,
     value::*,

@@ -298,7 +298,6 @@ pub fn only_reads_arguments(name: &str) -> bool {
 
 /// Whether LLVM may know what a function with this name does, and so rewrite calls of it. It errs towards yes.
 pub fn is_c_library_name(name: &str) -> bool {
-    
     let core = name.trim_start_matches('_');
     let core = ["_chk", "_finite", "_unlocked", "_stret", "64"]
         .iter()
@@ -324,7 +323,9 @@ pub fn is_c_library_name(name: &str) -> bool {
 }
 
 pub fn is_maths_name(name: &str) -> bool {
-    ["", "f", "l"].iter().any(|suffix| name.strip_suffix(suffix).is_some_and(|base| listed(MATH, base)))
+    ["", "f", "l"]
+        .iter()
+        .any(|suffix| name.strip_suffix(suffix).is_some_and(|base| listed(MATH, base)))
 }
 
 fn listed(list: &str, name: &str) -> bool {

@@ -1,10 +1,10 @@
 //! What the target may do wrong, where the model cannot tell, and the source does not vouch for it.
 
+use lockstep_encode::bytes::Byte;
 use lockstep_encode::ledger::{FloatOperation, Ground, Risk};
 use lockstep_encode::memory::aliasing::AccessRecord;
 use lockstep_encode::memory::history::{Node, Write};
 use lockstep_encode::region::{Region, Spot};
-use lockstep_encode::bytes::Byte;
 use lockstep_encode::{Lane, Local, Result, blocks};
 
 use lockstep_model::{Amount, Caveat, Claim, Promise, Side};
@@ -110,9 +110,8 @@ impl Encoding<'_> {
         let is_seen = |block| self.view(Side::Source).is_private(block) != Term::TRUE;
         let stored = source.memory.history.all_writes().filter_map(|(_, write)| match write {
             Write::Bytes(region, bytes) if is_seen(region.block) => {
-                                let is_bare = |it: &&Byte| blocks::is_local(t, it.provenance) != Term::TRUE;
+                let is_bare = |it: &&Byte| blocks::is_local(t, it.provenance) != Term::TRUE;
                 Some(bytes.iter().filter(is_bare).map(|it| it.word))
-
             }
             _ => None,
         });

@@ -86,7 +86,8 @@ fn inline_calls(module: &mut Module, id: FunctionId, side: usize) -> Result<bool
         inline(&mut editor, *call, callee);
         // The value of a conditional expression may be thrown away.
         let is_used = users[call.index()].iter().any(|&(user, _)| {
-            !matches!(editor.get(user).opcode, Opcode::Phi { .. }) || !users[user.index()].is_empty()
+            !matches!(editor.get(user).opcode, Opcode::Phi { .. })
+                || !users[user.index()].is_empty()
         });
         if is_used && !is_outermost(&site) && !site.ty.is_aggregate() {
             let result = crate::edit::value(&editor.function, *call);

@@ -90,8 +90,14 @@ impl<'a> Harness<'a> {
         earlier: &[[FunctionId; 2]],
         annotations: &'a Annotations,
     ) -> Result<Self, Obstacle> {
-        let mut harness =
-            Self { originals, annotations, inputs: Vec::new(), visits: Vec::new(), claimed: None, passes_padding: false };
+        let mut harness = Self {
+            originals,
+            annotations,
+            inputs: Vec::new(),
+            visits: Vec::new(),
+            claimed: None,
+            passes_padding: false,
+        };
         let own = harness.add_arguments(SOURCE, roots[SOURCE], "")?;
         let arguments = if annotations.relates_inputs() {
             harness.relate(own, roots[TARGET])?
@@ -166,7 +172,8 @@ impl<'a> Harness<'a> {
                     c_type.leaves().ok_or_else(|| refuse("a parameter with so many members"))?;
                 self.inputs
                     .extend(leaves.iter().map(|leaf| input(&leaf.path, leaf.ir_type(), leaf.ty)));
-                self.passes_padding |= leaves.iter().map(|it| it.width).sum::<u64>() < c_type.bits();
+                self.passes_padding |=
+                    leaves.iter().map(|it| it.width).sum::<u64>() < c_type.bits();
                 pieces = Some((node(c_type), vec![parameter.ty.clone()]));
             } else {
                 self.inputs.push(input("", parameter.ty.clone(), c_type));

@@ -55,7 +55,9 @@ impl Lowered {
                 .map(|id| crate::types::Node { module, id });
             let is_on_operand = match Check::of(it) {
                 Some(Check::Operand) => true,
-                Some(Check::Shift) => definition(target, &it.operands[0]).is_none_or(|it| it.opcode == Opcode::Select),
+                Some(Check::Shift) => {
+                    definition(target, &it.operands[0]).is_none_or(|it| it.opcode == Opcode::Select)
+                }
                 _ => false,
             };
             is_on_operand || variable.is_some_and(|it| !it.is_global())

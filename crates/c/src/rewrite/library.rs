@@ -13,7 +13,10 @@ use crate::edit::{Editor, declare, int, null};
 /// may rewrite those.
 pub(crate) const SUFFIX: &str = ".libc";
 pub(super) const UNSUPPORTED: [&str; 14] = [
-"open_memstream", "fmemopen", "setbuf", "setvbuf",
+    "open_memstream",
+    "fmemopen",
+    "setbuf",
+    "setvbuf",
     "fesetround",
     "fesetenv",
     "fetestexcept",
@@ -160,7 +163,11 @@ pub(super) struct Library<'a> {
 impl<'a> Library<'a> {
     pub fn new(modules: [&Module; 2], settings: &'a Settings) -> Self {
         let definitions = parse(include_str!("library.ll")).expect("library.ll is valid");
-        Self { definitions, settings, has_errno: modules.iter().any(|it| it.names_errno() || it.symbol("perror").is_some()) }
+        Self {
+            definitions,
+            settings,
+            has_errno: modules.iter().any(|it| it.names_errno() || it.symbol("perror").is_some()),
+        }
     }
 
     /// Defines the functions that the module declares and `library.ll` has.
@@ -229,13 +236,10 @@ impl<'a> Library<'a> {
                         editor.keep(id);
                         return;
                     };
-                    
-                    if editor
-                        .get(id)
-                        .arguments()
-                        .iter()
-                        .any(|it| it.ty == Type::PTR && is_made_here(editor.module, &editor.function, it))
-                    {
+
+                    if editor.get(id).arguments().iter().any(|it| {
+                        it.ty == Type::PTR && is_made_here(editor.module, &editor.function, it)
+                    }) {
                         given_buffers.insert(name.clone());
                     }
                     self.call(

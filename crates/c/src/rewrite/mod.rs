@@ -104,8 +104,12 @@ impl Assumption {
             Self::SameBits => {
                 "The two signatures differ in a sign or in a struct's members. Values count as equal if their bits are."
             }
-            Self::ZeroPadding => "Nothing depends on the padding of a small struct that is passed by value.",
-            Self::PlainMemory => "A function that is not inlined is given only memory that is initialised and can be written.",
+            Self::ZeroPadding => {
+                "Nothing depends on the padding of a small struct that is passed by value."
+            }
+            Self::PlainMemory => {
+                "A function that is not inlined is given only memory that is initialised and can be written."
+            }
             Self::AnyNan => "Nothing depends on the sign or payload of a NaN.",
         }
     }
@@ -235,9 +239,11 @@ pub fn lower(
         }
     }
     let touches_memory = (0..2).any(|side| reach::touches_memory(&modules[side], functions[side]));
-    assumptions.extend((touches_memory && !companions.is_empty()).then_some(Assumption::PlainMemory));
+    assumptions
+        .extend((touches_memory && !companions.is_empty()).then_some(Assumption::PlainMemory));
     let makes_choices = reach::makes_choices(&modules[SOURCE], functions[SOURCE]);
-    let says_less = exactness.drops_claim || hides_writes
+    let says_less = exactness.drops_claim
+        || hides_writes
         || (exactness.heaps_may_differ && touches_memory)
         || (annotations.relates_outputs() && makes_choices);
     let traced = [SOURCE, TARGET].map(|side| finish(&mut modules[side], functions[side]));

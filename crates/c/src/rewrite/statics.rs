@@ -85,14 +85,20 @@ impl Pairing {
     }
 
     /// Whether the functions use a variable that has no counterpart, and that other code of its file uses too.
-    pub fn is_lone_one_shared(&self, modules: &[Module; 2], functions: [FunctionId; 2], subjects: [Subject; 2]) -> bool {
+    pub fn is_lone_one_shared(
+        &self,
+        modules: &[Module; 2],
+        functions: [FunctionId; 2],
+        subjects: [Subject; 2],
+    ) -> bool {
         (0..2).any(|side| {
             let Subject { module, function } = subjects[side];
             let own = reach::bodies(module, function);
             let others = || module.definitions().map(|it| it.0).filter(|id| !own.contains(id));
             self.used_by(modules, side, functions[side]).into_iter().any(|id| {
                 modules[1 - side].find_global(&modules[side].global(id).name).is_none()
-                    && others().any(|other| reach::symbols(module, other).contains(&Symbol::Global(id)))
+                    && others()
+                        .any(|other| reach::symbols(module, other).contains(&Symbol::Global(id)))
             })
         })
     }

@@ -106,8 +106,11 @@ fn guarded_counts(function: &Function) -> Vec<InstructionId> {
     let is_guarded = |&id: &InstructionId| {
         let count = function.instruction(id);
         let mut following = function.instructions[id.index()..].iter().take(4);
-        matches!(count.opcode.call().and_then(|it| it.intrinsic), Some(Intrinsic::Ctlz | Intrinsic::Cttz))
-            && following.any(|it| it.name.starts_with("%iszero") && it.operands[0] == count.operands[0])
+        matches!(
+            count.opcode.call().and_then(|it| it.intrinsic),
+            Some(Intrinsic::Ctlz | Intrinsic::Cttz)
+        ) && following
+            .any(|it| it.name.starts_with("%iszero") && it.operands[0] == count.operands[0])
     };
     (0..function.instructions.len()).map(InstructionId::new).filter(is_guarded).collect()
 }
@@ -264,7 +267,7 @@ fn assume_whole_struct(editor: &mut Editor, id: InstructionId) {
         return;
     };
     let base = member.operands[0].clone();
-    
+
     // An array of one element at the end often stands for one of any length.
     let is_known = base.as_constant().is_some()
         || is_made_here(editor.module, &editor.function, &base)
@@ -289,7 +292,8 @@ fn assume_whole_struct(editor: &mut Editor, id: InstructionId) {
 /// Whether the pointer may be into a block that the function allocates.
 pub(super) fn is_made_here(module: &Module, function: &Function, pointer: &Operand) -> bool {
     origins(function, pointer).into_iter().map(|id| function.instruction(id)).any(|maker| {
-        matches!(maker.opcode, Opcode::Alloca { .. }) || module.library_function(function, maker).is_some()
+        matches!(maker.opcode, Opcode::Alloca { .. })
+            || module.library_function(function, maker).is_some()
     })
 }
 

@@ -199,7 +199,9 @@ impl<'a> Exact<'a> {
                 vacuous()
             }
             (Verdict::Correct, None) if lowered.can_prove => self.complete(finding, means, budget),
-            (Verdict::Correct, None) if let Some(name) = lowered.unmatched_statics.first() => unmatched(name),
+            (Verdict::Correct, None) if let Some(name) = lowered.unmatched_statics.first() => {
+                unmatched(name)
+            }
             (Verdict::Correct, None) => Finding::unknown(
                 Reason::NoProof,
                 "No difference was found, and no proof for these annotations.",

@@ -15,13 +15,23 @@ pub(crate) fn pairing(source: &Module, target: &Module, chosen: &[String]) -> Pa
     };
     let exported = |module: &Module| -> Vec<FunctionId> {
         let exports = module.definitions().any(|(_, function)| !function.linkage.is_local());
-        let tables = module.globals.iter().filter(|it| !it.linkage.is_local() && !it.name.starts_with("llvm."));
-        let listed: Vec<_> = tables.flat_map(|it| &it.initializer).flat_map(|it| it.symbols()).collect();
+        let tables = module
+            .globals
+            .iter()
+            .filter(|it| !it.linkage.is_local() && !it.name.starts_with("llvm."));
+        let listed: Vec<_> =
+            tables.flat_map(|it| &it.initializer).flat_map(|it| it.symbols()).collect();
         let counts = |id, function: &Function| match exports {
-            true => !function.linkage.is_local() || listed.contains(&lockstep_ir::Symbol::Function(id)),
+            true => {
+                !function.linkage.is_local() || listed.contains(&lockstep_ir::Symbol::Function(id))
+            }
             false => !is_from_header(module, function),
         };
-        module.definitions().filter(|&(id, function)| counts(id, function)).map(|(id, _)| id).collect()
+        module
+            .definitions()
+            .filter(|&(id, function)| counts(id, function))
+            .map(|(id, _)| id)
+            .collect()
     };
     let names = |module: &Module| {
         let names: Vec<&str> = module

@@ -93,7 +93,7 @@ impl<'a> Accessor<'_, 'a> {
         let address = self.world.blocks.pointer_without_base(blocks::WILDCARD, pointer.bits);
         let is_foreign = t.and_all([
             t.not(stays),
-                        t.not(blocks::is(t, block, blocks::WILDCARD)),
+            t.not(blocks::is(t, block, blocks::WILDCARD)),
             // A fixed offset from null is one way to write a device's address.
             t.not(t.and(blocks::is(t, block, blocks::NULL), t.bool(t.is_const(pointer.bits)))),
             self.is_dereferenceable(address, self.world.blocks.offset(1)),

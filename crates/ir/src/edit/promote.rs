@@ -19,7 +19,9 @@ pub fn promote(module: &mut Module, id: FunctionId) -> bool {
     }
     let needed = live_on_entry(function, &cfg, &uses);
     let blanks: FxHashMap<InstructionId, Operand> = (uses.values())
-        .filter_map(|&(slot, _)| Some((slot, blank(function.instruction(slot), slots.type_of(slot)?))))
+        .filter_map(|&(slot, _)| {
+            Some((slot, blank(function.instruction(slot), slots.type_of(slot)?)))
+        })
         .collect();
     let poison = |slot| blanks[&slot].clone();
     let mut editor = Editor::new(module, id);
@@ -75,7 +77,8 @@ pub fn promote(module: &mut Module, id: FunctionId) -> bool {
 
 /// What a slot holds before it is given a value. A struct may be set bit by bit, which poison would not allow.
 pub fn blank(slot: &Instruction, ty: &Type) -> Operand {
-    let is_record = matches!(&slot.opcode, Opcode::Alloca { allocated, .. } if allocated.is_aggregate());
+    let is_record =
+        matches!(&slot.opcode, Opcode::Alloca { allocated, .. } if allocated.is_aggregate());
     Operand::constant(ty.clone(), if is_record { Constant::Undef } else { Constant::Poison })
 }
 
