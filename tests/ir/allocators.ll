@@ -154,3 +154,26 @@ define void @tgt_pure_malloc() {
   call void @use2(ptr %a, ptr %b)
   ret void
 }
+
+declare ptr @realloc_realloc_reads_before_initialising(ptr,i64)
+; expect: not-correct
+define ptr @src_realloc_reads_before_initialising(ptr nonnull noundef %p) {
+  %r = call ptr @realloc_realloc_reads_before_initialising(ptr %p, i64 8)
+  %c = icmp eq ptr %r, null
+  br i1 %c, label %t, label %e
+t:
+  store i8 0, ptr %p
+  ret ptr null
+e:
+  ret ptr %r
+}
+define ptr @tgt_realloc_reads_before_initialising(ptr nonnull noundef initializes((0,1)) %p) {
+  %r = call ptr @realloc_realloc_reads_before_initialising(ptr %p, i64 8)
+  %c = icmp eq ptr %r, null
+  br i1 %c, label %t, label %e
+t:
+  store i8 0, ptr %p
+  ret ptr null
+e:
+  ret ptr %r
+}

@@ -859,3 +859,52 @@ define i8 @tgt_volatile_load_after_free(ptr %p) {
   %v = load volatile i8, ptr %p
   ret i8 %v
 }
+
+; expect: not-correct
+define i1 @src_isdigit_outside_its_domain(i32 noundef %x) {
+  %s = sub i32 %x, 48
+  %c = icmp ult i32 %s, 10
+  ret i1 %c
+}
+define i1 @tgt_isdigit_outside_its_domain(i32 noundef %x) {
+  %r = call i32 @isdigit(i32 %x)
+  %c = icmp ne i32 %r, 0
+  ret i1 %c
+}
+
+; expect: correct
+define i8 @src_labels_chosen(i1 noundef %c) {
+  %to = select i1 %c, ptr blockaddress(@src_labels_chosen, %one), ptr blockaddress(@src_labels_chosen, %two)
+  indirectbr ptr %to, [label %one, label %two]
+one:
+  ret i8 1
+two:
+  ret i8 2
+}
+define i8 @tgt_labels_chosen(i1 noundef %c) {
+  %v = select i1 %c, i8 1, i8 2
+  ret i8 %v
+}
+
+; expect: not-correct
+define i8 @src_labels_swapped(i1 noundef %c) {
+  %to = select i1 %c, ptr blockaddress(@src_labels_swapped, %two), ptr blockaddress(@src_labels_swapped, %one)
+  indirectbr ptr %to, [label %one, label %two]
+one:
+  ret i8 1
+two:
+  ret i8 2
+}
+define i8 @tgt_labels_swapped(i1 noundef %c) {
+  %v = select i1 %c, i8 1, i8 2
+  ret i8 %v
+}
+
+; expect: incorrect value-mismatch
+define x86_fp80 @src_long_double_plus_zero(x86_fp80 noundef %x) {
+  %sum = fadd x86_fp80 %x, 0xK00000000000000000000
+  ret x86_fp80 %sum
+}
+define x86_fp80 @tgt_long_double_plus_zero(x86_fp80 noundef %x) {
+  ret x86_fp80 %x
+}

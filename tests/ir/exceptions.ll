@@ -5,6 +5,11 @@ declare void @may_throw()
 declare void @clean_up()
 @type_info = external constant ptr
 
+define internal void @throws_within() {
+  call void @may_throw()
+  ret void
+}
+
 ; expect: correct
 define void @src_empty_cleanup() personality ptr @personality {
   invoke void @may_throw() to label %done unwind label %pad
@@ -145,7 +150,7 @@ pad:
   resume { ptr, i32 } %e
 }
 
-; expect: unknown unsupported landingpad
+; expect: not-correct
 define void @src_typed_catch() personality ptr @personality {
   invoke void @may_throw() to label %done unwind label %pad
 done:
@@ -157,4 +162,40 @@ pad:
 define void @tgt_typed_catch() personality ptr @personality {
   call void @may_throw()
   ret void
+}
+
+; expect: correct
+define i8 @src_inlined_into_an_invoke() personality ptr @personality {
+  invoke void @throws_within() to label %done unwind label %pad
+done:
+  ret i8 0
+pad:
+  %e = landingpad { ptr, i32 } catch ptr @type_info
+  ret i8 1
+}
+define i8 @tgt_inlined_into_an_invoke() personality ptr @personality {
+  invoke void @may_throw() to label %done unwind label %pad
+done:
+  ret i8 0
+pad:
+  %e = landingpad { ptr, i32 } catch ptr @type_info
+  ret i8 1
+}
+
+; expect: not-correct
+define i8 @src_catches_more() personality ptr @personality {
+  invoke void @may_throw() to label %done unwind label %pad
+done:
+  ret i8 0
+pad:
+  %e = landingpad { ptr, i32 } catch ptr @type_info
+  ret i8 1
+}
+define i8 @tgt_catches_more() personality ptr @personality {
+  invoke void @may_throw() to label %done unwind label %pad
+done:
+  ret i8 0
+pad:
+  %e = landingpad { ptr, i32 } catch ptr null
+  ret i8 1
 }

@@ -11,6 +11,15 @@ declare i64 @strlen(ptr)
 !3 = !{!"int", !0, i64 0}
 !4 = !{!3, !3, i64 0}
 
+define internal i32 @k(ptr %p) {
+  %v = load i32, ptr %p
+  ret i32 %v
+}
+
+define internal i32 @k_callee_with_a_prologue() prologue [2 x i8] c"\0F\0B" {
+  ret i32 1
+}
+
 ; The function still makes a convergent call, but calls of it may now be moved.
 ; expect: not-correct
 define void @src_convergent_dropped() convergent {
@@ -183,4 +192,96 @@ define i32 @src_tag_changed(ptr %p) {
 define i32 @tgt_tag_changed(ptr %p) {
   %r = load i32, ptr %p, !tbaa !2
   ret i32 %r
+}
+
+; expect: not-correct
+define i32 @src_byval_copy_is_argument_memory(ptr byval(i32) %p) {
+  %v = load i32, ptr %p
+  ret i32 %v
+}
+define i32 @tgt_byval_copy_is_argument_memory(ptr byval(i32) %p) memory(none) {
+  %v = load i32, ptr %p
+  ret i32 %v
+}
+
+@errno = external global i32
+; expect: not-correct
+define void @src_errno_as_a_global() {
+  store i32 0, ptr @errno
+  ret void
+}
+define void @tgt_errno_as_a_global() memory(readwrite, errnomem: none) {
+  store i32 0, ptr @errno
+  ret void
+}
+
+declare i32 @printf(ptr,...)
+@S = constant [4 x i8] c"abc\00"
+; expect: not-correct
+define void @src_nobuiltin_dropped() {
+  %r = call i32 (ptr, ...) @printf(ptr @S) nobuiltin
+  ret void
+}
+define void @tgt_nobuiltin_dropped() {
+  %r = call i32 (ptr, ...) @printf(ptr @S)
+  ret void
+}
+
+declare void @wr(ptr captures(none)) memory(argmem: readwrite) nounwind willreturn nofree
+; expect: not-correct
+define i32 @src_variadic_pointer_is_an_argument(i32 %n, ...) memory(argmem: readwrite) {
+  %l = alloca [24 x i8], align 8
+  call void @llvm.va_start.p0(ptr %l)
+  %p = va_arg ptr %l, ptr
+  call void @llvm.va_end.p0(ptr %l)
+  store i32 1, ptr %p
+  call void @wr(ptr %p)
+  %v = load i32, ptr %p
+  ret i32 %v
+}
+define i32 @tgt_variadic_pointer_is_an_argument(i32 %n, ...) memory(argmem: readwrite) {
+  %l = alloca [24 x i8], align 8
+  call void @llvm.va_start.p0(ptr %l)
+  %p = va_arg ptr %l, ptr
+  call void @llvm.va_end.p0(ptr %l)
+  store i32 1, ptr %p
+  call void @wr(ptr %p)
+  ret i32 1
+}
+
+; expect: not-correct
+define void @src_merged_store_keeps_one_tag(ptr %p) {
+  store i32 0, ptr %p, !tbaa !5
+  %q = getelementptr i8, ptr %p, i64 4
+  store float 0.0, ptr %q, !tbaa !6
+  ret void
+}
+define void @tgt_merged_store_keeps_one_tag(ptr %p) {
+  store i64 0, ptr %p, align 4, !tbaa !5
+  ret void
+}
+!5 = !{!7, !7, i64 0}
+!6 = !{!8, !8, i64 0}
+!7 = !{!"int", !9, i64 0}
+!8 = !{!"float", !9, i64 0}
+!9 = !{!"char", !10, i64 0}
+!10 = !{!"root"}
+
+; expect: not-correct
+define i32 @src_callee_without_valid_null(ptr %p) null_pointer_is_valid {
+  %v = load i32, ptr %p
+  ret i32 %v
+}
+define i32 @tgt_callee_without_valid_null(ptr %p) null_pointer_is_valid {
+  %v = call i32 @k(ptr %p)
+  ret i32 %v
+}
+
+; expect: not-correct
+define i32 @src_callee_with_a_prologue() {
+  ret i32 1
+}
+define i32 @tgt_callee_with_a_prologue() {
+  %v = call i32 @k_callee_with_a_prologue()
+  ret i32 %v
 }

@@ -329,8 +329,8 @@ fn check_scopes(editor: &mut Editor, id: InstructionId) {
             let Opcode::Alloca { allocated, .. } = &editor.get(local).opcode else { continue };
             let variable =
                 tag(editor.get(local), VARIABLE).map(|id| Node { module: editor.module, id });
-            // Code that names it can see it, whatever its place says, as that of a `cleanup` may.
-            let is_named = id_of(pointer) == Some(local);
+            // The call of a `cleanup` function has its place outside the block.
+            let is_named = instruction.opcode.call().is_some() && id_of(pointer) == Some(local);
             let is_dead =
                 !is_named && variable.and_then(Node::block).is_some_and(|it| !scope.is_within(it));
             if is_dead && editor.get(local).block == Function::ENTRY {

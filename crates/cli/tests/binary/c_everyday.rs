@@ -176,6 +176,35 @@ fn what_may_be_either_is_neither_proved_nor_refuted() {
 }
 
 #[test]
+fn differences_in_the_corners_of_c_are_never_proved() {
+    for program in [
+        "static inline __attribute__((always_inline)) void set(int *p, int v) { *p = v; }\nint f(int x) { if (x < 0) return 0; int a; set(&a, x); return a«| ^ 1»; }",
+        "extern __inline__ int h(void) { return «1|2»; } int f(void) { return h(); }",
+        "struct b { unsigned a : 4, b : 4; }; int f(int x) { if (x < 0) return 0; struct b s; s.a = «x|0»; s.b = 1; return s.a; }",
+        "static void done(char **p) { free(*p); }\nint f(int x) { if (x < 0) return 0; char *s __attribute__((cleanup(done))) = malloc(1); return «1|2»; }",
+        "int f(int x) { return «__builtin_ffs(x)|__builtin_ctz(x) + 1»; }",
+        "struct i { int v; }; struct __attribute__((packed)) o { char c; struct i a[2]; };\nint f(struct o *o) { return «o->a[1].v|*(int *)((char *)o + 5)»; }",
+        "#pragma pack(2)\nstruct s { int n; char d[1]; }; int f(struct s *s, int i) { return s->d[«i|0»]; }",
+        "struct s { long n; char k, d[]; }; static void init(struct s *s) { s->k = 1; }\nint f(int c) { if (!c) return 0; struct s *s = malloc(11); if (!s) return 0; init(s); free(s); return «1|2»; }",
+        "static int *h(int v) { int a = v, *p = &a; return p; } int f(int x) { return «x|*h(x)»; }",
+        "«static int s; int get(void) { return s; }|» void f(int v) { «s = v;|» }",
+        "static int s; static int get(void) { return s; } int (*hook)(void) = get; void f(int v) { s = v«| ^ 1»; }",
+        "static int s; __attribute__((constructor(«101|103»))) static void a(void) { s = 1; }\n__attribute__((constructor(102))) static void b(void) { s = 2; } int f(void) { return s; }",
+        "void f(void) { errno = «1|2»; perror(\"a\"); errno = 0; }",
+        "void f(void) { «|fprintf(NULL, \"\");» }",
+        "union u { double d; struct { int a, tag; } s; }; union u f(int x) { union u u; u.s.a = «x|0»; u.s.tag = -1; return u; }",
+        "void f(char *p) { «free(p);|» }",
+        "char *f(void) { return malloc(«64|4»); }",
+        "#if 1\n#else// old\n/*@ pre (= x$1 0) @*/\n#endif\nint f(int x) { return «x|0»; }",
+    ] {
+        let report = files(program).json("verify a.c b.c --clang clang-22 --func f --timeout 3");
+        let found = &report["functions"][0];
+        let verdict = text(&found["verdict"]);
+        assert!(matches!(verdict, "incorrect" | "unknown"), "{program}: {}", found["detail"]);
+    }
+}
+
+#[test]
 fn a_hazard_that_no_run_can_show_is_listed() {
     let dir = files(
         "long f(long n) {\n  «long|int» s = 0;\n  for (long i = 0; i < n; i++)\n    s++;\n  return s;\n}",

@@ -44,6 +44,8 @@ fn samples() -> Result<Vec<Sample>> {
             };
             let [source, target] = ["src", "tgt"].map(|side| {
                 let renamed = pair.replace(&format!("@{side}{suffix}("), &format!("@{NAME}("));
+                // A `blockaddress` names its function too.
+                let renamed = renamed.replace(&format!("(@{side}{suffix},"), &format!("(@{NAME},"));
                 format!("{shared}; {renamed}")
             });
             let expected = pair.split_whitespace().next().unwrap_or_default().to_owned();
