@@ -115,6 +115,7 @@ caveats! {
         NewSucceeds "`operator new` does not throw.";
         Regrouping "Under `reassoc`, sums and products may be regrouped as over the real numbers.";
         CastAddress "An `addrspacecast` keeps a pointer's object and alignment, and moves all addresses in that object alike.";
+        OneMemory "An address means the same byte in every address space.";
         DanglingPointers "The caller does not compare pointers to the function's stack with each other.";
         HeapAlignment "The allocator aligns its blocks to 16 bytes.";
         InBoundsOfInteger "An `inbounds` offset from a pointer that is made from an integer stays within one object.";

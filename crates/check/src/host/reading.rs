@@ -203,6 +203,9 @@ impl<'a> Gaps<'a> {
             GapKind::IncompleteChecks => {
                 "The CHECK lines do not spell the function out, as update_test_checks.py would.".into()
             }
+            GapKind::PartlyDumped => {
+                "The last dump shows only a loop of the function; add `-print-module-scope` or `-S`.".into()
+            }
             GapKind::UnknownLayout => {
                 "The CHECK lines hold for a target whose data layout the test does not state; add a `target datalayout` line.".into()
             }

@@ -291,7 +291,7 @@ impl Prover<'_> {
             _ if self.task.opaque.is_empty() => "-inlined",
             _ => "-partly-inlined",
         };
-        self.evidence.iter_mut().for_each(Vec::clear);
+        self.evidence.iter_mut().for_each(|it| it.scripts.clear());
         let (mut finding, mut size, mut unreached) = (Finding::correct(None), 0, None);
         for with_undef in
             [false, true].into_iter().take(1 + usize::from(!undef_arguments.is_empty()))

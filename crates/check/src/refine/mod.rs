@@ -23,7 +23,7 @@ use crate::pair::Pair;
 use crate::report::{Reason, Verdict};
 use crate::request::Options;
 pub(crate) use callers::is_private;
-use prover::{Prover, Task};
+use prover::{Evidence, Prover, Task};
 
 /// Checks one direction.
 pub(crate) fn check(
@@ -60,29 +60,26 @@ pub(crate) fn scripts(
     pair: &Pair,
     options: &Options,
     budget: &Budget,
-) -> Result<Evidence, Finding> {
+) -> Result<Vec<(String, String)>, Finding> {
     let (mut solver, settled, mut progress) =
         (lockstep_blast::BuiltinSolver::default(), Settled::default(), |_| ());
     if let Some((_, Some(evidence))) =
-        prove_as_loops(pair, options, &mut solver, budget, Some(Vec::new()))
+        prove_as_loops(pair, options, &mut solver, budget, Some(Evidence::of(Vec::new())))
     {
-        return Ok(evidence);
+        return Ok(evidence.scripts);
     }
     let mut prover =
         Prover::new(Task::new(pair, options), &settled, &mut solver, *budget, &mut progress);
     prover.loop_prover = Prover::prove_by_induction;
-    prover.evidence = Some(Vec::new());
+    prover.evidence = Some(Evidence::of(Vec::new()));
     let finding = prover.conclude();
-    let evidence = prover.evidence.unwrap_or_default();
+    let evidence = prover.evidence.map(|it| it.scripts).unwrap_or_default();
     if evidence.is_empty() && finding.verdict != Verdict::Correct {
         Err(finding)
     } else {
         Ok(evidence)
     }
 }
-
-/// Each query's name and script.
-type Evidence = Vec<(String, String)>;
 
 /// A proof in which a tail recursion or a call of `strlen` is a loop, as it is on the other side.
 fn prove_as_loops(

@@ -85,7 +85,7 @@ impl Prover<'_> {
                 let lemmas = task.shadows.then(|| {
                     (super::shadow::LEMMAS.to_owned(), attempt.encoding.some_lemma_fails())
                 });
-                conditions.chain(lemmas).map(script).collect()
+                super::Evidence::of(conditions.chain(lemmas).map(script).collect())
             });
             (Finding { invariants, assumptions, ..Finding::correct(None) }, evidence)
         };

@@ -7,7 +7,7 @@ use lockstep_encode::{Callees, Program, Settings, Stop};
 use lockstep_ir::{Cfg, Opcode, Part, same_function};
 use lockstep_model::{Caveat, Effect, Side};
 use lockstep_prove::{Encoding, Problem, arguments_where_undef_matters};
-use lockstep_term::{Answer, Budget, Model, Query, Solver, Term, Terms, Unknown, smtlib};
+use lockstep_term::{Answer, Budget, Model, Query, Solver, Term, Terms, Unknown};
 
 use crate::finding::Finding;
 use crate::job::{Progress, Settled, Stage};
@@ -235,7 +235,7 @@ pub(super) struct Prover<'a> {
     /// The unsettled points on which the latest counterexample may depend.
     pub counterexample_meets: BTreeSet<Caveat>,
     /// If wanted: the name and script of each query that the latest finding rests on.
-    pub evidence: Option<Vec<(String, String)>>,
+    pub evidence: Option<Evidence>,
     /// A pointer, so that a build which is given no loops does not link their prover.
     pub loop_prover: fn(&mut Self) -> Option<Finding>,
 }
@@ -306,8 +306,8 @@ impl<'a> Prover<'a> {
     ) {
         let Some(evidence) = &mut self.evidence else { return };
         let heading = crate::wording::query_heading(name, expected);
-        evidence.retain(|known| known.0 != name);
-        evidence.push((name.to_owned(), heading + &smtlib::standard_script(terms, &query())));
+        evidence.scripts.retain(|known| known.0 != name);
+        evidence.scripts.push((name.to_owned(), heading + &(evidence.write)(terms, &query())));
     }
 
     /// Does some work with at most `effort` for each query, and at most a share of the time that is left.
@@ -364,5 +364,19 @@ pub(super) fn at_line(
     Finding {
         line: Some((side, line)),
         ..Finding::unknown(reason, sentence(&format!("line {line} of the {side}")))
+    }
+}
+
+/// The queries that a check rests on, by name.
+#[derive(Clone)]
+pub(super) struct Evidence {
+    pub scripts: Vec<(String, String)>,
+    /// A pointer, so that a build that never asks for evidence links no printer.
+    write: fn(&Terms, &Query) -> String,
+}
+
+impl Evidence {
+    pub fn of(scripts: Vec<(String, String)>) -> Self {
+        Evidence { scripts, write: lockstep_term::smtlib::standard_script }
     }
 }

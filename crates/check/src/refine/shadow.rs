@@ -18,7 +18,7 @@ pub(super) const LEMMAS: &str = "lemmas";
 
 impl Prover<'_> {
     pub fn in_shadow<T>(&mut self, share: f64, work: impl FnOnce(&mut Self) -> T) -> T {
-        self.evidence.iter_mut().for_each(Vec::clear);
+        self.evidence.iter_mut().for_each(|it| it.scripts.clear());
         self.task.shadows = true;
         let result = self.briefly(u64::MAX, share, work);
         self.task.shadows = false;

@@ -105,7 +105,7 @@ impl Accessor<'_, '_> {
         let t = self.t;
         let pairs = old.iter().zip(new).filter(|(a, b)| a.undefs.is_empty() && b.undefs.is_empty());
         t.or_all(pairs.map(|(a, b)| {
-            let is_other = t.or(t.ne(a.bits(t), b.bits(t)), t.ne(a.provenance, b.provenance));
+            let is_other = t.ne(a.bits(t), b.bits(t));
             let differs = t.ite(t.or(a.poison, b.poison), t.ne(a.poison, b.poison), is_other);
             t.and(differs, t.not(t.or(a.uninitialised, b.uninitialised)))
         }))

@@ -2,8 +2,8 @@
 //!
 //! An exception is known by the key of the call that raised it.
 
-use lockstep_ir::{Constant, Instruction, Opcode, Operand, Type};
-use lockstep_model::Caveat;
+use lockstep_ir::{Constant, Instruction, Opcode, Operand, Symbol, Type};
+use lockstep_model::{Caveat, Claim, Promise};
 use lockstep_term::Term;
 
 use crate::choice::Position;
@@ -86,23 +86,45 @@ impl Caller<'_, '_> {
             return Err(self.unsupported("landing pads of different types"));
         }
         let (t, key, clauses) = (self.t, self.state.exception, instruction.operands());
-        let spell = |clause: &Operand| {
-            format!("{} {},", clause.ty, self.module.display_value(self.frame.function, clause))
-        };
-        let kind: String = clauses.iter().map(spell).collect();
+        let kind = self.spell_types(clauses);
         let catches = match clauses {
             [] => Term::FALSE,
             _ if clauses.iter().any(catches_all) => Term::TRUE,
             _ => t.bit(self.world.effects.uninterpreted(&format!("is {kind}"), &[key], 1), 0),
         };
+        self.note(Caveat::CaughtException, Term::TRUE);
+        if cleanup && self.may_not_unwind() {
+            // The search for a handler passes through the frame, whatever the pad goes on to do.
+            self.may_break(Claim::whole(Promise::NoUnwind), &[key], t.not(catches));
+        }
         if !cleanup && catches != Term::TRUE {
             self.pass_on(key, t.not(catches));
             self.state.running = t.and(self.state.running, catches);
         }
-        self.note(Caveat::CaughtException, Term::TRUE);
+
         // An exception that nothing catches may end the program before any cleanup runs.
         self.risk(Caveat::Handler, &[key], catches);
         Ok(Value::plain(self.exception(&kind, key)))
+    }
+
+    /// The clauses, with what the module's own descriptions of their types hold.
+    fn spell_types(&self, clauses: &[Operand]) -> String {
+        let (mut text, mut seen) = (String::new(), Vec::new());
+        let mut pending: Vec<&Operand> = clauses.iter().rev().collect();
+        while let Some(part) = pending.pop() {
+            text +=
+                &format!("{} {},", part.ty, self.module.display_value(self.frame.function, part));
+            for symbol in part.symbols() {
+                if let Symbol::Global(id) = symbol
+                    && self.module.global(id).linkage.is_local()
+                    && !seen.contains(&id)
+                {
+                    seen.push(id);
+                    pending.extend(&self.module.global(id).initializer);
+                }
+            }
+        }
+        text
     }
 
     fn may_not_unwind(&self) -> bool {

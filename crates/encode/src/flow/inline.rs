@@ -41,6 +41,8 @@ impl<'a> Executor<'_, 'a> {
             && !callee.is_declaration()
             && callee.prefix.is_none()
             && callee.prologue.is_none()
+            // A guard that fails returns to the caller.
+            && !callee.instructions.iter().any(|it| self.module.is_guard(it))
             && !self.world.target.module.find_function(&callee.name).is_some_and(|id| {
                 self.world.target.module.function(id).is_declaration()
                     && self

@@ -64,8 +64,8 @@ impl Evaluator<'_, '_> {
         const NUMBER_BITS: u32 = 14;
         let (t, blocks) = (self.t, &self.world.blocks);
         let is_checked = std::ptr::eq(function, self.world.program(self.side).function());
-        let owner = if is_checked { self.world.source.function() } else { function };
-        let number = t.bv(32, self.world.number_label(format!("{} {block}", owner.name)) as u128);
+        let owner = if is_checked { "" } else { &function.name };
+        let number = t.bv(32, self.world.number_label(format!("{owner} {block}")) as u128);
         let rest = self.world.effects.uninterpreted("label", &[number], blocks.pointer_bits);
         // The number is in the middle, where it shows least.
         let low = blocks.pointer_bits.saturating_sub(NUMBER_BITS) / 2;

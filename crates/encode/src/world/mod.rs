@@ -101,6 +101,7 @@ pub struct World<'a> {
     pub may_lose_exposure: bool,
     /// Some pointers are narrower than [`Blocks::pointer_bits`], and their addresses are padded with zeros.
     pub has_narrow_pointers: bool,
+    pub has_several_spaces: bool,
     /// How many of the source's copies have no fixed length.
     pub long_copies: usize,
     labels: std::cell::RefCell<rustc_hash::FxHashMap<String, usize>>,
@@ -161,6 +162,7 @@ impl<'a> World<'a> {
             may_lose_exposure: old_casts != new_casts
                 && old_casts.contains(&&Opcode::Cast(CastOp::PtrToInt)),
             has_narrow_pointers: spaces.iter().any(|it| widths(it) != widths(&space)),
+            has_several_spaces: spaces.len() > 1,
             labels: Default::default(),
             long_copies: bodies[0]
                 .iter()

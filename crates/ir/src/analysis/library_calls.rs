@@ -1,7 +1,8 @@
 //! When a difference around a call of the C library cannot come from what LLVM knows of that.
 
 use crate::{
-    Constant, Function, FunctionId, Instruction, InstructionId, Module, Opcode, Operand, Value,
+    Constant, Function, FunctionId, Global, Instruction, InstructionId, Module, Opcode, Operand,
+    UnnamedAddr, Value,
 };
 
 /// LLVM only gives these attributes, and neither rewrites their calls nor reasons from their arguments.
@@ -21,20 +22,45 @@ impl Module {
         let declared = |module: &Module| {
             module.find_function(name).map(|id| module.function(id).attributes.clone())
         };
+        // LLVM gives each of them `nofree` together with all else that it knows, and uses that to move accesses.
+        let is_known_not_to_free = || {
+            declared(self).is_some_and(|it| it.function.nofree)
+                || accesses(self.function(own)).eq(accesses(other.function(theirs)))
+        };
         match ONLY_ANNOTATED.split_whitespace().any(|it| it == name) {
             true => {
-                // LLVM gives each of them `nofree` together with all else that it knows, and uses that to move accesses.
-                (declared(self).is_some_and(|it| it.function.nofree)
-                    || accesses(self.function(own)).eq(accesses(other.function(theirs))))
+                is_known_not_to_free()
                     && declared(self) == declared(other)
                     && self.function(own).attributes == other.function(theirs).attributes
                     && self.annotates_alike(own, (other, theirs), name)
             }
+            false if self.has_a_copy_of_a_text(own, (other, theirs)) => false,
             false if matches!(name, "fwrite" | "fputs") => {
-                self.writes_alike(own, (other, theirs), name)
+                is_known_not_to_free() && self.writes_alike(own, (other, theirs), name)
             }
             false => self.prints_alike(own, (other, theirs), name),
         }
+    }
+
+    /// Whether the two name different constants that hold one text, and that may not be merged.
+    fn has_a_copy_of_a_text(
+        &self,
+        own: FunctionId,
+        (other, theirs): (&Module, FunctionId),
+    ) -> bool {
+        fn texts(module: &Module, id: FunctionId) -> impl Iterator<Item = (&[u8], &Global)> {
+            let operands = module.function(id).instructions.iter().flat_map(|it| &it.operands);
+            operands.filter_map(|it| match it.as_constant()? {
+                &Constant::Global(id) => Some((module.whole_string(it)?, module.global(id))),
+                _ => None,
+            })
+        }
+        let is_mergeable = |it: &Global| it.unnamed_addr == Some(UnnamedAddr::Global);
+        texts(self, own).any(|(text, old)| {
+            texts(other, theirs).any(|(same, new)| {
+                text == same && old.name != new.name && !(is_mergeable(old) && is_mergeable(new))
+            })
+        })
     }
 
     /// Whether two functions write the same constant texts to streams.
@@ -46,14 +72,21 @@ impl Module {
     ) -> bool {
         let calls = |module: &Module, id| {
             let callee = Some(module.find_function(name)?);
-            let calls =
-                module.function(id).instructions.iter().filter(|it| it.called_function() == callee);
-            let described = calls.map(|call| {
+            let function = module.function(id);
+            let calls = function
+                .instructions
+                .iter()
+                .enumerate()
+                .filter(|it| it.1.called_function() == callee);
+            let described = calls.map(|(at, call)| {
+                if is_used(function, InstructionId::new(at)) {
+                    return None;
+                }
                 let [text, sizes @ .., _] = call.arguments() else { return None };
                 let sizes: Vec<u64> = sizes.iter().map(Operand::as_u64).collect::<Option<_>>()?;
                 Some((module.whole_string(text)?.to_vec(), sizes, module.call_attributes(call)))
             });
-            described.collect::<Option<Vec<_>>>()
+            described.collect::<Option<Vec<_>>>().filter(|it| !it.is_empty())
         };
         self.function(own).attributes == other.function(theirs).attributes
             && calls(self, own).is_some_and(|it| Some(it) == calls(other, theirs))

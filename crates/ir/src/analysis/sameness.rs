@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
     Attachment, CallAttributes, Constant, Function, FunctionId, Global, Instruction, Metadata,
-    MetadataId, Module, Operand, Symbol, Value, is_harmless_metadata,
+    MetadataId, Module, Opcode, Operand, Symbol, Value, is_harmless_metadata,
 };
 
 /// Whether two definitions are identical but for local names and harmless metadata. It errs towards no.
@@ -63,8 +63,12 @@ impl Comparison<'_> {
             .iter()
             .any(|each| each.metadata.other.iter().any(|name| name.starts_with("llvm.")));
         let ignored = if has_groups { "" } else { "llvm.loop" };
+        // A `blockaddress` elsewhere knows a block by its name.
+        let has_labels =
+            f.instructions.iter().any(|it| matches!(it.opcode, Opcode::IndirectBr { .. }));
         !f.is_declaration()
             && self.signatures(f, g)
+            && (!has_labels || pairwise(&f.blocks, &g.blocks, |a, b| a.name == b.name))
             && f.gc == g.gc
             && self.operands(f.prefix.as_slice(), g.prefix.as_slice())
             && self.operands(f.prologue.as_slice(), g.prologue.as_slice())

@@ -29,6 +29,8 @@ pub enum GapKind {
     IncompleteChecks,
     /// The CHECK lines of the function hold under a data layout that the test does not state.
     UnknownLayout,
+    /// The last dump of the function shows only a loop of it.
+    PartlyDumped,
 }
 
 impl GapKind {
@@ -36,7 +38,11 @@ impl GapKind {
     pub fn leaves_item_unread(self) -> bool {
         matches!(
             self,
-            Self::Unknown | Self::Undefined | Self::IncompleteChecks | Self::UnknownLayout
+            Self::Unknown
+                | Self::Undefined
+                | Self::IncompleteChecks
+                | Self::UnknownLayout
+                | Self::PartlyDumped
         )
     }
 }

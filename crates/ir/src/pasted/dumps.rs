@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::items::{Item, code, items, laid_out, names, replace_names};
 use super::{Comparison, Outcome, Reading, Scope, refuse};
 use crate::parse::Tolerance;
-use crate::{Symbol, same_function};
+use crate::{Gap, GapKind, Span, Symbol, same_function};
 
 /// What follows `*** IR ` in a line such as `; *** IR Dump After SROAPass on f ***`.
 fn banner(line: &str) -> Option<&str> {
@@ -62,7 +62,7 @@ struct Chain<'a, 'r> {
 pub(super) fn read<'a>(lines: &'a [&'a str], reading: &mut Reading) -> Outcome {
     reading.note(
         None,
-        "read as dumps of a pipeline: each changed function is compared with its previous dump",
+        "read as dumps of a pipeline: each changed function is compared with its previous dump; variables and linkage are not compared",
     );
     let mut chain =
         Chain { lines, state: State::new(), whole: None, unseen_passes: Vec::new(), reading };
@@ -78,6 +78,7 @@ pub(super) fn read<'a>(lines: &'a [&'a str], reading: &mut Reading) -> Outcome {
         has_code |= banner.is_none() && !code(line).is_empty();
     }
     chain.dump(pass, start..lines.len())?;
+    chain.report_unseen()?;
     if reading.comparisons.is_empty() {
         let advice =
             "it takes two dumps of a function that differ, as `-print-changed` prints them";
@@ -126,6 +127,33 @@ impl<'a> Chain<'a, '_> {
         Ok(())
     }
 
+    /// A step for each pass whose work no later dump shows.
+    fn report_unseen(&mut self) -> Outcome {
+        for pass in std::mem::take(&mut self.unseen_passes) {
+            let definitions = self.state.values().filter(|item| item.is_definition);
+            let items: Vec<&Item> = definitions
+                .filter(|item| pass.function.is_none_or(|it| item.function_name() == it))
+                .collect();
+            let text = self.excerpt(&items.iter().map(|item| item.name).collect::<Vec<_>>());
+            let source = self.reading.parse(text.clone(), Tolerance::Excerpt)?;
+            let target = self.reading.parse(text, Tolerance::Excerpt)?;
+            let module = &mut self.reading.modules[target];
+            for item in &items {
+                let symbol = module.find_function(&item.function_name()).map(Symbol::Function);
+                let (kind, span, line) =
+                    (GapKind::PartlyDumped, Span::default(), item.lines.start as u32 + 1);
+                module.gaps.extend(symbol.map(|symbol| Gap { kind, symbol, span, line }));
+            }
+            let scope = Scope::Only(items.iter().map(|item| item.function_name()).collect());
+            let step = Comparison {
+                step: Some(pass.name.into()),
+                ..Comparison::new(source, target, scope)
+            };
+            self.reading.comparisons.extend((!items.is_empty()).then_some(step));
+        }
+        Ok(())
+    }
+
     fn take_in(&mut self, shown: &[Item<'a>], is_whole: bool) {
         if is_whole {
             self.state.clear();
@@ -168,7 +196,14 @@ impl<'a> Chain<'a, '_> {
     }
 
     fn compare_functions(&mut self, shown: &[Item<'a>], is_whole: bool) -> Outcome<Option<Step>> {
-        let changed: Vec<&Item> = shown.iter().filter(|item| self.has_changed(item)).collect();
+        let constants = self.changed_constants(shown);
+        let is_affected = |item: &&Item| {
+            item.is_definition
+                && self.state.get(item.name).is_some_and(|earlier| earlier.is_definition)
+                && (self.has_changed(item)
+                    || self.mentions(item, '@').any(|it| constants.contains(it)))
+        };
+        let changed: Vec<&Item> = shown.iter().filter(is_affected).collect();
         let roots: Vec<&str> = changed.iter().map(|item| item.name).collect();
         let before = self.excerpt(&roots);
         self.take_in(shown, is_whole);
@@ -183,7 +218,21 @@ impl<'a> Chain<'a, '_> {
         Ok(Some((source, target, changed.iter().map(|item| item.function_name()).collect())))
     }
 
-    /// Whether a definition differs from its last dump in more than the numbers of groups and nodes.
+    /// The constants that differ from their last dump, and those that point to them.
+    fn changed_constants(&self, shown: &[Item<'a>]) -> FxHashSet<&'a str> {
+        let is_constant = |item: &&Item| self.lines[item.lines.start].contains(" constant ");
+        let constants = || shown.iter().filter(|item| !item.is_definition).filter(is_constant);
+        let mut changed: FxHashSet<&str> =
+            constants().filter(|item| self.has_changed(item)).map(|item| item.name).collect();
+        while let Some(user) = constants().find(|item| {
+            !changed.contains(item.name) && self.mentions(item, '@').any(|it| changed.contains(it))
+        }) {
+            changed.insert(user.name);
+        }
+        changed
+    }
+
+    /// Whether an item differs from its last dump in more than the numbers of groups and nodes.
     fn has_changed(&self, item: &Item) -> bool {
         let unnumbered = |item: &Item| -> Vec<String> {
             let plain = |name: &str| name.trim_end_matches(|c: char| c.is_ascii_digit()).to_owned();
@@ -192,8 +241,7 @@ impl<'a> Chain<'a, '_> {
                 .map(|(_, line)| replace_names(&replace_names(code(&line), '!', plain), '#', plain))
                 .collect()
         };
-        let earlier = self.state.get(item.name).filter(|earlier| earlier.is_definition);
-        item.is_definition && earlier.is_some_and(|earlier| unnumbered(earlier) != unnumbered(item))
+        self.state.get(item.name).is_some_and(|earlier| unnumbered(earlier) != unnumbered(item))
     }
 
     /// The lines of an item. The group of a function is spelled out from the comment that LLVM prints above it.

@@ -49,6 +49,9 @@ pub(super) fn read(lines: &[&str], items: &[Item], reading: &mut Reading) -> Out
             "is defined twice, so the first is taken as the source and the second as the target";
         reading.note(Some(item.lines.start), format!("{} {message}", item.name));
     }
+    if twins.len() > repeated.len() {
+        reading.note(None, "only the functions are compared, and not what else is defined twice");
+    }
     let scope = Scope::Only(repeated.iter().map(|item| item.function_name()).collect());
     reading.show_and_compare(source, target, scope);
     Ok(())

@@ -84,7 +84,8 @@ pub(super) fn expand<'b, 'a>(
                 &format!(
                     "{opcode:?}{:?}{:?}",
                     original.flags,
-                    around.function.denormal_mode(FloatKind::X86Fp80)
+                    [FloatKind::X86Fp80, FloatKind::Float]
+                        .map(|kind| around.function.denormal_mode(kind))
                 ),
                 &original.ty,
                 &operands,
@@ -96,6 +97,13 @@ pub(super) fn expand<'b, 'a>(
         (it.metadata, it.attachments) = (original.metadata.clone(), original.attachments.clone())
     });
     result
+}
+
+impl Module {
+    /// Whether it is a call of `llvm.experimental.guard`, or of the function that stands for that.
+    pub fn is_guard(&self, instruction: &Instruction) -> bool {
+        instruction.called_function().is_some_and(|id| self.function(id).name.contains(GUARD))
+    }
 }
 
 fn limits_returns(attributes: &CallAttributes) -> bool {

@@ -72,7 +72,7 @@ pub(super) fn translate(lines: &[&str], items: &[&Item]) -> Outcome<Translated> 
             .push((item.lines.start, header(line).filter(|_| is_function).unwrap_or(line.into())));
         let body: Vec<(usize, &str)> =
             item.lines.clone().skip(1).map(|at| (at, code(lines[at]))).collect();
-        context.note_types(body.iter().map(|(_, line)| *line));
+        context.enter(line, body.iter().map(|(_, line)| *line));
         translated.body(&body, &context, &mut globals)?;
     }
     for (name, Global { line, kind, bytes, rest }) in globals {
@@ -164,7 +164,8 @@ impl Translated {
     ) -> Outcome {
         let operands = Operand::list(operands);
         let [value, pointer, ..] = &operands[..] else { return refuse(index, PARTLY_INITIALISED) };
-        let Some(Global { line, kind, bytes, rest }) = globals.remove(pointer.text) else {
+        let constant = globals.remove(pointer.text).filter(|global| global.kind == "constant");
+        let Some(Global { line, kind, bytes, rest }) = constant else {
             return refuse(index, PARTLY_INITIALISED);
         };
         self.lines.push((line, format!("{} = {kind} {}{rest}", pointer.text, value.typed())));

@@ -6,6 +6,7 @@ use super::operands::{
     Operand, attribute, is_type, is_value_attribute, list, llvm_type, local, sequence, truth,
     value, words,
 };
+use crate::pasted::items::split_header;
 use crate::pasted::items::{closing_parenthesis, unquoted};
 use crate::{Intrinsic, parse::vocabulary::is_instruction};
 
@@ -16,12 +17,20 @@ pub(super) struct Context<'a> {
     pub variadic: FxHashMap<&'a str, String>,
     /// The type that its uses give a value. Alive2 does not always print that of a result.
     types: FxHashMap<&'a str, &'a str>,
+    parameters: Vec<Operand<'a>>,
+    /// The pointers whose lifetime some line starts.
+    started: Vec<&'a str>,
 }
 
 impl<'a> Context<'a> {
-    pub fn note_types(&mut self, body: impl Iterator<Item = &'a str>) {
+    /// Notes what a line of this function needs to know of the others.
+    pub fn enter(&mut self, header: &'a str, body: impl Iterator<Item = &'a str>) {
         self.types.clear();
+        self.started.clear();
+        self.parameters = split_header(header).map(|it| Operand::list(it[1])).unwrap_or_default();
         for line in body {
+            self.started
+                .extend(line.strip_prefix("start_lifetime ").and_then(|it| words(it).pop()));
             let (_, line) = split_result(line);
             let operands = split_call(line).map_or(line, |(_, arguments, _)| arguments);
             let uses =
@@ -82,6 +91,9 @@ pub(super) fn instruction(line: &str, context: &Context) -> Option<String> {
         ("phi", _) => phi(rest)?,
         ("switch", _) if let Some(start) = rest.strip_suffix('[') => {
             format!("switch {} [", joined(&Operand::list(start), Operand::in_full))
+        }
+        ("alloca", _) if rest.ends_with(", dead") && !context.started.contains(&result) => {
+            return None;
         }
         ("alloca", _) if rest.starts_with("i64 ") || rest.starts_with("i32 ") => alloca(rest)?,
         ("shufflevector", [a, b, mask @ ..]) if mask.iter().all(|lane| !lane.is_typed) => {
@@ -155,8 +167,14 @@ fn call(start: &str, arguments: &str, end: &str, context: &Context) -> Option<St
     let (callee, ty) = (start.pop()?, llvm_type(start.pop()?));
     let signature =
         context.variadic.get(callee).map(|fixed| format!(" ({fixed}...)")).unwrap_or_default();
-    let arguments =
-        joined(&Operand::list(arguments), |argument| argument.with_attributes(&argument.before));
+    let arguments = joined(&Operand::list(arguments), |argument| {
+        let parameter = context.parameters.iter().find(|it| it.text == argument.text);
+        let is_repeated = |word: &&str| {
+            parameter.is_some_and(|it| it.attributes.contains(word) || it.before.contains(word))
+        };
+        let own = argument.attributes.iter().copied().filter(|word| !is_repeated(word));
+        argument.with_attributes(&argument.before.iter().copied().chain(own).collect::<Vec<_>>())
+    });
     let (result, function) = signature_end(end);
     Some(format!(
         "{} {result}{ty}{signature} {}({arguments}){function}",

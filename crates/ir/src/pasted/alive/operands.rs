@@ -69,6 +69,7 @@ fn unpadded_fields(ty: &str) -> Option<Vec<&str>> {
     if let [value, flag, padding] = fields[..]
         && flag == truth(value)
         && padding.starts_with('i')
+        && !matches!(value, "i1" | "i8")
     {
         fields.pop();
     }
@@ -124,7 +125,9 @@ pub(super) fn value(text: &str, ty: &str) -> String {
         (Some((_, element)), _) => {
             (if ty.starts_with('<') { "<>" } else { "[]" }, vec![element; members.len()])
         }
-        (_, Some(fields)) => ("{}", fields),
+        (_, Some(fields)) if members.iter().skip(fields.len()).all(|it| *it == "poison") => {
+            ("{}", fields)
+        }
         _ => return text.into(),
     };
     let typed = members

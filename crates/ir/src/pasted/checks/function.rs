@@ -102,6 +102,14 @@ pub(super) fn rebuild(
     };
     let spell = |variable: &str| locals.spell(variable);
 
+    // The comment above a function leaves out the attributes in quotes, so the source's stay.
+    let source_end_with_shown = || match block.attributes {
+        None => source_end.to_owned(),
+        Some(shown) if source_end.contains('#') => {
+            replace_names(source_end, '#', |group| format!("{group} {shown}"))
+        }
+        Some(shown) => format!(" {shown}{source_end}"),
+    };
     let (start, parameters, end) = if has_signature {
         let header = header.replacen("define {{[^@]+}}", "", 1);
         let header = variables.resolve(&header, &spell).ok_or(block.line)?;
@@ -111,7 +119,7 @@ pub(super) fn rebuild(
             Some(attributes) if !source_end.contains(['#', '"']) => {
                 replace_names(end, '#', |_| attributes.to_owned())
             }
-            _ => source_end.to_owned(),
+            _ => source_end_with_shown(),
         };
         (
             if start.starts_with("define") { start } else { source_start }.to_owned(),
@@ -119,7 +127,13 @@ pub(super) fn rebuild(
             end,
         )
     } else {
-        (source_start.to_owned(), source_parameters.to_owned(), source_end.to_owned())
+        let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+        let label = header.replacen("define {{[^@]+}}", "", 1);
+        let mut words = label.split(|c| !is_word(c));
+        if !words.all(|word| source_header.split(|c| !is_word(c)).any(|it| it == word)) {
+            return Err(block.line);
+        }
+        (source_start.to_owned(), source_parameters.to_owned(), source_end_with_shown())
     };
 
     let mut lines = Vec::new();
