@@ -17,6 +17,11 @@ define i32 @twice(i32 %x) {
   ret i32 %r
 }
 
+define void @k(i1 %c) {
+call void (i1, ...) @llvm.experimental.guard(i1 %c) ["deopt"()]
+ret void
+}
+
 ; expect: incorrect call-mismatch
 define void @src_order() {
   call void @first()
@@ -403,4 +408,14 @@ define i32 @tgt_choice_after_inlined_callee() {
   %f = freeze i1 poison
   %r = select i1 %f, i32 7, i32 %a
   ret i32 %r
+}
+
+; expect: not-correct
+define i1 @src_failed_guard_returns_to_the_caller(i1 %c) {
+  call void @k(i1 %c)
+  ret i1 %c
+}
+define i1 @tgt_failed_guard_returns_to_the_caller(i1 %c) {
+  call void @k(i1 %c)
+  ret i1 true
 }

@@ -88,3 +88,20 @@ define i8 @tgt_beyond_the_region(ptr %p) {
 }
 
 !0 = !{}
+
+; expect: not-correct
+define i32 @src_own_value_stored_back(ptr %p, ptr %q, i1 %c) {
+  %z = load ptr, ptr %q
+  br i1 %c, label %x, label %y
+x:
+  %a = load i32, ptr %p, !invariant.load !1
+  store i32 %a, ptr %p
+  %b = load i32, ptr %p
+  ret i32 %b
+y:
+  ret i32 0
+}
+define i32 @tgt_own_value_stored_back(ptr %p, ptr %q, i1 %c) {
+  ret i32 0
+}
+!1 = !{}

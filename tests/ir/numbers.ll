@@ -161,3 +161,31 @@ define i8 @src_bytes_passed(b8 %raw) {
 define i8 @tgt_bytes_passed(b8 %raw) {
   ret i8 0
 }
+
+; expect: not-correct
+define i8 @src_poison_dividend_is_defined(i8 %x) {
+  %r = call i8 @llvm.sdiv.fix.sat.i8(i8 poison, i8 -1, i32 0)
+  ret i8 0
+}
+define i8 @tgt_poison_dividend_is_defined(i8 %x) {
+  ret i8 1
+}
+
+; expect: correct
+define i8 @src_saturating_division_speculated(i8 %x) {
+  ret i8 0
+}
+define i8 @tgt_saturating_division_speculated(i8 %x) {
+  %r = call i8 @llvm.sdiv.fix.sat.i8(i8 %x, i8 -1, i32 0)
+  ret i8 0
+}
+
+; expect: not-correct
+define x86_fp80 @src_widened_under_another_denormal_mode(float %a) {
+  %r = fpext float %a to x86_fp80
+  ret x86_fp80 %r
+}
+define x86_fp80 @tgt_widened_under_another_denormal_mode(float %a) "denormal-fp-math-f32"="preserve-sign,preserve-sign" {
+  %r = fpext float %a to x86_fp80
+  ret x86_fp80 %r
+}

@@ -27,16 +27,16 @@ impl Outline<'_> {
     fn change_in(&self, new: &Outline, is_noticed: bool) -> Option<Promise> {
         let is_visible = !self.linkage.is_local() || !new.linkage.is_local();
         let is_unnamed = |it: &Outline| it.unnamed_addr == Some(UnnamedAddr::Global);
-        let sorted =
-            |words: &[String]| words.iter().cloned().collect::<std::collections::BTreeSet<_>>();
+        let differ = |a: &[String], b: &[String]| {
+            !a.iter().all(|it| b.contains(it)) || !b.iter().all(|it| a.contains(it))
+        };
         let changes = [
             (Promise::Linkage, is_visible && self.linkage != new.linkage),
             (
                 Promise::Visibility,
-                is_visible
-                    && sorted(&self.placement.visibility) != sorted(&new.placement.visibility),
+                is_visible && differ(&self.placement.visibility, &new.placement.visibility),
             ),
-            (Promise::Section, sorted(&self.placement.sections) != sorted(&new.placement.sections)),
+            (Promise::Section, differ(&self.placement.sections, &new.placement.sections)),
             (Promise::AddressSpace, self.address_space != new.address_space),
             // Padding would break up a section that is read as an array.
             (
@@ -82,18 +82,26 @@ fn leaves_a_comdat(target: &Module, name: &str, placement: &Placement) -> bool {
 /// A promise that the target adds to a definition of which the linker may choose another module's copy.
 fn new_promise_of_a_copy(old: &Function, new: &Function) -> Option<Promise> {
     let is_copy = old.is_interposable() || old.linkage.has_copies();
-    let mut slots = old
-        .attributes
-        .claims()
-        .zip(new.attributes.claims())
-        .filter(|_| is_copy && !old.is_declaration());
-    slots.find_map(|(old, new)| {
+    (is_copy && !old.is_declaration()).then(|| added_promise(old, new)).flatten()
+}
+
+fn added_promise(old: &Function, new: &Function) -> Option<Promise> {
+    old.attributes.claims().zip(new.attributes.claims()).find_map(|(old, new)| {
         let old = old.unwrap_or_default();
         new.ok()?
             .into_iter()
             .find(|it| it.promise != Promise::Processor && !it.is_covered_by(&old))
             .map(|it| it.promise)
     })
+}
+
+/// Of a declaration. An indirect call is bound by it, yet does not show it.
+fn new_promise_behind_a_pointer(old: &Function, new: &Function) -> Option<Promise> {
+    let added = old.is_declaration().then(|| added_promise(old, new)).flatten();
+    // LLVM infers the attributes of the C library's functions.
+    let added =
+        added.filter(|it| *it == Promise::NoReturn || !lockstep_ir::is_c_library_name(&old.name));
+    added.or((old.is_declaration() && old.convention != new.convention).then_some(Promise::Linkage))
 }
 
 /// Of a private function, whose callers cannot answer for this: it decides which registers carry a vector.
@@ -103,6 +111,12 @@ fn changes_processor(old: &Function, new: &Function) -> bool {
         claims.filter(|it| it.promise == Promise::Processor).collect::<Vec<_>>()
     };
     old.linkage.is_local() && features(old) != features(new)
+}
+
+fn is_called(module: &Module, name: &str) -> bool {
+    let (id, mut all) =
+        (module.find_function(name), module.functions.iter().flat_map(|it| &it.instructions));
+    id.is_some() && all.any(|it| it.called_function() == id)
 }
 
 /// Whether an optimiser may drop the definition once nothing in the module uses it.
@@ -170,6 +184,7 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
             // A declaration's linkage is judged below.
             .filter(|it| !old.is_declaration() || *it != Promise::Linkage)
             .or_else(|| new_promise_of_a_copy(old, new?))
+            .or_else(|| new_promise_behind_a_pointer(old, new?).filter(|_| is_taken(&old.name)))
             .or_else(|| changes_processor(old, new?).then_some(Promise::Processor));
         if new.is_none()
             && may_be_discarded(old.linkage)
@@ -186,7 +201,10 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
             let is_weak = |it: &Function| it.linkage == Linkage::ExternWeak;
             let is_needed = is_own(old)
                 || is_own(new)
-                || (is_taken(&old.name) && (old.is_declaration() || may_be_discarded(old.linkage)));
+                || (is_taken(&old.name) && (old.is_declaration() || may_be_discarded(old.linkage)))
+                || (!old.is_declaration()
+                    && may_be_discarded(old.linkage)
+                    && is_called(target, &old.name));
             is_weak(old) != is_weak(new)
                 || (new.is_declaration() != old.is_declaration() && is_needed)
         }) {

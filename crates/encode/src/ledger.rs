@@ -19,6 +19,8 @@ pub struct Ledger {
     /// How many calls are no events, but may synchronise with another thread. That counts as progress.
     pub synchronising_calls: usize,
     pub(crate) has_called_unknown: bool,
+    /// A call in an earlier iteration may have returned a pointer.
+    pub(crate) has_earlier_results: bool,
     pub(crate) calls_by_callee: FxHashMap<Option<FunctionId>, usize>,
 }
 

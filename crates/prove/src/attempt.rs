@@ -392,7 +392,8 @@ impl<'a> Attempt<'a> {
             _ => false,
         });
         let in_memory = self.stores_undef()
-            || (leaves_undef && self.outcome.cuts.iter().any(|cut| cut.shares_memory));
+            || ((leaves_undef || target.memory.history.holds_undef)
+                && self.outcome.cuts.iter().any(|cut| cut.shares_memory));
         let line = self.rounds.first().map_or(0, |round| round.0);
         let caveats =
             [(Caveat::UndefInLoop, carries_undef), (Caveat::UndefAcrossIterations, in_memory)];

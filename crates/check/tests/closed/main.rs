@@ -5,6 +5,7 @@
 mod assumptions;
 mod captures;
 mod fast_math;
+mod inlining;
 mod late_iterations;
 mod modules;
 mod promises;

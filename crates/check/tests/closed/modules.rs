@@ -739,3 +739,79 @@ fn a_strided_store_with_a_wide_alignment_is_deleted() {
         ret void
         }");
 }
+
+#[test]
+fn a_copy_that_is_still_called_loses_its_body() {
+    is_refused(
+        "
+        «define linkonce_odr void @g() { ret void }|declare void @g()»
+        define void @f() {
+        call void @g()
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn a_function_that_is_called_through_a_pointer_gains_a_promise() {
+    is_refused(
+        "
+        declare void @a() «|noreturn»
+        declare void @b()
+        define void @f(i1 noundef %c) {
+        %p = select i1 %c, ptr @a, ptr @b
+        call void %p()
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn labels_swap_their_names_under_a_table() {
+    is_refused(
+        "
+        @table = constant [2 x ptr] [ptr blockaddress(@f, %a), ptr blockaddress(@f, %b)]
+        define i8 @f(ptr %to) {
+        indirectbr ptr %to, [label «%a|%b», label «%b|%a»]
+        «a|b»:
+        ret i8 1
+        «b|a»:
+        ret i8 2
+        }",
+    );
+}
+
+#[test]
+fn a_private_description_of_a_caught_type_changes() {
+    is_refused(
+        "
+        declare i32 @personality(...)
+        declare void @g()
+        @type = private constant i8 «1|2»
+        define i8 @f() personality ptr @personality {
+        invoke void @g() to label %done unwind label %pad
+        done:
+        ret i8 0
+        pad:
+        %e = landingpad { ptr, i32 } catch ptr @type
+        ret i8 1
+        }",
+    );
+}
+
+#[test]
+fn a_function_that_only_cleans_up_gains_nounwind() {
+    is_refused(
+        "
+        declare i32 @personality(...)
+        declare void @g()
+        define void @f() «|nounwind» personality ptr @personality {
+        invoke void @g() to label %done unwind label %pad
+        done:
+        ret void
+        pad:
+        %e = landingpad { ptr, i32 } cleanup
+        ret void
+        }",
+    );
+}

@@ -210,3 +210,39 @@ fn a_word_of_a_newer_llvm_costs_one_pair() {
     assert_has(text(&report["functions"][0]["detail"]), &["`lossless`", "newer"]);
     assert_eq!(report["functions"][0]["line"], 6);
 }
+
+#[test]
+fn nothing_that_a_text_shows_is_dropped() {
+    let in_alives_form = |source: &str, target: &str| format!("{source}\n=>\n{target}\n");
+    let returning = |last: u8| {
+        format!("define {{i16, i1, i8}} @f() {{\n#0:\n  ret {{i16, i1, i8}} {{ 1, 0, {last} }}\n}}")
+    };
+    let calling = |attribute: &str| {
+        format!("define void @f(i8 %x) {{\n#0:\n  call void @g(i8 {attribute}%x)\n  ret void\n}}")
+    };
+    let storing = |checks: &str| {
+        format!(
+            "define void @f(ptr %p) #0 {{\n{checks}\n; CHECK-NEXT: store i8 1, ptr %p\n; CHECK-NEXT: ret void\n  \
+             store i8 1, ptr %p\n  ret void\n}}\nattributes #0 = {{ nounwind }}\n"
+        )
+    };
+    let dumped = |pass: &str, code: &str| format!("; *** IR Dump After {pass} ***\n{code}\n");
+    let adding =
+        |value: &str| format!("define i8 @f(i8 %x) {{\n  %y = add i8 %x, 0\n  ret i8 {value}\n}}");
+    let module = |constant: u8| {
+        let reader = "define i8 @g() {\n  %v = load i8, ptr @c\n  ret i8 %v\n}";
+        format!("; ModuleID = 'a'\n@c = constant i8 {constant}\n{reader}\n")
+    };
+    let simplified =
+        dumped("A on [module]", &(module(1) + &adding("%y"))) + &dumped("B on f", &adding("%x"));
+    for text in [
+        in_alives_form(&returning(5), &returning(6)),
+        in_alives_form(&calling(""), &calling("noundef ")),
+        storing("; CHECK: Function Attrs: nounwind memory(none)\n; CHECK-LABEL: @f("),
+        storing("; CHECK-LABEL: define void @f(ptr readonly %p)"),
+        simplified.clone() + &dumped("C on loop %l in function f", "l:\n  ret i8 77"),
+        simplified + &dumped("C on [module]", &(module(2) + &adding("%x"))),
+    ] {
+        assert_ne!(verify(&text)["verdict"], "correct", "{text}");
+    }
+}

@@ -19,14 +19,20 @@ const MALLOC_ALIGNMENT: u64 = 16;
 
 impl Accessor<'_, '_> {
     /// Ends the life of the stack blocks from this position on.
+    /// After an inlined callee has returned, even a load from its stack is undefined.
+    pub fn end_frame(&mut self, first_local: usize) {
+        self.pop_stack(first_local);
+        for local in self.memory.locals[first_local..].iter_mut().filter(|it| !it.on_heap) {
+            local.has_markers = false;
+        }
+    }
+
     pub fn pop_stack(&mut self, first_local: usize) {
         for (alive, local) in
-            self.cursor.state.memory.alive.iter_mut().zip(&mut self.memory.locals).skip(first_local)
+            self.cursor.state.memory.alive.iter_mut().zip(&self.memory.locals).skip(first_local)
         {
             if !local.on_heap {
                 *alive = Term::FALSE;
-                // After an inlined callee has returned, even a load from its stack is undefined.
-                local.has_markers &= self.cursor.frame.is_outermost();
             }
         }
     }

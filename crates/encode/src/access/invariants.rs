@@ -73,7 +73,7 @@ impl Accessor<'_, '_> {
                 None,
                 t.and(condition, t.not(blocks::is_local(t, region.block))),
             );
-        } else if group.is_some() && self.loop_depth == 0 {
+        } else if group.is_some() && self.loop_depth + self.side_entries == 0 {
             self.promise(region, bytes.to_vec(), group, condition);
         }
     }

@@ -14,6 +14,8 @@ mod transfer;
 use lockstep_model::Side;
 use lockstep_term::Term;
 
+use crate::blocks;
+use crate::bytes::Byte;
 use crate::cursor::Cursor;
 use crate::memory::aliasing::Accesses;
 use crate::memory::history::{Node, Write};
@@ -97,12 +99,35 @@ impl Accessor<'_, '_> {
                 Write::Bytes(_, bytes) => bytes.iter().any(|it| !it.undefs.is_empty()),
                 Write::Fill(_, byte) => !byte.undefs.is_empty(),
                 _ => false,
-            };
+            } || self.publishes_undef(&write);
             let history = &mut self.memory.history;
             history.holds_undef |= is_undef;
             self.cursor.state.memory.contents = history.append(before, taken, write, condition);
             self.find_twins();
         }
+    }
+
+    /// Whether it puts padding, or the undef of a constant, into memory that is not the function's own.
+    fn publishes_undef(&self, write: &Write) -> bool {
+        let t = self.t;
+        let is_blank = |byte: &Byte| byte.uninitialised != Term::FALSE;
+        let (to, has_blanks) = match write {
+            Write::Bytes(to, bytes) => (to, bytes.iter().any(|it| it.uninitialised == Term::TRUE)),
+            Write::Fill(to, byte) => (to, is_blank(byte)),
+            Write::Copy { to, from } => {
+                let numbers =
+                    blocks::cases(t, from.block).into_iter().filter_map(|it| t.as_u64(it));
+                (
+                    to,
+                    numbers
+                        .filter_map(|it| self.world.globals.contents(it))
+                        .flatten()
+                        .any(is_blank),
+                )
+            }
+            _ => return false,
+        };
+        has_blanks && blocks::is_local(t, to.block) != Term::TRUE
     }
 
     /// In a shadowed encoding, finds the twins of the new nodes.

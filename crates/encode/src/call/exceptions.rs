@@ -70,7 +70,10 @@ impl Caller<'_, '_> {
             let exception = self.exception("", key);
             return self.unwind_if(unwinds, exception);
         };
-        edges.push(Edge { state, values: Vec::new() });
+        edges.push(Edge {
+            state: State { registers: Default::default(), ..state },
+            values: Vec::new(),
+        });
         match self.state.decide(t, t.not(unwinds)) {
             Some(rest) => self.state = rest,
             None => self.state.running = Term::FALSE,

@@ -57,7 +57,11 @@ impl Caller<'_, '_> {
         let may_store_one = self.ledger.has_called_unknown && self.world.source_loads_pointers;
         let mut results =
             self.events.iter().chain(&self.functional_calls).flat_map(|it| &it.result);
-        let has_pointer = self.t.bool(may_store_one || results.any(|it| it.origin.is_some()));
+        let has_pointer = self.t.bool(
+            may_store_one
+                || self.ledger.has_earlier_results
+                || results.any(|it| it.origin.is_some()),
+        );
         self.note_about(Caveat::FreshMemory, promise, has_pointer);
     }
 

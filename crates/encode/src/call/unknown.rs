@@ -229,7 +229,17 @@ impl<'a> Caller<'_, 'a> {
                 t.bool(!used[at].undefs.is_empty()),
             );
         }
-        let (flags, mut is_excluded) = (site.instruction.flags.fast_math, Term::FALSE);
+        let is_excluded = self.excludes_an_argument(site, used)?;
+        let result = result.into_iter().map(|lane| lane.poison_if(t, is_excluded)).collect();
+        Ok(Value::derived(
+            self.apply_result_flags(ty, site.instruction.flags.fast_math, result)?,
+            passed_on,
+        ))
+    }
+
+    /// Whether the call's `nnan` or `ninf` makes its result poison.
+    pub fn excludes_an_argument(&mut self, site: &CallSite, used: &[Value]) -> Result<Term> {
+        let (t, flags, mut is_excluded) = (self.t, site.instruction.flags.fast_math, Term::FALSE);
         for (operand, value) in site.instruction.arguments().iter().zip(used) {
             if (flags.nnan || flags.ninf) && operand.ty.float_kind().is_some() {
                 let context = self.float_context(&operand.ty, flags)?;
@@ -238,8 +248,7 @@ impl<'a> Caller<'_, 'a> {
                 is_excluded = t.or(is_excluded, t.or_all(excluded));
             }
         }
-        let result = result.into_iter().map(|lane| lane.poison_if(t, is_excluded)).collect();
-        Ok(Value::derived(self.apply_result_flags(ty, flags, result)?, passed_on))
+        Ok(is_excluded)
     }
 
     /// The name of an intrinsic or the text of inline assembly, or else the pointer that is called.

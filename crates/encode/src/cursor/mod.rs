@@ -73,6 +73,8 @@ pub struct Cursor<'e, 'a> {
     pub frame: Frame<'a>,
     pub site: Site,
     pub loop_depth: u32,
+    /// How many of the loops around it have been entered elsewhere than at their head.
+    pub side_entries: u32,
     pub first_access_of_iteration: usize,
     pub line: u32,
     pub meter: Meter<'e>,
@@ -129,6 +131,7 @@ impl<'e, 'a> Cursor<'e, 'a> {
             frame: Frame::new(program.module, program.id, plan, Vec::new(), Vec::new()),
             site: Site::Entry,
             loop_depth: 0,
+            side_entries: 0,
             first_access_of_iteration: 0,
             line: program.function().line,
             meter: Meter::new(budget),

@@ -46,6 +46,18 @@ impl Executor<'_, '_> {
                 "dropping `convergent` from a function that makes a convergent call",
             ));
         }
+        let names_own_label = |it: &lockstep_ir::Operand| {
+            it.symbols().contains(&lockstep_ir::Symbol::Function(self.world.source.id))
+        };
+        if std::ptr::eq(self.world.source.module, self.world.target.module)
+            && function
+                .instructions
+                .iter()
+                .any(|it| matches!(it.opcode, lockstep_ir::Opcode::IndirectBr { .. }))
+            && self.module.globals.iter().flat_map(|it| &it.initializer).any(names_own_label)
+        {
+            return Err(self.unsupported("a table of labels that both functions share"));
+        }
         let is_mixed = t.bool(self.world.has_narrow_pointers);
         self.note(Caveat::PointerWidths, is_mixed);
         self.initialise_constants();

@@ -2,9 +2,10 @@
 
 use super::turn::LoopKey;
 use crate::ledger::tag;
-use lockstep_ir::{FunctionId, Intrinsic};
+use lockstep_ir::{Function, FunctionId, Intrinsic};
 use lockstep_model::{Amount, Caveat, Claim, Enforcement, Promise, Side};
 use lockstep_term::Term;
+use rustc_hash::FxHashSet;
 
 use super::Executor;
 use crate::blocks;
@@ -28,6 +29,8 @@ struct Activity {
     /// It may have let a pointer out, or looked at an address.
     leaks: bool,
     loops: bool,
+    /// Where each access went, on which it depends whether a promise about memory is kept.
+    footprint: Vec<Term>,
 }
 
 impl<'a> Executor<'_, 'a> {
@@ -41,6 +44,7 @@ impl<'a> Executor<'_, 'a> {
             && !callee.is_declaration()
             && callee.prefix.is_none()
             && callee.prologue.is_none()
+&& (self.side == Side::Source || self.keeps_header(callee))
             // A guard that fails returns to the caller.
             && !callee.instructions.iter().any(|it| self.module.is_guard(it))
             && !self.world.target.module.find_function(&callee.name).is_some_and(|id| {
@@ -66,6 +70,43 @@ impl<'a> Executor<'_, 'a> {
                     || claims_with(&site.call.attributes, &[Enforcement::Identical]).contains(it)
             })
             && if is_recursion { may_recurse } else { self.frame.calls.len() < MAX_INLINING_DEPTH }
+    }
+
+    /// Whether a callee of the target is compiled as the source's of that name is, or else as its caller is.
+    fn keeps_header(&self, callee: &Function) -> bool {
+        let source = self.world.source.module;
+        let namesake = source.find_function(&callee.name).map(|id| source.function(id));
+        let model = namesake.filter(|it| !it.is_declaration()).unwrap_or(self.frame.function);
+        let fixed = |function: &Function| {
+            let mut claims = function.attributes.function.claims().unwrap_or_default();
+            claims.retain(|it| {
+                it.promise == Promise::Processor
+                    || it.promise.enforcement() == Enforcement::Identical
+            });
+            claims
+        };
+        callee.gc == model.gc
+            && fixed(callee) == fixed(model)
+            && namesake.is_none_or(|it| {
+                !it.attributes.function.convergent || callee.attributes.function.convergent
+            })
+    }
+
+    /// A callee's alias scopes are new at each call. That must not hide a clash in another function of the target.
+    fn declare_scopes_of(&mut self, callee: FunctionId) {
+        let module = self.module;
+        let scopes = |id| {
+            let all =
+                module.function(id).instructions.iter().flat_map(|it| &it.metadata.alias_scopes);
+            all.map(|it| it.scope)
+        };
+        let mut seen = FxHashSet::default();
+        if self.side == Side::Target && scopes(callee).next().is_some() {
+            let others =
+                module.with_callees(self.world.target.id).into_iter().filter(|&id| id != callee);
+            seen.extend(others.flat_map(scopes));
+        }
+        scopes(callee).filter(|&it| seen.insert(it)).for_each(|it| self.declare_scope(it, false));
     }
 
     pub(super) fn inline(&mut self, id: FunctionId, site: &CallSite<'a>) -> Result<Value> {
@@ -98,19 +139,13 @@ impl<'a> Executor<'_, 'a> {
         let choices = |this: &Self| (this.choices.at_sites.len(), this.choices.use_count());
         let (before, entered) = (choices(self), self.here());
         let marks = [self.accesses().all.len(), self.events().len(), self.functional_calls().len()];
-        // The callee's alias scopes are new at each call.
-        let scopes = frame.function.instructions.iter().flat_map(|it| &it.metadata.alias_scopes);
-        scopes
-            .map(|it| it.scope)
-            .collect::<std::collections::BTreeSet<_>>()
-            .into_iter()
-            .for_each(|scope| self.declare_scope(scope, false));
+        self.declare_scopes_of(id);
 
         let caller = std::mem::replace(&mut self.frame, frame);
         let registers = std::mem::take(&mut self.state.registers);
         let returns = self.run_body()?;
         let result = self.join_returns(returns, ty);
-        self.pop_stack(first_local);
+        self.end_frame(first_local);
         let activity = self.activity(marks);
         (self.frame, self.site, self.line, self.state.registers) =
             (caller, call_site, line, registers);
@@ -130,7 +165,9 @@ impl<'a> Executor<'_, 'a> {
         let running = std::mem::replace(&mut self.state.running, Term::TRUE);
         self.risk_callee_promises(id, site, &activity, &result);
         (self.state.reached, self.state.running) = (after, running);
-        let lanes = self.apply_result_flags(ty, site.instruction.flags.fast_math, result.lanes)?;
+        let is_excluded = self.excludes_an_argument(site, &site.arguments)?;
+        let lanes = result.lanes.iter().map(|lane| lane.poison_if(self.t, is_excluded)).collect();
+        let lanes = self.apply_result_flags(ty, site.instruction.flags.fast_math, lanes)?;
         Ok(Value { lanes, ..result })
     }
 
@@ -175,6 +212,7 @@ impl<'a> Executor<'_, 'a> {
                 operand.ty.lane_types().iter().any(|it| it.address_space().is_some())
             };
             match &instruction.opcode {
+                Load(access) | Store(access) if access.volatile => true,
                 Load(_) | GetElementPtr { .. } | Phi { .. } | Select => false,
                 Store(_) => is_pointer(&instruction.operands[0]),
                 Call(call)
@@ -203,6 +241,11 @@ impl<'a> Executor<'_, 'a> {
             uses_stack: t
                 .or_all(outer.iter().map(|it| t.and(it.1, view.is_on_stack(it.0.region.block)))),
             leaks: function.instructions.iter().any(leaks),
+            footprint: (outer.iter())
+                .flat_map(|(it, taken)| {
+                    [*taken, it.region.block, it.region.offset, it.region.size, it.based_on]
+                })
+                .collect(),
             loops: self
                 .frame
                 .plan
@@ -257,7 +300,8 @@ impl<'a> Executor<'_, 'a> {
         let subject: Vec<Term> =
             [name, t.bool(is_own)].into_iter().chain(lanes.map(|lane| lane.bits)).collect();
         self.carry_metadata(&subject, Term::TRUE);
-        let Activity { reads, writes, calls, uses_stack, leaks, loops } = *activity;
+        let Activity { reads, writes, calls, uses_stack, leaks, loops, ref footprint } = *activity;
+        let is_caught = self.is_invoking() || self.has_handler();
         let number = self.ledger.number_call(t, site.instruction);
         let has_copies = site.attributes.parameters.iter().any(|it| it.byval.is_some());
         let of_every_call =
@@ -281,9 +325,9 @@ impl<'a> Executor<'_, 'a> {
                 ),
                 (Captures, _) => t.bool(leaks),
                 (Returned, _) => t.bool(site.arguments[slot - 2].lanes != result.lanes),
-                (NoAlias | AliasScopes | DeadOnReturn | DeadOnUnwind, _) if slot != 1 => {
-                    t.or(calls, writes)
-                }
+                (AliasScopes, _) => t.or_all([calls, writes, reads]),
+                (NoAlias | DeadOnReturn, _) if slot != 1 => t.or(calls, writes),
+                (DeadOnUnwind, _) => calls,
                 _ => Term::TRUE,
             };
             if is_at_risk != Term::FALSE {
@@ -291,7 +335,20 @@ impl<'a> Executor<'_, 'a> {
                 self.note(Caveat::CalleesAgree, t.bool(!callee.linkage.is_local()));
                 let is_general = of_every_call.iter().any(|it| it.0 == slot && it.1.covers(&claim));
                 let which = [tag(t, slot), if is_general { tag(t, 0) } else { number }];
-                self.may_break(claim, &[&which, &subject[..]].concat(), is_at_risk);
+                let mut details = Vec::new();
+                match claim.promise {
+                    // The caller may go on to read what is dead, so the source's like call vouches for nothing.
+                    DeadOnReturn => details.push(tag(t, self.side as usize)),
+                    DeadOnUnwind if is_caught => details.push(tag(t, self.side as usize)),
+                    NoAlias if slot == 1 => {
+                        details.extend(result.lanes.iter().flat_map(|it| it.terms()))
+                    }
+                    NoAlias | AliasScopes | Memory | Access | Initializes | Tail => {
+                        details.clone_from(footprint)
+                    }
+                    _ => {}
+                }
+                self.may_break(claim, &[&which, &subject[..], &details].concat(), is_at_risk);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::world::common::kind;
 use lockstep_ir::{Call, Instruction, InstructionId, Opcode};
-use lockstep_model::{Caveat, Side};
+use lockstep_model::Caveat;
 
 use super::Executor;
 use crate::call::exceptions::Caught;
@@ -32,14 +32,9 @@ impl<'a> Executor<'_, 'a> {
         instruction: &'a Instruction,
         call: &'a Call,
     ) -> Result<(Value, Option<Caught>)> {
-        let personality = |side| {
-            let program = self.world.program(side);
-            let function = program.function();
-            function.personality.as_ref().map(|it| program.module.display_value(function, it))
-        };
         let function = self.frame.function;
         let own = function.personality.as_ref().map(|it| self.module.display_value(function, it));
-        if Side::BOTH.into_iter().filter_map(personality).any(|it| Some(it) != own) {
+        if self.world.personalities.iter().any(|it| Some(it) != own.as_ref()) {
             return Err(self.unsupported("`invoke` under another personality"));
         }
         let result = self.call(instruction, call)?;

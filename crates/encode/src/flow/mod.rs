@@ -145,7 +145,9 @@ impl<'a> Executor<'_, 'a> {
                         continue;
                     }
                     // What enters the region elsewhere runs until it leaves or comes to the head.
+                    self.side_entries += 1;
                     self.run_parts(walk, &region.body)?;
+                    self.side_entries -= 1;
                     if let Some(state) = self.take_edges(walk, region.head) {
                         let loops = self.loops;
                         loops.drive(&mut Turn::new(self, walk, region), state)?;

@@ -330,6 +330,17 @@ impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
                         == Some(ir::Intrinsic::NoAliasScopeDecl)
             });
         let renewed: Vec<_> = declarations.filter_map(|it| declared_scope(module, it)).collect();
+        for call in self.region.blocks.iter().flat_map(|&block| instructions(block)) {
+            if call.opcode.call().is_some_and(|it| it.intrinsic.is_none())
+                && module.library_function(function, call).is_none()
+            {
+                let is_defined =
+                    call.called_function().is_some_and(|id| !module.function(id).is_declaration());
+                let ledger = &mut self.executor.ledger;
+                ledger.has_called_unknown = true;
+                ledger.has_earlier_results |= is_defined || crate::world::holds_pointer(&call.ty);
+            }
+        }
         let key = self.executor.world.effects.numbered_key(KeyKind::Loop, number);
         (state.events, state.event_range) =
             (t.bv(KEY_BITS, first_event.into()), (first_event, first_event));

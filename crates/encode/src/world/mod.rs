@@ -102,6 +102,8 @@ pub struct World<'a> {
     /// Some pointers are narrower than [`Blocks::pointer_bits`], and their addresses are padded with zeros.
     pub has_narrow_pointers: bool,
     pub has_several_spaces: bool,
+    /// Of the functions that may be run, on either side.
+    pub personalities: Vec<String>,
     /// How many of the source's copies have no fixed length.
     pub long_copies: usize,
     labels: std::cell::RefCell<rustc_hash::FxHashMap<String, usize>>,
@@ -125,6 +127,13 @@ impl<'a> World<'a> {
         let bodies = [source, target].map(|program| bodies(program, settings.callees));
         let instructions = || bodies.iter().flatten().flat_map(|function| &function.instructions);
         require_same_interface(source, target)?;
+        let personalities = ([source, target].iter().zip(&bodies))
+            .flat_map(|(program, bodies)| {
+                bodies.iter().filter_map(|it| {
+                    Some(program.module.display_value(it, it.personality.as_ref()?))
+                })
+            })
+            .collect();
         let spaces = address_spaces(bodies.iter().flatten().copied());
         let pointers_in_memory = instructions().any(moves_pointers);
         let source_loads_pointers = bodies[0].iter().any(|it| loads_pointers(source, it));
@@ -163,6 +172,7 @@ impl<'a> World<'a> {
                 && old_casts.contains(&&Opcode::Cast(CastOp::PtrToInt)),
             has_narrow_pointers: spaces.iter().any(|it| widths(it) != widths(&space)),
             has_several_spaces: spaces.len() > 1,
+            personalities,
             labels: Default::default(),
             long_copies: bodies[0]
                 .iter()
@@ -462,7 +472,7 @@ fn is_copy(instruction: &Instruction) -> bool {
     )
 }
 
-fn holds_pointer(ty: &Type) -> bool {
+pub(crate) fn holds_pointer(ty: &Type) -> bool {
     ty.lane_count() <= MAX_LANES
         && ty.lane_types().iter().any(|lane| lane.address_space().is_some())
 }

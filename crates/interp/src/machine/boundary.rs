@@ -46,14 +46,13 @@ impl<'p> Machine<'p> {
         let function = self.setting.program.module.function(id);
         let attributes = call.call().map_or(&function.attributes, |call| &call.attributes);
         self.journal.burn(self.values.memory.contracts.running().len() as u64 / 4)?;
-        let is_running = |each: &Contract| {
-            each.function.attributes.function.norecurse && std::ptr::eq(each.function, function)
-        };
-        if self.values.memory.contracts.running().iter().any(is_running) {
-            return call.undefined(format!(
-                "@{} is called while it runs, and is norecurse",
-                function.name
-            ));
+        let running = self.values.memory.contracts.running().iter();
+        let mut cycle = running.skip_while(|each| !std::ptr::eq(each.function, function));
+        if let Some(Contract { function, .. }) =
+            cycle.find(|each| each.function.attributes.function.norecurse)
+        {
+            return call
+                .undefined(format!("@{} is in a cycle of calls, and is norecurse", function.name));
         }
         self.values.memory.contracts.enter(Entry {
             function,
