@@ -297,6 +297,10 @@ impl Terms {
         Args::from_slice(&self.store.borrow().entries[term.index()].node.args)
     }
 
+    pub(crate) fn arity(&self, term: Term) -> usize {
+        self.store.borrow().entries[term.index()].node.args.len()
+    }
+
     #[inline]
     pub fn arg(&self, term: Term, position: usize) -> Term {
         self.store.borrow().entries[term.index()].node.args[position]

@@ -6,9 +6,10 @@ mod instruction;
 mod sharing;
 pub mod turn;
 
-use lockstep_ir::{BlockId, Instruction, Opcode, Part, Type};
+use lockstep_ir::{BlockId, Instruction, InstructionId, Opcode, Part, Type};
 use lockstep_model::Side;
 use lockstep_term::{Budget, Bv, Term, Terms};
+use rustc_hash::FxHashMap;
 use turn::{LoopKey, Loops, Turn};
 
 use crate::access::Accessor;
@@ -37,6 +38,8 @@ struct Walk {
     /// By block, the edges into it since it last ran.
     pending: Vec<Vec<Edge>>,
     returns: Vec<Edge>,
+    /// The position of each predecessor.
+    long_phis: FxHashMap<InstructionId, FxHashMap<BlockId, usize>>,
 }
 
 /// Runs one side. The source is given the target's run, from which it takes the effects of calls that have no place
@@ -72,6 +75,24 @@ pub fn run<'a>(
         Run { returned, result, result_again, visits, cut_off, spins, carried, ..caller.finish() };
     run.marks.states = marks;
     Ok(run)
+}
+
+impl Walk {
+    fn position_in_phi(
+        &mut self,
+        phi: InstructionId,
+        incoming: &[BlockId],
+        from: BlockId,
+    ) -> usize {
+        const MOST_SEARCHED: usize = 64;
+        let position = if incoming.len() <= MOST_SEARCHED {
+            incoming.iter().position(|&block| block == from)
+        } else {
+            let index = || incoming.iter().copied().zip(0..).collect();
+            self.long_phis.entry(phi).or_insert_with(index).get(&from).copied()
+        };
+        position.expect("the verifier matches phis with predecessors")
+    }
 }
 
 /// The decisions that lead to each block, given exclusive conditions. Many are decided by halves, which keeps paths short.
@@ -126,7 +147,7 @@ impl<'a> Executor<'_, 'a> {
             return Err(self.unsupported("`strictfp` in a function that makes calls"));
         }
         let pending = function.blocks.iter().map(|_| Vec::new()).collect();
-        let mut walk = Walk { pending, returns: Vec::new() };
+        let mut walk = Walk { pending, returns: Vec::new(), long_phis: Default::default() };
         walk.pending[0].push(Edge { state: self.state.clone(), values: Vec::new() });
         self.run_parts(&mut walk, &self.frame.plan.clone().parts)?;
         Ok(walk.returns)
@@ -320,10 +341,7 @@ impl<'a> Executor<'_, 'a> {
         for &id in &function.block(to).instructions {
             let phi = function.instruction(id);
             let Opcode::Phi { incoming } = &phi.opcode else { break };
-            let position = incoming
-                .iter()
-                .position(|&block| block == from)
-                .expect("the verifier matches phis with predecessors");
+            let position = walk.position_in_phi(id, incoming, from);
             self.line = phi.line;
             let value = self.definition(&phi.operands[position])?;
             if plan.is_live(to, id) {

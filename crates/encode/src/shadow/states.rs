@@ -2,6 +2,9 @@
 
 use std::cmp::Reverse;
 
+use lockstep_term::Term;
+use rustc_hash::FxHashMap;
+
 use crate::marks::StateMark;
 use crate::state::State;
 
@@ -9,13 +12,19 @@ const MOST_CANDIDATES: usize = 2;
 
 pub(crate) struct Candidates<'e> {
     marks: &'e [StateMark],
+    /// The positions of the marks, by [`path`].
+    by_path: FxHashMap<(Term, Term), Vec<usize>>,
     is_claimed: Vec<bool>,
     last_claimed: usize,
 }
 
 impl<'e> Candidates<'e> {
     pub fn new(marks: &'e [StateMark]) -> Self {
-        Candidates { marks, is_claimed: vec![false; marks.len()], last_claimed: 0 }
+        let mut by_path = FxHashMap::<_, Vec<usize>>::default();
+        for (at, mark) in marks.iter().enumerate() {
+            by_path.entry(path(&mark.state)).or_default().push(at);
+        }
+        Candidates { marks, by_path, is_claimed: vec![false; marks.len()], last_claimed: 0 }
     }
 
     pub fn claim(&mut self, position: usize) {
@@ -24,14 +33,14 @@ impl<'e> Candidates<'e> {
 
     /// The likeliest first, each with its position.
     pub fn candidates(&self, kinds: &[u64], own: &State) -> Vec<(usize, &'e State)> {
-        let path = |state: &State| (state.reached, state.running);
-        let is_known = self.marks.iter().any(|mark| path(&mark.state) == path(own));
-        let open = self.marks.iter().enumerate().filter(|(at, mark)| {
-            !self.is_claimed[*at]
-                && (!is_known || path(&mark.state) == path(own))
-                && kinds.iter().any(|it| mark.kinds.contains(it))
-        });
-        let (same, others): (Vec<_>, Vec<_>) = open.partition(|_| is_known);
+        let is_open = |&(at, mark): &(usize, &StateMark)| {
+            !self.is_claimed[at] && kinds.iter().any(|it| mark.kinds.contains(it))
+        };
+        if let Some(same) = self.by_path.get(&path(own)) {
+            let open = same.iter().map(|&at| (at, &self.marks[at])).filter(is_open);
+            let best = open.min_by_key(|(at, mark)| (mark.kinds.first() != kinds.first(), *at));
+            return Vec::from_iter(best.map(|(at, mark)| (at, &mark.state)));
+        }
         let rank = |&(at, mark): &(usize, &StateMark)| {
             let common = kinds.iter().filter(|it| mark.kinds.contains(it)).count();
             let alike = 8 * common / kinds.len().max(mark.kinds.len());
@@ -45,14 +54,13 @@ impl<'e> Candidates<'e> {
                 at.abs_diff(self.last_claimed),
             )
         };
-        if let Some(&(at, mark)) =
-            same.iter().min_by_key(|(at, mark)| (mark.kinds.first() != kinds.first(), *at))
-        {
-            return vec![(at, &mark.state)];
-        }
-        let mut others = others;
+        let mut others: Vec<_> = self.marks.iter().enumerate().filter(is_open).collect();
         others.sort_by_cached_key(rank);
         others.dedup_by_key(|(_, mark)| path(&mark.state));
         others.into_iter().take(MOST_CANDIDATES).map(|(at, mark)| (at, &mark.state)).collect()
     }
+}
+
+fn path(state: &State) -> (Term, Term) {
+    (state.reached, state.running)
 }

@@ -91,7 +91,9 @@ impl Common {
         while let Some(term) = pending.pop() {
             if flags[term.index()] & flag == 0 {
                 flags[term.index()] |= flag;
-                pending.extend(t.args(term).into_iter().filter(|_| enters(term)));
+                if enters(term) {
+                    pending.extend(t.args(term));
+                }
             }
         }
     }

@@ -7,6 +7,9 @@ use crate::{Op, Sort, Term, Terms};
 /// Longer conjunctions stay nested, so that a growing path condition is shared and not copied.
 const LONGEST_FLATTENED: usize = 8;
 
+/// A longer one is part of so many paths that searching it for each would be quadratic.
+const LONGEST_SEARCHED: usize = 256;
+
 impl Terms {
     pub(super) fn rewrite_and(&self, args: &[Term]) -> Option<Term> {
         let mut parts: SmallVec<[Term; 16]> = SmallVec::new();
@@ -14,9 +17,7 @@ impl Terms {
             match self.op(arg) {
                 _ if arg == Term::FALSE => return Some(Term::FALSE),
                 _ if arg == Term::TRUE => {}
-                Op::And if self.args(arg).len() <= LONGEST_FLATTENED => {
-                    parts.extend(self.args(arg))
-                }
+                Op::And if self.arity(arg) <= LONGEST_FLATTENED => parts.extend(self.args(arg)),
                 _ => parts.push(arg),
             }
         }
@@ -36,7 +37,8 @@ impl Terms {
             refuted.binary_search(term).is_ok() || negation(*term).is_some_and(|it| holds(&it))
         };
         for (position, &part) in parts.iter().enumerate() {
-            let Some(inner) = negation(part).filter(|&inner| self.op(inner) == Op::And) else {
+            let Some(inner) = negation(part).filter(|&inner| self.is_short_conjunction(inner))
+            else {
                 continue;
             };
             let inner = self.args(inner);
@@ -61,7 +63,7 @@ impl Terms {
     /// !(p & c) & !(p & !c) => !p, which is the condition of a block where two branches meet again.
     fn merge_cases(&self, a: Term, b: Term) -> Option<Term> {
         let ([a], [b]) = (self.matches(a, Op::Not)?, self.matches(b, Op::Not)?);
-        if self.op(a) != Op::And || self.op(b) != Op::And {
+        if !self.is_short_conjunction(a) || !self.is_short_conjunction(b) {
             return None;
         }
         let (a, b) = (self.args(a), self.args(b));
@@ -74,6 +76,10 @@ impl Terms {
             && count + 1 == a.len().min(b.len())
             && only_in(&a, &b) == self.not(only_in(&b, &a));
         opposite.then(|| self.not(self.and_all(shared())))
+    }
+
+    fn is_short_conjunction(&self, term: Term) -> bool {
+        self.op(term) == Op::And && self.arity(term) <= LONGEST_SEARCHED
     }
 
     pub(super) fn rewrite_ite(&self, condition: Term, a: Term, b: Term) -> Option<Term> {
