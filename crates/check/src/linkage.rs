@@ -26,7 +26,7 @@ impl Outline<'_> {
     /// `is_noticed` says whether its address may matter within the module.
     fn change_in(&self, new: &Outline, is_noticed: bool) -> Option<Promise> {
         let is_visible = !self.linkage.is_local() || !new.linkage.is_local();
-        let is_unnamed = |it: &Outline| it.unnamed_addr == Some(UnnamedAddr::Global);
+
         let differ = |a: &[String], b: &[String]| {
             !a.iter().all(|it| b.contains(it)) || !b.iter().all(|it| a.contains(it))
         };
@@ -45,12 +45,23 @@ impl Outline<'_> {
             ),
             (
                 Promise::UnnamedAddr,
-                ((is_visible || is_noticed) && is_unnamed(new) && !is_unnamed(self))
-                    || (is_noticed && new.unnamed_addr.is_some() && self.unnamed_addr.is_none()),
+                loses_its_address(self.unnamed_addr, new.unnamed_addr, is_visible, is_noticed),
             ),
         ];
         changes.into_iter().find(|it| it.1).map(|it| it.0)
     }
+}
+
+/// Whether a symbol's address stops being significant to someone who may look at it.
+fn loses_its_address(
+    old: Option<UnnamedAddr>,
+    new: Option<UnnamedAddr>,
+    is_visible: bool,
+    is_noticed: bool,
+) -> bool {
+    let everywhere = Some(UnnamedAddr::Global);
+    ((is_visible || is_noticed) && new == everywhere && old != everywhere)
+        || (is_noticed && new.is_some() && old.is_none())
 }
 
 fn of_global<'m>(module: &Module, global: &'m Global) -> Outline<'m> {
@@ -129,168 +140,223 @@ pub(crate) fn may_be_discarded(linkage: Linkage) -> bool {
 }
 
 pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
-    let (mut changes, exposure) = (Vec::new(), Exposure::new(target));
-    let is_taken = |name: &str| target.symbol(name).is_some_and(|it| exposure.is_taken(it));
-    let is_noticed = |name: &str| target.symbol(name).is_some_and(|it| exposure.is_noticed(it));
-    let mut add =
-        |name: &str, line, promise| changes.push(Change { name: name.to_owned(), line, promise });
-    for old in &source.globals {
-        let Some(new) = target.find_global(&old.name).map(|id| target.global(id)) else {
-            if old.initializer.is_some()
-                && (!may_be_discarded(old.linkage)
-                    || leaves_a_comdat(target, &old.name, &old.placement))
-            {
-                add(&old.name, old.line, None);
-            }
-            continue;
-        };
-        let size = |module: &Module, it: &Global| module.data_layout.alloc_size(&it.ty);
-        let is_kept = (old.constant, old.externally_initialized, size(source, old))
-            == (new.constant, new.externally_initialized, size(target, new))
-            && same_initialiser(source, old, target, new);
-        // Each side's own constants have their own initialiser, which the checks of their users see.
-        let is_own = old.constant
-            && new.constant
-            && old.linkage.is_local()
-            && new.linkage.is_local()
-            && !old.placement.has_section()
-            && !new.placement.has_section();
-        let is_absolute =
-            |it: &Global| it.attachments.iter().any(|it| &*it.name == "absolute_symbol");
-        let promise = (!is_kept && !is_own)
-            .then_some(Promise::Contents)
-            .or((old.thread_local != new.thread_local).then_some(Promise::ThreadLocal))
-            .or((is_absolute(old) != is_absolute(new)).then_some(Promise::Linkage))
-            .or_else(|| {
-                of_global(source, old)
-                    .change_in(&of_global(target, new), is_noticed(&old.name))
-                    .filter(|_| is_kept)
-            });
-        promise.into_iter().for_each(|promise| add(&old.name, old.line, Some(promise)));
+    let mut search = Search { source, target, exposure: Exposure::new(target), found: Vec::new() };
+    search.variables();
+    search.functions();
+    search.definitions();
+    search.aliases();
+    search.directives();
+    search.found
+}
+
+struct Search<'m> {
+    source: &'m Module,
+    target: &'m Module,
+    /// Of the target's symbols.
+    exposure: Exposure,
+    found: Vec<Change>,
+}
+
+impl Search<'_> {
+    fn add(&mut self, name: &str, line: u32, promise: Option<Promise>) {
+        self.found.push(Change { name: name.to_owned(), line, promise });
     }
-    for new in target.globals.iter().filter(|it| {
-        (it.linkage == Linkage::Appending || it.placement.has_section())
-            && source.find_global(&it.name).is_none()
-    }) {
-        add(&new.name, 1, Some(Promise::Contents));
+
+    fn is_taken(&self, name: &str) -> bool {
+        self.target.symbol(name).is_some_and(|it| self.exposure.is_taken(it))
     }
-    for old in &source.functions {
-        let new = target
-            .find_function(&old.name)
-            .map(|id| target.function(id))
-            .filter(|it| it.is_declaration() == old.is_declaration());
-        let promise = new
-            .and_then(|new| of_function(old).change_in(&of_function(new), is_noticed(&old.name)))
-            // A declaration's linkage is judged below.
-            .filter(|it| !old.is_declaration() || *it != Promise::Linkage)
-            .or_else(|| new_promise_of_a_copy(old, new?))
-            .or_else(|| new_promise_behind_a_pointer(old, new?).filter(|_| is_taken(&old.name)))
-            .or_else(|| changes_processor(old, new?).then_some(Promise::Processor));
-        if new.is_none()
-            && may_be_discarded(old.linkage)
-            && leaves_a_comdat(target, &old.name, &old.placement)
-        {
-            add(&old.name, old.line, None);
+
+    fn is_noticed(&self, name: &str) -> bool {
+        self.target.symbol(name).is_some_and(|it| self.exposure.is_noticed(it))
+    }
+
+    fn variables(&mut self) {
+        let (source, target) = (self.source, self.target);
+        for old in &source.globals {
+            let Some(new) = target.find_global(&old.name).map(|id| target.global(id)) else {
+                if old.initializer.is_some()
+                    && (!may_be_discarded(old.linkage)
+                        || leaves_a_comdat(target, &old.name, &old.placement))
+                {
+                    self.add(&old.name, old.line, None);
+                }
+                continue;
+            };
+            let size = |module: &Module, it: &Global| module.data_layout.alloc_size(&it.ty);
+            let is_kept = (old.constant, old.externally_initialized, size(source, old))
+                == (new.constant, new.externally_initialized, size(target, new))
+                && same_initialiser(source, old, target, new);
+            // Each side's own constants have their own initialiser, which the checks of their users see.
+            let is_own = old.constant
+                && new.constant
+                && old.linkage.is_local()
+                && new.linkage.is_local()
+                && !old.placement.has_section()
+                && !new.placement.has_section();
+            let is_absolute =
+                |it: &Global| it.attachments.iter().any(|it| &*it.name == "absolute_symbol");
+            let promise = (!is_kept && !is_own)
+                .then_some(Promise::Contents)
+                .or((old.thread_local != new.thread_local).then_some(Promise::ThreadLocal))
+                .or((is_absolute(old) != is_absolute(new)).then_some(Promise::Linkage))
+                .or_else(|| {
+                    of_global(source, old)
+                        .change_in(&of_global(target, new), self.is_noticed(&old.name))
+                        .filter(|_| is_kept)
+                });
+            promise.into_iter().for_each(|promise| self.add(&old.name, old.line, Some(promise)));
         }
-        promise.into_iter().for_each(|promise| add(&old.name, old.line, Some(promise)));
-    }
-    for old in source.functions.iter().filter(|it| it.linkage != Linkage::AvailableExternally) {
-        let new = target.find_function(&old.name).map(|id| target.function(id));
-        let is_own = |it: &Function| it.linkage.is_local();
-        if new.is_some_and(|new| {
-            let is_weak = |it: &Function| it.linkage == Linkage::ExternWeak;
-            let is_needed = is_own(old)
-                || is_own(new)
-                || (is_taken(&old.name) && (old.is_declaration() || may_be_discarded(old.linkage)))
-                || (!old.is_declaration()
-                    && may_be_discarded(old.linkage)
-                    && is_called(target, &old.name));
-            is_weak(old) != is_weak(new)
-                || (new.is_declaration() != old.is_declaration() && is_needed)
+        for new in target.globals.iter().filter(|it| {
+            (it.linkage == Linkage::Appending || it.placement.has_section())
+                && source.find_global(&it.name).is_none()
         }) {
-            add(&old.name, old.line, Some(Promise::Linkage));
+            self.add(&new.name, 1, Some(Promise::Contents));
         }
     }
-    // Every module would call it in place of the library's.
-    for (_, new) in target.definitions().filter(|it| !may_be_discarded(it.1.linkage)) {
-        let old = source.find_function(&new.name).map(|id| source.function(id));
-        if old.is_none_or(Function::is_declaration) && lockstep_ir::is_c_library_name(&new.name) {
-            add(&new.name, 1, Some(Promise::Linkage));
+
+    fn functions(&mut self) {
+        let (source, target) = (self.source, self.target);
+        for old in &source.functions {
+            let new = target
+                .find_function(&old.name)
+                .map(|id| target.function(id))
+                .filter(|it| it.is_declaration() == old.is_declaration());
+            let promise = new
+                .and_then(|new| {
+                    of_function(old).change_in(&of_function(new), self.is_noticed(&old.name))
+                })
+                // A declaration's linkage is judged below.
+                .filter(|it| !old.is_declaration() || *it != Promise::Linkage)
+                .or_else(|| new_promise_of_a_copy(old, new?))
+                .or_else(|| {
+                    new_promise_behind_a_pointer(old, new?).filter(|_| self.is_taken(&old.name))
+                })
+                .or_else(|| changes_processor(old, new?).then_some(Promise::Processor));
+            if new.is_none()
+                && may_be_discarded(old.linkage)
+                && leaves_a_comdat(target, &old.name, &old.placement)
+            {
+                self.add(&old.name, old.line, None);
+            }
+            promise.into_iter().for_each(|promise| self.add(&old.name, old.line, Some(promise)));
         }
     }
-    for old in &source.aliases {
-        let spelling = |module: &Module, it: &lockstep_ir::Alias| {
-            let context = module.functions.first();
-            (
-                it.ifunc,
-                it.linkage,
-                it.thread_local.clone(),
-                it.placement.clone(),
-                context.map(|function| module.display_value(function, &it.target)),
-            )
-        };
-        match target.aliases.iter().find(|it| it.name == old.name) {
-            Some(new)
-                if spelling(source, old) != spelling(target, new)
-                    || !lockstep_ir::same_constant(
-                        (source, &old.target),
-                        (target, &new.target),
+
+    fn definitions(&mut self) {
+        let (source, target) = (self.source, self.target);
+        for old in source.functions.iter().filter(|it| it.linkage != Linkage::AvailableExternally) {
+            let new = target.find_function(&old.name).map(|id| target.function(id));
+            let is_own = |it: &Function| it.linkage.is_local();
+            if new.is_some_and(|new| {
+                let is_weak = |it: &Function| it.linkage == Linkage::ExternWeak;
+                let is_needed = is_own(old)
+                    || is_own(new)
+                    || (self.is_taken(&old.name)
+                        && (old.is_declaration() || may_be_discarded(old.linkage)))
+                    || (!old.is_declaration()
+                        && may_be_discarded(old.linkage)
+                        && is_called(target, &old.name));
+                is_weak(old) != is_weak(new)
+                    || (new.is_declaration() != old.is_declaration() && is_needed)
+            }) {
+                self.add(&old.name, old.line, Some(Promise::Linkage));
+            }
+        }
+        // Every module would call it in place of the library's.
+        for (_, new) in target.definitions().filter(|it| !may_be_discarded(it.1.linkage)) {
+            let old = source.find_function(&new.name).map(|id| source.function(id));
+            if old.is_none_or(Function::is_declaration) && lockstep_ir::is_c_library_name(&new.name)
+            {
+                self.add(&new.name, 1, Some(Promise::Linkage));
+            }
+        }
+    }
+
+    fn aliases(&mut self) {
+        let (source, target) = (self.source, self.target);
+        for old in &source.aliases {
+            let spelling = |module: &Module, it: &lockstep_ir::Alias| {
+                let context = module.functions.first();
+                (
+                    it.ifunc,
+                    it.linkage,
+                    it.thread_local.clone(),
+                    it.placement.clone(),
+                    context.map(|function| module.display_value(function, &it.target)),
+                )
+            };
+            match target.aliases.iter().find(|it| it.name == old.name) {
+                Some(new)
+                    if spelling(source, old) != spelling(target, new)
+                        || !lockstep_ir::same_constant(
+                            (source, &old.target),
+                            (target, &new.target),
+                        ) =>
+                {
+                    self.add(&old.name, old.line, Some(Promise::Contents))
+                }
+                Some(new)
+                    if loses_its_address(
+                        old.unnamed_addr,
+                        new.unnamed_addr,
+                        true,
+                        self.is_noticed(&old.name),
                     ) =>
-            {
-                add(&old.name, old.line, Some(Promise::Contents))
+                {
+                    self.add(&old.name, old.line, Some(Promise::UnnamedAddr))
+                }
+                None if !may_be_discarded(old.linkage) => self.add(&old.name, old.line, None),
+                _ => {}
             }
-            Some(new)
-                if new.unnamed_addr.is_some()
-                    && new.unnamed_addr != old.unnamed_addr
-                    && old.unnamed_addr != Some(UnnamedAddr::Global)
-                    && (new.unnamed_addr == Some(UnnamedAddr::Global) || is_noticed(&old.name)) =>
-            {
-                add(&old.name, old.line, Some(Promise::UnnamedAddr))
-            }
-            None if !may_be_discarded(old.linkage) => add(&old.name, old.line, None),
-            _ => {}
         }
     }
-    let assembly = |module: &Module| {
-        module
-            .directives
+
+    fn directives(&mut self) {
+        let (source, target) = (self.source, self.target);
+        let assembly = |module: &Module| {
+            module
+                .directives
+                .iter()
+                .filter(|it| !it.starts_with("source_filename") && !it.starts_with('$'))
+                .cloned()
+                .collect::<Vec<_>>()
+        };
+        let comdats = |module: &Module| {
+            module
+                .directives
+                .iter()
+                .filter_map(|it| it.strip_prefix('$')?.split_once('='))
+                .map(|(name, kind)| (name.trim().to_owned(), kind.trim().to_owned()))
+                .collect::<Vec<_>>()
+        };
+        let kept = comdats(target);
+        for (name, _) in comdats(source)
             .iter()
-            .filter(|it| !it.starts_with("source_filename") && !it.starts_with('$'))
-            .cloned()
-            .collect::<Vec<_>>()
-    };
-    let comdats = |module: &Module| {
-        module
-            .directives
-            .iter()
-            .filter_map(|it| it.strip_prefix('$')?.split_once('='))
-            .map(|(name, kind)| (name.trim().to_owned(), kind.trim().to_owned()))
-            .collect::<std::collections::BTreeMap<_, _>>()
-    };
-    let kept = comdats(target);
-    for (name, _) in
-        comdats(source).iter().filter(|(name, kind)| kept.get(*name).is_some_and(|it| it != *kind))
-    {
-        add(name, 1, Some(Promise::Section));
+            .filter(|(name, kind)| kept.iter().any(|it| it.0 == *name && it.1 != *kind))
+        {
+            self.add(name, 1, Some(Promise::Section));
+        }
+        let platform = |module: &Module| {
+            let parts = module
+                .triple
+                .as_ref()?
+                .split('-')
+                .filter(|it| !matches!(*it, "" | "unknown" | "pc"));
+            Some(parts.collect::<Vec<_>>().join("-"))
+        };
+        if platform(source).zip(platform(target)).is_some_and(|(old, new)| old != new) {
+            self.add("target triple", 1, Some(Promise::Contents));
+        }
+        let (old, new) = (&source.data_layout, &target.data_layout);
+        if old.big_endian != new.big_endian {
+            self.add("byte order", 1, Some(Promise::Contents));
+        } else if !old.text.is_empty() && !new.text.is_empty() && !old.agrees_with(new) {
+            self.add("target datalayout", 1, Some(Promise::Contents));
+        }
+        if assembly(source) != assembly(target) {
+            self.add("module asm", 1, Some(Promise::Contents));
+        }
     }
-    let platform = |module: &Module| {
-        let parts =
-            module.triple.as_ref()?.split('-').filter(|it| !matches!(*it, "" | "unknown" | "pc"));
-        Some(parts.collect::<Vec<_>>().join("-"))
-    };
-    if platform(source).zip(platform(target)).is_some_and(|(old, new)| old != new) {
-        add("target triple", 1, Some(Promise::Contents));
-    }
-    let (old, new) = (&source.data_layout, &target.data_layout);
-    if old.big_endian != new.big_endian {
-        add("byte order", 1, Some(Promise::Contents));
-    } else if !old.text.is_empty() && !new.text.is_empty() && !old.agrees_with(new) {
-        add("target datalayout", 1, Some(Promise::Contents));
-    }
-    if assembly(source) != assembly(target) {
-        add("module asm", 1, Some(Promise::Contents));
-    }
-    changes
 }
 
 impl Change {

@@ -79,6 +79,11 @@ pub(super) fn make_explicit(module: &mut Module, side: usize) {
                     assume_whole_struct(editor, step);
                 }
             }
+            if side == SOURCE {
+                steps_to_blocks(editor, editor.get(id))
+                    .into_iter()
+                    .for_each(|it| assume_whole_struct(editor, it));
+            }
             if editor.get(id).opcode.call().is_some_and(|call| {
                 call.intrinsic == Some(Intrinsic::Assume) && call.bundles.is_empty()
             }) {
@@ -211,10 +216,24 @@ fn check_arguments(editor: &mut Editor, id: InstructionId) {
 
 /// The members and elements through which a load or a store goes, outermost first.
 fn steps_to_access(function: &Function, access: &Instruction) -> Vec<InstructionId> {
-    let address = access
-        .operands
-        .last()
-        .filter(|_| matches!(access.opcode, Opcode::Load(_) | Opcode::Store(_)));
+    let is_access = matches!(access.opcode, Opcode::Load(_) | Opcode::Store(_));
+    access.operands.last().filter(|_| is_access).map_or(Vec::new(), |it| steps_to(function, it))
+}
+
+/// The steps to each block that a call fills or copies.
+fn steps_to_blocks(editor: &Editor, call: &Instruction) -> Vec<InstructionId> {
+    use lockstep_ir::LibraryFunction::{Memcpy, Memmove, Memset};
+    let intrinsic = call.opcode.call().and_then(|it| it.intrinsic);
+    let is_bulk =
+        matches!(
+            editor.module.library_function(&editor.function, call),
+            Some(Memcpy | Memmove | Memset)
+        ) || matches!(intrinsic, Some(Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset));
+    let pointers = call.operands.iter().filter(|_| is_bulk);
+    pointers.flat_map(|it| steps_to(&editor.function, it)).collect()
+}
+
+fn steps_to(function: &Function, address: &Operand) -> Vec<InstructionId> {
     let step = |pointer: &Operand| {
         id_of(pointer)
             .filter(|&id| matches!(function.instruction(id).opcode, Opcode::GetElementPtr { .. }))
@@ -223,7 +242,7 @@ fn steps_to_access(function: &Function, access: &Instruction) -> Vec<Instruction
         [whole, first, _, ..] if first.as_u64() == Some(0) => step(whole),
         _ => None,
     };
-    let mut steps: Vec<_> = std::iter::successors(address.and_then(step), outer).collect();
+    let mut steps: Vec<_> = std::iter::successors(step(address), outer).collect();
     steps.reverse();
     steps
 }

@@ -139,6 +139,7 @@ fn sound_changes_are_proved_with_nothing_left_unproved() {
         "void f(int *p) { «if (*p < 0) *p = 0;|*p = *p < 0 ? 0 : *p;» }",
         "«static unsigned n;|» void f(int *p) { «n++; *p = 0;|static unsigned count; *p = 0; count++;» }",
         "void f(char *p) { «if (p)|» free(p); }",
+        "struct s { int n; short a[2]; }; void f(struct s *p) { «memset(p->a, 0, 4);|p->a[0] = p->a[1] = 0;» }",
         "struct n { struct n *next; }; struct n *f(struct n *p) { «return p->next ? f(p->next) : p;|while (p->next) p = p->next; return p;» }",
         "int f(int n, int x) { if (n < 1 || n > 8) return 0; int a[n]; a[n - 1] = x; return «a[n - 1]|x»; }",
         "struct p { int x, y; }; void f(struct p *d, const struct p *s) { «d->x = s->x; d->y = s->y;|*d = *s;» }",

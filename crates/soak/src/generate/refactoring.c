@@ -1,6 +1,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+// The library's would overflow where no sanitizer sees it.
+int abs(int v) { return v < 0 ? -v : v; }
+
 int ask(int value) {
   printf("ask %d with %d;", value, g);
   return value & 5;
