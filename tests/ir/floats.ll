@@ -261,3 +261,17 @@ define half @tgt_duplicated_operation(half noundef %x, ptr %p) {
   %b = fadd half %x, 1.0
   ret half %b
 }
+
+; expect: not-correct
+define half @src_ordered_reduction_is_not_regrouped(half noundef %a, half noundef %b, half noundef %c) {
+  %d = fadd reassoc nsz half %a, %b
+  %v = insertelement <1 x half> poison, half %b, i32 0
+  %m = call half @llvm.vector.reduce.fadd.v1f16(half %a, <1 x half> %v)
+  %r = fadd reassoc nsz half %m, %c
+  ret half %r
+}
+define half @tgt_ordered_reduction_is_not_regrouped(half noundef %a, half noundef %b, half noundef %c) {
+  %m = fadd reassoc nsz half %b, %c
+  %r = fadd reassoc nsz half %a, %m
+  ret half %r
+}

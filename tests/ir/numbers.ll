@@ -172,10 +172,10 @@ define i8 @tgt_poison_dividend_is_defined(i8 %x) {
 }
 
 ; expect: correct
-define i8 @src_saturating_division_speculated(i8 %x) {
+define i8 @src_saturating_division_speculated(i8 noundef %x) {
   ret i8 0
 }
-define i8 @tgt_saturating_division_speculated(i8 %x) {
+define i8 @tgt_saturating_division_speculated(i8 noundef %x) {
   %r = call i8 @llvm.sdiv.fix.sat.i8(i8 %x, i8 -1, i32 0)
   ret i8 0
 }
@@ -188,4 +188,13 @@ define x86_fp80 @src_widened_under_another_denormal_mode(float %a) {
 define x86_fp80 @tgt_widened_under_another_denormal_mode(float %a) "denormal-fp-math-f32"="preserve-sign,preserve-sign" {
   %r = fpext float %a to x86_fp80
   ret x86_fp80 %r
+}
+
+; expect: correct
+define i8 @src_saturating_product_with_one(i8 %x) {
+  %r = call i8 @llvm.smul.fix.sat.i8(i8 %x, i8 4, i32 2)
+  ret i8 %r
+}
+define i8 @tgt_saturating_product_with_one(i8 %x) {
+  ret i8 %x
 }

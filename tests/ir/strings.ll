@@ -219,3 +219,19 @@ define void @tgt_append_nothing_without_writing(ptr %p) memory(read) {
   call ptr @strcat(ptr %p, ptr @empty)
   ret void
 }
+
+declare void @remove(ptr, ptr)
+; expect: not-correct
+define i32 @src_own_function_with_a_library_name(ptr %p) {
+  %a = alloca i32
+  store i32 1, ptr %a
+  call void @remove(ptr %a, ptr %p)
+  %v = load i32, ptr %a
+  ret i32 %v
+}
+define i32 @tgt_own_function_with_a_library_name(ptr %p) {
+  %a = alloca i32
+  store i32 1, ptr %a
+  call void @remove(ptr %a, ptr %p)
+  ret i32 1
+}

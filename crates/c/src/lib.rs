@@ -16,7 +16,7 @@ pub use rewrite::{
     Assumption, Check, Hazard, HazardKind, Lowered, Obstacle, Settings, Statics, Strings,
     erase_marks, is_unchanged, lower, undeclared_function,
 };
-pub use types::{first_line, is_from_header};
+pub use types::{first_line, is_from_header, line_of_global};
 
 /// A function, compiled by clang with [`CLANG_ARGUMENTS`].
 #[derive(Clone, Copy)]

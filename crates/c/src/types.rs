@@ -118,6 +118,11 @@ pub(crate) fn global<'m>(module: &'m Module, name: &str) -> Option<Node<'m>> {
     Node::attached(module, &module.global(module.find_global(name)?).attachments)?.child("var")
 }
 
+/// The line that defines a global.
+pub fn line_of_global(module: &Module, name: &str) -> Option<u32> {
+    global(module, name)?.number("line")?.try_into().ok()
+}
+
 /// A C type. Without a node it is `void`, or is not known.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct CType<'m> {

@@ -106,15 +106,6 @@ fn added_promise(old: &Function, new: &Function) -> Option<Promise> {
     })
 }
 
-/// Of a declaration. An indirect call is bound by it, yet does not show it.
-fn new_promise_behind_a_pointer(old: &Function, new: &Function) -> Option<Promise> {
-    let added = old.is_declaration().then(|| added_promise(old, new)).flatten();
-    // LLVM infers the attributes of the C library's functions.
-    let added =
-        added.filter(|it| *it == Promise::NoReturn || !lockstep_ir::is_c_library_name(&old.name));
-    added.or((old.is_declaration() && old.convention != new.convention).then_some(Promise::Linkage))
-}
-
 /// Of a private function, whose callers cannot answer for this: it decides which registers carry a vector.
 fn changes_processor(old: &Function, new: &Function) -> bool {
     let features = |it: &Function| {
@@ -170,6 +161,17 @@ impl Search<'_> {
         self.target.symbol(name).is_some_and(|it| self.exposure.is_noticed(it))
     }
 
+    /// Of a declaration. An indirect call is bound by it, yet does not show it.
+    fn new_promise_behind_a_pointer(&self, old: &Function) -> Option<Promise> {
+        let new = self.target.function(self.target.find_function(&old.name)?);
+        // The check of a direct call holds what LLVM infers of the C library to its contract.
+        let is_checked =
+            lockstep_ir::is_c_library_name(&old.name) && is_called(self.target, &old.name);
+        let added = added_promise(old, new).filter(|it| *it == Promise::NoReturn || !is_checked);
+        let changed = added.or((old.convention != new.convention).then_some(Promise::Linkage));
+        changed.filter(|_| new.is_declaration() && self.is_taken(&old.name))
+    }
+
     fn variables(&mut self) {
         let (source, target) = (self.source, self.target);
         for old in &source.globals {
@@ -193,11 +195,14 @@ impl Search<'_> {
                 && new.linkage.is_local()
                 && !old.placement.has_section()
                 && !new.placement.has_section();
+            let claims_alignment = !new.is_strong_definition()
+                && target.data_layout.global_align(new) > source.data_layout.global_align(old);
             let is_absolute =
                 |it: &Global| it.attachments.iter().any(|it| &*it.name == "absolute_symbol");
             let promise = (!is_kept && !is_own)
                 .then_some(Promise::Contents)
                 .or((old.thread_local != new.thread_local).then_some(Promise::ThreadLocal))
+                .or((claims_alignment && self.is_taken(&old.name)).then_some(Promise::GlobalAlign))
                 .or((is_absolute(old) != is_absolute(new)).then_some(Promise::Linkage))
                 .or_else(|| {
                     of_global(source, old)
@@ -228,9 +233,7 @@ impl Search<'_> {
                 // A declaration's linkage is judged below.
                 .filter(|it| !old.is_declaration() || *it != Promise::Linkage)
                 .or_else(|| new_promise_of_a_copy(old, new?))
-                .or_else(|| {
-                    new_promise_behind_a_pointer(old, new?).filter(|_| self.is_taken(&old.name))
-                })
+                .or_else(|| self.new_promise_behind_a_pointer(old))
                 .or_else(|| changes_processor(old, new?).then_some(Promise::Processor));
             if new.is_none()
                 && may_be_discarded(old.linkage)
@@ -263,6 +266,19 @@ impl Search<'_> {
             }
         }
         // Every module would call it in place of the library's.
+        let aliases = target.aliases.iter().map(|it| (&it.name, it.linkage));
+        let variables = target
+            .globals
+            .iter()
+            .filter(|it| it.initializer.is_some())
+            .map(|it| (&it.name, it.linkage));
+        for (name, _) in aliases.chain(variables).filter(|it| !may_be_discarded(it.1)) {
+            let is_new = source.find_global(name).is_none()
+                && source.aliases.iter().all(|it| it.name != *name);
+            if is_new && lockstep_ir::is_c_library_name(name) {
+                self.add(name, 1, Some(Promise::Linkage));
+            }
+        }
         for (_, new) in target.definitions().filter(|it| !may_be_discarded(it.1.linkage)) {
             let old = source.find_function(&new.name).map(|id| source.function(id));
             if old.is_none_or(Function::is_declaration) && lockstep_ir::is_c_library_name(&new.name)

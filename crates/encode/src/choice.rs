@@ -109,6 +109,8 @@ struct Use {
 #[derive(Default)]
 pub struct Choices {
     pub at_sites: Vec<SiteChoice>,
+    /// For each allocation that may fail: whether it is made, and how many come before it.
+    allocations: Vec<(Term, Term)>,
     pub first_nan: Option<Term>,
     uses: Vec<Use>,
 }
@@ -211,6 +213,22 @@ impl Choices {
             .iter()
             .map(|choice| choice.variable)
             .chain(self.uses.iter().map(|entry| entry.variable))
+    }
+
+    /// Records an allocation, and gives how many come before it in a run.
+    pub fn count_allocation(&mut self, t: &Terms, taken: Term) -> Term {
+        let count = |sum, it: &(Term, Term)| t.add(sum, t.zext(t.bool_to_bv(it.0), 8));
+        let position = self.allocations.iter().fold(t.zero(8), count);
+        self.allocations.push((taken, position));
+        position
+    }
+
+    pub fn allocation_fails_at(&self, t: &Terms, position: Term) -> Term {
+        let failures =
+            self.at_sites.iter().filter(|choice| choice.kind == ChoiceKind::AllocationFails);
+        t.or_all(failures.zip(&self.allocations).map(|(choice, &(taken, own))| {
+            t.and_all([taken, t.eq(own, position), t.bit(choice.outcome, 0)])
+        }))
     }
 
     pub fn any_allocation_fails(&self, t: &Terms) -> Term {

@@ -116,7 +116,11 @@ impl<'v, 'a> Sides<'v, 'a> {
             // An integer may become a pointer, unless that can access nothing where the integer could.
             t.and(is(source, WILDCARD), t.or(is_zero, may_gain)),
             t.and(is(source, STORED_WILDCARD), t.or(is_zero, is(target, WILDCARD))),
-            is(target, STORED_WILDCARD),
+            // After a cut, a local must still escape through the byte.
+            t.and(
+                is(target, STORED_WILDCARD),
+                t.not(t.and(t.bool(moment == Moment::Cut), blocks::is_local(t, source.provenance))),
+            ),
         ]);
         self.provenance_losses.borrow_mut().push(t.and(same_bits, t.not(keeps_provenance)));
         let dangle = if matches!(moment, Moment::Return | Moment::Unwind) {

@@ -246,6 +246,15 @@ impl Module {
         names.iter().any(|name| self.symbol(name).is_some())
     }
 
+    /// A GPU has no C library, and `fls` is of the BSDs.
+    fn has_library_function(&self, name: &str) -> bool {
+        let is_for = |systems: &[&str]| {
+            self.triple.as_ref().is_some_and(|it| systems.iter().any(|system| it.contains(system)))
+        };
+        !is_for(&["amdgcn", "nvptx", "spir"])
+            && !(name.starts_with("fls") && is_for(&["linux", "windows"]))
+    }
+
     /// The name of the callee, if a library may supply it: it is only declared, the call fits it, and nothing such as
     /// `nobuiltin` or `"no-builtins"` takes its meaning away.
     pub fn library_name(&self, caller: &Function, instruction: &Instruction) -> Option<&str> {
@@ -255,7 +264,11 @@ impl Module {
         let refused = (site.nobuiltin || callee.attributes.function.nobuiltin) && !site.builtin;
         let disabled =
             around.no_builtins || around.no_builtin_names.iter().any(|name| **name == *callee.name);
-        (!refused && !disabled && callee.is_declaration() && call.ty == callee.ty)
+        (!refused
+            && !disabled
+            && self.has_library_function(&callee.name)
+            && callee.is_declaration()
+            && call.ty == callee.ty)
             .then_some(&callee.name)
     }
 
@@ -290,10 +303,29 @@ impl Module {
 }
 
 /// Whether the library function of this name neither writes through its pointer arguments nor keeps them.
-pub fn only_reads_arguments(name: &str) -> bool {
-    const NAMES: &str = "access atof atoi atol atoll chmod fopen getenv mkdir perror puts remove rename rmdir strcasecmp
-        strcmp strcoll strcspn strncasecmp strncmp strnlen strspn system unlink wcslen";
-    NAMES.split_ascii_whitespace().any(|entry| entry == name)
+pub fn only_reads_arguments(name: &str, ty: &FunctionType) -> bool {
+    // The result and the parameters: a pointer, an integer, a float or void.
+    let prototype = match name {
+        "atoi" | "atol" | "atoll" | "puts" | "remove" | "rmdir" | "system" | "unlink"
+        | "wcslen" => "ip",
+        "access" | "chmod" | "mkdir" | "strnlen" => "ipi",
+        "rename" | "strcasecmp" | "strcmp" | "strcoll" | "strcspn" | "strspn" => "ipp",
+        "strncasecmp" | "strncmp" => "ippi",
+        "atof" => "fp",
+        "fopen" => "ppp",
+        "getenv" => "pp",
+        "perror" => "vp",
+        _ => return false,
+    };
+    let letter = |ty: &Type| match ty {
+        Type::Ptr(_) => 'p',
+        Type::Int(_) => 'i',
+        Type::Float(_) => 'f',
+        Type::Void => 'v',
+        _ => '?',
+    };
+    !ty.variadic
+        && std::iter::once(&ty.result).chain(&ty.parameters).map(letter).eq(prototype.chars())
 }
 
 /// Whether LLVM may know what a function with this name does, and so rewrite calls of it. It errs towards yes.

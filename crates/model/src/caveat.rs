@@ -77,6 +77,7 @@ caveats! {
     }
     Approximation {
         PointerWidths "a mix of pointers of different widths";
+        WhichAllocation "which of several allocations fails";
         LocalPairing "which of the two sides' local blocks correspond, and when they escape";
         ExposedPointer "a pointer that is exposed as an integer";
         IndirectCallee "which function an indirect call reaches";
@@ -116,6 +117,8 @@ caveats! {
         Regrouping "Under `reassoc`, sums and products may be regrouped as over the real numbers.";
         CastAddress "An `addrspacecast` keeps a pointer's object and alignment, and moves all addresses in that object alike.";
         OneMemory "An address means the same byte in every address space.";
+        LateLocal "A block that is allocated late may start as poison, and not merely undef.";
+        LocalAboveNull "No local lies at address 0 of its address space.";
         DanglingPointers "The caller does not compare pointers to the function's stack with each other.";
         HeapAlignment "The allocator aligns its blocks to 16 bytes.";
         InBoundsOfInteger "An `inbounds` offset from a pointer that is made from an integer stays within one object.";

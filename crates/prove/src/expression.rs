@@ -142,10 +142,12 @@ pub(crate) fn have_one_type(t: &Terms, a: &[Lane], b: &[Lane]) -> bool {
 pub(crate) fn refine(t: &Terms, own: &[Lane], better: &[Lane]) -> Term {
     t.and_all(own.iter().zip(better).filter(|(a, b)| a != b).map(|(a, b)| {
         let same = match (a.origin.zip(b.origin), b.wide) {
-            (Some((a, b)), _) => t.and_all([
-                t.eq(a.block, b.block),
-                t.eq(a.offset, b.offset),
-                t.eq(a.based_on, b.based_on),
+            (Some((from, to)), _) => t.and_all([
+                t.eq(from.block, to.block),
+                t.eq(from.offset, to.offset),
+                t.eq(from.based_on, to.based_on),
+                // Each side places its own locals.
+                t.implies(lockstep_encode::blocks::is_local(t, from.block), t.eq(a.bits, b.bits)),
             ]),
             (None, Some(wide)) => t.eq(a.sign_extended(t, WIDE_BITS), wide),
             (None, None) => t.eq(a.bits, b.bits),

@@ -330,6 +330,9 @@ impl<'a> Library<'a> {
                 editor.last().flags.nuw = true;
                 editor.assume_that("dereferenceable", vec![string.clone(), size]);
             }
+            ("puts" | "fputs", [string, ..]) => {
+                editor.assume_that("dereferenceable", vec![string.clone(), int(&Type::Int(64), 1)]);
+            }
             ("getchar" | "getc" | "fgetc", _) => {
                 assume_between(editor, result, -1, int(&Type::Int(32), 255))
             }

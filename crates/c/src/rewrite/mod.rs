@@ -166,19 +166,23 @@ pub fn is_unchanged(subjects: [Subject; 2]) -> bool {
     }
     // Equal IR may still differ in its scopes, and in which variables other functions write.
     let mut modules = subjects.map(|it| it.module.clone());
-    modules.iter_mut().for_each(|module| make_explicit(module, SOURCE));
+    modules
+        .iter_mut()
+        .zip(subjects)
+        .for_each(|(module, it)| make_explicit(module, it.module, SOURCE));
     statics::Pairing::new(&mut modules);
     let explicit =
         [SOURCE, TARGET].map(|side| Subject { module: &modules[side], ..subjects[side] });
     reach::is_same_code(explicit) && !statics::reaches_renamed(explicit[SOURCE])
 }
 
-fn make_explicit(module: &mut Module, side: usize) {
+fn make_explicit(module: &mut Module, original: &Module, side: usize) {
     // Tags that have nothing to say name the first node.
     module.metadata.push(MetadataNode::default());
+
     variables::make_values(module);
     library::allow_builtins(module);
-    undefined::make_explicit(module, side);
+    undefined::make_explicit(module, original, side);
 }
 
 pub fn lower(
@@ -189,7 +193,10 @@ pub fn lower(
     let originals = subjects.map(|subject| subject.module);
     let mut modules = originals.map(Module::clone);
     let (roots, mut assumptions) = (subjects.map(|subject| subject.function), BTreeSet::new());
-    modules.iter_mut().zip(0..).for_each(|(module, side)| make_explicit(module, side));
+    modules
+        .iter_mut()
+        .zip(0..)
+        .for_each(|(module, side)| make_explicit(module, originals[side], side));
     if let Some((side, line)) = statics::changed_constructor(subjects) {
         return Err(Obstacle {
             what: "a constructor that the other file does not have".into(),

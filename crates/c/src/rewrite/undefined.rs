@@ -5,7 +5,9 @@ use std::sync::Arc;
 use lockstep_ir::*;
 
 use super::{SOURCE, declared_callee, editable_functions};
+use crate::Subject;
 use crate::edit::{Editor, INITIALISED, VARIABLE, add_tag, definition, id_of, int, tag};
+use crate::types::Shape;
 use crate::types::{Node, scope_of};
 
 /// What an added instruction rules out. A hazard is an `llvm.assume`, and nothing else in the target is.
@@ -64,25 +66,31 @@ impl Check {
     }
 }
 
-pub(super) fn make_explicit(module: &mut Module, side: usize) {
+/// `original` still has the types of its parameters.
+pub(super) fn make_explicit(module: &mut Module, original: &Module, side: usize) {
+    let packed = packed_structs(module);
     for id in editable_functions(module) {
         let guarded = guarded_counts(module.function(id));
+        let declared = Subject { module: original, function: id };
         let mut editor = Editor::new(module, id);
 
         editor.rewrite(|editor, id| {
             check_operands(editor, id);
-            check_scopes(editor, id);
+            check_scopes(editor, id, side);
             check_arguments(editor, id);
             for step in steps_to_access(&editor.function, editor.get(id)) {
                 check_index(editor, step);
                 if side == SOURCE {
-                    assume_whole_struct(editor, step);
+                    assume_whole_struct(editor, step, &packed);
                 }
             }
             if side == SOURCE {
                 steps_to_blocks(editor, editor.get(id))
                     .into_iter()
-                    .for_each(|it| assume_whole_struct(editor, it));
+                    .for_each(|it| assume_whole_struct(editor, it, &packed));
+                if packed.is_empty() {
+                    assume_aligned_parameters(editor, id, declared);
+                }
             }
             if editor.get(id).opcode.call().is_some_and(|call| {
                 call.intrinsic == Some(Intrinsic::Assume) && call.bundles.is_empty()
@@ -220,17 +228,19 @@ fn steps_to_access(function: &Function, access: &Instruction) -> Vec<Instruction
     access.operands.last().filter(|_| is_access).map_or(Vec::new(), |it| steps_to(function, it))
 }
 
-/// The steps to each block that a call fills or copies.
+/// Whether it fills, copies or compares blocks of memory.
+fn is_bulk(editor: &Editor, call: &Instruction) -> bool {
+    let callee = call.called_function().map(|id| editor.module.function(id));
+    callee.filter(|it| it.is_declaration()).is_some_and(|it| {
+        let name =
+            it.name.strip_prefix("llvm.").and_then(|it| it.split('.').next()).unwrap_or(&it.name);
+        matches!(name, "memcmp" | "memcpy" | "memmove" | "memset")
+    })
+}
+
 fn steps_to_blocks(editor: &Editor, call: &Instruction) -> Vec<InstructionId> {
-    use lockstep_ir::LibraryFunction::{Memcpy, Memmove, Memset};
-    let intrinsic = call.opcode.call().and_then(|it| it.intrinsic);
-    let is_bulk =
-        matches!(
-            editor.module.library_function(&editor.function, call),
-            Some(Memcpy | Memmove | Memset)
-        ) || matches!(intrinsic, Some(Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset));
-    let pointers = call.operands.iter().filter(|_| is_bulk);
-    pointers.flat_map(|it| steps_to(&editor.function, it)).collect()
+    let pointers = if is_bulk(editor, call) { call.arguments() } else { &[] };
+    pointers.iter().flat_map(|it| steps_to(&editor.function, it)).collect()
 }
 
 fn steps_to(function: &Function, address: &Operand) -> Vec<InstructionId> {
@@ -279,8 +289,68 @@ fn check_index(editor: &mut Editor, id: InstructionId) {
     }
 }
 
+/// The structs of which a member is accessed with less than its alignment. Their IR types need not show that.
+fn packed_structs(module: &Module) -> Vec<Type> {
+    let mut found = Vec::new();
+    for (function, access) in module
+        .functions
+        .iter()
+        .flat_map(|it| it.instructions.iter().map(move |access| (it, access)))
+    {
+        let (align, ty) = match &access.opcode {
+            Opcode::Load(how) => (how.align, &access.ty),
+            Opcode::Store(how) => (how.align, &access.operands[0].ty),
+            _ => continue,
+        };
+        if align < module.data_layout.abi_align(ty) {
+            for step in steps_to_access(function, access) {
+                if let Opcode::GetElementPtr { source } = &function.instruction(step).opcode
+                    && !found.contains(source)
+                {
+                    found.push(source.clone());
+                }
+            }
+        }
+    }
+    found
+}
+
+/// To fill, copy or compare through a parameter shows that it points to an object of its type.
+fn assume_aligned_parameters(editor: &mut Editor, id: InstructionId, declared: Subject) {
+    let call = editor.get(id);
+    if !is_bulk(editor, call) {
+        return;
+    }
+    let alignment = |pointer: &Operand| {
+        let lockstep_ir::Value::Argument(position) = pointer.value else { return None };
+        let name = editor.function.parameters[position as usize].name.trim_start_matches('%');
+        let Shape::Pointer(to) = crate::types::parameter(
+            declared.module,
+            declared.module.function(declared.function),
+            name,
+        )?
+        .ty()
+        .shape() else {
+            return None;
+        };
+        let leaves = to.leaves()?;
+        let is_natural = leaves
+            .iter()
+            .all(|it| it.width.is_power_of_two() && it.offset.is_multiple_of(it.width));
+        let widest = leaves
+            .iter()
+            .map(|it| it.width)
+            .max()
+            .filter(|it| is_natural && to.bits().is_multiple_of(*it))?;
+        Some((pointer.clone(), (widest / 8).clamp(1, 8)))
+    };
+    for (pointer, align) in call.arguments().iter().filter_map(alignment).collect::<Vec<_>>() {
+        editor.assume_that("align", vec![pointer, int(&Type::Int(64), align)]);
+    }
+}
+
 /// `p->member` shows that there is a whole struct at `p`.
-fn assume_whole_struct(editor: &mut Editor, id: InstructionId) {
+fn assume_whole_struct(editor: &mut Editor, id: InstructionId, packed: &[Type]) {
     let member = editor.get(id);
     let Opcode::GetElementPtr { source: whole @ Type::Struct(body) } = &member.opcode else {
         return;
@@ -296,7 +366,11 @@ fn assume_whole_struct(editor: &mut Editor, id: InstructionId) {
         && body.name.is_some()
         && member.operands[1].as_u64() == Some(0)
     {
-        let align = editor.module.data_layout.abi_align(whole);
+        let layout = &editor.module.data_layout;
+        let align = if packed.contains(whole) { 1 } else { layout.abi_align(whole) };
+        // A block may end where a flexible member starts, before the struct's padding.
+        let flexible = body.fields.iter().position(|it| matches!(it, Type::Array { len: 0, .. }));
+        let size = flexible.and_then(|at| layout.member_offset(whole, at as u64)).unwrap_or(size);
         editor.assume_that("dereferenceable", vec![base.clone(), int(&Type::Int(64), size)]);
         // A member of a packed struct may lie anywhere.
         let is_member = |&id: &InstructionId| {
@@ -333,12 +407,15 @@ pub(super) fn forget_sizes_of_own_blocks(module: &mut Module, id: FunctionId) {
 }
 
 /// A local is dead outside the block that declares it.
-fn check_scopes(editor: &mut Editor, id: InstructionId) {
+fn check_scopes(editor: &mut Editor, id: InstructionId, side: usize) {
     let instruction = editor.get(id);
     let pointers = match instruction.opcode {
         Opcode::Load(_) => &instruction.operands[..],
         Opcode::Store(_) => &instruction.operands[1..],
-        Opcode::Call(_) if Check::of(instruction).is_none() => instruction.arguments(),
+        // The end of a live local may be the start of a dead one, which must not excuse the source.
+        Opcode::Call(_) if side != SOURCE && Check::of(instruction).is_none() => {
+            instruction.arguments()
+        }
         _ => return,
     };
     let Some(scope) = scope_of(editor.module, instruction) else { return };

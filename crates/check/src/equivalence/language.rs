@@ -2,10 +2,12 @@
 
 use crate::explain::Side;
 use crate::finding::Finding;
+use crate::linkage::Change;
 use crate::pair::Pair;
 use crate::pairing::{Pairing, Partner};
 use lockstep_c::{first_line, is_from_header};
-use lockstep_ir::{Function, FunctionId, Module};
+use lockstep_ir::{Function, FunctionId, Global, Module, same_initialiser};
+use lockstep_model::Promise;
 
 /// The functions that `chosen` names. Otherwise every one that both files export, also through a table, or the only one of each. In a
 /// file that exports none, the `static` ones count.
@@ -19,8 +21,19 @@ pub(crate) fn pairing(source: &Module, target: &Module, chosen: &[String]) -> Pa
             .globals
             .iter()
             .filter(|it| !it.linkage.is_local() && !it.name.starts_with("llvm."));
-        let listed: Vec<_> =
-            tables.flat_map(|it| &it.initializer).flat_map(|it| it.symbols()).collect();
+        let aliased =
+            module.aliases.iter().filter(|it| !it.linkage.is_local()).map(|it| &it.target);
+        let mut pending: Vec<_> = tables.flat_map(|it| &it.initializer).chain(aliased).collect();
+        let mut listed = Vec::new();
+        while let Some(part) = pending.pop() {
+            for symbol in part.symbols() {
+                if let (lockstep_ir::Symbol::Global(id), false) = (symbol, listed.contains(&symbol))
+                {
+                    pending.extend(&module.global(id).initializer);
+                }
+                listed.push(symbol);
+            }
+        }
         let counts = |id, function: &Function| match exports {
             true => {
                 !function.linkage.is_local() || listed.contains(&lockstep_ir::Symbol::Function(id))
@@ -81,6 +94,21 @@ pub(crate) fn pairing(source: &Module, target: &Module, chosen: &[String]) -> Pa
     let pairs =
         pairs.into_iter().map(|(source, target)| (source, Partner::Found(target))).collect();
     Pairing { pairs, lone_sources: sources, lone_targets: targets, errors }
+}
+
+/// The variables and tables that both files export, and that start with other contents.
+pub(crate) fn changed_exports(source: &Module, target: &Module) -> Vec<Change> {
+    let is_exported = |it: &&Global| !it.linkage.is_local() && it.initializer.is_some();
+    let change = |old: &Global| {
+        let new = Some(target.global(target.find_global(&old.name)?)).filter(is_exported)?;
+        let (name, line) = (old.name.to_string(), lockstep_c::line_of_global(source, &old.name)?);
+        (!same_initialiser(source, old, target, new)).then_some(Change {
+            name,
+            line,
+            promise: Some(Promise::Contents),
+        })
+    };
+    source.globals.iter().filter(is_exported).filter_map(change).collect()
 }
 
 /// The first and last C line of a function.

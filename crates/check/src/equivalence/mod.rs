@@ -9,6 +9,7 @@ mod language;
 
 use std::sync::Arc;
 
+use lockstep_c::Assumption;
 use lockstep_c::annotations::Annotations;
 use lockstep_c::{HazardKind, Lowered, Subject};
 use lockstep_relate::{Overflow, Patterns};
@@ -24,7 +25,7 @@ use crate::wording::hazards;
 pub(crate) use exact::rerun;
 use exact::{Exact, Trust};
 use integers::Outcome;
-pub(crate) use language::{definition_lines, pairing, to_c_lines};
+pub(crate) use language::{changed_exports, definition_lines, pairing, to_c_lines};
 
 /// The most time for the first attempt at a pair that the integer model can take too, and for showing that a hazard is the
 /// only difference.
@@ -173,7 +174,13 @@ impl Judge<'_> {
             }
         };
 
-        let assumptions = exact.assumptions(trust);
+        let mut assumptions = exact.assumptions(trust);
+        // The integer model has no call that stays.
+        if lowered.assumptions.contains(&Assumption::ExternalsAgree)
+            && !lowered.assumptions.contains(&Assumption::ExternalsReturn)
+        {
+            assumptions.push(Assumption::ExternalsReturn.wording().into());
+        }
         let mut agreed =
             Finding { invariants: invariants.into(), assumptions, ..Finding::correct(None) };
         if trust == Trust::SourceOnly && proof.is_none() {

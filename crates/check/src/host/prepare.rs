@@ -104,6 +104,17 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
         {
             prepared.add_changes(request, linkage::changes(&modules[source], &modules[target]));
         }
+        if let [Comparison { source, target, .. }] = comparisons[..]
+            && EQUIVALENCE
+            && request.language == Language::C
+            && !is_narrowed
+            && !prepared.pairs.is_empty()
+        {
+            prepared.add_changes(
+                request,
+                crate::equivalence::changed_exports(&modules[source], &modules[target]),
+            );
+        }
         // Among several steps, a function that was asked for need be in only one.
         if errors.len() == 1 || prepared.pairs.is_empty() {
             let messages = errors.into_iter().find(|errors| !errors.is_empty()).unwrap_or_default();

@@ -254,8 +254,17 @@ impl Variants {
             ..means.options.clone()
         };
         let alone = self.variant(pair, on_one_thread(lowering));
+        let must_progress = |side: crate::pair::Side| {
+            side.module.function(side.function).attributes.function.mustprogress
+        };
         match alone.bad_layout().unwrap_or_else(|| check_variant(&alone, options, None, means)) {
-            second if second.verdict == Verdict::Incorrect => second,
+            // On one thread, a loop that waits for another makes no progress.
+            second
+                if second.verdict == Verdict::Incorrect
+                    && must_progress(pair.source) >= must_progress(pair.target) =>
+            {
+                second
+            }
             _ if first.verdict == Verdict::Incorrect
                 || first.detail.contains(lockstep_ir::OPAQUE) =>
             {

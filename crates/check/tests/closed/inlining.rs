@@ -154,3 +154,47 @@ fn exceptions_of_two_frames_meet_at_one_pad() {
     ));
     assert!(is_proved(&report), "{report:?}");
 }
+
+#[test]
+fn a_flag_in_memory_makes_only_the_targets_call_break_its_promise() {
+    is_refused(
+        "define internal void @g(ptr %flag) nosync {
+        %set = load i1, ptr %flag
+        br i1 %set, label %call, label %done
+        call:
+        call void @pure()
+        br label %done
+        done:
+        ret void
+        }
+        declare void @pure() memory(none) willreturn nounwind convergent",
+        "%flag = alloca i1
+        store i1 «false|%c», ptr %flag
+        call void @g(ptr %flag)
+        ret i32 0",
+    );
+}
+
+#[test]
+fn an_outer_catch_counts_though_a_cleanup_ends_the_exception() {
+    let report = check(&format!(
+        "{DECLARED}
+        define internal void @g() personality ptr @personality {{
+        invoke void @ext() to label %done unwind label %pad
+        pad:
+        %e = landingpad {{ ptr, i32 }} cleanup
+        br label %done
+        done:
+        ret void
+        }}
+        define void @f() personality ptr @personality {{
+        invoke void «@g|@ext»() to label %done unwind label %pad
+        pad:
+        %e = landingpad {{ ptr, i32 }} «catch ptr null|cleanup»
+        br label %done
+        done:
+        ret void
+        }}"
+    ));
+    assert_ne!(report.verdict, Verdict::Correct, "{report:?}");
+}

@@ -8,6 +8,7 @@ fn is_correct(first: &str, entry: &str, phis: &str, body: &str, exit: &str) -> b
         "@K = global i32 0
         @H = global i32 0
         @P = global ptr null
+        declare void @unknown()
         !0 = distinct !{{!0}}
         !1 = distinct !{{!1, !0}}
         !2 = !{{!1}}
@@ -174,4 +175,34 @@ fn a_stored_pointer_does_not_leave_argument_memory_at_a_cut() {
         latch:; %next = add i64 %i, 1; %more = icmp ne i64 %next, %n; br i1 %more, label %head, label %exit
         exit:; ret void; }";
     assert!(!is_proved(&check(&text.replace("; ", "\n"))));
+}
+
+#[test]
+fn a_pointer_into_a_local_keeps_the_address_of_its_own_side() {
+    let phis = "%r = phi ptr [ %a, %entry ], [ %r1, %latch ]";
+    let body =
+        when_late("%x = ptrtoint ptr %r to i32; %low = and i32 %x, 15; store i32 %low, ptr @K")
+            + "; %r1 = getelementptr i8, ptr %r, i64 16";
+    assert!(!is_correct("", "%a = alloca [64 x i8], align «16|1»", phis, &body, ""));
+}
+
+#[test]
+fn a_value_in_the_place_of_poison_does_not_make_the_source_undefined() {
+    let phis = "%r = phi ptr [ «poison|%p», %entry ], [ %r1, %latch ]";
+    let body =
+        when_late("%unused = add i64 %i, 0") + "; %r1 = phi ptr [ %r, %body ], [ %q, %once ]";
+    let exit = "%rare = icmp eq i64 %i, 99999; %v = select i1 %rare, ptr %r, ptr null; store ptr %v, ptr @P";
+    assert!(!is_correct("captures(none)", "", phis, &body, exit));
+}
+
+#[test]
+fn a_local_still_escapes_where_the_target_stores_its_bare_address() {
+    let entry = "%a = alloca i32; store i32 1, ptr %a
+        «store ptr %a, ptr @P|%x = ptrtoint ptr %a to i64; %w = inttoptr i64 %x to ptr»";
+    let phis = "«|%r = phi ptr [ %w, %entry ], [ %r1, %latch ]»";
+    let body = when_late("«store ptr null, ptr @P|»")
+        + "«|; %r1 = phi ptr [ %r, %body ], [ null, %once ]»";
+    let exit = "«|store ptr %r, ptr @P»; call void @unknown(); %v = load i32, ptr %a; %rare = icmp eq i64 %i, 99999
+        %shown = select i1 %rare, i32 «%v|1», i32 0; store i32 %shown, ptr @K";
+    assert!(!is_correct("", entry, phis, &body, exit));
 }

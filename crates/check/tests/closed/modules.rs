@@ -815,3 +815,26 @@ fn a_function_that_only_cleans_up_gains_nounwind() {
         }",
     );
 }
+
+#[test]
+fn a_new_alias_takes_the_place_of_a_library_function() {
+    is_refused(
+        "
+        «|@puts = alias void (), ptr @f»
+        define void @f() {
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn a_declared_variable_in_an_initialiser_claims_more_alignment() {
+    is_refused(
+        "
+        @x = external global i8, align «1|16»
+        @p = global ptr @x
+        define void @f() {
+        ret void
+        }",
+    );
+}

@@ -58,3 +58,36 @@ fn a_callee_need_not_write_what_initializes_names() {
     );
     assert!(!is_proved(&check(&text)));
 }
+
+#[test]
+fn a_tag_on_one_path_does_not_vouch_for_a_store_on_all() {
+    let padding: String = (0..45).map(|it| format!("%pad{it} = add i32 %x, {it}\n")).collect();
+    let text = format!(
+        "!0 = !{{!\"root\"}}
+        !1 = !{{!\"int\", !0, i64 0}}
+        !2 = !{{!\"float\", !0, i64 0}}
+        !3 = !{{!1, !1, i64 0}}
+        !4 = !{{!2, !2, i64 0}}
+        define float @f(i32 noundef %x, ptr noundef %p) {{
+        «{padding}|%old = load float, ptr %p
+        store i32 5, ptr %p, !tbaa !3»
+        %usual = icmp ne i32 %x, 305419897
+        br i1 %usual, label %tagged, label %plain
+        tagged:
+        «store i32 5, ptr %p, !tbaa !3|»
+        br label %joined
+        plain:
+        «store i32 5, ptr %p|»
+        br label %joined
+        joined:
+        %again = load i32, ptr %p, !tbaa !3
+        br i1 %usual, label %done, label %punned
+        punned:
+        «%old = load float, ptr %p, !tbaa !4|»
+        ret float %old
+        done:
+        ret float 0.0
+        }}"
+    );
+    assert!(!is_proved(&check(&text)));
+}

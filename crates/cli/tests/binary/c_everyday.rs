@@ -139,6 +139,7 @@ fn sound_changes_are_proved_with_nothing_left_unproved() {
         "void f(int *p) { «if (*p < 0) *p = 0;|*p = *p < 0 ? 0 : *p;» }",
         "«static unsigned n;|» void f(int *p) { «n++; *p = 0;|static unsigned count; *p = 0; count++;» }",
         "void f(char *p) { «if (p)|» free(p); }",
+        "struct p { int x, y; }; void f(struct p *p) { «memset(p, 0, sizeof *p);|p->x = p->y = 0;» }",
         "struct s { int n; short a[2]; }; void f(struct s *p) { «memset(p->a, 0, 4);|p->a[0] = p->a[1] = 0;» }",
         "struct n { struct n *next; }; struct n *f(struct n *p) { «return p->next ? f(p->next) : p;|while (p->next) p = p->next; return p;» }",
         "int f(int n, int x) { if (n < 1 || n > 8) return 0; int a[n]; a[n - 1] = x; return «a[n - 1]|x»; }",
@@ -196,6 +197,9 @@ fn differences_in_the_corners_of_c_are_never_proved() {
         "union u { double d; struct { int a, tag; } s; }; union u f(int x) { union u u; u.s.a = «x|0»; u.s.tag = -1; return u; }",
         "void f(char *p) { «free(p);|» }",
         "char *f(void) { return malloc(«64|4»); }",
+        "int f(void **a, void **b) { if (!(*a = malloc(4))) return -1; if (!(*b = malloc(8))) return «-2|-1»; return 0; }",
+        "struct __attribute__((packed)) t { unsigned short kind, n; };\nint f(char *p) { unsigned n = ((struct t *)p)->n; return ((struct t *)(p + «n|(n & ~1u)»))->kind; }",
+        "struct s { long n; char k, d[]; }; void f(struct s **p) { if ((*p = malloc(11))) (*p)->k = «1|2»; }",
         "#if 1\n#else// old\n/*@ pre (= x$1 0) @*/\n#endif\nint f(int x) { return «x|0»; }",
     ] {
         let report = files(program).json("verify a.c b.c --clang clang-22 --func f --timeout 3");
@@ -217,4 +221,15 @@ fn a_hazard_that_no_run_can_show_is_listed() {
         ("correct", r#"[{"kind":"overflow","line":9},{"kind":"overflow","line":10}]"#)
     );
     assert!(!text(&found["detail"]).contains("every input"));
+}
+
+#[test]
+fn a_change_behind_an_exported_table_is_noticed() {
+    for program in [
+        "const int sizes[] = {«1|2»}; void f(void) {}",
+        "static int get(void) { return «1|2»; } static int (*const all[])(void) = {get};\nconst void *driver = all; void f(void) {}",
+    ] {
+        let report = files(program).json(VERIFY);
+        assert!(matches!(text(&report["verdict"]), "incorrect" | "unknown"), "{program}: {report}");
+    }
 }

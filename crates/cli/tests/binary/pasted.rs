@@ -240,6 +240,8 @@ fn nothing_that_a_text_shows_is_dropped() {
         in_alives_form(&calling(""), &calling("noundef ")),
         storing("; CHECK: Function Attrs: nounwind memory(none)\n; CHECK-LABEL: @f("),
         storing("; CHECK-LABEL: define void @f(ptr readonly %p)"),
+        storing("; CHECK: ; Function Attrs: memory(none)\n; CHECK-LABEL: define void @f(ptr %p) {"),
+        simplified.clone() + "; *** IR Pass LoopDeletionPass invalidated ***\n",
         simplified.clone() + &dumped("C on loop %l in function f", "l:\n  ret i8 77"),
         simplified + &dumped("C on [module]", &(module(2) + &adding("%x"))),
     ] {

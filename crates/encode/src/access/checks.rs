@@ -40,6 +40,8 @@ pub enum TouchKind {
 impl<'a> Accessor<'_, 'a> {
     /// Makes a bad access undefined, and gives the bytes that a good one touches.
     pub fn touch(&mut self, touch: Touch<'a>) -> Result<Region> {
+        let has_several_spaces = self.t.bool(self.world.has_several_spaces);
+        self.note(Caveat::OneMemory, has_several_spaces);
         let (t, view) = (self.t, self.view());
         let place = view.resolve(&self.state.memory, touch.pointer);
         if t.as_u64(place.block).is_some_and(|number| self.world.globals.is_function(number))

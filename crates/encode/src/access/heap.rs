@@ -47,6 +47,9 @@ impl Accessor<'_, '_> {
         let (size, too_large) = self.total_size(count, self.world.blocks.offset(element));
         let is_empty = self.t.bool(self.t.as_u64(size) == Some(0));
         self.note(Caveat::EmptyLocal, is_empty);
+        let is_elsewhere = self.current().is_some_and(|it| it.ty.address_space() != Some(0));
+        let is_elsewhere = self.t.bool(is_elsewhere);
+        self.note(Caveat::LocalAboveNull, is_elsewhere);
         self.undefined_if(too_large);
         Ok(Value::scalar(self.allocate(self.maker(), size, align, false, Term::TRUE)?))
     }
@@ -125,8 +128,16 @@ impl Accessor<'_, '_> {
             Term::FALSE
         } else {
             // If the source could always choose to fail, one unchecked allocation would excuse any target.
-            let short_of_memory =
-                self.other.map_or(Term::TRUE, |target| target.choices.any_allocation_fails(t));
+            let (other, taken) = (self.other, self.here());
+            let mut short_of_memory =
+                other.map_or(Term::TRUE, |target| target.choices.any_allocation_fails(t));
+            let position = self.choices.count_allocation(t, taken);
+            // A C program's handling of one failure must not pass for its handling of another.
+            if let Some(target) = other.filter(|_| self.world.settings.plain_world) {
+                let is_this_one = target.choices.allocation_fails_at(t, position);
+                self.note(Caveat::WhichAllocation, t.and(short_of_memory, t.not(is_this_one)));
+                short_of_memory = is_this_one;
+            }
             let fails = self.choose(ChoiceKind::AllocationFails, 0, 1, size, |choice| {
                 t.bv_and(choice, t.bool_to_bv(short_of_memory))
             });

@@ -112,7 +112,7 @@ impl<'a> Accessor<'_, 'a> {
                 ]));
             }
         }
-        self.undefined_if(t.or_all(captured));
+        self.undefined_for_a_value_if(t.or_all(captured));
     }
 
     /// Makes poison of what was written through the parameters whose memory the caller will not read.

@@ -74,8 +74,7 @@ impl<'a> Accessor<'_, 'a> {
             return Err(self.unsupported("an atomic access"));
         }
         let size = self.world.blocks.offset(self.pieces(ty)?.1 as u64);
-        let has_several_spaces = self.t.bool(self.world.has_several_spaces);
-        self.note(Caveat::OneMemory, has_several_spaces);
+
         let pointer = if access.volatile { self.by_address(pointer, size) } else { pointer };
         Ok(Touch {
             pointer,

@@ -23,6 +23,20 @@ pub struct Caught {
     pub returns: Term,
 }
 
+/// An `invoke` whose callee is being run.
+pub(super) struct Handler {
+    edges: Vec<Edge>,
+    clauses: Clauses,
+}
+
+/// Which exceptions a landing pad catches.
+enum Clauses {
+    None,
+    All,
+    /// As [`Caller::spell_types`] gives them.
+    Types(String),
+}
+
 impl Caller<'_, '_> {
     pub fn is_invoking(&self) -> bool {
         self.current().is_some_and(|it| matches!(it.opcode, Opcode::Invoke { .. }))
@@ -45,12 +59,20 @@ impl Caller<'_, '_> {
 
     /// Starts an inlined `invoke`.
     pub fn open_handler(&mut self) {
-        self.handlers.push(Vec::new());
+        let function = self.frame.function;
+        let pad = self.current().and_then(|invoke| {
+            let Opcode::Invoke { unwind, .. } = invoke.opcode else { return None };
+            let mut all =
+                function.block(unwind).instructions.iter().map(|&id| function.instruction(id));
+            all.find(|it| matches!(it.opcode, Opcode::LandingPad { .. }))
+        });
+        let clauses = self.clauses(pad.map_or(&[], |it| it.operands()));
+        self.handlers.push(Handler { edges: Vec::new(), clauses });
     }
 
     /// Ends it. The callee's locals start at this position, and these are the caller's registers.
     pub fn close_handler(&mut self, first_local: usize, returned: &State) {
-        let edges = self.handlers.pop().unwrap_or_default();
+        let edges = self.handlers.pop().map(|it| it.edges).unwrap_or_default();
         let state = self.join(edges).map(|edge| {
             let unwound = State { registers: returned.registers.clone(), ..edge.state };
             let returned = std::mem::replace(&mut self.state, unwound);
@@ -66,7 +88,7 @@ impl Caller<'_, '_> {
         let Some(state) = State { exception: key, ..self.state.clone() }.decide(t, unwinds) else {
             return;
         };
-        let Some(edges) = self.handlers.last_mut() else {
+        let Some(Handler { edges, .. }) = self.handlers.last_mut() else {
             let exception = self.exception("", key);
             return self.unwind_if(unwinds, exception);
         };
@@ -81,20 +103,12 @@ impl Caller<'_, '_> {
     }
 
     pub fn land(&mut self, instruction: &Instruction, cleanup: bool) -> Result<Value> {
-        let catches_all = |clause: &Operand| match &clause.ty {
-            Type::Array { len, .. } => *len == 0,
-            _ => clause.as_constant() == Some(&Constant::Null),
-        };
         if self.world.exception_type.as_ref() != Some(&instruction.ty) {
             return Err(self.unsupported("landing pads of different types"));
         }
         let (t, key, clauses) = (self.t, self.state.exception, instruction.operands());
         let kind = self.spell_types(clauses);
-        let catches = match clauses {
-            [] => Term::FALSE,
-            _ if clauses.iter().any(catches_all) => Term::TRUE,
-            _ => t.bit(self.world.effects.uninterpreted(&format!("is {kind}"), &[key], 1), 0),
-        };
+        let catches = self.catches(&self.clauses(clauses), key);
         self.note(Caveat::CaughtException, Term::TRUE);
         if cleanup && self.may_not_unwind() {
             // The search for a handler passes through the frame, whatever the pad goes on to do.
@@ -106,8 +120,31 @@ impl Caller<'_, '_> {
         }
 
         // An exception that nothing catches may end the program before any cleanup runs.
-        self.risk(Caveat::Handler, &[key], catches);
+        let further_out = t.or_all(self.handlers.iter().map(|it| self.catches(&it.clauses, key)));
+        self.risk(Caveat::Handler, &[key], t.or(catches, further_out));
         Ok(Value::plain(self.exception(&kind, key)))
+    }
+
+    fn clauses(&self, clauses: &[Operand]) -> Clauses {
+        let catches_all = |clause: &Operand| match &clause.ty {
+            Type::Array { len, .. } => *len == 0,
+            _ => clause.as_constant() == Some(&Constant::Null),
+        };
+        match clauses {
+            [] => Clauses::None,
+            _ if clauses.iter().any(catches_all) => Clauses::All,
+            _ => Clauses::Types(self.spell_types(clauses)),
+        }
+    }
+
+    fn catches(&self, clauses: &Clauses, key: Term) -> Term {
+        match clauses {
+            Clauses::None => Term::FALSE,
+            Clauses::All => Term::TRUE,
+            Clauses::Types(kind) => {
+                self.t.bit(self.world.effects.uninterpreted(&format!("is {kind}"), &[key], 1), 0)
+            }
+        }
     }
 
     /// The clauses, with what the module's own descriptions of their types hold.

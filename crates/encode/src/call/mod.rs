@@ -57,7 +57,7 @@ pub struct Caller<'e, 'a> {
     /// Left by the call of an `invoke` that may unwind.
     caught: Option<Caught>,
     /// For each inlined `invoke` that is under way, the ways in which it has unwound so far.
-    handlers: Vec<Vec<crate::state::Edge>>,
+    handlers: Vec<exceptions::Handler>,
 }
 
 crate::cursor::builds_on!(Caller, evaluator: Evaluator);
@@ -140,7 +140,7 @@ impl<'a> Caller<'_, 'a> {
         if self
             .module
             .library_name(self.frame.function, instruction)
-            .is_some_and(only_reads_arguments)
+            .is_some_and(|name| only_reads_arguments(name, &call.ty))
         {
             for parameter in attributes.parameters.iter_mut().map(Arc::make_mut) {
                 (parameter.access.write, parameter.captures) = (false, Captures::NONE);

@@ -182,7 +182,16 @@ impl<'a> Caller<'_, 'a> {
             .called_function()
             .is_some_and(|id| self.module.function(id).linkage.is_local());
         let convention = site.call.convention.as_deref().filter(|_| !is_own).unwrap_or_default();
-        format!("{convention} {} ({}) {passing:?}", site.call.ty, types.join(", "))
+        // An operation that stands as an unknown function depends on how the caller treats denormals.
+        let callee = site.instruction.called_function().map(|id| &self.module.function(id).name);
+        let is_operation = site.call.intrinsic.is_some()
+            || callee.is_some_and(|it| it.starts_with(lockstep_ir::OPAQUE));
+        let all_types =
+            site.instruction.arguments().iter().map(|it| &it.ty).chain([&site.instruction.ty]);
+        let modes: Vec<_> = (all_types.filter_map(Type::float_kind).filter(|_| is_operation))
+            .map(|kind| self.frame.function.attributes.function.denormal_mode(kind))
+            .collect();
+        format!("{convention} {} ({}) {passing:?} {modes:?}", site.call.ty, types.join(", "))
     }
 
     fn record_promises(&self, site: &CallSite, record: &mut CallRecord, reaches_stack: Term) {

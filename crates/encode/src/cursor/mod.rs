@@ -235,6 +235,15 @@ impl<'a> Cursor<'_, 'a> {
         self.t.and(self.state.reached, self.state.running)
     }
 
+    /// Undefined behaviour that poison would have been spared. The source may hold the target's value in place of
+    /// its own poison, after a cut or in the shadow, and must not gain an excuse by that.
+    pub fn undefined_for_a_value_if(&mut self, condition: Term) {
+        let may_be_borrowed = self.world.settings.shadows || self.state.epoch() > 0;
+        if self.side == Side::Target || !may_be_borrowed {
+            self.undefined_if(condition);
+        }
+    }
+
     /// Undefined behaviour that a trusted target is taken not to have.
     pub fn hazard_if(&mut self, condition: Term) {
         if self.is_trusted() {

@@ -49,11 +49,15 @@ impl Executor<'_, '_> {
         let names_own_label = |it: &lockstep_ir::Operand| {
             it.symbols().contains(&lockstep_ir::Symbol::Function(self.world.source.id))
         };
-        if std::ptr::eq(self.world.source.module, self.world.target.module)
-            && function
-                .instructions
-                .iter()
-                .any(|it| matches!(it.opcode, lockstep_ir::Opcode::IndirectBr { .. }))
+        let has_labels = function
+            .instructions
+            .iter()
+            .any(|it| matches!(it.opcode, lockstep_ir::Opcode::IndirectBr { .. }));
+        if has_labels && self.world.has_narrow_pointers {
+            return Err(self.unsupported("labels beside pointers of several widths"));
+        }
+        if has_labels
+            && std::ptr::eq(self.world.source.module, self.world.target.module)
             && self.module.globals.iter().flat_map(|it| &it.initializer).any(names_own_label)
         {
             return Err(self.unsupported("a table of labels that both functions share"));
@@ -156,7 +160,7 @@ impl Executor<'_, '_> {
                     Some(t.and(t.not(lane.poison), self.is_based_on(lane.origin?, position)))
                 });
                 let returns_it = t.or_all(returns_it);
-                self.undefined_if(returns_it);
+                self.undefined_for_a_value_if(returns_it);
             }
             if attributes.returned && operand.value != ir::Value::Argument(position as u32) {
                 self.note_about(Caveat::AttributeInPart, Promise::Returned, Term::TRUE);
@@ -177,7 +181,7 @@ impl Executor<'_, '_> {
                 if self.frame.arguments[position].lanes != looks[0].lanes {
                     self.may_break(Claim::whole(Promise::Returned), &[tag(t, position)], is_worse);
                 }
-                self.undefined_if(t.and(t.not(input.is_undef), t.or_all(differs)));
+                self.undefined_for_a_value_if(t.and(t.not(input.is_undef), t.or_all(differs)));
             }
         }
         for &lane in &looks[0].lanes {

@@ -2,7 +2,7 @@
 
 use super::turn::LoopKey;
 use crate::ledger::tag;
-use lockstep_ir::{Function, FunctionId, Intrinsic};
+use lockstep_ir::{Function, FunctionId, Intrinsic, LibraryFunction};
 use lockstep_model::{Amount, Caveat, Claim, Enforcement, Promise, Side};
 use lockstep_term::Term;
 use rustc_hash::FxHashSet;
@@ -13,6 +13,8 @@ use crate::call::CallSite;
 use crate::choice::Site;
 use crate::claims::claims_with;
 use crate::cursor::Frame;
+use crate::memory::aliasing::AccessRecord;
+use crate::memory::history::Write;
 use crate::plan::Plan;
 use crate::settings::{Program, Result};
 use crate::value::Value;
@@ -29,7 +31,10 @@ struct Activity {
     /// It may have let a pointer out, or looked at an address.
     leaks: bool,
     loops: bool,
-    /// Where each access went, on which it depends whether a promise about memory is kept.
+    /// It may call `free` or its kin, which leaves no footprint.
+    frees: bool,
+
+    /// What it accessed, stored and called. On that it depends whether a promise is kept.
     footprint: Vec<Term>,
 }
 
@@ -102,8 +107,18 @@ impl<'a> Executor<'_, 'a> {
         };
         let mut seen = FxHashSet::default();
         if self.side == Side::Target && scopes(callee).next().is_some() {
-            let others =
-                module.with_callees(self.world.target.id).into_iter().filter(|&id| id != callee);
+            let calls_back = |id: FunctionId| {
+                module
+                    .function(id)
+                    .instructions
+                    .iter()
+                    .any(|it| it.called_function() == Some(callee))
+            };
+            let recurses = module.with_callees(callee).into_iter().any(calls_back);
+            let others = module
+                .with_callees(self.world.target.id)
+                .into_iter()
+                .filter(|&id| recurses || id != callee);
             seen.extend(others.flat_map(scopes));
         }
         scopes(callee).filter(|&it| seen.insert(it)).for_each(|it| self.declare_scope(it, false));
@@ -138,7 +153,9 @@ impl<'a> Executor<'_, 'a> {
         }
         let choices = |this: &Self| (this.choices.at_sites.len(), this.choices.use_count());
         let (before, entered) = (choices(self), self.here());
-        let marks = [self.accesses().all.len(), self.events().len(), self.functional_calls().len()];
+        let writes = self.memory().history.all_writes().count();
+        let marks =
+            [self.accesses().all.len(), self.events().len(), self.functional_calls().len(), writes];
         self.declare_scopes_of(id);
 
         let caller = std::mem::replace(&mut self.frame, frame);
@@ -184,8 +201,8 @@ impl<'a> Executor<'_, 'a> {
         Ok(arguments)
     }
 
-    /// What the current frame has done since the accesses, events and functional calls had these counts.
-    fn activity(&self, [accesses, events, functional]: [usize; 3]) -> Activity {
+    /// What the current frame has done since the accesses, events, functional calls and writes had these counts.
+    fn activity(&self, [accesses, events, functional, writes]: [usize; 4]) -> Activity {
         let (t, view, function) = (self.t, self.view(), self.frame.function);
         let is_own = |block| {
             view.per_block(block, |at, _| t.bool(at >= self.frame.first_local), |_| Term::FALSE)
@@ -197,15 +214,15 @@ impl<'a> Executor<'_, 'a> {
         let calls = self.events()[events..].iter().chain(&self.functional_calls()[functional..]);
         let id =
             self.module.find_function(&function.name).expect("a frame's function is in its module");
-        let allocates =
-            self.module.with_callees(id).into_iter().map(|id| self.module.function(id)).any(
-                |function| {
-                    function
-                        .instructions
-                        .iter()
-                        .any(|it| self.module.library_function(function, it).is_some())
-                },
-            );
+        let callees = self.module.with_callees(id).into_iter().map(|id| self.module.function(id));
+        let library_calls: Vec<LibraryFunction> = callees
+            .flat_map(|function| {
+                function
+                    .instructions
+                    .iter()
+                    .filter_map(|it| self.module.library_function(function, it))
+            })
+            .collect();
         let leaks = |instruction: &lockstep_ir::Instruction| {
             use lockstep_ir::Opcode::{Call, GetElementPtr, Load, Phi, Select, Store};
             let is_pointer = |operand: &lockstep_ir::Operand| {
@@ -227,6 +244,19 @@ impl<'a> Executor<'_, 'a> {
                 _ => instruction.operands.iter().any(is_pointer),
             }
         };
+        let mut footprint = Vec::new();
+        for (AccessRecord { region, based_on, .. }, taken) in &outer {
+            footprint.extend([*taken, region.block, region.offset, region.size, *based_on]);
+        }
+        for call in calls.clone() {
+            footprint.extend([call.taken, call.key]);
+            footprint.extend(call.arguments.iter().flat_map(|it| it.terms()));
+        }
+        for (_, write) in self.memory().history.all_writes().skip(writes) {
+            if let Write::Bytes(_, bytes) = write {
+                footprint.extend(bytes.iter().flat_map(|it| [it.word, it.provenance, it.based_on]));
+            }
+        }
         let is_constant =
             |block| t.and(t.not(blocks::is_local(t, block)), view.is_read_only(block));
         Activity {
@@ -237,15 +267,19 @@ impl<'a> Executor<'_, 'a> {
                     .map(|it| t.and(it.1, t.not(is_constant(it.0.region.block)))),
             ),
             writes: t.or_all(outer.iter().filter(|it| it.0.writes).map(|it| it.1)),
-            calls: t.or(t.bool(allocates), t.or_all(calls.map(|call| call.taken))),
+            calls: t.or(t.bool(!library_calls.is_empty()), t.or_all(calls.map(|call| call.taken))),
             uses_stack: t
                 .or_all(outer.iter().map(|it| t.and(it.1, view.is_on_stack(it.0.region.block)))),
             leaks: function.instructions.iter().any(leaks),
-            footprint: (outer.iter())
-                .flat_map(|(it, taken)| {
-                    [*taken, it.region.block, it.region.offset, it.region.size, it.based_on]
-                })
-                .collect(),
+            frees: library_calls.iter().any(|it| {
+                matches!(
+                    it,
+                    LibraryFunction::Free
+                        | LibraryFunction::Delete { .. }
+                        | LibraryFunction::Realloc
+                )
+            }),
+            footprint,
             loops: self
                 .frame
                 .plan
@@ -300,7 +334,8 @@ impl<'a> Executor<'_, 'a> {
         let subject: Vec<Term> =
             [name, t.bool(is_own)].into_iter().chain(lanes.map(|lane| lane.bits)).collect();
         self.carry_metadata(&subject, Term::TRUE);
-        let Activity { reads, writes, calls, uses_stack, leaks, loops, ref footprint } = *activity;
+        let Activity { reads, writes, calls, uses_stack, leaks, loops, ref footprint, .. } =
+            *activity;
         let is_caught = self.is_invoking() || self.has_handler();
         let number = self.ledger.number_call(t, site.instruction);
         let has_copies = site.attributes.parameters.iter().any(|it| it.byval.is_some());
@@ -335,19 +370,40 @@ impl<'a> Executor<'_, 'a> {
                 self.note(Caveat::CalleesAgree, t.bool(!callee.linkage.is_local()));
                 let is_general = of_every_call.iter().any(|it| it.0 == slot && it.1.covers(&claim));
                 let which = [tag(t, slot), if is_general { tag(t, 0) } else { number }];
-                let mut details = Vec::new();
-                match claim.promise {
-                    // The caller may go on to read what is dead, so the source's like call vouches for nothing.
-                    DeadOnReturn => details.push(tag(t, self.side as usize)),
-                    DeadOnUnwind if is_caught => details.push(tag(t, self.side as usize)),
-                    NoAlias if slot == 1 => {
-                        details.extend(result.lanes.iter().flat_map(|it| it.terms()))
+                let details: Vec<Term> = match claim.promise {
+                    // The caller may go on to read what is left undefined, so the source's like call vouches for nothing.
+                    DeadOnReturn | Initializes => vec![tag(t, self.side as usize)],
+                    NoFree | NoFreeParameter if activity.frees => vec![tag(t, self.side as usize)],
+                    NoAlias if slot > 1 => {
+                        // Through two parameters that point into one object, the footprints look alike.
+                        let block = |it: &Value| {
+                            it.lanes.first().and_then(|it| it.origin).map(|it| it.block)
+                        };
+                        let others = site
+                            .arguments
+                            .iter()
+                            .enumerate()
+                            .filter(|it| it.0 != slot - 2)
+                            .filter_map(|it| block(it.1));
+                        let is_shared = t.or_all(others.filter_map(|it| {
+                            Some(blocks::same(t, it, block(&site.arguments[slot - 2])?))
+                        }));
+                        [&[t.and(t.bool(self.side == Side::Target), is_shared)], &footprint[..]]
+                            .concat()
                     }
-                    NoAlias | AliasScopes | Memory | Access | Initializes | Tail => {
-                        details.clone_from(footprint)
-                    }
-                    _ => {}
-                }
+                    DeadOnUnwind if is_caught => vec![tag(t, self.side as usize)],
+                    _ => result
+                        .lanes
+                        .iter()
+                        .flat_map(|it| it.terms())
+                        .chain(footprint.iter().copied())
+                        .collect(),
+                };
+                self.note_about(
+                    Caveat::KeptPromise,
+                    AliasScopes,
+                    t.bool(claim.promise == AliasScopes),
+                );
                 self.may_break(claim, &[&which, &subject[..], &details].concat(), is_at_risk);
             }
         }

@@ -102,7 +102,11 @@ impl Evaluator<'_, '_> {
                 let op = if intrinsic == ReduceFAdd { FloatOp::FAdd } else { FloatOp::FMul };
                 let lanes = values[1].lanes.iter().enumerate();
                 vec![lanes.fold(values[0].lanes[0], |sum, (at, &lane)| {
-                    self.float_binary(op, context.at(at), sum, lane)
+                    let next = self.float_binary(op, context.at(at), sum, lane);
+                    self.regroupings
+                        .fixed
+                        .extend((!context.flags.reassoc).then_some(next.loose_number));
+                    next
                 })]
             }
             ReduceFMin | ReduceFMax | ReduceFMinimum | ReduceFMaximum => {

@@ -22,7 +22,8 @@ pub(crate) struct Twins<'e, 'a> {
     target: &'e Run<'a>,
     /// The target's nodes, by the one that they follow. A merge is listed under its first.
     followers: FxHashMap<NodeId, Vec<NodeId>>,
-    matched: FxHashSet<NodeId>,
+    /// The target's nodes that an adoption has looked at.
+    judged: FxHashSet<NodeId>,
     tried: FxHashSet<(NodeId, NodeId)>,
     /// The target's accesses that have no twin yet.
     accesses: FxHashMap<Place, Vec<usize>>,
@@ -58,7 +59,7 @@ impl<'e, 'a> Twins<'e, 'a> {
             world,
             target,
             followers,
-            matched: FxHashSet::default(),
+            judged: FxHashSet::default(),
             tried: FxHashSet::default(),
             accesses,
         }
@@ -87,7 +88,7 @@ impl<'e, 'a> Twins<'e, 'a> {
             {
                 memory.history.distrust(twin);
             }
-            self.matched.extend(twin);
+
             memory.history.examine(twin);
         }
     }
@@ -196,7 +197,7 @@ impl<'e, 'a> Twins<'e, 'a> {
         let theirs = history.twin(theirs).unwrap_or(theirs);
         let (mut pending, mut unvouched) = (vec![theirs], Vec::new());
         while let Some(id) = pending.pop() {
-            if id == NodeId::default() || !self.matched.insert(id) {
+            if id == NodeId::default() || !self.judged.insert(id) {
                 continue;
             }
             pending.extend(history.node(id).inputs().into_iter().filter_map(|it| history.twin(it)));

@@ -62,11 +62,17 @@ impl<'a> Globals<'a> {
                 }
                 globals.numbers.insert((side, name), number);
                 // A definition's alignment may be raised, and then holds for the one block that both sides use.
+                let is_declared_function = || {
+                    program
+                        .module
+                        .find_function(name)
+                        .is_some_and(|id| program.module.function(id).is_declaration())
+                };
                 let mut all = blocks.declared.borrow_mut();
                 let known = all.entry(number).or_insert(declared);
                 if side == Side::Target
                     && declared.align > known.align
-                    && global.is_some_and(|it| !it.is_strong_definition())
+                    && global.map_or_else(is_declared_function, |it| !it.is_strong_definition())
                 {
                     return Err(Stop::GlobalMismatch(name.to_owned()));
                 }

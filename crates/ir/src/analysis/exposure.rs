@@ -117,7 +117,8 @@ impl Exposure {
     /// Whether only the module's own code can reach the global, and only by its name.
     pub fn is_hidden(&self, module: &Module, id: GlobalId) -> bool {
         let global = module.global(id);
-        global.linkage.is_local()
+        !module.is_excerpt
+            && global.linkage.is_local()
             && !global.externally_initialized
             && !global.placement.has_section()
             && !self.is_taken(Symbol::Global(id))
@@ -125,7 +126,9 @@ impl Exposure {
 
     /// Whether every call of the function is a direct one in this module.
     pub fn is_only_called(&self, module: &Module, id: FunctionId) -> bool {
-        module.function(id).linkage.is_local() && !self.is_taken(Symbol::Function(id))
+        !module.is_excerpt
+            && module.function(id).linkage.is_local()
+            && !self.is_taken(Symbol::Function(id))
     }
 
     /// Whether nothing can ever write the global.

@@ -14,7 +14,11 @@ impl Global {
         let is_unnamed = self
             .unnamed_addr
             .is_some_and(|it| it == UnnamedAddr::Global || self.linkage.is_local());
-        is_unnamed && self.constant && self.initializer.is_some() && !self.is_interposable()
+        is_unnamed
+            && self.constant
+            && self.initializer.is_some()
+            && !self.is_interposable()
+            && !self.placement.has_section()
     }
 }
 

@@ -38,7 +38,7 @@ impl Module {
             false if matches!(name, "fwrite" | "fputs") => {
                 is_known_not_to_free() && self.writes_alike(own, (other, theirs), name)
             }
-            false => self.prints_alike(own, (other, theirs), name),
+            false => is_known_not_to_free() && self.prints_alike(own, (other, theirs), name),
         }
     }
 

@@ -81,6 +81,7 @@ fn kind_of(instruction: &Instruction) -> Option<(SlotUse, usize)> {
         Opcode::Store(_) => Some((SlotUse::Store, 1)),
         Opcode::Call(call)
             if call.bundles.is_empty()
+                && !call.attributes.function.noreturn
                 && *call.attributes.parameters.first()? == Default::default() =>
         {
             match call.intrinsic? {

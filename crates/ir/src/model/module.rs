@@ -30,6 +30,8 @@ pub struct Module {
     pub directives: Vec<String>,
     /// What a tolerant reading passed over. `parse` leaves none.
     pub gaps: Vec<Gap>,
+    /// It is part of a larger module, whose other functions may use its private symbols.
+    pub is_excerpt: bool,
     pub(crate) symbols: FxHashMap<Arc<str>, Symbol>,
 }
 

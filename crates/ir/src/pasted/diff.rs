@@ -39,6 +39,8 @@ pub(super) struct Sides {
     before: Vec<String>,
     pub after: Vec<String>,
     pub tolerance: Tolerance,
+    /// The line that starts a second file of IR.
+    second_file: Option<usize>,
 }
 
 fn is_file_header(line: &str) -> bool {
@@ -79,7 +81,13 @@ impl Sides {
             }
         }
         let tolerance = if hunks.is_empty() { Tolerance::Snippet } else { Tolerance::Excerpt };
-        Ok(Sides { before, after, tolerance })
+        let starts_file = |at: &usize| lines[*at].starts_with("+++ ") && lines[*at].contains(".ll");
+        Ok(Sides {
+            before,
+            after,
+            tolerance,
+            second_file: (0..lines.len()).filter(starts_file).nth(1),
+        })
     }
 
     /// Whether it changes code that was there before. Otherwise it adds a pair or a test, or updates CHECK lines.
@@ -95,13 +103,23 @@ impl Sides {
     }
 
     pub fn compare(&self, reading: &mut Reading) -> Outcome {
+        if let Some(line) = self.second_file {
+            return refuse(
+                line,
+                "this patch changes the IR of several files; give them one at a time",
+            );
+        }
         let message = "read as a diff: the source is the text before the change, and the target the text after it";
         reading.note(None, message);
         if self.tolerance == Tolerance::Excerpt {
             reading.note(None, "a data layout or attribute group that the diff does not show is taken to be absent");
+            reading.note(None, "a changed declaration, type, group or node is checked only in the functions that the diff shows");
         }
-        let source = reading.parse(self.before.join("\n"), Tolerance::Excerpt)?;
-        let target = reading.parse(self.after.join("\n"), Tolerance::Excerpt)?;
+        let mut parse = |lines: &[String]| match self.tolerance {
+            Tolerance::Excerpt => reading.parse_excerpt(lines.join("\n")),
+            _ => reading.parse(lines.join("\n"), Tolerance::Excerpt),
+        };
+        let (source, target) = (parse(&self.before)?, parse(&self.after)?);
         reading.show_and_compare(source, target, Scope::All);
         Ok(())
     }

@@ -56,6 +56,8 @@ struct Chain<'a, 'r> {
     whole: Option<Dump>,
     /// Passes that printed only a loop, and whose work shows in the next dump of its function.
     unseen_passes: Vec<Pass<'a>>,
+    /// The last that a banner has named.
+    last_function: Option<&'a str>,
     reading: &'r mut Reading,
 }
 
@@ -64,8 +66,14 @@ pub(super) fn read<'a>(lines: &'a [&'a str], reading: &mut Reading) -> Outcome {
         None,
         "read as dumps of a pipeline: each changed function is compared with its previous dump; variables and linkage are not compared",
     );
-    let mut chain =
-        Chain { lines, state: State::new(), whole: None, unseen_passes: Vec::new(), reading };
+    let mut chain = Chain {
+        lines,
+        state: State::new(),
+        whole: None,
+        unseen_passes: Vec::new(),
+        last_function: None,
+        reading,
+    };
     // The input may stand before the first banner, and `opt -S` prints its result after the last dump with none.
     let (mut start, mut pass, mut has_code) = (0, None, false);
     for (index, line) in lines.iter().enumerate() {
@@ -74,6 +82,7 @@ pub(super) fn read<'a>(lines: &'a [&'a str], reading: &mut Reading) -> Outcome {
             chain.dump(pass, start..index)?;
             start = index + usize::from(banner.is_some());
             (pass, has_code) = (banner.and_then(finished_pass), false);
+            chain.note_hidden_work(banner.unwrap_or_default());
         }
         has_code |= banner.is_none() && !code(line).is_empty();
     }
@@ -104,11 +113,16 @@ impl<'a> Chain<'a, '_> {
             self.unseen_passes.extend(pass.filter(is_new));
             return Ok(());
         }
-        let is_shown =
-            |name| shown.iter().any(|item| item.is_definition && item.function_name() == name);
-        let unseen = self.unseen_passes.extract_if(.., |pass| pass.function.is_none_or(is_shown));
-        let passes: Vec<&str> = unseen.chain(pass).map(|pass| pass.name).collect();
+        let is_shown = |name: &str| {
+            shown.iter().any(|item| item.is_definition && item.function_name() == name)
+        };
         let is_whole = text.iter().any(|line| is_module_start(line));
+        // An older `opt` does not say whose loop it printed.
+        let shows_all = is_whole
+            || self.state.values().all(|it| !it.is_definition || is_shown(&it.function_name()));
+        let unseen =
+            self.unseen_passes.extract_if(.., |pass| pass.function.map_or(shows_all, is_shown));
+        let passes: Vec<&str> = unseen.chain(pass).map(|pass| pass.name).collect();
         let compared = match (self.whole.take(), is_whole) {
             (Some(earlier), true) => {
                 self.take_in(&shown, true);
@@ -127,6 +141,27 @@ impl<'a> Chain<'a, '_> {
         Ok(())
     }
 
+    /// A pass that deletes a loop prints nothing, and a dump before a pass may show a loop that others have changed.
+    fn note_hidden_work(&mut self, banner: &'a str) {
+        let text = banner.trim_end_matches(['*', ' ']);
+        let function = text
+            .split_once(" in function ")
+            .or(text.split_once(" on "))
+            .and_then(|it| it.1.split(' ').next());
+        self.last_function = function
+            .filter(|it| !it.starts_with(['[', '(', '%']) && *it != "loop")
+            .or(self.last_function);
+        let name = match text.strip_prefix("Pass ").and_then(|it| it.strip_suffix(" invalidated")) {
+            Some(name) => name,
+            None if text.starts_with("Dump Before ") && text.contains(" in function ") => {
+                "a loop pass"
+            }
+            None => return,
+        };
+        let pass = Pass { name, sees_callers: false, function: self.last_function };
+        self.unseen_passes.extend((!self.unseen_passes.contains(&pass)).then_some(pass));
+    }
+
     /// A step for each pass whose work no later dump shows.
     fn report_unseen(&mut self) -> Outcome {
         for pass in std::mem::take(&mut self.unseen_passes) {
@@ -134,9 +169,12 @@ impl<'a> Chain<'a, '_> {
             let items: Vec<&Item> = definitions
                 .filter(|item| pass.function.is_none_or(|it| item.function_name() == it))
                 .collect();
+            if items.is_empty() {
+                continue;
+            }
             let text = self.excerpt(&items.iter().map(|item| item.name).collect::<Vec<_>>());
-            let source = self.reading.parse(text.clone(), Tolerance::Excerpt)?;
-            let target = self.reading.parse(text, Tolerance::Excerpt)?;
+            let source = self.reading.parse_excerpt(text.clone())?;
+            let target = self.reading.parse_excerpt(text)?;
             let module = &mut self.reading.modules[target];
             for item in &items {
                 let symbol = module.find_function(&item.function_name()).map(Symbol::Function);
@@ -149,7 +187,7 @@ impl<'a> Chain<'a, '_> {
                 step: Some(pass.name.into()),
                 ..Comparison::new(source, target, scope)
             };
-            self.reading.comparisons.extend((!items.is_empty()).then_some(step));
+            self.reading.comparisons.push(step);
         }
         Ok(())
     }
@@ -196,36 +234,41 @@ impl<'a> Chain<'a, '_> {
     }
 
     fn compare_functions(&mut self, shown: &[Item<'a>], is_whole: bool) -> Outcome<Option<Step>> {
-        let constants = self.changed_constants(shown);
+        let surroundings = self.changed_surroundings(shown);
         let is_affected = |item: &&Item| {
             item.is_definition
                 && self.state.get(item.name).is_some_and(|earlier| earlier.is_definition)
                 && (self.has_changed(item)
-                    || self.mentions(item, '@').any(|it| constants.contains(it)))
+                    || surroundings.contains("datalayout")
+                    || self.all_mentions(item).any(|it| surroundings.contains(it)))
         };
         let changed: Vec<&Item> = shown.iter().filter(is_affected).collect();
         let roots: Vec<&str> = changed.iter().map(|item| item.name).collect();
         let before = self.excerpt(&roots);
+        let is_first = self.state.is_empty();
         self.take_in(shown, is_whole);
+        let assumed = "a dump of one function lacks the attributes of calls, attributes in quotes and metadata, \
+            so both sides were read without them; `-print-module-scope` prints them";
+        if !is_first {
+            self.reading.note(None, assumed);
+        }
         if changed.is_empty() {
             return Ok(None);
         }
-        let assumed = "a dump of one function lacks the attributes of calls, attributes in quotes and metadata, \
-            so both sides were read without them; `-print-module-scope` prints them";
-        self.reading.note(None, assumed);
-        let source = self.reading.parse(before, Tolerance::Excerpt)?;
-        let target = self.reading.parse(self.excerpt(&roots), Tolerance::Excerpt)?;
+        let source = self.reading.parse_excerpt(before)?;
+        let target = self.reading.parse_excerpt(self.excerpt(&roots))?;
         Ok(Some((source, target, changed.iter().map(|item| item.function_name()).collect())))
     }
 
-    /// The constants that differ from their last dump, and those that point to them.
-    fn changed_constants(&self, shown: &[Item<'a>]) -> FxHashSet<&'a str> {
-        let is_constant = |item: &&Item| self.lines[item.lines.start].contains(" constant ");
-        let constants = || shown.iter().filter(|item| !item.is_definition).filter(is_constant);
+    /// The globals, declarations and types that differ from their last dump, and those that mention them.
+    fn changed_surroundings(&self, shown: &[Item<'a>]) -> FxHashSet<&'a str> {
+        let others = || {
+            shown.iter().filter(|item| !item.is_definition && !item.name.starts_with(['#', '!']))
+        };
         let mut changed: FxHashSet<&str> =
-            constants().filter(|item| self.has_changed(item)).map(|item| item.name).collect();
-        while let Some(user) = constants().find(|item| {
-            !changed.contains(item.name) && self.mentions(item, '@').any(|it| changed.contains(it))
+            others().filter(|item| self.has_changed(item)).map(|item| item.name).collect();
+        while let Some(user) = others().find(|item| {
+            !changed.contains(item.name) && self.all_mentions(item).any(|it| changed.contains(it))
         }) {
             changed.insert(user.name);
         }
@@ -261,15 +304,16 @@ impl<'a> Chain<'a, '_> {
         let (mut seen, mut lines) = (FxHashSet::default(), Vec::new());
         while let Some(name) = pending.pop().filter(|_| !roots.is_empty()) {
             let Some(item) = self.state.get(name).filter(|_| seen.insert(name)) else { continue };
-            pending.extend(self.mentions(item, '@').chain(self.mentions(item, '%')));
+            pending.extend(self.all_mentions(item));
             lines.extend(self.with_attributes(item));
         }
         laid_out(lines)
     }
 
-    fn mentions(&self, item: &Item, sigil: char) -> impl Iterator<Item = &'a str> + use<'a> {
+    /// The globals, types and locals that it names.
+    fn all_mentions(&self, item: &Item) -> impl Iterator<Item = &'a str> + use<'a> {
         let lines = self.lines[item.lines.clone()].iter();
-        lines.flat_map(move |line| names(line, sigil)).map(|(_, name)| name)
+        lines.flat_map(|line| names(line, '@').chain(names(line, '%'))).map(|(_, name)| name)
     }
 
     fn parse_whole(&mut self, range: Range<usize>) -> Outcome<usize> {

@@ -126,6 +126,10 @@ impl Reading {
         Ok(self.modules.len() - 1)
     }
 
+    fn parse_excerpt(&mut self, text: String) -> Outcome<usize> {
+        self.add(Module { is_excerpt: true, ..parse(text, Tolerance::Excerpt)? })
+    }
+
     fn parse(&mut self, text: String, tolerance: Tolerance) -> Outcome<usize> {
         self.add(parse(text, tolerance)?)
     }

@@ -49,11 +49,12 @@ fn fixed_point<'b, 'a>(
         compute(wide(left), wide(right), scale, rounds_otherwise)
     };
     if name.ends_with(".sat") {
+        if operation.ends_with("mul") {
+            return Some(exact(left, right).saturate(sign, width));
+        }
         // A poison dividend must not make the wide division overflow.
         let poison_of_left = left.masked(0u8);
-        return Some(
-            exact(left.for_a_check().freeze(), right).saturate(sign, width) + poison_of_left,
-        );
+        return Some(exact(left.freeze(), right).saturate(sign, width) + poison_of_left);
     }
     // As in a division, poison is undefined behaviour if a value that it may stand for is.
     let checked = exact(left.for_a_check().freeze(), right.for_a_check().freeze());

@@ -81,12 +81,7 @@ pub(super) fn expand<'b, 'a>(
                 ..leaf()
             };
             b.call_unknown(
-                &format!(
-                    "{opcode:?}{:?}{:?}",
-                    original.flags,
-                    [FloatKind::X86Fp80, FloatKind::Float]
-                        .map(|kind| around.function.denormal_mode(kind))
-                ),
+                &format!("{opcode:?}{:?}", original.flags),
                 &original.ty,
                 &operands,
                 |it| it.function = pure.into(),

@@ -92,7 +92,7 @@ pub(super) fn instruction(line: &str, context: &Context) -> Option<String> {
         ("switch", _) if let Some(start) = rest.strip_suffix('[') => {
             format!("switch {} [", joined(&Operand::list(start), Operand::in_full))
         }
-        ("alloca", _) if rest.ends_with(", dead") && !context.started.contains(&result) => {
+        ("alloca", _) if rest.ends_with(", dead") != context.started.contains(&result) => {
             return None;
         }
         ("alloca", _) if rest.starts_with("i64 ") || rest.starts_with("i32 ") => alloca(rest)?,

@@ -75,7 +75,9 @@ impl<'a> Directives<'a> {
                     .others
                     .last()
                     .filter(|above| above.line + 1 == line && above.prefix == prefix);
-                let attributes = above.and_then(|above| above.text.strip_prefix("Function Attrs:"));
+                let attributes = above.and_then(|above| {
+                    above.text.trim_start_matches([';', ' ']).strip_prefix("Function Attrs:")
+                });
                 all.blocks.push(Block {
                     line,
                     prefix,

@@ -68,6 +68,7 @@ impl Locals {
 pub(super) fn rebuild(
     block: &Block,
     source: &[&str],
+    quoted_attributes: &str,
     variables: &mut Variables,
 ) -> Result<Rebuilt, usize> {
     let header_length =
@@ -103,38 +104,46 @@ pub(super) fn rebuild(
     let spell = |variable: &str| locals.spell(variable);
 
     // The comment above a function leaves out the attributes in quotes, so the source's stay.
-    let source_end_with_shown = || match block.attributes {
-        None => source_end.to_owned(),
-        Some(shown) if source_end.contains('#') => {
-            replace_names(source_end, '#', |group| format!("{group} {shown}"))
+    let with_shown = |end: &str| match block.attributes {
+        None => end.to_owned(),
+        Some(shown) if end.contains('#') => {
+            replace_names(end, '#', |_| format!("{shown} {quoted_attributes}"))
         }
-        Some(shown) => format!(" {shown}{source_end}"),
+        Some(shown) => format!("{} {shown} {quoted_attributes}", end.trim_end_matches('{')),
     };
+    let header = header.replacen("define {{[^@]+}}", "", 1);
+    let squeezed = |text: &str| text.replace(' ', "");
     let (start, parameters, end) = if has_signature {
-        let header = header.replacen("define {{[^@]+}}", "", 1);
         let header = variables.resolve(&header, &spell).ok_or(block.line)?;
         let [start, parameters, end] = split_header(&header).ok_or(block.line)?;
-        let end = match block.attributes {
-            _ if !variables.lacks_group(end) => end.to_owned(),
-            Some(attributes) if !source_end.contains(['#', '"']) => {
-                replace_names(end, '#', |_| attributes.to_owned())
+        let end = match names(source_end, '#').next() {
+            _ if end.contains('#') && !variables.lacks_group(end) => end.to_owned(),
+            _ if block.attributes.is_some() => with_shown(end),
+            Some((_, group)) => replace_names(end, '#', |_| group.to_owned()),
+            // The source's attributes stand in its header.
+            None if end.contains('#')
+                && end.trim_start().starts_with('#')
+                && end.split_whitespace().count() <= 2 =>
+            {
+                source_end.to_owned()
             }
-            _ => source_end_with_shown(),
+            None => replace_names(end, '#', |_| String::new()),
         };
-        (
-            if start.starts_with("define") { start } else { source_start }.to_owned(),
-            parameters.to_owned(),
-            end,
-        )
+        let start = match start.starts_with("define") {
+            true => start,
+            false if squeezed(source_start).ends_with(&squeezed(start)) => source_start,
+            false => return Err(block.line),
+        };
+        (start.to_owned(), parameters.to_owned(), end)
+    } else if squeezed(&source_header).contains(&squeezed(&header)) {
+        (source_start.to_owned(), source_parameters.to_owned(), with_shown(source_end))
     } else {
-        let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
-        let label = header.replacen("define {{[^@]+}}", "", 1);
-        let mut words = label.split(|c| !is_word(c));
-        if !words.all(|word| source_header.split(|c| !is_word(c)).any(|it| it == word)) {
-            return Err(block.line);
-        }
-        (source_start.to_owned(), source_parameters.to_owned(), source_end_with_shown())
+        return Err(block.line);
     };
+    // Any other line may pass over the first block.
+    if let Some(first) = body.first().filter(|it| it.kind != Kind::Next) {
+        return Err(first.line);
+    }
 
     let mut lines = Vec::new();
     for line in body.iter().take_while(|line| line.text != "}") {

@@ -42,8 +42,13 @@ pub(super) fn read(
             .filter_map(|block| Some((block, *definitions.get(block.function)?)))
             .filter(|(block, _)| named.insert(block.function))
             .collect();
-        let fresh =
-            checked.iter().filter(|(block, _)| done.insert((block.line, run.target_lines.clone())));
+        let globals =
+            directives.others.iter().filter(|line| run.prefixes.iter().any(|it| it == line.prefix));
+        let globals: Vec<usize> =
+            globals.filter(|it| it.text.contains(" = ")).map(|it| it.line).collect();
+        let fresh = (checked.iter()).filter(|(block, _)| {
+            done.insert((block.line, run.target_lines.clone(), globals.clone()))
+        });
         let functions: Vec<String> = fresh.map(|(_, item)| item.function_name()).collect();
         if functions.is_empty() {
             continue;
@@ -102,7 +107,8 @@ impl Target<'_> {
             self.shared[*index].clone_from(line);
         }
         let rebuild = |(block, item): &(&Block, &Item)| {
-            function::rebuild(block, &self.lines[item.lines.clone()], &mut variables)
+            let source = &self.lines[item.lines.clone()];
+            function::rebuild(block, source, &self.quoted_attributes(source[0]), &mut variables)
         };
         let mut rebuilt: Vec<Result<Rebuilt, usize>> = checked.iter().map(rebuild).collect();
         let mut round = 0;
@@ -138,6 +144,19 @@ impl Target<'_> {
             module.gaps.extend(symbol.map(gap));
         }
         Ok(module)
+    }
+
+    /// Those of the groups that a header of the source names.
+    fn quoted_attributes(&self, header: &str) -> String {
+        let is_named = |item: &&Item| items::names(header, '#').any(|it| it.1 == item.name);
+        let lines =
+            self.items.iter().filter(is_named).flat_map(|item| &self.lines[item.lines.clone()]);
+        let parts = lines.flat_map(|line| line.split('"').enumerate());
+        parts.fold(String::new(), |text, (at, part)| match part {
+            _ if at % 2 == 1 => text + "\"" + part + "\"",
+            "=" => text + part,
+            _ => text + " ",
+        })
     }
 
     /// A function that could not be rebuilt stays as it is in the source.

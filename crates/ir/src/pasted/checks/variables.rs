@@ -106,32 +106,37 @@ impl Variables {
     pub fn resolve(&mut self, line: &str, local: &dyn Fn(&str) -> String) -> Option<String> {
         let mut text = String::new();
         for piece in pieces(line) {
-            text +=
-                &match piece {
-                    Piece::Literal(literal) if literal.contains("{{") => return None,
-                    Piece::Literal(literal) => {
-                        ['#', '!', '%'].into_iter().fold(literal.to_owned(), |literal, sigil| {
-                            replace_names(&literal, sigil, |name| match &name[1..] {
-                                number if !is_number(number) => name.to_owned(),
-                                number if sigil == '%' => local(&variable_of(number)),
-                                number => self.numbered(sigil, number),
-                            })
+            text += &match piece {
+                Piece::Literal(literal) if literal.contains("{{") => return None,
+                Piece::Literal(literal) => {
+                    ['#', '!', '%'].into_iter().fold(literal.to_owned(), |literal, sigil| {
+                        replace_names(&literal, sigil, |name| match &name[1..] {
+                            number if !is_number(number) => name.to_owned(),
+                            number if sigil == '%' => local(&variable_of(number)),
+                            number => self.numbered(sigil, number),
                         })
+                    })
+                }
+                // The script makes a variable of no number.
+                Piece::Variable { sigil: None, pattern, .. } if pattern.starts_with(['[', '-']) => {
+                    return None;
+                }
+                Piece::Variable { sigil, name, .. } => {
+                    let is_node =
+                        line.split_once(" = ").is_some_and(|(_, rest)| is_node_body(rest));
+                    let sigil = sigil.or(self.sigils.get(name).copied()).unwrap_or(if is_node {
+                        '!'
+                    } else {
+                        '%'
+                    });
+                    match (sigil, self.spellings.get(&(sigil, name.to_owned()))) {
+                        ('#' | '!', _) => self.numbered(sigil, name),
+                        (_, Some(spelling)) => spelling.clone(),
+                        ('@', None) => format!("@{}", name.to_lowercase()),
+                        (_, None) => local(name),
                     }
-                    Piece::Variable { sigil, name, .. } => {
-                        let is_node =
-                            line.split_once(" = ").is_some_and(|(_, rest)| is_node_body(rest));
-                        let sigil = sigil
-                            .or(self.sigils.get(name).copied())
-                            .unwrap_or(if is_node { '!' } else { '%' });
-                        match (sigil, self.spellings.get(&(sigil, name.to_owned()))) {
-                            ('#' | '!', _) => self.numbered(sigil, name),
-                            (_, Some(spelling)) => spelling.clone(),
-                            ('@', None) => format!("@{}", name.to_lowercase()),
-                            (_, None) => local(name),
-                        }
-                    }
-                };
+                }
+            };
         }
         Some(text)
     }
@@ -151,9 +156,9 @@ impl Variables {
             };
             let name = items::items(&[&line]).pop().map(|item| item.name.to_owned());
             let is_function = line.starts_with("define") || line.starts_with("declare");
-            if let Some(name) =
-                name.filter(|name| name.starts_with(['@', '#', '!']) && !is_function)
-            {
+            if let Some(name) = name.filter(|name| {
+                (name.starts_with(['@', '#', '!']) || line.contains(" = type ")) && !is_function
+            }) {
                 defined.entry(name).or_insert((directive.line, line));
             }
         }
