@@ -251,8 +251,8 @@ impl Module {
         let is_for = |systems: &[&str]| {
             self.triple.as_ref().is_some_and(|it| systems.iter().any(|system| it.contains(system)))
         };
-        !is_for(&["amdgcn", "nvptx", "spir"])
-            && !(name.starts_with("fls") && is_for(&["linux", "windows"]))
+        let lacks_it = name.starts_with("fls") && is_for(&["linux", "windows"]);
+        !lacks_it && !is_for(&["amdgcn", "nvptx", "spir"])
     }
 
     /// The name of the callee, if a library may supply it: it is only declared, the call fits it, and nothing such as
