@@ -53,7 +53,7 @@ fn flatten_one(module: &mut Module, id: FunctionId, side: usize) -> Result<(), O
         let has_inlined = inline_calls(module, id, side)?;
         if !promote(module, id) && !has_inlined && !dispatch_calls(module, id) {
             if side != TARGET {
-                super::undefined::forget_sizes_of_own_blocks(module, id);
+                super::objects::forget_sizes_of_own_blocks(module, id);
             }
             drop_needless_checks(&mut module.functions[id.index()]);
             return Ok(());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use lockstep_ir::*;
 
-use super::undefined::is_made_here;
+use super::objects::is_made_here;
 use super::{Assumption, SOURCE, Settings, Strings, declared_callee, reach};
 use crate::edit::{Editor, declare, int, null};
 

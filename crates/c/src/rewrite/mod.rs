@@ -11,6 +11,7 @@ mod hazards;
 mod leaks;
 mod library;
 mod lifetimes;
+mod objects;
 mod output;
 mod reach;
 mod signature;

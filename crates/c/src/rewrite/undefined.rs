@@ -7,7 +7,6 @@ use lockstep_ir::*;
 use super::{SOURCE, declared_callee, editable_functions};
 use crate::Subject;
 use crate::edit::{Editor, INITIALISED, VARIABLE, add_tag, definition, id_of, int, tag};
-use crate::types::Shape;
 use crate::types::{Node, scope_of};
 
 /// What an added instruction rules out. A hazard is an `llvm.assume`, and nothing else in the target is.
@@ -68,7 +67,7 @@ impl Check {
 
 /// `original` still has the types of its parameters.
 pub(super) fn make_explicit(module: &mut Module, original: &Module, side: usize) {
-    let packed = packed_structs(module);
+    let objects = super::objects::Objects::of(module);
     for id in editable_functions(module) {
         let guarded = guarded_counts(module.function(id));
         let declared = Subject { module: original, function: id };
@@ -80,17 +79,9 @@ pub(super) fn make_explicit(module: &mut Module, original: &Module, side: usize)
             check_arguments(editor, id);
             for step in steps_to_access(&editor.function, editor.get(id)) {
                 check_index(editor, step);
-                if side == SOURCE {
-                    assume_whole_struct(editor, step, &packed);
-                }
             }
             if side == SOURCE {
-                steps_to_blocks(editor, editor.get(id))
-                    .into_iter()
-                    .for_each(|it| assume_whole_struct(editor, it, &packed));
-                if packed.is_empty() {
-                    assume_aligned_parameters(editor, id, declared);
-                }
+                objects.assume_at(editor, id, declared);
             }
             if editor.get(id).opcode.call().is_some_and(|call| {
                 call.intrinsic == Some(Intrinsic::Assume) && call.bundles.is_empty()
@@ -223,27 +214,12 @@ fn check_arguments(editor: &mut Editor, id: InstructionId) {
 }
 
 /// The members and elements through which a load or a store goes, outermost first.
-fn steps_to_access(function: &Function, access: &Instruction) -> Vec<InstructionId> {
+pub(super) fn steps_to_access(function: &Function, access: &Instruction) -> Vec<InstructionId> {
     let is_access = matches!(access.opcode, Opcode::Load(_) | Opcode::Store(_));
     access.operands.last().filter(|_| is_access).map_or(Vec::new(), |it| steps_to(function, it))
 }
 
-/// Whether it fills, copies or compares blocks of memory.
-fn is_bulk(editor: &Editor, call: &Instruction) -> bool {
-    let callee = call.called_function().map(|id| editor.module.function(id));
-    callee.filter(|it| it.is_declaration()).is_some_and(|it| {
-        let name =
-            it.name.strip_prefix("llvm.").and_then(|it| it.split('.').next()).unwrap_or(&it.name);
-        matches!(name, "memcmp" | "memcpy" | "memmove" | "memset")
-    })
-}
-
-fn steps_to_blocks(editor: &Editor, call: &Instruction) -> Vec<InstructionId> {
-    let pointers = if is_bulk(editor, call) { call.arguments() } else { &[] };
-    pointers.iter().flat_map(|it| steps_to(&editor.function, it)).collect()
-}
-
-fn steps_to(function: &Function, address: &Operand) -> Vec<InstructionId> {
+pub(super) fn steps_to(function: &Function, address: &Operand) -> Vec<InstructionId> {
     let step = |pointer: &Operand| {
         id_of(pointer)
             .filter(|&id| matches!(function.instruction(id).opcode, Opcode::GetElementPtr { .. }))
@@ -286,123 +262,6 @@ fn check_index(editor: &mut Editor, id: InstructionId) {
     if is_member && *len > 0 && index.as_u64().is_none_or(|index| index >= *len) {
         let fits = editor.compare(IntPredicate::Ult, index.clone(), int(&index.ty, *len));
         Check::Index.holds(editor, fits);
-    }
-}
-
-/// The structs of which a member is accessed with less than its alignment. Their IR types need not show that.
-fn packed_structs(module: &Module) -> Vec<Type> {
-    let mut found = Vec::new();
-    for (function, access) in module
-        .functions
-        .iter()
-        .flat_map(|it| it.instructions.iter().map(move |access| (it, access)))
-    {
-        let (align, ty) = match &access.opcode {
-            Opcode::Load(how) => (how.align, &access.ty),
-            Opcode::Store(how) => (how.align, &access.operands[0].ty),
-            _ => continue,
-        };
-        if align < module.data_layout.abi_align(ty) {
-            for step in steps_to_access(function, access) {
-                if let Opcode::GetElementPtr { source } = &function.instruction(step).opcode
-                    && !found.contains(source)
-                {
-                    found.push(source.clone());
-                }
-            }
-        }
-    }
-    found
-}
-
-/// To fill, copy or compare through a parameter shows that it points to an object of its type.
-fn assume_aligned_parameters(editor: &mut Editor, id: InstructionId, declared: Subject) {
-    let call = editor.get(id);
-    if !is_bulk(editor, call) {
-        return;
-    }
-    let alignment = |pointer: &Operand| {
-        let lockstep_ir::Value::Argument(position) = pointer.value else { return None };
-        let name = editor.function.parameters[position as usize].name.trim_start_matches('%');
-        let Shape::Pointer(to) = crate::types::parameter(
-            declared.module,
-            declared.module.function(declared.function),
-            name,
-        )?
-        .ty()
-        .shape() else {
-            return None;
-        };
-        let leaves = to.leaves()?;
-        let is_natural = leaves
-            .iter()
-            .all(|it| it.width.is_power_of_two() && it.offset.is_multiple_of(it.width));
-        let widest = leaves
-            .iter()
-            .map(|it| it.width)
-            .max()
-            .filter(|it| is_natural && to.bits().is_multiple_of(*it))?;
-        Some((pointer.clone(), (widest / 8).clamp(1, 8)))
-    };
-    for (pointer, align) in call.arguments().iter().filter_map(alignment).collect::<Vec<_>>() {
-        editor.assume_that("align", vec![pointer, int(&Type::Int(64), align)]);
-    }
-}
-
-/// `p->member` shows that there is a whole struct at `p`.
-fn assume_whole_struct(editor: &mut Editor, id: InstructionId, packed: &[Type]) {
-    let member = editor.get(id);
-    let Opcode::GetElementPtr { source: whole @ Type::Struct(body) } = &member.opcode else {
-        return;
-    };
-    let base = member.operands[0].clone();
-
-    // An array of one element at the end often stands for one of any length.
-    let is_known = base.as_constant().is_some()
-        || is_made_here(editor.module, &editor.function, &base)
-        || matches!(body.fields.last(), Some(Type::Array { len: 1, .. }));
-    if let Some(size) = editor.module.data_layout.alloc_size(whole)
-        && !is_known
-        && body.name.is_some()
-        && member.operands[1].as_u64() == Some(0)
-    {
-        let layout = &editor.module.data_layout;
-        let align = if packed.contains(whole) { 1 } else { layout.abi_align(whole) };
-        // A block may end where a flexible member starts, before the struct's padding.
-        let flexible = body.fields.iter().position(|it| matches!(it, Type::Array { len: 0, .. }));
-        let size = flexible.and_then(|at| layout.member_offset(whole, at as u64)).unwrap_or(size);
-        editor.assume_that("dereferenceable", vec![base.clone(), int(&Type::Int(64), size)]);
-        // A member of a packed struct may lie anywhere.
-        let is_member = |&id: &InstructionId| {
-            matches!(editor.get(id).opcode, Opcode::GetElementPtr { source: Type::Struct(_) })
-        };
-        if !origins(&editor.function, &base).iter().any(is_member) {
-            editor.assume_that("align", vec![base, int(&Type::Int(64), align)]);
-        }
-    }
-}
-
-/// Whether the pointer may be into a block that the function allocates.
-pub(super) fn is_made_here(module: &Module, function: &Function, pointer: &Operand) -> bool {
-    origins(function, pointer).into_iter().map(|id| function.instruction(id)).any(|maker| {
-        matches!(maker.opcode, Opcode::Alloca { .. })
-            || module.library_function(function, maker).is_some()
-    })
-}
-
-/// Takes back [`assume_whole_struct`] where inlining has shown the block, which may be smaller.
-pub(super) fn forget_sizes_of_own_blocks(module: &mut Module, id: FunctionId) {
-    let function = module.function(id);
-    let is_about_own = |instruction: &Instruction| {
-        let mut bundles = instruction.opcode.call().into_iter().flat_map(|it| &it.bundles);
-        bundles.any(|it| {
-            matches!(&*it.tag, "dereferenceable" | "align")
-                && is_made_here(module, function, &instruction.operands[it.operands.start])
-        })
-    };
-    let dropped: Vec<bool> = function.instructions.iter().map(is_about_own).collect();
-    for block in &mut module.functions[id.index()].blocks {
-        block.instructions.retain(|id| !dropped[id.index()]);
     }
 }
 

@@ -1,5 +1,6 @@
 //! Control flow: blocks in order, with the loops left to [`turn::Loops`].
 
+mod activity;
 mod entry;
 mod inline;
 mod instruction;
