@@ -110,8 +110,10 @@ impl<'v, 'a> Sides<'v, 'a> {
             ),
             _ => (t.is_zero(target.word), t.not(is_from_null)),
         };
+        let is_used_again =
+            t.bool(moment == Moment::Cut && self.source.world.source_loads_pointers);
         let keeps_provenance = t.or_all([
-            is(source, NULL),
+            t.and(is(source, NULL), t.implies(is_used_again, t.is_zero(source.word))),
             blocks::same(t, source.provenance, target.provenance),
             // An integer may become a pointer, unless that can access nothing where the integer could.
             t.and(is(source, WILDCARD), t.or(is_zero, may_gain)),

@@ -520,7 +520,8 @@ fn uncovered_accesses(encoding: &Encoding, first: usize) -> Vec<Term> {
     };
     let uncovered = |position: usize| {
         let access = &theirs.all[position];
-        if position < first
+        // A load before the loop may be spoiled by a clash in an iteration that is long past.
+        if (position < first && access.spoiled.is_none())
             || access.twin.is_some()
             || !writes
             || !(has_noalias || access.is_tagged())

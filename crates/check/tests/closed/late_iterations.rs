@@ -206,3 +206,11 @@ fn a_local_still_escapes_where_the_target_stores_its_bare_address() {
         %shown = select i1 %rare, i32 «%v|1», i32 0; store i32 %shown, ptr @K";
     assert!(!is_correct("", entry, phis, &body, exit));
 }
+
+#[test]
+fn a_load_before_the_loop_clashes_with_a_late_store() {
+    let entry = "store i32 5, ptr %p«|; %v = load i32, ptr %p, !noalias !2»";
+    let body = when_late("store i32 6, ptr %p, !alias.scope !2");
+    let exit = "«|%unused = load i32, ptr %p, !noalias !2»; store i32 «5|%v», ptr @K";
+    assert!(!is_correct("", entry, "", &body, exit));
+}

@@ -146,6 +146,10 @@ impl<'a> Caller<'_, 'a> {
                 (parameter.access.write, parameter.captures) = (false, Captures::NONE);
             }
         }
+        let name = self.module.library_name(self.frame.function, instruction);
+        if matches!(name, Some("printf" | "fprintf" | "puts" | "putchar")) {
+            Arc::make_mut(&mut attributes.function).nofree = true;
+        }
         self.adopt_proved_attributes(instruction, &mut attributes);
         self.require_known_attributes(&attributes)?;
         let is_assume = call.intrinsic == Some(lockstep_ir::Intrinsic::Assume);

@@ -38,7 +38,7 @@ impl Module {
             false if matches!(name, "fwrite" | "fputs") => {
                 is_known_not_to_free() && self.writes_alike(own, (other, theirs), name)
             }
-            false => is_known_not_to_free() && self.prints_alike(own, (other, theirs), name),
+            false => self.prints_alike(own, (other, theirs), name),
         }
     }
 
@@ -71,22 +71,12 @@ impl Module {
         name: &str,
     ) -> bool {
         let calls = |module: &Module, id| {
-            let callee = Some(module.find_function(name)?);
-            let function = module.function(id);
-            let calls = function
-                .instructions
-                .iter()
-                .enumerate()
-                .filter(|it| it.1.called_function() == callee);
-            let described = calls.map(|(at, call)| {
-                if is_used(function, InstructionId::new(at)) {
-                    return None;
-                }
+            let described = module.ignored_calls(id, name)?.into_iter().map(|call| {
                 let [text, sizes @ .., _] = call.arguments() else { return None };
                 let sizes: Vec<u64> = sizes.iter().map(Operand::as_u64).collect::<Option<_>>()?;
                 Some((module.whole_string(text)?.to_vec(), sizes, module.call_attributes(call)))
             });
-            described.collect::<Option<Vec<_>>>().filter(|it| !it.is_empty())
+            described.collect::<Option<Vec<_>>>()
         };
         self.function(own).attributes == other.function(theirs).attributes
             && calls(self, own).is_some_and(|it| Some(it) == calls(other, theirs))
@@ -117,23 +107,27 @@ impl Module {
         name: &str,
     ) -> bool {
         let calls = |module: &Module, id| {
-            let (function, callee) = (module.function(id), module.find_function(name)?);
-            let calls = function
-                .instructions
-                .iter()
-                .enumerate()
-                .filter(|it| it.1.called_function() == Some(callee));
-            let described = calls.map(|(at, call)| {
-                let format = module
-                    .plain_format(name, call)
-                    .filter(|_| !is_used(function, InstructionId::new(at)))?;
-                Some((format, module.call_attributes(call)))
-            });
-            let described: Vec<_> = described.collect::<Option<_>>()?;
-            (!described.is_empty()).then(|| (described, function.attributes.function.clone()))
+            let describe =
+                |call| Some((module.plain_format(name, call)?, module.call_attributes(call)));
+            let described: Vec<_> =
+                module.ignored_calls(id, name)?.into_iter().map(describe).collect::<Option<_>>()?;
+            Some((described, module.function(id).attributes.function.clone()))
         };
         matches!(name, "printf" | "fprintf" | "puts" | "putchar")
             && calls(self, own).is_some_and(|it| Some(it) == calls(other, theirs))
+    }
+
+    /// The function's calls of `name`, if it has some and uses the result of none.
+    fn ignored_calls(&self, id: FunctionId, name: &str) -> Option<Vec<&Instruction>> {
+        let (function, callee) = (self.function(id), self.find_function(name)?);
+        let calls = function
+            .instructions
+            .iter()
+            .enumerate()
+            .filter(|it| it.1.called_function() == Some(callee));
+        let ignored =
+            calls.map(|(at, call)| (!is_used(function, InstructionId::new(at))).then_some(call));
+        ignored.collect::<Option<Vec<_>>>().filter(|it| !it.is_empty())
     }
 
     /// The call's format, if other arguments would print other text.
