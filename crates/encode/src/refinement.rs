@@ -113,7 +113,10 @@ impl<'v, 'a> Sides<'v, 'a> {
         let is_used_again =
             t.bool(moment == Moment::Cut && self.source.world.source_loads_pointers);
         let keeps_provenance = t.or_all([
-            t.and(is(source, NULL), t.implies(is_used_again, t.is_zero(source.word))),
+            t.and(
+                is(source, NULL),
+                t.implies(is_used_again, t.and(t.is_zero(source.word), is(target, WILDCARD))),
+            ),
             blocks::same(t, source.provenance, target.provenance),
             // An integer may become a pointer, unless that can access nothing where the integer could.
             t.and(is(source, WILDCARD), t.or(is_zero, may_gain)),

@@ -31,7 +31,7 @@ pub use error::Error;
 pub use intrinsic::Intrinsic;
 pub use layout::DataLayout;
 pub use library::{
-    LibraryFunction, StringFunction, is_c_library_name, is_maths_name, only_reads_arguments,
+    LibraryFunction, StringFunction, is_c_library_name, is_maths_name, only_reads_arguments, prints,
 };
 pub use model::{
     attributes::*, gap::*, ids::*, instruction::*, keywords::*, metadata::*, module::*, types::*,

@@ -328,6 +328,18 @@ pub fn only_reads_arguments(name: &str, ty: &FunctionType) -> bool {
         && std::iter::once(&ty.result).chain(&ty.parameters).map(letter).eq(prototype.chars())
 }
 
+/// Whether it is the library's `printf`, `fprintf`, `puts` or `putchar`, none of which frees memory.
+pub fn prints(name: &str, ty: &FunctionType) -> bool {
+    matches!(ty.result, Type::Int(_))
+        && matches!(
+            (name, &ty.parameters[..], ty.variadic),
+            ("printf", [Type::Ptr(_)], true)
+                | ("fprintf", [Type::Ptr(_), Type::Ptr(_)], true)
+                | ("puts", [Type::Ptr(_)], false)
+                | ("putchar", [Type::Int(_)], false)
+        )
+}
+
 /// Whether LLVM may know what a function with this name does, and so rewrite calls of it. It errs towards yes.
 pub fn is_c_library_name(name: &str) -> bool {
     let core = name.trim_start_matches('_');

@@ -529,7 +529,22 @@ fn uncovered_accesses(encoding: &Encoding, first: usize) -> Vec<Term> {
             return Term::FALSE;
         }
         let (own, region) = (access.metadata, access.region);
-        let originals: Vec<&AccessRecord> = (ours.all.iter())
+        // An access vouches only for one in the same instance of each of its scopes.
+        let is_same_instance = |at: usize, original: &AccessRecord| {
+            access.scopes().all(|scope| {
+                let before = |side, end| {
+                    declarations(side, scope)
+                        .filter(|it| !it.is_presumed && it.position <= end)
+                        .count()
+                };
+                let is_in_a_loop = declarations(Side::Source, scope).any(|it| it.is_presumed);
+                declarations(Side::Source, scope).next().is_none()
+                    || (before(Side::Source, at) == before(Side::Target, position)
+                        && (!is_in_a_loop || original.epoch == access.epoch))
+            })
+        };
+        let originals: Vec<&AccessRecord> = (ours.all.iter().enumerate())
+            .filter_map(|(at, it)| is_same_instance(at, it).then_some(it))
             .filter(|it| it.writes || !access.writes)
             .filter(|it| own.tbaa.is_none() || own.tbaa == it.metadata.tbaa)
             .filter(|it| {

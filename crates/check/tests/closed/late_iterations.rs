@@ -214,3 +214,10 @@ fn a_load_before_the_loop_clashes_with_a_late_store() {
     let exit = "«|%unused = load i32, ptr %p, !noalias !2»; store i32 «5|%v», ptr @K";
     assert!(!is_correct("", entry, "", &body, exit));
 }
+
+#[test]
+fn an_access_in_an_earlier_instance_of_a_scope_covers_nothing() {
+    let entry = "store i32 5, ptr %p, !noalias !2; call void @llvm.experimental.noalias.scope.decl(metadata !2)";
+    let body = when_late("store i32 6, ptr %p, !alias.scope !2");
+    assert!(!is_correct("", entry, "", &body, "store i32 7, ptr %p«|, !noalias !2»"));
+}

@@ -147,7 +147,7 @@ impl<'a> Caller<'_, 'a> {
             }
         }
         let name = self.module.library_name(self.frame.function, instruction);
-        if matches!(name, Some("printf" | "fprintf" | "puts" | "putchar")) {
+        if name.is_some_and(|name| lockstep_ir::prints(name, &call.ty)) {
             Arc::make_mut(&mut attributes.function).nofree = true;
         }
         self.adopt_proved_attributes(instruction, &mut attributes);
