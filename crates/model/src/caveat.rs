@@ -119,7 +119,7 @@ caveats! {
         OneMemory "An address means the same byte in every address space.";
         LateLocal "A block that is allocated late may start as poison, and not merely undef.";
         LocalAboveNull "No local lies at address 0 of its address space.";
-        DanglingPointers "The caller does not compare pointers to the function's stack with each other.";
+        DanglingPointers "The caller does not compare pointers to the function's stack, even with null.";
         HeapAlignment "The allocator aligns its blocks to 16 bytes.";
         InBoundsOfInteger "An `inbounds` offset from a pointer that is made from an integer stays within one object.";
         AddedStore "No other thread accesses memory at a time when only the target writes it.";

@@ -585,8 +585,11 @@ fn uncovered_accesses(encoding: &Encoding, first: usize) -> Vec<Term> {
                 .map(|at| covers(region.spot(t, at).offset, encoding.world.blocks.offset(piece)));
             is_covered = t.or(is_covered, t.and_all(pieces));
         }
-        let renewed = access.scopes().map(is_renewed);
-        t.and(access.taken, t.not(t.and(is_covered, t.and_all(renewed))))
+        // Two runs of an access that excludes its own scope clash, which one original does not show.
+        let is_covered = t.and(is_covered, t.bool(own.may_alias(own)));
+        // A declaration counts also in an iteration that makes no access.
+        let is_renewed = t.and_all(access.scopes().map(is_renewed));
+        t.or(t.not(is_renewed), t.and(access.taken, t.not(is_covered)))
     };
     (0..theirs.all.len()).map(uncovered).collect()
 }

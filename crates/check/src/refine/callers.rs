@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use lockstep_encode::Callees;
 use lockstep_ir::{Exposure, FunctionId};
 
+use super::gather::Gather;
 use super::prover::{Prover, Task};
 use crate::finding::Finding;
 use crate::pair::{Pair, Side};
@@ -40,7 +41,7 @@ fn entry_points<'a>(pair: &Pair<'a>) -> BTreeSet<&'a str> {
             .map(|it| &*it.1.name)
             .collect::<Vec<_>>()
     };
-    [pair.source, pair.target].into_iter().flat_map(of).collect()
+    [pair.source, pair.target].into_iter().flat_map(of).gather()
 }
 
 impl Prover<'_> {

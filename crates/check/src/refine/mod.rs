@@ -3,6 +3,7 @@
 mod callers;
 mod confirm;
 mod coverage;
+mod gather;
 mod invariants;
 mod loops;
 mod proof;

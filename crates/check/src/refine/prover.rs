@@ -9,6 +9,7 @@ use lockstep_model::{Caveat, Effect, Side};
 use lockstep_prove::{Encoding, Problem, arguments_where_undef_matters};
 use lockstep_term::{Answer, Budget, Model, Query, Solver, Term, Terms, Unknown};
 
+use super::gather::Gather;
 use crate::finding::Finding;
 use crate::job::{Progress, Settled, Stage};
 use crate::pair::Pair;
@@ -49,7 +50,7 @@ impl<'a> Task<'a> {
                 .filter(|&id| id != program.id)
                 .map(|id| program.module.function(id))
                 .filter(|it| has_body(&it.name));
-            defined.map(|it| (it.name.clone(), it.ty.to_string())).collect::<BTreeSet<_>>()
+            defined.map(|it| (it.name.clone(), it.ty.to_string())).gather::<BTreeSet<_>>()
         });
         // A callee that only the source has was most likely inlined, and those that the target still calls were not.
         let (callees, opaque) = match ours.is_subset(&theirs) {

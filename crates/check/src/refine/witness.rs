@@ -7,6 +7,7 @@ use lockstep_interp::witness::*;
 use lockstep_prove::Encoding;
 use lockstep_term::{Bv, Function, Model, Term, Terms, Value};
 
+use super::gather::Gather;
 use super::queries::{Layout, Problem};
 
 pub(super) fn witness(problem: &Problem, formula: Term, model: &Model) -> Witness {
@@ -24,10 +25,10 @@ pub(super) fn witness(problem: &Problem, formula: Term, model: &Model) -> Witnes
         .blocks
         .iter()
         .map(|&block| reader.number(block))
-        .collect();
+        .gather();
     let mut witness = Witness {
         arguments: world.arguments.iter().map(|input| reader.argument(input)).collect(),
-        blocks: reader.placed.iter().filter_map(|&number| reader.block(number)).collect(),
+        blocks: reader.placed.iter().filter_map(|&number| reader.block(number)).gather(),
         rounding: reader.number(world.rounding) as u8,
         ..Witness::default()
     };
@@ -165,7 +166,7 @@ impl Reader<'_, '_> {
             .flatten()
             .flat_map(|table| table.entries.keys())
             .filter(|place| place[..2] == wanted);
-        let listed: BTreeSet<u64> = places.filter_map(|place| place[2].bv().to_u64()).collect();
+        let listed: BTreeSet<u64> = places.filter_map(|place| place[2].bv().to_u64()).gather();
         let other = (0..).find(|offset| !listed.contains(offset)).unwrap_or(0);
         (listed, other)
     }
@@ -201,7 +202,7 @@ impl Reader<'_, '_> {
         let (listed, other) = self.offsets(key, block);
         let byte = |offset| self.byte(key, block, offset, from_call);
         Bytes {
-            at: listed.into_iter().map(|offset| (offset, byte(offset))).collect(),
+            at: listed.into_iter().map(|offset| (offset, byte(offset))).gather(),
             default: byte(other),
         }
     }
@@ -234,7 +235,7 @@ impl Reader<'_, '_> {
             .iter()
             .chain(self.encoding.target.locals())
             .map(|local| self.number(local.block));
-        for number in self.placed.iter().copied().chain(locals).collect::<BTreeSet<_>>() {
+        for number in self.placed.iter().copied().chain(locals).gather::<BTreeSet<_>>() {
             let (name, block) = (self.name(number), world.blocks.number(number));
             let (listed, _) = self.offsets(call.key, block);
             let written = listed.into_iter().filter(|&offset| {
@@ -242,7 +243,7 @@ impl Reader<'_, '_> {
                     || self.holds(self.at(world.effects.byte_is_written, call.key, block, offset))
             });
             let at: BTreeMap<_, _> =
-                written.map(|offset| (offset, self.byte(call.key, block, offset, true))).collect();
+                written.map(|offset| (offset, self.byte(call.key, block, offset, true))).gather();
             if self.holds(self.t.apply(world.effects.block_is_freed, &[call.key, block])) {
                 effect.frees.push(name.clone());
             }
@@ -289,7 +290,7 @@ impl Reader<'_, '_> {
                     ))
                 },
             );
-        chosen.chain(addresses).collect()
+        chosen.chain(addresses).gather()
     }
 }
 

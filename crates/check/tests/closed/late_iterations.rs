@@ -221,3 +221,13 @@ fn an_access_in_an_earlier_instance_of_a_scope_covers_nothing() {
     let body = when_late("store i32 6, ptr %p, !alias.scope !2");
     assert!(!is_correct("", entry, "", &body, "store i32 7, ptr %p«|, !noalias !2»"));
 }
+
+#[test]
+fn a_scope_is_renewed_in_another_iteration() {
+    let body = when_late("store i32 1, ptr %p, !alias.scope !2").replace("latch", "second")
+        + "; %renews = icmp eq i64 %i, «150000|250000»; br i1 %renews, label %renew, label %third
+        renew:; call void @llvm.experimental.noalias.scope.decl(metadata !2); br label %third
+        third:; %later = icmp eq i64 %i, 200000; br i1 %later, label %again, label %latch
+        again:; store i32 2, ptr %p, !noalias !2; br label %latch; latch:";
+    assert!(!is_correct("", "", "", &body, ""));
+}

@@ -323,13 +323,23 @@ impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
             return Err(self.executor.unsupported("a loop that starts with a landing pad"));
         }
         // Earlier iterations may have started the source's scopes afresh.
-        let declarations =
-            self.region.blocks.iter().flat_map(|&block| instructions(block)).filter(|it| {
-                self.executor.side == Side::Source
-                    && it.opcode.call().and_then(|call| call.intrinsic)
-                        == Some(ir::Intrinsic::NoAliasScopeDecl)
+        let mut renewed = Vec::new();
+        if self.executor.side == Side::Source {
+            let own = || self.region.blocks.iter().flat_map(|&block| instructions(block));
+            let mut callees = BTreeSet::new();
+            callees.extend(
+                own().filter_map(|it| it.called_function()).flat_map(|id| module.with_callees(id)),
+            );
+            let inner: Vec<_> =
+                callees.into_iter().flat_map(|id| &module.function(id).instructions).collect();
+            let declarations = own().chain(inner.iter().copied()).filter(|it| {
+                it.opcode.call().and_then(|call| call.intrinsic)
+                    == Some(ir::Intrinsic::NoAliasScopeDecl)
             });
-        let renewed: Vec<_> = declarations.filter_map(|it| declared_scope(module, it)).collect();
+            renewed.extend(declarations.filter_map(|it| declared_scope(module, it)));
+            renewed
+                .extend(inner.iter().flat_map(|it| &it.metadata.alias_scopes).map(|it| it.scope));
+        }
         for call in self.region.blocks.iter().flat_map(|&block| instructions(block)) {
             if call.opcode.call().is_some_and(|it| it.intrinsic.is_none())
                 && module.library_function(function, call).is_none()
