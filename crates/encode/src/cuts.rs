@@ -3,7 +3,7 @@
 pub(crate) const MAX_CUTS: u32 = 1 << 9;
 
 /// The numbers of the cuts that a run may have passed. Loops on exclusive paths make this no order.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Cuts([u64; MAX_CUTS as usize / 64]);
 
 impl Cuts {

@@ -518,6 +518,17 @@ fn uncovered_accesses(encoding: &Encoding, first: usize) -> Vec<Term> {
             t.implies(old.taken, t.or_all(alike.map(|new| new.taken)))
         }))
     };
+    // A block of the source's that is new in each iteration, where the target's is not.
+    let is_made_afresh = |block| {
+        let afresh = encoding.source.locals().iter().filter(|old| {
+            !encoding
+                .target
+                .locals()
+                .iter()
+                .any(|new| (new.block, new.cuts) == (old.block, old.cuts))
+        });
+        t.or_all(afresh.map(|it| t.eq(it.block, block)))
+    };
     let uncovered = |position: usize| {
         let access = &theirs.all[position];
         // A load before the loop may be spoiled by a clash in an iteration that is long past.
@@ -587,6 +598,8 @@ fn uncovered_accesses(encoding: &Encoding, first: usize) -> Vec<Term> {
         }
         // Two runs of an access that excludes its own scope clash, which one original does not show.
         let is_covered = t.and(is_covered, t.bool(own.may_alias(own)));
+        let is_scoped = t.bool(access.scopes().next().is_some());
+        let is_covered = t.and(is_covered, t.not(t.and(is_scoped, is_made_afresh(region.block))));
         // A declaration counts also in an iteration that makes no access.
         let is_renewed = t.and_all(access.scopes().map(is_renewed));
         t.or(t.not(is_renewed), t.and(access.taken, t.not(is_covered)))

@@ -9,6 +9,8 @@ fn is_correct(first: &str, entry: &str, phis: &str, body: &str, exit: &str) -> b
         @H = global i32 0
         @P = global ptr null
         declare void @unknown()
+        declare ptr @_Znwm(i64)
+        declare void @_ZdlPv(ptr)
         !0 = distinct !{{!0}}
         !1 = distinct !{{!1, !0}}
         !2 = !{{!1}}
@@ -230,4 +232,15 @@ fn a_scope_is_renewed_in_another_iteration() {
         third:; %later = icmp eq i64 %i, 200000; br i1 %later, label %again, label %latch
         again:; store i32 2, ptr %p, !noalias !2; br label %latch; latch:";
     assert!(!is_correct("", "", "", &body, ""));
+}
+
+#[test]
+fn a_block_of_each_iteration_does_not_cover_one_that_lasts() {
+    let (new, delete) = ("%a = call ptr @_Znwm(i64 4)", "call void @_ZdlPv(ptr %a)");
+    let body = format!(
+        "«{new}|»; br i1 %late, label %once, label %other
+        once:; store i32 1, ptr %a, !alias.scope !2; br label %latch
+        other:; store i32 2, ptr %a, !noalias !2; br label %latch; latch:; «{delete}|»"
+    );
+    assert!(!is_correct("", "«|%a = alloca i32»", "", &body, ""));
 }
