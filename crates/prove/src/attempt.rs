@@ -515,7 +515,9 @@ fn uncovered_accesses(encoding: &Encoding, first: usize) -> Vec<Term> {
                     && is_first(Side::Source, old)
                     && is_first(Side::Target, new)
             });
-            t.implies(old.taken, t.or_all(alike.map(|new| new.taken)))
+            // In a loop that the target lacks, `taken` speaks only of the last iteration.
+            let is_unpaired = t.bool(old.depth > 0 && alike.clone().next().is_none());
+            t.implies(t.or(old.taken, is_unpaired), t.or_all(alike.map(|new| new.taken)))
         }))
     };
     // A block of the source's that is new in each iteration, where the target's is not.

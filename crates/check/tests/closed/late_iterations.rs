@@ -244,3 +244,16 @@ fn a_block_of_each_iteration_does_not_cover_one_that_lasts() {
     );
     assert!(!is_correct("", "«|%a = alloca i32»", "", &body, ""));
 }
+
+#[test]
+fn a_deleted_inner_loop_renewed_a_scope() {
+    let body = "br i1 %late, label %once, label %other
+        once:; store i32 1, ptr %p, !alias.scope !2; br label %inner
+        other:; store i32 2, ptr %p, !noalias !2; br label %inner
+        inner:; «%k = phi i32 [ 0, %once ], [ 0, %other ], [ %k1, %turn ]
+        %half = icmp eq i32 %k, 50; br i1 %half, label %renew, label %turn
+        renew:; call void @llvm.experimental.noalias.scope.decl(metadata !2); br label %turn
+        turn:; %k1 = add nuw i32 %k, 1; %on = icmp ult i32 %k1, 100; br i1 %on, label %inner, label %latch|br label %latch»
+        latch:";
+    assert!(!is_correct("", "", "", body, ""));
+}
