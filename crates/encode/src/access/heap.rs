@@ -18,7 +18,6 @@ use crate::value::{Lane, Value};
 const MALLOC_ALIGNMENT: u64 = 16;
 
 impl Accessor<'_, '_> {
-    /// Ends the life of the stack blocks from this position on.
     /// After an inlined callee has returned, even a load from its stack is undefined.
     pub fn end_frame(&mut self, first_local: usize) {
         self.pop_stack(first_local);
@@ -27,6 +26,7 @@ impl Accessor<'_, '_> {
         }
     }
 
+    /// Ends the life of the stack blocks from this position on.
     pub fn pop_stack(&mut self, first_local: usize) {
         for (alive, local) in
             self.cursor.state.memory.alive.iter_mut().zip(&self.memory.locals).skip(first_local)

@@ -23,11 +23,12 @@ impl Accessor<'_, '_> {
     ) -> Result<Lane> {
         let (t, world) = (self.t, self.world);
         // The target's memory may already hold something where this block is.
-        let is_adopted = self
-            .memory
-            .history
-            .nodes()
-            .any(|it| matches!(it.1, crate::memory::history::Node::Adopted { .. }));
+        let is_adopted = self.twins.is_some()
+            && self
+                .memory
+                .history
+                .nodes()
+                .any(|it| matches!(it.1, crate::memory::history::Node::Adopted { .. }));
         self.note(lockstep_model::Caveat::LateLocal, t.bool(is_adopted));
         let known = world.slots.of(self.side, maker).filter(|_| self.frame.is_outermost());
         let usage =

@@ -34,11 +34,15 @@ impl Module {
                     && self.function(own).attributes == other.function(theirs).attributes
                     && self.annotates_alike(own, (other, theirs), name)
             }
-            false if self.has_a_copy_of_a_text(own, (other, theirs)) => false,
-            false if matches!(name, "fwrite" | "fputs") => {
-                is_known_not_to_free() && self.writes_alike(own, (other, theirs), name)
+            false => {
+                let is_alike = match name {
+                    "fwrite" | "fputs" => {
+                        is_known_not_to_free() && self.writes_alike(own, (other, theirs), name)
+                    }
+                    _ => self.prints_alike(own, (other, theirs), name),
+                };
+                is_alike && !self.has_a_copy_of_a_text(own, (other, theirs))
             }
-            false => self.prints_alike(own, (other, theirs), name),
         }
     }
 
