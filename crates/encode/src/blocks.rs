@@ -10,7 +10,7 @@ use crate::value::{BASED_ON_BITS, Lane, Origin};
 
 /// The tag of the pointers that are based on a parameter, unless there are too many parameters to tell apart.
 pub fn based_on(position: usize) -> Option<u128> {
-    Some(position as u128 + 1).filter(|&tag| tag < BASED_ON_UNKNOWN)
+    Some(position as u128 + 1).filter(|&tag| is_tracked(tag))
 }
 
 /// The top two bits of a block number tell non-local blocks, the wildcard and locals apart.
@@ -29,6 +29,16 @@ pub const FIRST_LOCAL: u64 = 2 << NON_LOCAL_BITS;
 
 /// The pointer came by a way that loses track of the parameter it is based on.
 pub const BASED_ON_UNKNOWN: u128 = (1 << BASED_ON_BITS) - 1;
+
+/// The tag below [`BASED_ON_UNKNOWN`] means the same. Two pointers that differ in this may differ in what they are based on.
+pub fn is_tracked(tag: u128) -> bool {
+    tag | 1 != BASED_ON_UNKNOWN
+}
+
+pub fn is_untracked(t: &Terms, tag: Term) -> Term {
+    let high = |case| t.extract(case, BASED_ON_BITS - 1, 1);
+    map_cases(t, tag, |case| t.eq(high(case), t.ones(BASED_ON_BITS - 1)))
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BlockClass<'a> {

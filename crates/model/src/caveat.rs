@@ -101,6 +101,7 @@ caveats! {
         CalleeInitialises "Memory that a callee may write has no uninitialised bytes once the callee has returned.";
         DeclaredSize "A global that is only declared, or that the linker may replace, has the size of its declared type.";
         OneThread "The function stays on one thread.";
+        WholeVolatile "A volatile store lies wholly within one object, or outside all.";
         NoRace "No other thread reads or writes the memory that is accessed atomically.";
         KeptPromise "The target's {} holds wherever the source's does.";
         LibraryContract "`{}` keeps the contract that the C library gives it.";

@@ -8,7 +8,6 @@
 //! For that induction to stand, a condition assumes only what comes before it in the source's run, and a choice of the
 //! source's never depends on an iteration that has not begun.
 
-use lockstep_encode::memory::aliasing::{AccessRecord, ScopeDeclaration};
 use lockstep_encode::memory::history::Write;
 use lockstep_encode::{LoopKey, Result, Stop, World};
 use std::cell::RefCell;
@@ -17,6 +16,7 @@ use lockstep_model::{Caveat, Promise, Remark, Side};
 use lockstep_term::{Budget, Model, Op, Query, Substitution, Term, Terms, Unknown};
 use rustc_hash::FxHashSet;
 
+use crate::distant_clashes::DistantClashes;
 use crate::product::{Arrival, Cut, Follower, Leader, Outcome};
 use crate::{Check, Encoding, Guess, Obligations, Problem, Proof, Shapes};
 
@@ -94,8 +94,7 @@ pub struct Attempt<'a> {
     outcome: Outcome,
     /// By round of the target: its line, and when it is entered.
     rounds: Vec<(u32, Term)>,
-    /// By access of the target: when it may clash with one that the encoding does not have.
-    uncovered: Vec<Term>,
+    clashes: DistantClashes,
     only_clashes_spoil: Term,
     choices: RefCell<Substitution>,
     refuted: RefCell<FxHashSet<Term>>,
@@ -128,15 +127,16 @@ impl<'a> Attempt<'a> {
             }
             let encoding = Encoding::of_runs(world, [source, target], local, budget)?;
             let first_access = rounds.first().map_or(usize::MAX, |round| round.first_access);
-            let uncovered = uncovered_accesses(&encoding, first_access);
+            let clashes = DistantClashes::new(&encoding, first_access);
             let attempt = Attempt {
                 obligations: encoding.obligations(budget)?,
-                only_clashes_spoil: encoding.only_clashes_spoil(|position| uncovered[position]),
+                only_clashes_spoil: encoding
+                    .only_clashes_spoil(|position| clashes.of_accesses[position]),
                 encoding,
                 standing: proof.phases.iter().map(|phase| vec![true; phase.facts.len()]).collect(),
                 outcome,
                 rounds: rounds.iter().map(|round| (round.line, round.entry.taken)).collect(),
-                uncovered,
+                clashes,
                 choices: RefCell::default(),
                 refuted: RefCell::default(),
             };
@@ -196,13 +196,17 @@ impl<'a> Attempt<'a> {
         let is_followed = |round| self.outcome.cuts.iter().any(|cut| cut.round == Some(round));
         let strays = self.rounds.iter().enumerate().filter(|&(round, _)| !is_followed(round));
         let unforgiven = self
-            .uncovered
+            .clashes
+            .of_accesses
             .iter()
             .zip(&encoding.target.accesses.all)
             .filter(|(_, it)| it.spoiled.is_none());
         let last = [
             (Condition::Coverage(0), t.or_all(strays.map(|(_, &(_, entered))| entered))),
-            (Condition::Aliasing, t.or_all(unforgiven.map(|(&uncovered, _)| uncovered))),
+            (
+                Condition::Aliasing,
+                t.or(self.clashes.of_scopes, t.or_all(unforgiven.map(|(&clashes, _)| clashes))),
+            ),
         ];
         let refinement = self
             .obligations
@@ -304,7 +308,7 @@ impl<'a> Attempt<'a> {
             .failures
             .iter()
             .map(|&(_, fails)| fails)
-            .chain(self.uncovered.iter().copied());
+            .chain(self.clashes.of_accesses.iter().copied());
         let formulas: Vec<Term> = at_cuts
             .chain(failures)
             .chain([encoding.source.undefined, encoding.source.cut_off])
@@ -479,132 +483,4 @@ impl<'a> Attempt<'a> {
             Condition::Refinement(check) => check.name().to_owned(),
         }
     }
-}
-
-/// One iteration cannot show a clash between accesses of two. So from the first loop on, each access that the target's
-/// aliasing rules cover must be of bytes that the source accesses too, under rules no weaker.
-fn uncovered_accesses(encoding: &Encoding, first: usize) -> Vec<Term> {
-    let (t, [ours, theirs]) =
-        (encoding.world.terms, [&encoding.source.accesses, &encoding.target.accesses]);
-    let has_noalias =
-        encoding.world.target.function().attributes.parameters.iter().any(|it| it.noalias);
-    let writes = theirs.all.iter().any(|access| access.writes);
-    let declarations = |side: Side, scope| {
-        let accesses = &encoding.run(side).accesses;
-        let own = accesses
-            .all
-            .iter()
-            .flat_map(AccessRecord::scopes)
-            .find(|&it| it == scope)
-            .map(|it| it.scope);
-        accesses.declarations.iter().filter(move |it| Some(it.scope) == own)
-    };
-    // The target's scopes must start afresh wherever the source's do, on both sides before their accesses in that iteration.
-    let is_renewed = |scope| {
-        let is_first = |side: Side, declaration: &ScopeDeclaration| {
-            let before = encoding.run(side).accesses.all[..declaration.position].iter().enumerate();
-            before
-                .filter(|(at, it)| {
-                    *at >= declaration.first_of_iteration || it.epoch == declaration.epoch
-                })
-                .all(|(_, it)| it.scopes().all(|it| it != scope))
-        };
-        t.and_all(declarations(Side::Source, scope).filter(|it| !it.is_presumed).map(|old| {
-            let alike = declarations(Side::Target, scope).filter(|new| {
-                (new.epoch, new.depth) == (old.epoch, old.depth)
-                    && is_first(Side::Source, old)
-                    && is_first(Side::Target, new)
-            });
-            // In a loop that the target lacks, `taken` speaks only of the last iteration.
-            let is_unpaired = t.bool(old.depth > 0 && alike.clone().next().is_none());
-            t.implies(t.or(old.taken, is_unpaired), t.or_all(alike.map(|new| new.taken)))
-        }))
-    };
-    // A block of the source's that is new in each iteration, where the target's is not.
-    let is_made_afresh = |block| {
-        let afresh = encoding.source.locals().iter().filter(|old| {
-            !encoding
-                .target
-                .locals()
-                .iter()
-                .any(|new| (new.block, new.cuts) == (old.block, old.cuts))
-        });
-        t.or_all(afresh.map(|it| t.eq(it.block, block)))
-    };
-    let uncovered = |position: usize| {
-        let access = &theirs.all[position];
-        // A load before the loop may be spoiled by a clash in an iteration that is long past.
-        if (position < first && access.spoiled.is_none())
-            || access.twin.is_some()
-            || !writes
-            || !(has_noalias || access.is_tagged())
-        {
-            return Term::FALSE;
-        }
-        let (own, region) = (access.metadata, access.region);
-        // An access vouches only for one in the same instance of each of its scopes.
-        let is_same_instance = |at: usize, original: &AccessRecord| {
-            access.scopes().all(|scope| {
-                let before = |side, end| {
-                    declarations(side, scope)
-                        .filter(|it| !it.is_presumed && it.position <= end)
-                        .count()
-                };
-                let is_in_a_loop = declarations(Side::Source, scope).any(|it| it.is_presumed);
-                declarations(Side::Source, scope).next().is_none()
-                    || (before(Side::Source, at) == before(Side::Target, position)
-                        && (!is_in_a_loop || original.epoch == access.epoch))
-            })
-        };
-        let originals: Vec<&AccessRecord> = (ours.all.iter().enumerate())
-            .filter_map(|(at, it)| is_same_instance(at, it).then_some(it))
-            .filter(|it| it.writes || !access.writes)
-            .filter(|it| own.tbaa.is_none() || own.tbaa == it.metadata.tbaa)
-            .filter(|it| {
-                access.scopes().next().is_none()
-                    || (&own.alias_scopes, &own.noalias_scopes)
-                        == (&it.metadata.alias_scopes, &it.metadata.noalias_scopes)
-            })
-            .filter(|it| t.eq(it.region.block, region.block) != Term::FALSE)
-            .collect();
-        let piece = originals
-            .iter()
-            .filter_map(|it| t.as_u64(it.region.size))
-            .filter(|&it| it > 0)
-            .min()
-            .unwrap_or(1);
-        let covers = |offset: Term, size: Term| {
-            let within = |other: &&AccessRecord| {
-                let (distance, room) = (t.sub(offset, other.region.offset), other.region.size);
-                let same_route = t.or(t.bool(!has_noalias), t.eq(other.based_on, access.based_on));
-                let fits = t.and(t.ule(size, room), t.ule(distance, t.sub(room, size)));
-                (t.and_all([t.eq(other.region.block, region.block), same_route, fits]), other.taken)
-            };
-            // Those that are plainly in the same place will do, if there are any.
-            let all: Vec<(Term, Term)> = originals.iter().map(within).collect();
-            let is_plain = all.iter().any(|it| it.0 == Term::TRUE);
-            t.or_all(
-                all.into_iter()
-                    .filter(|it| !is_plain || it.0 == Term::TRUE)
-                    .map(|(fits, taken)| t.and(fits, taken)),
-            )
-        };
-        let mut is_covered = covers(region.offset, region.size);
-        if let Some(size) =
-            t.as_u64(region.size).filter(|&size| size > piece && size % piece == 0 && size <= 256)
-        {
-            let pieces = (0..size)
-                .step_by(piece as usize)
-                .map(|at| covers(region.spot(t, at).offset, encoding.world.blocks.offset(piece)));
-            is_covered = t.or(is_covered, t.and_all(pieces));
-        }
-        // Two runs of an access that excludes its own scope clash, which one original does not show.
-        let is_covered = t.and(is_covered, t.bool(own.may_alias(own)));
-        let is_scoped = t.bool(access.scopes().next().is_some());
-        let is_covered = t.and(is_covered, t.not(t.and(is_scoped, is_made_afresh(region.block))));
-        // A declaration counts also in an iteration that makes no access.
-        let is_renewed = t.and_all(access.scopes().map(is_renewed));
-        t.or(t.not(is_renewed), t.and(access.taken, t.not(is_covered)))
-    };
-    (0..theirs.all.len()).map(uncovered).collect()
 }

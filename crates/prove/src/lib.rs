@@ -6,6 +6,7 @@
 
 mod attempt;
 mod calls;
+mod distant_clashes;
 mod expression;
 mod hints;
 mod local;

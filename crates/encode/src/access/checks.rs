@@ -1,16 +1,14 @@
 //! When an access is allowed.
 
 use crate::ledger::tag;
-use lockstep_ir::{
-    Instruction, InstructionMetadata, MemoryEffects, MetadataId, ModRef, ValueAttributes,
-};
+use lockstep_ir::{Instruction, InstructionMetadata, MemoryEffects, ModRef, ValueAttributes};
 use lockstep_model::{Amount, Caveat, Claim, Promise, Side};
 use lockstep_term::{Sort, Term};
 
 use super::Accessor;
-use crate::blocks::{self, BASED_ON_UNKNOWN, based_on, is_aligned};
+use crate::blocks::{self, based_on, is_aligned};
 use crate::memory::Local;
-use crate::memory::aliasing::{AccessRecord, ScopeDeclaration};
+use crate::memory::aliasing::AccessRecord;
 use crate::region::Region;
 use crate::settings::Result;
 use crate::value::{BASED_ON_BITS, Lane, Origin};
@@ -95,6 +93,12 @@ impl<'a> Accessor<'_, 'a> {
         let is_fixed =
             t.bool(self.side == lockstep_model::Side::Source && t.is_const(place.offset));
         self.note(Caveat::OverAligned, t.and_all([is_fixed, condition, is_over_aligned]));
+        let may_overrun = t.and_all([
+            is_volatile,
+            t.bool(touch.writes && t.as_u64(touch.size) != Some(1)),
+            t.not(is_memory),
+        ]);
+        self.note(Caveat::WholeVolatile, may_overrun);
         let subject = [touch.pointer.bits, touch.size];
         self.keep_promises(place, touch.writes, condition);
         self.carry_metadata(&[touch.pointer.bits, touch.size, t.bool(touch.writes)], condition);
@@ -191,7 +195,7 @@ impl<'a> Accessor<'_, 'a> {
             self.allow((Promise::Memory, memory.errno, 4), writes, &subject, as_errno);
         }
         let is_other = t.is_zero(place.based_on);
-        let is_untracked = t.eq(place.based_on, t.bv(BASED_ON_BITS, BASED_ON_UNKNOWN));
+        let is_untracked = blocks::is_untracked(t, place.based_on);
         let as_argument =
             [t.not(t.or(is_other, is_untracked)), t.not(is_other)].map(|it| t.and(counts, it));
         self.allow((Promise::Memory, memory.argument, 0), writes, &subject, as_argument);
@@ -280,7 +284,7 @@ impl<'a> Accessor<'_, 'a> {
             escaped_parameters: self.state.memory.escaped_parameters.clone(),
             writes: touch.writes,
             events: self.state.events,
-            epoch: self.state.epoch(),
+            time: self.time(),
             line: self.line,
             is_forgivable: self.side == Side::Target
                 && !touch.writes
@@ -289,6 +293,7 @@ impl<'a> Accessor<'_, 'a> {
             metadata: touch.metadata,
             twin: None,
         };
+        self.risk_scopes_of_calls(&later);
         let count = self.accesses.all.len();
         let may_clash = later.may_clash(self.world, self.side);
         if may_clash
@@ -311,18 +316,5 @@ impl<'a> Accessor<'_, 'a> {
             &mut cursor.ledger,
             &cursor.meter,
         )
-    }
-
-    pub fn declare_scope(&mut self, scope: MetadataId, is_presumed: bool) {
-        let (taken, position) = (self.here(), self.accesses.all.len());
-        self.accesses.declarations.push(ScopeDeclaration {
-            taken,
-            scope,
-            position,
-            epoch: self.state.epoch(),
-            depth: self.loop_depth,
-            first_of_iteration: self.first_access_of_iteration,
-            is_presumed,
-        });
     }
 }

@@ -8,14 +8,14 @@ use lockstep_model::{Amount, Caveat, Claim, Promise, Side};
 use lockstep_term::Term;
 
 use super::Accessor;
-use crate::blocks::{self, BASED_ON_UNKNOWN, based_on};
+use crate::blocks::{self, based_on};
 use crate::bytes::Byte;
 use crate::choice::Site;
 use crate::ledger::Inspection;
 use crate::memory::history::Forgotten;
 use crate::memory::{Holding, flag};
 use crate::region::Spot;
-use crate::value::{BASED_ON_BITS, Lane, Origin};
+use crate::value::{Lane, Origin};
 
 const ADDRESS: CaptureSet = CaptureSet { address: true, address_is_null: true, ..CaptureSet::NONE };
 
@@ -30,7 +30,7 @@ impl Accessor<'_, '_> {
     /// Whether the pointer may be based on a parameter, also by a way that has lost track of that.
     pub fn may_be_based_on(&self, origin: Origin, position: usize) -> Term {
         let t = self.t;
-        let is_untracked = t.eq(origin.based_on, t.bv(BASED_ON_BITS, BASED_ON_UNKNOWN));
+        let is_untracked = blocks::is_untracked(t, origin.based_on);
         let is_untold = t.bool(based_on(position).is_none());
         let has_escaped = t.or(is_untold, self.state.memory.escaped_parameters[position]);
         t.or(self.is_based_on(origin, position), t.and(is_untracked, has_escaped))
@@ -305,7 +305,7 @@ impl Accessor<'_, '_> {
                 t.not(t.or(t.bool(set == NULLNESS), blocks::same(t, origin.block, theirs.block))),
             );
             // Two pointers into one parameter's object differ by their offsets alone.
-            let is_tracked = t.ne(origin.based_on, t.bv(BASED_ON_BITS, BASED_ON_UNKNOWN));
+            let is_tracked = t.not(blocks::is_untracked(t, origin.based_on));
             let is_inside = |it: Origin| t.ule(it.offset, self.view().size(it.block));
             let cannot_wrap = if by_order && !self.world.watched.is_empty() {
                 t.and(is_inside(origin), is_inside(theirs))

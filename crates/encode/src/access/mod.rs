@@ -8,6 +8,7 @@ mod invariants;
 mod locals;
 mod parameters;
 pub mod pointer;
+mod scopes;
 pub mod strings;
 mod transfer;
 

@@ -6,7 +6,7 @@ use lockstep_model::{Amount, Caveat, Claim, Promise};
 use lockstep_term::Term;
 
 use super::{CallSite, Caller};
-use crate::blocks::{self, BASED_ON_UNKNOWN};
+use crate::blocks::{self};
 use crate::value::{BASED_ON_BITS, Lane};
 
 fn excludes(promise: Promise, bits: u64) -> Claim {
@@ -18,12 +18,12 @@ const DIRECTIONS: [Direction; 2] = [(1, |it| it.read), (2, |it| it.write)];
 
 type Direction = (u64, fn(ModRef) -> bool);
 
-impl Caller<'_, '_> {
+impl<'a> Caller<'_, 'a> {
     /// Notes where the callee may break what the checked function's own attributes promise. The source runs the same
     /// risks only in its call with the same key.
     pub(super) fn risk_own_promises(
         &mut self,
-        site: &CallSite,
+        site: &CallSite<'a>,
         key: Term,
         pointers: &[(Lane, &ValueAttributes)],
     ) {
@@ -39,7 +39,7 @@ impl Caller<'_, '_> {
             let (access, place) =
                 (attributes.access.intersect(callee.memory.argument), pointer.place());
             let is_other = t.is_zero(place.based_on);
-            let is_untracked = t.eq(place.based_on, t.bv(BASED_ON_BITS, BASED_ON_UNKNOWN));
+            let is_untracked = blocks::is_untracked(t, place.based_on);
             let routes = [
                 (own.memory.argument, 0, t.not(is_other)),
                 (own.memory.other, 6, t.or(is_other, is_untracked)),
@@ -82,6 +82,9 @@ impl Caller<'_, '_> {
         }
         let metadata = &site.instruction.metadata;
         if touches_memory {
+            if metadata.scopes().next().is_some() {
+                self.record_scoped_call(key, callee.memory.any().write, metadata);
+            }
             let scopes = [&metadata.alias_scopes, &metadata.noalias_scopes];
             let ordinals =
                 scopes.map(|scopes| scopes.iter().map(|scope| scope.ordinals).collect::<Vec<_>>());
@@ -162,9 +165,12 @@ impl Caller<'_, '_> {
                 pointers.iter().map(|(lane, _)| t.not(blocks::is_local(t, lane.place().block)));
             let by_argument = t.and(t.bool(memory.argument != ModRef::NONE), t.or_all(given));
             let reaches_outside = t.or(t.bool(memory.other != ModRef::NONE), by_argument);
+            let bases = pointers.iter().zip(routes).map(|((lane, _), may_be_it)| {
+                t.ite(may_be_it, lane.place().based_on, t.zero(BASED_ON_BITS))
+            });
             self.may_break(
                 Claim::whole(Promise::NoAlias),
-                &[&subject[..], &routes].concat(),
+                &subject.into_iter().chain(bases).collect::<Vec<_>>(),
                 reaches_outside,
             );
             self.note(Caveat::NoAliasShield, reaches_outside);

@@ -75,7 +75,7 @@ pub struct Cursor<'e, 'a> {
     pub loop_depth: u32,
     /// How many of the loops around it have been entered elsewhere than at their head.
     pub side_entries: u32,
-    pub first_access_of_iteration: usize,
+
     pub line: u32,
     pub meter: Meter<'e>,
     pub ledger: Ledger,
@@ -132,7 +132,7 @@ impl<'e, 'a> Cursor<'e, 'a> {
             site: Site::Entry,
             loop_depth: 0,
             side_entries: 0,
-            first_access_of_iteration: 0,
+
             line: program.function().line,
             meter: Meter::new(budget),
             ledger: Ledger { undefined, ..Ledger::default() },

@@ -163,12 +163,11 @@ impl<'t, 'e, 'a> Turn<'t, 'e, 'a> {
     /// Runs from the head until the head is reached again, and gives the state there.
     pub fn iterate(&mut self, head: State) -> Result<Option<State>> {
         self.executor.loop_depth += 1;
-        let first_access = self.access_records().len();
-        let outer = std::mem::replace(&mut self.executor.first_access_of_iteration, first_access);
+
         self.executor.run_block(self.walk, self.region.head, head)?;
         self.executor.run_parts(self.walk, &self.region.body)?;
         self.executor.loop_depth -= 1;
-        self.executor.first_access_of_iteration = outer;
+
         Ok(self.executor.take_edges(self.walk, self.region.head))
     }
 

@@ -9,7 +9,8 @@ use lockstep_model::{Caveat, Claim, Promise};
 use lockstep_term::Meter;
 use lockstep_term::{Term, Terms};
 
-use crate::blocks::{BASED_ON_UNKNOWN, based_on};
+use crate::blocks::based_on;
+use crate::cuts::Cuts;
 use crate::region::Region;
 use crate::value::BASED_ON_BITS;
 use crate::world::World;
@@ -20,6 +21,7 @@ pub struct Accesses<'a> {
     pub all: Vec<AccessRecord<'a>>,
     pub load_clashes: Vec<LoadClash>,
     pub declarations: Vec<ScopeDeclaration>,
+    pub scoped_calls: Vec<ScopedCall<'a>>,
 }
 
 pub struct AccessRecord<'a> {
@@ -30,7 +32,7 @@ pub struct AccessRecord<'a> {
     pub writes: bool,
     /// How many events came before it.
     pub events: Term,
-    pub epoch: u32,
+    pub time: Time,
     pub line: u32,
     /// Whether it is a load of the target's, whose clashes are kept apart. See [`LoadClash`].
     pub is_forgivable: bool,
@@ -49,20 +51,30 @@ pub struct LoadClash {
     pub load: usize,
 }
 
+/// When something happens, as far as alias scopes can tell.
+#[derive(Clone, Copy)]
+pub struct Time {
+    /// How many declarations came before it.
+    pub declarations: usize,
+    pub cuts: Cuts,
+}
+
 /// An `llvm.experimental.noalias.scope.decl`. Accesses on different sides of it are not in the same scope.
 pub struct ScopeDeclaration {
     pub taken: Term,
     pub scope: MetadataId,
-    /// How many accesses came before it.
-    pub position: usize,
-    /// See [`crate::State::epoch`].
-    pub epoch: u32,
-    /// How many loops are around it.
-    pub depth: u32,
-    /// The position of the first access in the innermost one's iteration.
-    pub first_of_iteration: usize,
+    pub cuts: Cuts,
     /// It stands for those of earlier iterations.
     pub is_presumed: bool,
+}
+
+/// An unknown call that has alias scopes, which hold of whatever the callee accesses.
+pub struct ScopedCall<'a> {
+    pub taken: Term,
+    pub key: Term,
+    pub writes: bool,
+    pub time: Time,
+    pub metadata: &'a InstructionMetadata,
 }
 
 impl<'a> AccessRecord<'a> {
@@ -76,7 +88,7 @@ impl<'a> AccessRecord<'a> {
     }
 
     pub fn scopes(&self) -> impl Iterator<Item = &'a AliasScope> + use<'a> {
-        self.metadata.alias_scopes.iter().chain(&self.metadata.noalias_scopes)
+        self.metadata.scopes()
     }
 
     /// Whether this access is based on the parameter and the other is surely not, and whether the other may be too.
@@ -84,11 +96,12 @@ impl<'a> AccessRecord<'a> {
         let has_tag = |access: &AccessRecord, tag| t.eq(access.based_on, t.bv(BASED_ON_BITS, tag));
         let Some(tag) = based_on(position) else { return (Term::FALSE, Term::TRUE) };
         let is_untracked = |access: &AccessRecord| {
-            t.and(has_tag(access, BASED_ON_UNKNOWN), access.escaped_parameters[position])
+            t.and(blocks::is_untracked(t, access.based_on), access.escaped_parameters[position])
         };
         let is_other = t.not(has_tag(other, tag));
         let sure = t.and_all([has_tag(self, tag), is_other, t.not(is_untracked(other))]);
-        (sure, t.and_all([t.or(has_tag(self, tag), is_untracked(self)), is_other, t.not(sure)]))
+        let may_differ = t.and(is_other, t.ne(self.based_on, other.based_on));
+        (sure, t.and_all([t.or(has_tag(self, tag), is_untracked(self)), may_differ, t.not(sure)]))
     }
 }
 
@@ -123,10 +136,12 @@ impl Accesses<'_> {
                 .iter()
                 .flat_map(|&at| [earlier.excludes(t, later, at), later.excludes(t, earlier, at)]);
             let (sure, unsure): (Vec<_>, Vec<_>) = by_parameter.unzip();
-            let by_metadata = match later.scopes().next() {
-                Some(_) => self.are_kept_apart(t, position, end),
-                None => t.bool(world.tags.are_apart(a.tag, b.tag)),
-            };
+            let by_scopes = self.are_kept_apart(
+                t,
+                (earlier.metadata, earlier.time),
+                (later.metadata, later.time),
+            );
+            let by_metadata = t.or(by_scopes, t.bool(world.tags.are_apart(a.tag, b.tag)));
             let clash = |forbidden| match forbidden {
                 Term::FALSE => Term::FALSE,
                 _ => t.and_all([
@@ -152,7 +167,12 @@ impl Accesses<'_> {
                     .extend((side == Side::Source).then_some(Note { remark, arises: perhaps }));
                 ledger.risks.push(Risk {
                     ground,
-                    subject: vec![b.block, b.offset],
+                    subject: vec![
+                        b.block,
+                        b.offset,
+                        t.bv_and(earlier.based_on, later.based_on),
+                        t.bv_or(earlier.based_on, later.based_on),
+                    ],
                     arises: perhaps,
                     line,
                 });
@@ -161,27 +181,17 @@ impl Accesses<'_> {
         Ok(())
     }
 
-    /// Whether the metadata of the access at `position` and of a later one say that they do not overlap.
-    fn are_kept_apart(&self, t: &Terms, position: usize, end: usize) -> Term {
-        let (earlier, later) = (&self.all[position], &self.all[end]);
-        if earlier.metadata.may_alias(later.metadata) {
-            return Term::FALSE;
-        }
-        let between =
-            self.declarations.iter().filter(|it| (position + 1..=end).contains(&it.position));
-        let renewals: Vec<_> =
-            between.filter(|it| earlier.scopes().any(|own| own.scope == it.scope)).collect();
-        // The metadata without the scopes that are renewed, if every declaration runs.
-        let mut lasting = earlier.metadata.clone();
-        for scopes in [&mut lasting.alias_scopes, &mut lasting.noalias_scopes] {
-            let renewed = |scope: &AliasScope| renewals.iter().any(|it| it.scope == scope.scope);
-            let domains: Vec<_> =
-                scopes.iter().filter(|it| renewed(it)).map(|it| it.domain).collect();
-            scopes.retain(|scope| !domains.contains(&scope.domain));
-        }
-        t.or(
-            t.bool(!lasting.may_alias(later.metadata)),
-            t.not(t.or_all(renewals.iter().map(|it| it.taken))),
-        )
+    /// Whether the scopes of an access or call, and those of a later one, say that the two do not overlap.
+    pub(crate) fn are_kept_apart(
+        &self,
+        t: &Terms,
+        (earlier, since): (&InstructionMetadata, Time),
+        (later, until): (&InstructionMetadata, Time),
+    ) -> Term {
+        let between = &self.declarations[since.declarations..until.declarations];
+        let lasts = |scope: &AliasScope| {
+            t.not(t.or_all(between.iter().filter(|it| it.scope == scope.scope).map(|it| it.taken)))
+        };
+        t.or_all(earlier.exclusions(later).map(|scopes| t.and_all(scopes.map(lasts))))
     }
 }

@@ -23,7 +23,10 @@ impl View<'_, '_> {
                 t.apply(world.effects.byte_provenance, &[key, spot.block, spot.offset]),
                 at,
             );
-            byte.based_on = t.bv(BASED_ON_BITS, if at.is_some() { BASED_ON_UNKNOWN } else { 0 });
+            byte.based_on = match at {
+                Some(_) => self.unknown_basis("byte_basis", &[key, spot.block, spot.offset]),
+                None => t.zero(BASED_ON_BITS),
+            };
         }
         byte
     }
@@ -51,6 +54,15 @@ impl View<'_, '_> {
         byte
     }
 
+    /// Of two equal pointers from callees, just one may be based on a `noalias` parameter.
+    fn unknown_basis(self, name: &str, inputs: &[Term]) -> Term {
+        let (t, world) = (self.world.terms, self.world);
+        if !world.tells_routes_apart() {
+            return t.bv(BASED_ON_BITS, BASED_ON_UNKNOWN);
+        }
+        t.concat(t.ones(BASED_ON_BITS - 1), world.effects.uninterpreted(name, inputs, 1))
+    }
+
     /// The world outside can name a local only once it has escaped.
     fn block_from_outside(self, provenance: Term, at: Option<&Snapshot>) -> Term {
         let t = self.world.terms;
@@ -76,8 +88,8 @@ impl View<'_, '_> {
                 return Lane::new(bits, poison);
             }
             let block = self.block_from_outside(part("_block", BLOCK_BITS), Some(at));
-            let origin =
-                Origin { block, offset: bits, based_on: t.bv(BASED_ON_BITS, BASED_ON_UNKNOWN) };
+            let based_on = self.unknown_basis(&format!("result{index}_basis"), &[key]);
+            let origin = Origin { block, offset: bits, based_on };
             Lane::pointer(t.add(self.base(block), bits), poison, origin)
         };
         ty.lane_types().iter().enumerate().map(lane).collect()

@@ -281,7 +281,7 @@ impl View<'_, '_> {
     /// Whether `noalias` keeps accesses by these routes apart, so that a read need not look at the write. If they do
     /// overlap, the clash is undefined.
     fn are_exclusive(self, one: Option<u64>, other: Option<u64>) -> bool {
-        let tag = |via: Option<u64>| via.filter(|&it| u128::from(it) != blocks::BASED_ON_UNKNOWN);
+        let tag = |via: Option<u64>| via.filter(|&it| blocks::is_tracked(it.into()));
         let parameters = &self.world.program(self.side).function().attributes.parameters;
         let is_noalias = |tag: u64| tag > 0 && parameters[tag as usize - 1].noalias;
         tag(one).zip(tag(other)).is_some_and(|(a, b)| a != b && (is_noalias(a) || is_noalias(b)))

@@ -7,18 +7,27 @@ impl InstructionMetadata {
     pub fn may_alias(&self, other: &InstructionMetadata) -> bool {
         let types_allow =
             self.tbaa.as_ref().zip(other.tbaa.as_ref()).is_none_or(|(a, b)| a.may_alias(b));
-        types_allow
-            && !excludes(&self.noalias_scopes, &other.alias_scopes)
-            && !excludes(&other.noalias_scopes, &self.alias_scopes)
+        types_allow && self.exclusions(other).next().is_none()
     }
-}
 
-/// Whether, in some domain, `noalias` lists every one of `scopes`.
-fn excludes(noalias: &[AliasScope], scopes: &[AliasScope]) -> bool {
-    let listed = |scope: &AliasScope| noalias.iter().any(|other| other.scope == scope.scope);
-    scopes
-        .iter()
-        .any(|first| scopes.iter().filter(|scope| scope.domain == first.domain).all(listed))
+    pub fn scopes(&self) -> impl Iterator<Item = &AliasScope> {
+        self.alias_scopes.iter().chain(&self.noalias_scopes)
+    }
+
+    /// Each set of scopes that keeps two accesses apart: all that one has in some domain, if the other's `!noalias` lists them.
+    pub fn exclusions<'m>(
+        &'m self,
+        other: &'m InstructionMetadata,
+    ) -> impl Iterator<Item = impl Iterator<Item = &'m AliasScope>> {
+        [(self, other), (other, self)].into_iter().flat_map(|(member, excluder)| {
+            let own = &member.alias_scopes;
+            let is_listed = |it: &AliasScope| {
+                excluder.noalias_scopes.iter().any(|other| other.scope == it.scope)
+            };
+            let domains = own.iter().map(|first| own.iter().filter(|it| it.domain == first.domain));
+            domains.filter(move |scopes| scopes.clone().all(is_listed))
+        })
+    }
 }
 
 impl TbaaTag {
