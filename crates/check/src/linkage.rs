@@ -132,6 +132,7 @@ pub(crate) fn may_be_discarded(linkage: Linkage) -> bool {
 
 pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
     let mut search = Search { source, target, exposure: Exposure::new(target), found: Vec::new() };
+    search.kinds();
     search.variables();
     search.functions();
     search.definitions();
@@ -170,6 +171,21 @@ impl Search<'_> {
         let added = added_promise(old, new).filter(|it| *it == Promise::NoReturn || !is_checked);
         let changed = added.or((old.convention != new.convention).then_some(Promise::Linkage));
         changed.filter(|_| new.is_declaration() && self.is_taken(&old.name))
+    }
+
+    /// A name that other modules can use, and that now stands for another kind of thing.
+    fn kinds(&mut self) {
+        let source = self.source;
+        let globals = source.globals.iter().map(|it| (&it.name, it.linkage, it.line));
+        let functions = source.functions.iter().map(|it| (&it.name, it.linkage, it.line));
+        let aliases = source.aliases.iter().map(|it| (&it.name, it.linkage, it.line));
+        for (name, linkage, line) in globals.chain(functions).chain(aliases) {
+            let [old, new] = [source, self.target]
+                .map(|it| it.symbol(name).map(|it| std::mem::discriminant(&it)));
+            if may_be_discarded(linkage) && !linkage.is_local() && new.is_some() && new != old {
+                self.add(name, line, Some(Promise::Linkage));
+            }
+        }
     }
 
     fn variables(&mut self) {

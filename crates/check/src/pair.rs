@@ -22,3 +22,13 @@ impl<'a> Pair<'a> {
         lockstep_interp::Pair::new(source.module, source.function, target.module, target.function)
     }
 }
+
+impl<'a> Pair<'a> {
+    pub(crate) fn dropped_library_calls(&self) -> Vec<&'a str> {
+        let Pair { source, target } = self;
+        lockstep_ir::dropped_library_calls(
+            (source.module, source.function),
+            (target.module, target.function),
+        )
+    }
+}

@@ -207,6 +207,12 @@ pub fn is_aligned(t: &Terms, address: Term, align: u64) -> Term {
     }
 }
 
+/// A number at this width, or the greatest one if it does not fit.
+pub fn saturated(t: &Terms, number: Term, width: u32) -> Term {
+    let narrow = t.zext(number, width);
+    t.ite(t.eq(t.zext(narrow, t.width(number)), number), narrow, t.ones(width))
+}
+
 /// Whether `size` bytes from `start` hold the position.
 pub fn covers(t: &Terms, start: Term, size: Term, position: Term) -> Term {
     t.ult(t.sub(position, start), size)

@@ -16,6 +16,9 @@ pub struct Ledger {
     pub risks: Vec<Risk>,
     pub inspections: Vec<Inspection>,
     pub float_operations: Vec<FloatOperation>,
+    pub(crate) function_values: Vec<FunctionValue>,
+    /// How many pointers have been taken out of their `!invariant.group`.
+    pub(crate) launders: usize,
     /// How many calls are no events, but may synchronise with another thread. That counts as progress.
     pub synchronising_calls: usize,
     pub(crate) has_called_unknown: bool,
@@ -62,12 +65,19 @@ pub struct FloatOperation {
     pub rewrites: u64,
     /// The error that `!fpmath` allows, as bits that are ordered as the numbers are.
     pub error: u32,
-    /// Its result goes only to operations that allow as much.
-    pub is_inner: bool,
+
     /// Its result is a constant, which leaves no trace in the terms that use it, and is not dead.
     pub is_live_constant: bool,
     pub taken: Term,
     pub line: u32,
+}
+
+/// A call of `pow`, `sin` or one of their kin.
+pub(crate) struct FunctionValue {
+    pub function: lockstep_ir::Intrinsic,
+    pub operand: crate::value::Lane,
+    pub exact: Term,
+    pub flags: lockstep_ir::FastMath,
 }
 
 impl Ledger {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use lockstep_ir::FastMath;
 use lockstep_term::{FloatFormat, Term, Terms};
 use rustc_hash::FxHashMap;
 
@@ -32,10 +33,15 @@ pub(crate) struct Known {
     pub frees_zeros: bool,
     /// Some operation in it does.
     pub has_freed_zeros: bool,
+    /// What each operation in it allows, if there is one.
+    pub flags: Option<FastMath>,
+    /// The numbers that its operations give.
+    pub steps: Vec<Term>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Outcome {
+    pub steps: Vec<Term>,
     pub lane: Lane,
     pub cuts: Cuts,
     pub has_freed_zeros: bool,
@@ -58,15 +64,32 @@ impl Regroupings {
             None if t.is_const(number) => [(Vec::new(), number)].into(),
             None => [(vec![number], t.constant(format.power_of_two(0)))].into(),
         };
-        Known { polynomial, frees_zeros: false, has_freed_zeros: false }
+        Known {
+            polynomial,
+            frees_zeros: false,
+            has_freed_zeros: false,
+            flags: None,
+            steps: Vec::new(),
+        }
     }
 
     pub(crate) fn results(&self, format: FloatFormat, polynomial: &Polynomial) -> &[Outcome] {
         self.results.get(&(format, polynomial.clone())).map_or(&[], Vec::as_slice)
     }
 
-    pub(crate) fn record(&mut self, format: FloatFormat, known: Known, lane: Lane, cuts: Cuts) {
-        let outcome = Outcome { lane, cuts, has_freed_zeros: known.has_freed_zeros };
+    pub(crate) fn record(&mut self, format: FloatFormat, mut known: Known, lane: Lane, cuts: Cuts) {
+        // One number may come of several operations, and a later use may be of any.
+        if let Some(other) =
+            self.polynomials.get(&(format, lane.loose_number)).and_then(|it| it.flags)
+        {
+            known.flags = known.flags.map(|own| own.intersect(other));
+        }
+        let outcome = Outcome {
+            lane,
+            cuts,
+            has_freed_zeros: known.has_freed_zeros,
+            steps: known.steps.clone(),
+        };
         self.results.entry((format, known.polynomial.clone())).or_default().push(outcome);
         self.polynomials.insert((format, lane.loose_number), known);
     }

@@ -119,6 +119,8 @@ pub struct Visit {
     /// `None` in an inlined callee.
     pub block: Option<BlockId>,
     pub reached: Term,
+    /// See [`crate::State::epoch`].
+    pub epoch: u32,
 }
 
 /// One way to leave the function.

@@ -189,6 +189,30 @@ impl Intrinsic {
             || matches!(self, Sin | Cos | Tan | Asin | Acos | Atan | Atan2 | Sinh | Cosh | Tanh)
     }
 
+    /// The value of one that [`Self::is_transcendental`], to about a unit in the last place.
+    pub fn evaluate(self, x: f64, y: f64) -> f64 {
+        use Intrinsic::*;
+        match self {
+            Exp => libm::exp(x),
+            Exp2 => libm::exp2(x),
+            Exp10 => libm::exp10(x),
+            Log => libm::log(x),
+            Log2 => libm::log2(x),
+            Log10 => libm::log10(x),
+            Sin => libm::sin(x),
+            Cos => libm::cos(x),
+            Tan => libm::tan(x),
+            Asin => libm::asin(x),
+            Acos => libm::acos(x),
+            Atan => libm::atan(x),
+            Atan2 => libm::atan2(x, y),
+            Sinh => libm::sinh(x),
+            Cosh => libm::cosh(x),
+            Tanh => libm::tanh(x),
+            _ => libm::pow(x, y),
+        }
+    }
+
     /// The intrinsic with this name, mangled or not. `None` unless the name starts with `llvm.`.
     pub fn from_name(name: &str) -> Option<Intrinsic> {
         let name = name.strip_prefix("llvm.")?;

@@ -44,6 +44,7 @@ pub use parse::{parse, parse_tolerantly};
 pub use pasted::{
     Comparison, Note, Reading, Scope, Wanted, is_pasted_form, read_pasted, span_in_pasted,
 };
+pub use rewrite::library::{dropped_library_calls, with_library_spelt_out};
 pub use rewrite::loops::as_loops;
 pub use rewrite::{Lowered, Lowering, OPAQUE, Obstacle, ObstacleKind, Stance, is_x87_arithmetic};
 

@@ -232,6 +232,13 @@ impl LibraryFunction {
                 "sin" => (Intrinsic::Sin, 1),
                 "cos" => (Intrinsic::Cos, 1),
                 "tan" => (Intrinsic::Tan, 1),
+                "asin" => (Intrinsic::Asin, 1),
+                "acos" => (Intrinsic::Acos, 1),
+                "atan" => (Intrinsic::Atan, 1),
+                "atan2" => (Intrinsic::Atan2, 2),
+                "sinh" => (Intrinsic::Sinh, 1),
+                "cosh" => (Intrinsic::Cosh, 1),
+                "tanh" => (Intrinsic::Tanh, 1),
                 _ => return None,
             };
             Some((Self::Math(intrinsic), &letters[..=arity]))
@@ -268,6 +275,7 @@ impl Module {
             && !disabled
             && self.has_library_function(&callee.name)
             && callee.is_declaration()
+            && callee.linkage != crate::Linkage::ExternWeak
             && call.ty == callee.ty)
             .then_some(&callee.name)
     }

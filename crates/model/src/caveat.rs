@@ -114,8 +114,11 @@ caveats! {
         SameCopy "Whichever copy of `@{}` the linker chooses is optimised as this module's is.";
         AllocatorErrno "An allocation that fails leaves `errno` as it is.";
         KeptBasis "A pointer that the target makes from an integer is based on the same parameters as the source's.";
+        BorrowedPointer "The source would keep its promises about pointers even with the target's pointer where its own is poison or undef.";
         NewSucceeds "`operator new` does not throw.";
-        Regrouping "Under `reassoc`, sums and products may be regrouped as over the real numbers.";
+        Regrouping "Under `reassoc`, sums and products may be regrouped as over the real numbers, even where a step then overflows.";
+        MathIdentity "`{}` is as exact as the arithmetic or the other function that stands for it.";
+        NamedProcessor "The program runs on the processor that the target names.";
         CastAddress "An `addrspacecast` keeps a pointer's object and alignment, and moves all addresses in that object alike.";
         OneMemory "An address means the same byte in every address space.";
         LateLocal "A block that is allocated late may start as poison, and not merely undef.";

@@ -29,6 +29,8 @@ struct Undef<'f> {
     variable: Term,
     leaf: Leaf,
     second_look: bool,
+    /// That of its outermost use.
+    epoch: u32,
     /// Innermost first: each user's opcode and name, and the operand.
     uses: Vec<(&'static str, &'f str, Position)>,
 }
@@ -143,6 +145,7 @@ impl Encoding<'_> {
             let candidates = by_origin.get_mut(&origin(source)).into_iter().flatten();
             let score = |(target, times_used): &(&Undef, i64)| {
                 1000 * i64::from(target.second_look == source.second_look)
+                    + 2000 * i64::from(target.epoch == source.epoch)
                     + if is_large { 0 } else { source.likeness(target) }
                     - cost_of_reuse * times_used
             };
@@ -281,6 +284,10 @@ fn undefs<'f>(run: &Run, function: &'f Function, live: &FxHashSet<Term>) -> Vec<
         variable,
         leaf,
         second_look: path[0].second_look,
+        epoch: match path[0].site {
+            Site::Instruction { visit, .. } => run.visits[visit as usize].epoch,
+            Site::Entry => 0,
+        },
         uses: path.iter().rev().map(describe).collect(),
     };
     found.map(undef).collect()

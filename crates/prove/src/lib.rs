@@ -122,7 +122,7 @@ impl<'a> Encoding<'a> {
 
     fn excluded_by(&self, given: Term) -> Vec<Term> {
         let t = self.world.terms;
-        local::conjuncts(t, given).into_iter().map(|fact| t.not(fact)).collect()
+        t.conjuncts(given).into_iter().map(|fact| t.not(fact)).collect()
     }
 
     pub fn run(&self, side: Side) -> &Run<'a> {

@@ -17,6 +17,8 @@ pub struct Proof {
     pub phases: Vec<Phase>,
     /// By loop of the target: where it is cut, if not at its first block.
     pub target_heads: BTreeMap<LoopKey, BlockId>,
+    /// The loops of the target that go round once before they are cut.
+    pub peeled: Vec<LoopKey>,
 }
 
 #[derive(Clone, Debug)]
@@ -65,7 +67,7 @@ pub enum Fact {
         loosely: bool,
     },
     /// The source's memory is as if the iteration just before the phase had gone on filling or copying, element by
-    /// element, this many more times.
+    /// element, this many more times. A partner must write nothing.
     Fills {
         count: Expr,
     },

@@ -160,7 +160,15 @@ impl Encoding<'_> {
         for access in self.target.accesses.all.iter().filter(|it| it.twin.is_none()) {
             let (Some(tag), region) = (&access.metadata.tbaa, access.region) else { continue };
             let is_strong = |it: &&AccessRecord| {
-                it.metadata.tbaa.as_ref().is_some_and(|theirs| theirs.implies(tag))
+                let start =
+                    t.as_u64(t.sub(region.offset, it.region.offset)).zip(t.as_u64(region.size));
+                let field =
+                    it.metadata.tbaa_fields.iter().find(|field| Some((field.0, field.1)) == start);
+                it.metadata
+                    .tbaa
+                    .as_ref()
+                    .or(field.map(|it| &it.2))
+                    .is_some_and(|theirs| theirs.implies(tag))
             };
             let is_private = self.view(Side::Target).is_private(region.block);
             for spot in telling_bytes(t, region, originals) {
@@ -251,10 +259,18 @@ impl Encoding<'_> {
         for call in target.calls() {
             seen.extend(call.arguments.iter().map(|it| (call.taken, it.bits)));
         }
+        let paths = target.visits.iter().map(|it| it.reached).chain([target.cut_off]);
+        seen.extend(paths.chain(target.carried.iter().copied()).map(|it| (Term::TRUE, it)));
+        for access in &target.accesses.all {
+            seen.extend([access.region.offset, access.region.size].map(|it| (access.taken, it)));
+        }
         for (_, node) in target.memory.history.nodes() {
-            if let Node::Write { taken, write, .. } = node
-                && let Write::Bytes(_, bytes) = &**write
-            {
+            if let Node::Write { taken, write, .. } = node {
+                let bytes = match &**write {
+                    Write::Bytes(_, bytes) => &bytes[..],
+                    Write::Fill(_, byte) => std::slice::from_ref(byte),
+                    _ => &[],
+                };
                 seen.extend(bytes.iter().filter(|it| it.index == 0).map(|it| (*taken, it.word)));
             }
         }
@@ -295,9 +311,7 @@ impl Encoding<'_> {
         let kept: FxHashSet<Term> =
             self.target.ledger.float_operations.iter().map(|it| it.exact).collect();
         let mut concerns = Vec::new();
-        let everywhere = originals.iter().map(|it| it.rewrites).reduce(|a, b| a & b).unwrap_or(0);
-        // The steps towards a result that was regrouped are new, and that result answers for them.
-        for operation in loose().filter(|it| !it.is_inner || it.rewrites & !everywhere != 0) {
+        for operation in loose() {
             meter.spend(300 * originals.len() as u64)?;
             let allows = |other: &FloatOperation| {
                 operation.rewrites & !other.rewrites == 0 && operation.error <= other.error

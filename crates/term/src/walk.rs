@@ -87,6 +87,21 @@ impl Terms {
         found
     }
 
+    /// The leaves of the conjunction at the top of a formula.
+    pub fn conjuncts(&self, formula: Term) -> Vec<Term> {
+        let (mut leaves, mut pending, mut seen) =
+            (Vec::new(), vec![formula], rustc_hash::FxHashSet::default());
+        while let Some(term) = pending.pop() {
+            match self.op(term) {
+                crate::Op::And => {
+                    pending.extend(self.args(term).into_iter().filter(|&it| seen.insert(it)))
+                }
+                _ => leaves.extend((term != Term::TRUE).then_some(term)),
+            }
+        }
+        leaves
+    }
+
     /// The variables that occur under the roots, oldest first.
     pub fn free_variables(&self, roots: &[Term]) -> Vec<Term> {
         let mut found = self.reachable(roots);

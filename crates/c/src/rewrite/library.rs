@@ -86,7 +86,7 @@ pub(super) fn contract_name<'n>(module: &Module, call: &Instruction, name: &'n s
         && rest.iter().any(|it| it.ty == Type::PTR)
         && fixed
             .last()
-            .and_then(|it| super::output::constant_text(module, it))
+            .and_then(|it| edit::output::constant_text(module, it))
             .is_none_or(stores_count);
     if may_store_count || !has_standard_type(callee) { "external" } else { name }
 }

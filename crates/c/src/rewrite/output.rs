@@ -2,27 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use lockstep_ir::edit::output::{Output, Piece, constant_text};
 use lockstep_ir::*;
 
 use super::{Strings, declared_callee, reach};
 use crate::edit::{Editor, declare, definition, int, users};
-
-/// A longer text stays in its call.
-const LONGEST_TEXT: usize = 200;
-
-/// A call that writes text.
-struct Output {
-    /// Without one it is standard output.
-    stream: Option<Operand>,
-    pieces: Vec<Piece>,
-}
-
-enum Piece {
-    Byte(Operand),
-    String(Operand),
-    /// A conversion such as `%5d`, and its argument.
-    Conversion(String, Operand),
-}
 
 /// Takes the calls apart, unless both sides make them in the same ways. Says whether they differ in their ways even so.
 pub(super) fn unify(modules: &mut [Module; 2], roots: [FunctionId; 2], strings: Strings) -> bool {
@@ -60,37 +44,10 @@ fn spellings(module: &Module, root: FunctionId) -> BTreeSet<(String, Option<Vec<
     reach::instructions(module, root).filter_map(spelling).collect()
 }
 
-pub(super) fn constant_text<'m>(module: &'m Module, pointer: &Operand) -> Option<&'m [u8]> {
-    let &Constant::Global(id) = pointer.as_constant()? else { return None };
-    let global = Some(module.global(id)).filter(|it| it.constant)?;
-    match global.initializer.as_ref()?.as_constant()? {
-        Constant::Bytes(text) => Some(&text[..text.iter().position(|&byte| byte == 0)?]),
-        Constant::Zero => Some(&[]),
-        _ => None,
-    }
-}
-
-fn bytes(text: &[u8]) -> impl Iterator<Item = Piece> {
-    text.iter().map(|&byte| Piece::Byte(int(&Type::Int(32), byte)))
-}
-
 fn read(editor: &Editor, id: InstructionId) -> Option<Output> {
     let (module, call) = (&*editor.module, editor.get(id));
-    let string = |pointer: &Operand| match constant_text(module, pointer) {
-        Some(text) => bytes(text).collect(),
-        None => vec![Piece::String(pointer.clone())],
-    };
-    let format =
-        |format, arguments| parse_format(constant_text(module, format)?, arguments, &string);
-    let (stream, pieces) = match (&*declared_callee(module, call)?, call.arguments()) {
-        ("printf", [text, rest @ ..]) => (None, format(text, rest)?),
-        ("fprintf", [stream, text, rest @ ..]) => (Some(stream), format(text, rest)?),
-        ("puts", [text]) => (None, string(text).into_iter().chain(bytes(b"\n")).collect()),
-        ("fputs", [text, stream]) => (Some(stream), string(text)),
-        ("putchar", [byte]) => (None, vec![Piece::Byte(byte.clone())]),
-        ("fputc" | "putc", [byte, stream]) => (Some(stream), vec![Piece::Byte(byte.clone())]),
-        _ => return None,
-    };
+    let Output { stream, pieces } =
+        Output::of(module, &declared_callee(module, call)?, call.arguments())?;
     let is_standard = |stream: &Operand| {
         let stdout = module.find_global("stdout").map(Constant::Global);
         let may_change_it = |it: &Instruction| {
@@ -107,37 +64,8 @@ fn read(editor: &Editor, id: InstructionId) -> Option<Output> {
         })
     };
     // A call that writes nothing still needs its stream.
-    (pieces.len() <= LONGEST_TEXT && (!pieces.is_empty() || stream.is_none_or(is_standard)))
-        .then(|| Output { stream: stream.filter(|it| !is_standard(it)).cloned(), pieces })
-}
-
-fn parse_format(
-    mut format: &[u8],
-    arguments: &[Operand],
-    string: &dyn Fn(&Operand) -> Vec<Piece>,
-) -> Option<Vec<Piece>> {
-    let (mut pieces, mut arguments) = (Vec::new(), arguments.iter());
-    while let Some(start) = format.iter().position(|&byte| byte == b'%') {
-        pieces.extend(bytes(&format[..start]));
-        let end = start
-            + 2
-            + format[start + 1..]
-                .iter()
-                .position(|byte| !b"-+ #0123456789.hlzjt".contains(byte))?;
-        let conversion = std::str::from_utf8(&format[start..end]).ok()?;
-        match conversion {
-            "%%" => pieces.extend(bytes(b"%")),
-            "%c" => pieces
-                .push(Piece::Byte(arguments.next().filter(|it| it.ty == Type::Int(32))?.clone())),
-            "%s" => pieces.extend(string(arguments.next().filter(|it| it.ty == Type::PTR)?)),
-            _ if !conversion.ends_with(|it| "diouxXeEfFgGaAp".contains(it)) => return None,
-            _ => pieces
-                .push(Piece::Conversion(conversion.replace('i', "d"), arguments.next()?.clone())),
-        }
-        format = &format[end..];
-    }
-    pieces.extend(bytes(format));
-    Some(pieces)
+    (!pieces.is_empty() || stream.as_ref().is_none_or(is_standard))
+        .then(|| Output { stream: stream.filter(|it| !is_standard(it)), pieces })
 }
 
 fn write(editor: &mut Editor, Output { stream, pieces }: Output, strings: Strings) {

@@ -127,9 +127,11 @@ impl<const EQUIVALENCE: bool> Prepared<EQUIVALENCE> {
         }
         prepared = Self { variants: Variants::of(&modules), modules, ..prepared };
         let needs_more = |index| {
-            prepared
-                .pair(index)
-                .is_ok_and(|pair| prepared.variants.concern(&pair) || may_loop(&pair))
+            prepared.pair(index).is_ok_and(|pair| {
+                prepared.variants.concern(&pair)
+                    || may_loop(&pair)
+                    || !pair.dropped_library_calls().is_empty()
+            })
         };
         if !EQUIVALENCE && (0..prepared.pairs.len()).any(needs_more) {
             prepared.retain_functions(|_, _| false);

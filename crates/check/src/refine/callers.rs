@@ -49,6 +49,18 @@ impl Prover<'_> {
     pub fn judge_through_callers(&mut self, alone: Option<Finding>) -> Finding {
         let (own, names) = (self.task.clone(), entry_points(&self.task.pair));
         let mut whole = Finding::correct(None);
+        let lacks_one = |side: Side| {
+            names.iter().any(|name| {
+                side.module
+                    .find_function(name)
+                    .is_none_or(|id| side.module.function(id).is_declaration())
+            })
+        };
+        if lacks_one(own.pair.source) && lacks_one(own.pair.target) {
+            let detail =
+                "Only this module calls it, but its callers have other names in the target.";
+            return alone.unwrap_or_else(|| Finding::unknown(Reason::NoProof, detail));
+        }
         for name in &names {
             let side = |side: Side<'_>| {
                 side.module

@@ -33,6 +33,8 @@ const SEARCH_RUNS: u32 = 200;
 pub(super) const NET_RUNS: u32 = 8;
 /// A pair with more instructions than this is tried for a proof before it is unrolled.
 const SMALL: usize = 60;
+/// In a larger pair, no effort goes into ruling out undef arguments beforehand.
+const MOST_SIFTED: usize = 300;
 /// Ends the names of the queries in which inputs may be undef.
 pub(super) const WITH_UNDEF: &str = "-with-undef";
 
@@ -56,6 +58,10 @@ pub(super) struct Bounded {
 
 impl Prover<'_> {
     pub fn decide(&mut self) -> Finding {
+        if self.task.has_loops() && self.task.size() <= MOST_SIFTED && self.evidence.is_none() {
+            let found = self.briefly(WARNING_EFFORT, 0.05, Self::arguments_that_cannot_be_undef);
+            self.task.never_undef.extend(found.into_iter().flatten());
+        }
         let shallow = match self.decide_in_shadow() {
             Some(finding) if finding.bound.is_none() => return finding,
             bounded => bounded,
@@ -115,6 +121,27 @@ impl Prover<'_> {
                 Some(lenient)
             }
         }
+    }
+
+    /// Those on which the source can be undefined before it has gone round any loop, whatever the other inputs.
+    fn arguments_that_cannot_be_undef(&mut self) -> Option<Vec<u32>> {
+        let (t, budget) = (&Terms::new(), self.budget);
+        let mut arguments = Some(self.task.undef_arguments()).filter(|it| !it.is_empty())?;
+        let task = lockstep_prove::Problem {
+            target: self.task.source,
+            ..self.task.problem(arguments.clone())
+        };
+        let oracle = &mut super::proof::Asker { prover: self, effort: u64::MAX };
+        let encoding = Encoding::new(t, &task, [&Unrolled(0); 2], oracle, &budget).ok()?;
+        let problem = Problem::new(&encoding, &budget).ok()?;
+        arguments.retain(|&at| {
+            let is_spared = t.and(
+                encoding.world.arguments[at as usize].is_undef,
+                t.not(encoding.source.undefined),
+            );
+            self.is_possible(&problem, is_spared) == Ok(false)
+        });
+        Some(arguments)
     }
 
     fn try_shadow(&mut self) -> Option<Finding> {

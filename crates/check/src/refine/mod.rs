@@ -9,6 +9,7 @@ mod loops;
 mod proof;
 mod prover;
 mod queries;
+mod rewritten;
 mod shadow;
 mod witness;
 
@@ -35,13 +36,14 @@ pub(crate) fn check(
     budget: &Budget,
     progress: &mut dyn FnMut(Progress),
 ) -> Finding {
-    let proof = prove_as_loops(pair, options, solver, budget, None);
     let mut prover = Prover::new(Task::new(pair, options), settled, solver, *budget, progress);
-    if let Some((proof, _)) = proof {
+    prover.loop_prover = Prover::prove_by_induction;
+    let spelt_out = prover.prove_rewritten();
+    if let Some(proof) = spelt_out.clone().filter(|it| it.bound.is_none()) {
         return prover.search(loops::NET_RUNS).unwrap_or(proof);
     }
-    prover.loop_prover = Prover::prove_by_induction;
-    prover.conclude()
+    let finding = prover.conclude();
+    spelt_out.filter(|_| finding.verdict == Verdict::Unknown).unwrap_or(finding)
 }
 
 /// The same for a pair that has no loop.
@@ -64,49 +66,17 @@ pub(crate) fn scripts(
 ) -> Result<Vec<(String, String)>, Finding> {
     let (mut solver, settled, mut progress) =
         (lockstep_blast::BuiltinSolver::default(), Settled::default(), |_| ());
-    if let Some((_, Some(evidence))) =
-        prove_as_loops(pair, options, &mut solver, budget, Some(Evidence::of(Vec::new())))
-    {
-        return Ok(evidence.scripts);
-    }
     let mut prover =
         Prover::new(Task::new(pair, options), &settled, &mut solver, *budget, &mut progress);
     prover.loop_prover = Prover::prove_by_induction;
     prover.evidence = Some(Evidence::of(Vec::new()));
-    let finding = prover.conclude();
+    let finding = prover.prove_rewritten().unwrap_or_else(|| prover.conclude());
     let evidence = prover.evidence.map(|it| it.scripts).unwrap_or_default();
     if evidence.is_empty() && finding.verdict != Verdict::Correct {
         Err(finding)
     } else {
         Ok(evidence)
     }
-}
-
-/// A proof in which a tail recursion or a call of `strlen` is a loop, as it is on the other side.
-fn prove_as_loops(
-    pair: &Pair,
-    options: &Options,
-    solver: &mut dyn Solver,
-    budget: &Budget,
-    evidence: Option<Evidence>,
-) -> Option<(Finding, Option<Evidence>)> {
-    let Pair { mut source, mut target } = *pair;
-    let task = Task::new(pair, options);
-    if task.is_equivalence()
-        || options.fail_src_ub
-        || task.source.function().ty != task.target.function().ty
-    {
-        return None;
-    }
-    let modules =
-        lockstep_ir::as_loops((source.module, source.function), (target.module, target.function))?;
-    [source.module, target.module] = modules.each_ref();
-    let task = Task { is_stand_in: true, ..Task::new(&Pair { source, target }, options) };
-    let (settled, mut progress) = (Settled::default(), |_| ());
-    let mut prover = Prover::new(task, &settled, solver, *budget, &mut progress);
-    prover.evidence = evidence;
-    let proof = prover.briefly(u64::MAX, 0.4, Prover::prove_by_induction)?;
-    Some((proof, prover.evidence))
 }
 
 impl Prover<'_> {
@@ -143,7 +113,11 @@ impl Prover<'_> {
             (self.task.callees, self.task.opaque) = (Callees::Inlined, BTreeSet::new());
             finding = self.decide();
         }
-        let of_practice = self.points(&[Effect::Practice]);
+        let mut of_practice = self.points(&[Effect::Practice]);
+        // What the callee leaves of the caller's memory may be poison, where it leaves a local uninitialised.
+        of_practice.extend(
+            self.met.contains(&Caveat::StandInMemory).then_some(Caveat::UninitialisedPoison),
+        );
         if finding.reason == Some(Reason::Approximation) && !of_practice.is_empty() {
             let proof =
                 self.with_relaxed(of_practice, |this| this.briefly(u64::MAX, 0.8, Self::decide));

@@ -28,6 +28,8 @@ pub(super) struct Task<'a> {
     pub relaxed: BTreeSet<Caveat>,
     /// See [`Settings::shadows`].
     pub shadows: bool,
+    /// The arguments that make the source undefined whenever they are undef.
+    pub never_undef: Vec<u32>,
     /// It is checked on behalf of another pair, so the host is told nothing of its queries.
     pub is_stand_in: bool,
 }
@@ -81,6 +83,7 @@ impl<'a> Task<'a> {
             opaque,
             relaxed: BTreeSet::new(),
             shadows: false,
+            never_undef: Vec::new(),
             is_stand_in: false,
         }
     }
@@ -154,7 +157,7 @@ impl<'a> Task<'a> {
     /// Whether the source has any way to end.
     pub fn source_may_end(&self) -> bool {
         self.source.function().instructions.iter().any(|instruction| {
-            instruction.opcode == Opcode::Ret
+            matches!(instruction.opcode, Opcode::Ret | Opcode::Unreachable)
                 || matches!(&instruction.opcode, Opcode::Store(access) if access.volatile)
                 || instruction.opcode.call().is_some()
         })
@@ -164,7 +167,9 @@ impl<'a> Task<'a> {
         if self.options.disable_undef_input {
             Vec::new()
         } else {
-            arguments_where_undef_matters(self.source, self.target)
+            let mut all = arguments_where_undef_matters(self.source, self.target);
+            all.retain(|it| !self.never_undef.contains(it));
+            all
         }
     }
 
@@ -262,6 +267,16 @@ impl<'a> Prover<'a> {
             evidence: None,
             loop_prover: |_| None,
         }
+    }
+
+    /// Works on another task with the same solver, time and evidence.
+    pub fn on_behalf<T>(&mut self, task: Task, work: impl FnOnce(&mut Prover) -> T) -> T {
+        let mut prover = Prover::new(task, self.settled, self.solver, self.budget, self.progress);
+        prover.loop_prover = Prover::prove_by_induction;
+        prover.evidence = self.evidence.take();
+        let result = work(&mut prover);
+        self.evidence = prover.evidence;
+        result
     }
 
     pub fn report(&mut self, progress: Progress) {

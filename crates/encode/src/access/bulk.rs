@@ -28,7 +28,7 @@ pub struct Moved {
     pub data: Vec<Byte>,
 }
 
-fn is_volatile(call: &Instruction) -> bool {
+pub fn is_volatile(call: &Instruction) -> bool {
     use lockstep_ir::Intrinsic::{Memcpy, MemcpyInline, Memmove, Memset, MemsetInline};
     let intrinsic = call.opcode.call().and_then(|it| it.intrinsic);
     matches!(intrinsic, Some(Memcpy | MemcpyInline | Memmove | Memset | MemsetInline))
@@ -45,8 +45,7 @@ impl<'a> Accessor<'_, 'a> {
             Term::TRUE,
         )?[0]
             .bits;
-        let narrow = t.zext(size, width);
-        Ok(t.ite(t.eq(t.zext(narrow, t.width(size)), size), narrow, t.ones(width)))
+        Ok(blocks::saturated(t, size, width))
     }
 
     /// Touches `size` bytes through a pointer argument, which need not be valid if there are none.

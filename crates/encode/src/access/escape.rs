@@ -369,6 +369,11 @@ impl Accessor<'_, '_> {
             let is_based = self.may_be_based_on(lane.place(), position);
             for (parts, is_shown) in self.shown_of(position, lane, set) {
                 let arises = self.t.and_all([self.here(), condition, is_based, is_shown]);
+                let is_barred =
+                    self.parameter_attributes(position).captures.other.excluded() & parts != 0;
+                if is_barred && self.may_have_borrowed() {
+                    self.note(Caveat::BorrowedPointer, arises);
+                }
                 if arises != Term::FALSE {
                     let inspection = Inspection { position, parts, arises, line: self.line };
                     self.ledger.inspections.push(inspection);

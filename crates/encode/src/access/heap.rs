@@ -37,6 +37,25 @@ impl Accessor<'_, '_> {
         }
     }
 
+    /// A pointer that is like no other, and that serves only [`Self::restore_stack`].
+    pub fn save_stack(&mut self) -> Lane {
+        let address = self.t.var("stack", self.t.sort(self.world.blocks.offset(0)));
+        let mark = self.world.blocks.pointer_without_base(blocks::NULL, address);
+        self.stack_marks.push((mark, self.memory.locals.len()));
+        mark
+    }
+
+    pub fn restore_stack(&mut self, mark: &Value) -> Result<()> {
+        let position = self.stack_marks.iter().position(|it| mark.lanes == [it.0]);
+        // Later marks are no longer on the stack.
+        self.stack_marks.truncate(position.map_or(0, |at| at + 1));
+        let first = self.stack_marks.last().map(|it| it.1);
+        let first =
+            first.filter(|&first| self.memory.locals[first..].iter().all(|it| !it.has_markers));
+        self.pop_stack(first.ok_or_else(|| self.unsupported("this `llvm.stackrestore`"))?);
+        Ok(())
+    }
+
     pub fn alloca(&mut self, count: Value, allocated: &Type, align: u64) -> Result<Value> {
         let element = self
             .layout()

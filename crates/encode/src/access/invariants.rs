@@ -55,7 +55,7 @@ impl Accessor<'_, '_> {
             t.and_all([it.taken, same, self.differ(&it.bytes, bytes)])
         });
         let broken = t.or_all(broken);
-        self.undefined_if(t.and(condition, broken));
+        self.undefined_for_a_value_if(t.and(condition, broken));
         let metadata = &instruction.metadata;
         if is_load
             && (metadata.invariant_load || metadata.tbaa.as_ref().is_some_and(|it| it.immutable))
@@ -66,7 +66,7 @@ impl Accessor<'_, '_> {
             let given =
                 self.world.arguments.iter().flat_map(|it| &it.lanes).filter_map(|it| it.origin);
             let is_old = t.or_all(given.map(|it| blocks::same(t, it.block, region.block)));
-            self.undefined_if(t.and_all([condition, is_old, changed]));
+            self.undefined_for_a_value_if(t.and_all([condition, is_old, changed]));
             self.promise(
                 region,
                 bytes.to_vec(),

@@ -35,6 +35,8 @@ pub struct Accessor<'e, 'a> {
     accesses: Accesses<'a>,
     twins: Option<Twins<'e, 'a>>,
     unchanging: Vec<invariants::Unchanging>,
+    /// Each result of `llvm.stacksave`, and how many locals there were.
+    stack_marks: Vec<(Lane, usize)>,
     /// The first lane of each argument of the function that is checked.
     pub outermost_arguments: Vec<Lane>,
 }
@@ -50,6 +52,7 @@ impl<'e, 'a> Accessor<'e, 'a> {
             accesses: Accesses::default(),
             twins,
             unchanging: Vec::new(),
+            stack_marks: Vec::new(),
             outermost_arguments: Vec::new(),
         }
     }

@@ -1,7 +1,7 @@
 //! Alias scopes. Those of an unknown call concern accesses that cannot be seen, so each possible clash is a risk.
 
 use lockstep_ir::{InstructionMetadata, MetadataId};
-use lockstep_model::{Claim, Promise};
+use lockstep_model::{Caveat, Claim, Promise};
 use lockstep_term::Term;
 
 use super::Accessor;
@@ -13,6 +13,7 @@ impl<'a> Accessor<'_, 'a> {
     }
 
     pub fn declare_scope(&mut self, scope: MetadataId, is_presumed: bool) {
+        self.note_about(Caveat::AttributeInPart, "the renewal of an alias scope", Term::TRUE);
         let (taken, cuts) = (self.here(), self.state.cuts);
         self.accesses.declarations.push(ScopeDeclaration { taken, scope, cuts, is_presumed });
     }

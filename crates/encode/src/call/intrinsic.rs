@@ -138,6 +138,12 @@ impl<'a> Caller<'_, 'a> {
                 self.declare_scope(scope, false)
             }
             ThreadLocalAddress => return Ok(arguments[0].clone()),
+            LaunderInvariantGroup | StripInvariantGroup => {
+                self.ledger.launders += 1;
+                return Ok(arguments[0].clone());
+            }
+            StackSave => return Ok(Value::scalar(self.save_stack())),
+            StackRestore => self.restore_stack(&arguments[0])?,
             IsConstant => return Ok(Value::scalar(Lane::defined(self.is_constant(site)))),
             ObjectSize => return self.object_size(site, is_set(1), is_set(2)),
             _ => return self.computed_intrinsic(intrinsic, site, name),
@@ -213,7 +219,7 @@ impl<'a> Caller<'_, 'a> {
                 Term::TRUE,
             )?);
         }
-        let number = |lane: &Lane| t.zext(lane.bits, width);
+        let number = |lane: &Lane| blocks::saturated(t, lane.bits, width);
         let holds = match (bundle.tag.as_str(), &operands[..]) {
             ("noundef", _) => Term::TRUE,
             ("nonnull", [pointer]) => t.not(t.is_zero(pointer.bits)),

@@ -179,6 +179,11 @@ impl<'a> Caller<'_, 'a> {
         let is_wrong = match intrinsic {
             Intrinsic::Sqrt => t.float_lt(format, inputs[0], t.zero(format.width())),
             Intrinsic::Sin | Intrinsic::Cos | Intrinsic::Tan => t.float_is_inf(format, inputs[0]),
+            Intrinsic::Asin | Intrinsic::Atan | Intrinsic::Sinh | Intrinsic::Tanh
+                if t.float_is_zero(format, inputs[0]) == Term::TRUE =>
+            {
+                Term::FALSE
+            }
             Intrinsic::Pow
                 if inputs[1] == t.constant(format.power_of_two(0))
                     || lane.loose_number == inputs[0]

@@ -281,18 +281,12 @@ impl<'a> Caller<'_, 'a> {
             self.undefined_if(Term::TRUE);
         }
         let library = self.module.library_function(self.frame.function, site.instruction);
-        let lanes = site.arguments.iter().chain([result]).flat_map(|value| &value.lanes);
-        let subject: Vec<Term> =
-            lanes.filter(|lane| lane.origin.is_some()).map(|lane| lane.bits).collect();
+        let pointers = result.lanes.iter().filter(|lane| lane.origin.is_some());
+        let lanes = site.arguments.iter().flat_map(|value| &value.lanes).chain(pointers);
+        let subject: Vec<Term> = lanes.map(|lane| lane.bits).collect();
         let must_be_tail = t.bool(site.call.tail == Some(TailKind::MustTail));
         self.may_break(lockstep_model::Claim::whole(MustTail), &subject, must_be_tail);
         let number = self.ledger.number_call(t, site.instruction);
-        let sizes = site
-            .arguments
-            .iter()
-            .flat_map(|value| &value.lanes)
-            .filter(|it| it.origin.is_none())
-            .map(|it| it.bits);
         let returns_pointer = result.lanes.iter().any(|lane| lane.origin.is_some());
         for (slot, claim) in
             claims_with(&site.attributes, &[Enforcement::Checked, Enforcement::Matched])
@@ -301,7 +295,9 @@ impl<'a> Caller<'_, 'a> {
             let is_kept = match claim.promise {
                 // Each access is held to these.
                 Memory | Access => true,
-                NoSync | NoRecurse | NoCallback | Processor => true,
+                NoRecurse | NoCallback | Processor => true,
+                NoSync => !crate::access::bulk::is_volatile(site.instruction),
+                NoFree if site.call.intrinsic.is_some() => true,
                 Returned => argument == Some(result),
                 Captures => {
                     !returns_pointer || library.is_some_and(|it| !it.returns_part_of(slot - 2))
@@ -321,19 +317,16 @@ impl<'a> Caller<'_, 'a> {
                     .nth(slot)
                     .and_then(|it| it.ok())
                     .unwrap_or_default();
-                slot == 0 || !claim.is_covered_by(&at_site)
+                !claim.is_covered_by(&at_site)
             };
             if !is_kept && !is_own {
                 self.doubt_source(claim.promise, Term::TRUE);
                 let mut subject = [&[tag(t, slot)], &subject[..]].concat();
-                match claim.promise {
-                    // These depend on the accesses around the call.
-                    Initializes | DeadOnReturn | DeadOnUnwind => {
-                        subject.extend(sizes.clone().chain([number]))
-                    }
-                    NoAlias | Writable => subject.extend(sizes.clone()),
-                    _ => {}
-                }
+                // These depend on the accesses around the call.
+                subject.extend(
+                    matches!(claim.promise, Initializes | DeadOnReturn | DeadOnUnwind)
+                        .then_some(number),
+                );
                 self.may_break(claim, &subject, Term::TRUE);
             }
         }

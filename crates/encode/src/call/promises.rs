@@ -160,19 +160,38 @@ impl<'a> Caller<'_, 'a> {
             };
             self.may_break(claim, &subject, is_early);
         }
-        if parameter.noalias && parameter.byval.is_none() {
-            let given =
-                pointers.iter().map(|(lane, _)| t.not(blocks::is_local(t, lane.place().block)));
-            let by_argument = t.and(t.bool(memory.argument != ModRef::NONE), t.or_all(given));
-            let reaches_outside = t.or(t.bool(memory.other != ModRef::NONE), by_argument);
-            let bases = pointers.iter().zip(routes).map(|((lane, _), may_be_it)| {
-                t.ite(may_be_it, lane.place().based_on, t.zero(BASED_ON_BITS))
+    }
+
+    /// `shown` has the pointers again, with the target's memory in place of each local that stands in for some.
+    pub(super) fn risk_noalias(
+        &mut self,
+        site: &CallSite,
+        key: Term,
+        given: &[(Lane, &ValueAttributes)],
+        shown: &[Lane],
+    ) {
+        let (t, memory) = (self.t, site.attributes.function.memory);
+        for &position in &self.world.watched {
+            let parameter = self.parameter_attributes(position);
+            if !parameter.noalias || parameter.byval.is_some() {
+                continue;
+            }
+            let places = given.iter().zip(shown).map(|((own, _), theirs)| {
+                if self.is_based_on(theirs.place(), position) == Term::TRUE {
+                    theirs.place()
+                } else {
+                    own.place()
+                }
             });
-            self.may_break(
-                Claim::whole(Promise::NoAlias),
-                &subject.into_iter().chain(bases).collect::<Vec<_>>(),
-                reaches_outside,
-            );
+            let is_outside =
+                t.or_all(places.clone().map(|it| t.not(blocks::is_local(t, it.block))));
+            let by_argument = t.and(t.bool(memory.argument != ModRef::NONE), is_outside);
+            let reaches_outside = t.or(t.bool(memory.other != ModRef::NONE), by_argument);
+            let bases = places.map(|it| {
+                t.ite(self.may_be_based_on(it, position), it.based_on, t.zero(BASED_ON_BITS))
+            });
+            let subject: Vec<Term> = [key, tag(t, position)].into_iter().chain(bases).collect();
+            self.may_break(Claim::whole(Promise::NoAlias), &subject, reaches_outside);
             self.note(Caveat::NoAliasShield, reaches_outside);
         }
     }

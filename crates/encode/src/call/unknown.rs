@@ -66,7 +66,9 @@ impl<'a> Caller<'_, 'a> {
         }
         let key = record.key;
         self.ledger.risks[first_risk..].iter_mut().for_each(|risk| risk.subject.push(key));
+        let shown: Vec<Lane> = pointers.iter().map(|&(at, _)| record.arguments[at]).collect();
         self.risk_own_promises(site, key, &given);
+        self.risk_noalias(site, key, &given, &shown);
         self.may_break(Claim::whole(Promise::Tail), &[key], reaches_stack);
         let must_be_tail = site.call.tail == Some(lockstep_ir::TailKind::MustTail);
         self.may_break(Claim::whole(Promise::MustTail), &[key], t.bool(must_be_tail));
@@ -211,7 +213,10 @@ impl<'a> Caller<'_, 'a> {
         ];
         let more = || more.iter().flatten().cloned();
         record.promises = Promises::new(&site.attributes, more());
-        if self.is_declared_in_source(site) {
+        let callee = site.instruction.called_function().map(|id| &self.module.function(id).name);
+        if function.speculatable && callee.is_some_and(|it| it.starts_with(lockstep_ir::OPAQUE)) {
+            record.promises_at_site = Some(Promises::default());
+        } else if self.is_declared_in_source(site) {
             record.promises_at_site = Some(Promises::new(&site.call.attributes, more()));
         }
     }

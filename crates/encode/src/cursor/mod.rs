@@ -205,7 +205,9 @@ impl<'a> Cursor<'_, 'a> {
                     self.note_about(Caveat::KeptPromise, promise, condition);
                 }
                 self.doubt_source(promise, condition);
-                self.may_break(claim, subject, condition);
+                let group = (promise == Promise::InvariantGroup)
+                    .then(|| crate::ledger::tag(self.t, self.ledger.launders));
+                self.may_break(claim, &[subject, group.as_slice()].concat(), condition);
             }
         }
     }
@@ -238,10 +240,13 @@ impl<'a> Cursor<'_, 'a> {
     /// Undefined behaviour that poison would have been spared. The source may hold the target's value in place of
     /// its own poison, after a cut or in the shadow, and must not gain an excuse by that.
     pub fn undefined_for_a_value_if(&mut self, condition: Term) {
-        let may_be_borrowed = self.world.settings.shadows || self.state.epoch() > 0;
-        if self.side == Side::Target || !may_be_borrowed {
+        if !self.may_have_borrowed() {
             self.undefined_if(condition);
         }
+    }
+
+    pub fn may_have_borrowed(&self) -> bool {
+        self.side == Side::Source && (self.world.settings.shadows || self.state.epoch() > 0)
     }
 
     /// Undefined behaviour that a trusted target is taken not to have.
@@ -289,6 +294,9 @@ impl<'a> Cursor<'_, 'a> {
     /// Records that the claim may be broken here if `condition` holds.
     pub fn may_break(&mut self, claim: Claim, subject: &[Term], condition: Term) {
         if claim.amount != Amount::Excludes(0) {
+            if self.may_have_borrowed() && depends_on_pointers(claim.promise) {
+                self.note(Caveat::BorrowedPointer, condition);
+            }
             self.run_risk(Ground::Promise(claim), subject, condition);
         }
     }
@@ -349,6 +357,24 @@ impl<'a> Cursor<'_, 'a> {
     pub fn holds_here(&self, claim: Term) -> bool {
         self.rule_out(self.t.and(self.here(), self.t.not(claim)))
     }
+}
+
+/// Whether a callee that is given poison may keep the promise, and one that is given a pointer break it.
+fn depends_on_pointers(promise: Promise) -> bool {
+    use Promise::*;
+    matches!(
+        promise,
+        Captures
+            | Access
+            | Memory
+            | NoAlias
+            | NoFreeParameter
+            | Tail
+            | Initializes
+            | DeadOnReturn
+            | DeadOnUnwind
+            | Returned
+    )
 }
 
 fn ties_accesses(promise: Promise) -> bool {

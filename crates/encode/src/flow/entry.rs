@@ -27,7 +27,11 @@ impl Executor<'_, '_> {
         self.require_plain_header()?;
         let attributes = &function.attributes;
         for (slot, claim) in claims_with(attributes, &[Enforcement::Matched]) {
-            self.may_break(claim, &[tag(t, slot)], Term::TRUE);
+            if claim.promise == Promise::Processor && self.may_name_any_processor() {
+                self.note(Caveat::NamedProcessor, Term::TRUE);
+            } else {
+                self.may_break(claim, &[tag(t, slot)], Term::TRUE);
+            }
         }
         if is_c_library_name(&function.name)
             && *attributes != self.world.source.function().attributes
@@ -99,6 +103,32 @@ impl Executor<'_, '_> {
             self.frame.arguments.push(value);
         }
         Ok(())
+    }
+
+    /// Whether the source names none, and no value is passed in a way that depends on it.
+    fn may_name_any_processor(&self) -> bool {
+        let (source, own) = (self.world.source.function(), self.frame.function);
+        let calls = own
+            .instructions
+            .iter()
+            .filter_map(|it| it.opcode.call())
+            .filter(|it| it.intrinsic.is_none());
+        let mut signatures = calls.map(|it| &it.ty).chain([&own.ty]);
+        let is_plain = |ty: &Type| ty.lane_count() <= 1;
+        let names_one = claims_with(&source.attributes, &[Enforcement::Matched])
+            .iter()
+            .any(|it| it.1.promise == Promise::Processor);
+        // A feature that is taken away may change how even a float is passed.
+        let takes_away = own
+            .attributes
+            .function
+            .other
+            .iter()
+            .any(|it| it.contains("\"-") || it.contains(",-") || it.contains("soft-float"));
+        !names_one
+            && !takes_away
+            && signatures
+                .all(|it| !it.variadic && it.parameters.iter().chain([&it.result]).all(is_plain))
     }
 
     /// Stops at what runs before the function, or is attached to it.
@@ -190,17 +220,45 @@ impl Executor<'_, '_> {
                 let is_new =
                     |at, local: &Local| t.and(t.bool(local.on_heap), t.not(flag(&now.escaped, at)));
                 let is_new = view.per_block(origin.block, is_new, |_| t.is_zero(lane.bits));
-                self.may_break(
-                    Claim::whole(Promise::NoAlias),
-                    &[],
-                    t.not(t.or(lane.poison, is_new)),
-                );
+                let is_shared = t.not(t.or(lane.poison, is_new));
+                self.may_break(Claim::whole(Promise::NoAlias), &[], is_shared);
+                for (subject, is_shown) in self.showings(origin.block) {
+                    self.may_break(
+                        Claim::whole(Promise::NoAlias),
+                        &subject,
+                        t.and(is_shared, is_shown),
+                    );
+                }
             }
             self.escape_by_return(lane);
         }
         self.spread_at_exit();
         self.risk_outliving_allocations();
         Ok(looks)
+    }
+
+    /// Each call that is given a pointer into the block, and each store of one outside the stack, with its condition.
+    fn showings(&self, block: Term) -> Vec<([Term; 2], Term)> {
+        let (t, mut found) = (self.t, Vec::new());
+        let is_it = |other, poison| t.and(crate::blocks::same(t, block, other), t.not(poison));
+        for call in self.calls() {
+            let pointers = call
+                .arguments
+                .iter()
+                .enumerate()
+                .filter_map(|(at, it)| Some((at, it.origin?.block, it.poison)));
+            found.extend(pointers.map(|(at, other, poison)| {
+                ([call.key, tag(t, at)], t.and(call.taken, is_it(other, poison)))
+            }));
+        }
+        for (taken, write) in self.memory().history.all_writes() {
+            if let Write::Bytes(region, bytes) = write {
+                let holds_it = t.or_all(bytes.iter().map(|it| is_it(it.provenance, it.poison)));
+                let is_seen = t.not(self.view().is_on_stack(region.block));
+                found.push(([region.block, region.offset], t.and_all([taken, is_seen, holds_it])));
+            }
+        }
+        found
     }
 
     /// Gives the way out by a `ret`, and two looks at the result.

@@ -212,6 +212,7 @@ impl<'a> Executor<'_, 'a> {
         self.visits.push(Visit {
             block: self.frame.is_outermost().then_some(block),
             reached: self.state.reached,
+            epoch: self.state.epoch(),
         });
         let instructions = &function.block(block).instructions;
         let is_phi = |&id: &_| matches!(function.instruction(id).opcode, Opcode::Phi { .. });

@@ -19,6 +19,8 @@ pub struct History {
     /// Node 0 is the initial memory, and is not stored.
     pub(super) nodes: Vec<Node>,
     pub(super) reads: RefCell<FxHashMap<(NodeId, Spot), Byte>>,
+    /// By the condition of a write.
+    pub(super) gaps: RefCell<FxHashMap<Term, Vec<super::gaps::Gap>>>,
     /// In a shadowed encoding, by node but the first: the earliest node of the target's with the same shared contents.
     twins: Vec<Option<NodeId>>,
     /// The target's writes whose promises about aliasing the source has not made.

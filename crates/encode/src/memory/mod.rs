@@ -1,6 +1,7 @@
 //! Memory as data: the blocks that a run has made, and what they hold at each point.
 
 pub mod aliasing;
+mod gaps;
 pub mod history;
 pub mod outside;
 pub mod reading;

@@ -103,7 +103,7 @@ impl View<'_, '_> {
         if let Some(byte) = self.read_twin(node, spot) {
             return Ok(byte);
         }
-        let (before, write) =
+        let (before, taken, write) =
             match node.0.checked_sub(1).map(|index| &self.memory.history.nodes[index as usize]) {
                 None => return Ok(self.initial(spot)),
                 Some(&Node::Merge { condition, then, otherwise }) => {
@@ -114,7 +114,7 @@ impl View<'_, '_> {
                         &self.earlier(otherwise, spot)?,
                     ));
                 }
-                Some(Node::Write { before, write, .. }) => (*before, &**write),
+                Some(Node::Write { before, taken, write }) => (*before, *taken, &**write),
                 Some(&Node::Adopted { before, .. }) => return self.earlier(before, spot),
             };
         let written = match write {
@@ -123,6 +123,7 @@ impl View<'_, '_> {
                 None => Term::FALSE,
             },
             _ if write.region().is_some_and(|region| self.are_apart(region, spot)) => Term::FALSE,
+            Write::Bytes(region, _) if self.lies_in_a_gap(taken, *region, spot) => Term::FALSE,
             Write::Bytes(region, bytes) => return self.read_stored(before, spot, *region, bytes),
             Write::ByCall { key, reach, overwrites, .. } => {
                 let writable =

@@ -23,7 +23,9 @@ impl Evaluator<'_, '_> {
             _ => return Err(self.unsupported("an alias")),
         };
         let number =
-            self.world.globals.number(self.side, name).filter(|_| linkage != Linkage::ExternWeak);
+            self.world.globals.number(self.side, name).filter(|_| {
+                linkage != Linkage::ExternWeak || self.module.find_global(name).is_some()
+            });
         let Some(number) = number else {
             return Err(self.unsupported(format!("the address of `@{name}`, which may be null")));
         };
@@ -41,11 +43,17 @@ impl Evaluator<'_, '_> {
             return Err(self.unsupported("`!absolute_symbol` metadata"));
         }
         let is_new =
-            self.module.find_global(name).is_some_and(|id| self.module.global(id).is_mergeable())
+            self.module.find_global(name).is_some_and(|id| self.module.global(id).constant)
                 && self.world.globals.is_new(number);
         if is_new {
             self.note(Caveat::NewConstant, Term::TRUE);
         }
+        let is_elsewhere = self
+            .module
+            .find_global(name)
+            .is_some_and(|id| self.module.global(id).address_space != 0);
+        let is_elsewhere = self.t.bool(is_elsewhere);
+        self.note_about(Caveat::AttributeInPart, "a global in another address space", is_elsewhere);
         if thread_local {
             self.note(Caveat::OneThread, Term::TRUE);
         }
@@ -56,7 +64,15 @@ impl Evaluator<'_, '_> {
             based_on: self.t.zero(BASED_ON_BITS),
         };
 
-        Ok(Lane::pointer(blocks.base(origin.block), Term::FALSE, origin))
+        let pointer = Lane::pointer(blocks.base(origin.block), Term::FALSE, origin);
+        if linkage != Linkage::ExternWeak {
+            return Ok(pointer);
+        }
+        let is_absent =
+            self.t.bit(self.world.effects.uninterpreted("is_absent", &[origin.block], 1), 0);
+        let null = blocks.pointer_without_base(crate::blocks::NULL, blocks.offset(0));
+        self.note_about(Caveat::AttributeInPart, "`extern_weak`", is_absent);
+        Ok(Lane::select(self.t, is_absent, null, pointer))
     }
 
     /// A `blockaddress`. The two sides' blocks correspond by name, and no two have one address.
@@ -134,6 +150,11 @@ impl Evaluator<'_, '_> {
         let Some(constant) = operand.as_constant() else {
             return Err(self.unsupported("a constant with a part that is not constant"));
         };
+        let is_open =
+            matches!(constant, Constant::Poison | Constant::Undef) && matches!(ty, Type::Ptr(_));
+        if is_open && self.side == lockstep_model::Side::Source && self.world.has_pointer_promises {
+            self.note(Caveat::BorrowedPointer, Term::TRUE);
+        }
         match constant {
             Constant::Int(bits) => value
                 .lanes

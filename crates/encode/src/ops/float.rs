@@ -1,7 +1,7 @@
 //! Float instructions, and the rules that all float arithmetic shares: fast-math flags, denormals and NaNs.
 
 use lockstep_ir::{Denormal, FastMath, FloatKind, FloatOp, FloatPredicate, Opcode, Type};
-use lockstep_model::Caveat;
+use lockstep_model::{Caveat, Side};
 use lockstep_term::{FloatFormat, Term, Terms};
 
 use super::Evaluator;
@@ -34,6 +34,10 @@ struct Flushing {
 impl Context {
     pub fn at(self, lane: usize) -> Context {
         Context { lane, ..self }
+    }
+
+    pub fn with_flags(self, flags: FastMath) -> Context {
+        Context { flags, ..self }
     }
 
     pub fn may_flush(self) -> bool {
@@ -244,19 +248,7 @@ impl Evaluator<'_, '_> {
         signed_by_zero: Option<(Term, Term)>,
     ) -> Lane {
         let (t, format) = (self.t, output.format);
-        let (rewrites, taken, line) = (output.flags.rewrites(), self.here(), self.line);
-        let error = self.current().and_then(|it| it.metadata.fpmath).unwrap_or(0);
-        let is_inner = rewrites != 0 && error == 0 && self.feeds_only_rewritable(rewrites);
-        let is_live_constant = t.is_const(exact) && self.result_is_live();
-        self.ledger.float_operations.push(FloatOperation {
-            exact,
-            is_live_constant,
-            rewrites,
-            error,
-            is_inner,
-            taken,
-            line,
-        });
+        self.record_float_operation(output, exact, any_poison(t, operands));
         self.carry_metadata(&[exact], Term::TRUE);
         let poison = t.or(input.operands_poison(t, operands), output.excludes(t, exact));
         let number = self.maybe_flush(output, exact);
@@ -268,15 +260,18 @@ impl Evaluator<'_, '_> {
         lane
     }
 
-    fn feeds_only_rewritable(&self, rewrites: u64) -> bool {
-        let crate::choice::Site::Instruction { id, .. } = self.site else { return false };
-        let uses_it = |user: &&lockstep_ir::Instruction| {
-            user.operands.iter().any(|it| it.value == lockstep_ir::Value::Instruction(id))
+    /// `is_void` says when an operand is poison, so that the target's flags change nothing.
+    pub(super) fn record_float_operation(&mut self, context: Context, exact: Term, is_void: Term) {
+        let t = self.t;
+        let operation = FloatOperation {
+            exact,
+            is_live_constant: t.is_const(exact) && self.result_is_live(),
+            rewrites: context.flags.rewrites(),
+            error: self.current().and_then(|it| it.metadata.fpmath).unwrap_or(0),
+            taken: t.and(self.here(), t.bool(self.side == Side::Source || is_void != Term::TRUE)),
+            line: self.line,
         };
-        self.frame.function.instructions.iter().filter(uses_it).all(|user| {
-            matches!(user.opcode, Opcode::FloatBinary(_))
-                && rewrites & !user.flags.fast_math.rewrites() == 0
-        })
+        self.ledger.float_operations.push(operation);
     }
 
     fn result_is_live(&self) -> bool {

@@ -5,6 +5,7 @@ mod constants;
 pub mod constraints;
 pub mod float;
 mod float_intrinsic;
+mod identities;
 mod integer;
 mod operand;
 mod registers;

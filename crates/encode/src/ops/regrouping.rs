@@ -1,13 +1,16 @@
 //! Under `reassoc`, the source may compute a polynomial as the target does.
 
-use lockstep_ir::FloatOp;
+use lockstep_ir::{FastMath, FloatOp};
 use lockstep_model::{Caveat, Side};
 use lockstep_term::Term;
 
 use super::Evaluator;
 use super::float::Context;
-use crate::polynomial::{Known, Polynomial, Ring};
+use crate::polynomial::{Known, Outcome, Polynomial, Ring};
 use crate::value::Lane;
+
+/// Steps beyond these are not taken over.
+const MOST_STEPS: usize = 128;
 
 impl Evaluator<'_, '_> {
     /// Only a fence can stand for a fence, so to a proof it is an unknown function.
@@ -76,25 +79,45 @@ impl Evaluator<'_, '_> {
         let fitting = theirs
             .iter()
             .find(|it| !it.cuts.is_ahead_of(cuts) && (flags.nsz || !it.has_freed_zeros));
-        // Where the target's result is poison, its bits are no value of the polynomial.
-        let fitting = fitting.map(|it| {
-            Lane::select(t, t.and(it.lane.poison, t.not(result.poison)), result, it.lane)
-        });
-        let other = fitting.or(plain).filter(|_| !is_kept);
-        self.note(Caveat::Regrouping, t.bool(other.is_some()));
-        let lane = other.map_or(result, |it| Lane { poison: result.poison, ..it });
+        let common = known.iter().filter_map(|it| it.flags).fold(flags, FastMath::intersect);
+        let mut steps: Vec<Term> = known.iter().flat_map(|it| it.steps.iter().copied()).collect();
+        steps.push(result.loose_number);
+        steps.truncate(MOST_STEPS);
+        let lane = match (fitting, plain) {
+            _ if is_kept => result,
+            (Some(theirs), _) => self.take_grouping(context.with_flags(common), result, theirs),
+            (None, Some(plain)) => Lane { poison: result.poison, ..plain },
+            (None, None) => result,
+        };
+        self.note(Caveat::Regrouping, t.bool(lane != result));
         let has_freed_zeros = flags.nsz || known.iter().any(|it| it.has_freed_zeros);
         self.regroupings.record(
             format,
-            Known { polynomial, frees_zeros: flags.nsz, has_freed_zeros },
+            Known {
+                polynomial,
+                frees_zeros: flags.nsz,
+                has_freed_zeros,
+                flags: Some(common),
+                steps,
+            },
             lane,
             cuts,
         );
-        if let Some(operation) =
-            self.ledger.float_operations.last_mut().filter(|_| other.is_some() && op.is_some())
-        {
-            operation.exact = lane.loose_number;
-        }
         lane
+    }
+
+    /// The source goes through the target's steps in place of its own, each with the flags that all its own have.
+    fn take_grouping(&mut self, context: Context, own: Lane, theirs: &Outcome) -> Lane {
+        let t = self.t;
+        let overflows = t.or_all(theirs.steps.iter().map(|&it| context.excludes(t, it)));
+        let own = own.poison_if(t, overflows);
+        theirs
+            .steps
+            .iter()
+            .for_each(|&step| self.record_float_operation(context, step, Term::FALSE));
+        // Where the target's result is poison, its bits are no value of the polynomial.
+        let is_spoilt = t.and(theirs.lane.poison, t.not(own.poison));
+        let taken = Lane { poison: own.poison, ..Lane::select(t, is_spoilt, own, theirs.lane) };
+        self.loosen_zero(context, taken, None)
     }
 }

@@ -66,10 +66,11 @@ impl Evaluator<'_, '_> {
         let t = self.t;
         let (same, provenance) = match own.origin.zip(theirs.origin) {
             Some((a, b)) => {
-                let is_local = is_local(t, a.block);
+                // Each side places its own locals, and a cast moves an address.
+                let may_move = t.or(is_local(t, a.block), t.bool(self.world.has_several_spaces));
                 let same = t.and(
                     t.eq(a.offset, b.offset),
-                    t.implies(is_local, t.eq(own.bits, theirs.bits)),
+                    t.implies(may_move, t.eq(own.bits, theirs.bits)),
                 );
                 (same, t.and(t.eq(a.block, b.block), t.eq(a.based_on, b.based_on)))
             }

@@ -6,6 +6,8 @@ use lockstep_term::Term;
 
 use super::Evaluator;
 use super::float::Context;
+use crate::ledger::FunctionValue;
+use crate::run::Run;
 use crate::value::Lane;
 
 /// Keeps the choices about operands apart from those about results.
@@ -22,6 +24,14 @@ impl Evaluator<'_, '_> {
         let (t, format) = (self.t, context.format);
         let name = format!("{intrinsic:?}").to_lowercase();
         self.note_about(Caveat::ApproximateValue, &name, Term::TRUE);
+        let is_kept =
+            |target: &Run| target.ledger.function_values.iter().any(|it| it.function == intrinsic);
+        if self.other.is_some_and(|target| !is_kept(target))
+            && let Some(lane) = self.by_identity(intrinsic, context, operands)
+        {
+            self.note_about(Caveat::MathIdentity, &name, Term::TRUE);
+            return lane;
+        }
         let (floats, integers) =
             operands.split_at(if intrinsic == Powi { 1 } else { operands.len() });
         let canonical = |(at, lane): (usize, &Lane)| {
@@ -54,6 +64,19 @@ impl Evaluator<'_, '_> {
             Pow if y == t.fneg(one) => t.fdiv(format, one, x),
             _ => unknown(&inputs),
         };
+        let keeps_nan = !matches!(intrinsic, Pow | Powi);
+        let exact = t.ite(
+            t.and(t.bool(keeps_nan), t.float_is_nan(format, x)),
+            t.constant(format.nan()),
+            exact,
+        );
+        let value = FunctionValue {
+            function: intrinsic,
+            operand: operands[0],
+            exact,
+            flags: context.flags,
+        };
+        self.ledger.function_values.push(value);
         self.arithmetic(context, floats, exact).poison_if(t, operands[operands.len() - 1].poison)
     }
 }

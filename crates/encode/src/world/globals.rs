@@ -118,7 +118,14 @@ impl<'a> Globals<'a> {
             let size = |module: &Module, global: &Global| module.data_layout.alloc_size(&global.ty);
             let differs = size(source.module, original) != size(target.module, global)
                 || !same_initialiser(source.module, original, target.module, global);
-            let placed = |it: &Global| (it.constant, it.thread_local.is_some(), it.address_space);
+            let placed = |it: &Global| {
+                (
+                    it.constant,
+                    it.thread_local.is_some(),
+                    it.address_space,
+                    it.linkage == lockstep_ir::Linkage::ExternWeak,
+                )
+            };
             if placed(global) != placed(original)
                 || (differs && (!global.constant || global.initializer.is_none()))
             {

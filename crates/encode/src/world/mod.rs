@@ -89,6 +89,8 @@ pub struct World<'a> {
     /// Whether some access is of a type that does not fill its last byte.
     pub odd_sizes: bool,
     pub has_atomics: bool,
+    /// Whether the source's parameters, result or arguments limit which other pointers there may be.
+    pub has_pointer_promises: bool,
     /// The positions of the pointer parameters of which either side promises something that callees can break.
     pub watched: Vec<usize>,
     /// Just one side calls itself, so that its recursion stands for a loop.
@@ -102,6 +104,8 @@ pub struct World<'a> {
     /// Some pointers are narrower than [`Blocks::pointer_bits`], and their addresses are padded with zeros.
     pub has_narrow_pointers: bool,
     pub has_several_spaces: bool,
+    /// The target may compare the addresses of its arrays, and the source does not.
+    pub checks_overlap: bool,
     /// Of the functions that may be run, on either side.
     pub personalities: Vec<String>,
     /// How many of the source's copies have no fixed length.
@@ -172,6 +176,7 @@ impl<'a> World<'a> {
                 && old_casts.contains(&&Opcode::Cast(CastOp::PtrToInt)),
             has_narrow_pointers: spaces.iter().any(|it| widths(it) != widths(&space)),
             has_several_spaces: spaces.len() > 1,
+            checks_overlap: new_casts.len() > old_casts.len(),
             personalities,
             labels: Default::default(),
             long_copies: bodies[0]
@@ -179,6 +184,7 @@ impl<'a> World<'a> {
                 .flat_map(|it| &it.instructions)
                 .filter(|it| is_copy(it) && it.operands[2].as_u64().is_none())
                 .count(),
+            has_pointer_promises: false,
             has_atomics: instructions().any(Instruction::is_unordered_atomic),
             rounding: if is_constrained {
                 terms.var("rounding", Sort::BitVec(2))
@@ -199,6 +205,13 @@ impl<'a> World<'a> {
             source_loads_pointers,
             odd_sizes,
         };
+        let is_exclusive = |it: &lockstep_ir::CallAttributes| {
+            it.result.noalias || it.parameters.iter().any(|it| it.noalias)
+        };
+        let mut calls = source.function().instructions.iter().filter_map(|it| it.opcode.call());
+        world.has_pointer_promises = !world.watched.is_empty()
+            || is_exclusive(&source.function().attributes)
+            || calls.any(|it| is_exclusive(&it.attributes));
         world.arguments = (0..source.function().parameters.len())
             .map(|at| world.argument(at))
             .collect::<Result<_>>()?;

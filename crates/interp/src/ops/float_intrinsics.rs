@@ -22,29 +22,6 @@ fn rounding(intrinsic: Intrinsic) -> Round {
     }
 }
 
-fn transcendental(intrinsic: Intrinsic, x: f64, y: f64) -> f64 {
-    use Intrinsic::*;
-    match intrinsic {
-        Exp => libm::exp(x),
-        Exp2 => libm::exp2(x),
-        Exp10 => libm::exp10(x),
-        Log => libm::log(x),
-        Log2 => libm::log2(x),
-        Log10 => libm::log10(x),
-        Sin => libm::sin(x),
-        Cos => libm::cos(x),
-        Tan => libm::tan(x),
-        Asin => libm::asin(x),
-        Acos => libm::acos(x),
-        Atan => libm::atan(x),
-        Atan2 => libm::atan2(x, y),
-        Sinh => libm::sinh(x),
-        Cosh => libm::cosh(x),
-        Tanh => libm::tanh(x),
-        _ => libm::pow(x, y),
-    }
-}
-
 impl<'p> Operations<'_, 'p> {
     pub(super) fn float_intrinsic(
         &mut self,
@@ -90,11 +67,8 @@ impl<'p> Operations<'_, 'p> {
                     Exact(if fuses { fused } else { split }, taint | Taint::CHOICE.when(differ))
                 }
                 _ => {
-                    let result = transcendental(
-                        intrinsic,
-                        format.to_f64(bits[0]),
-                        format.to_f64(bits[bits.len() - 1]),
-                    );
+                    let result = intrinsic
+                        .evaluate(format.to_f64(bits[0]), format.to_f64(bits[bits.len() - 1]));
                     Exact(format.nearest_to(result), machine.journal.approximate(op))
                 }
             }),
@@ -148,7 +122,8 @@ impl<'p> Operations<'_, 'p> {
                     .scale(bits[0], power.saturate(17, true).signed(17).low_u64() as i64)
                     .into();
             }
-            let result = libm::pow(format.to_f64(bits[0]), power.low_u64() as i64 as f64);
+            let result =
+                Intrinsic::Pow.evaluate(format.to_f64(bits[0]), power.low_u64() as i64 as f64);
             Exact(format.nearest_to(result), machine.journal.approximate(op))
         })
     }

@@ -262,6 +262,7 @@ impl Module {
             loop_mustprogress,
             callees,
             tbaa,
+            tbaa_fields: _,
             alias_scopes,
             noalias_scopes,
             other,

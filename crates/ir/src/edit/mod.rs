@@ -1,6 +1,7 @@
 //! Changes to one function that may add blocks.
 
 mod inline;
+pub mod output;
 mod promote;
 mod tail_calls;
 mod tidy;

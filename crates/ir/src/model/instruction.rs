@@ -185,6 +185,19 @@ impl FastMath {
         afn: true,
         reassoc: true,
     };
+
+    /// What both allow.
+    pub fn intersect(self, with: Self) -> Self {
+        Self {
+            nnan: self.nnan && with.nnan,
+            ninf: self.ninf && with.ninf,
+            nsz: self.nsz && with.nsz,
+            arcp: self.arcp && with.arcp,
+            contract: self.contract && with.contract,
+            afn: self.afn && with.afn,
+            reassoc: self.reassoc && with.reassoc,
+        }
+    }
 }
 
 impl Instruction {

@@ -26,6 +26,8 @@ pub struct InstructionMetadata {
     /// On a call: the callee is one of these. Empty if absent.
     pub callees: Vec<FunctionId>,
     pub tbaa: Option<TbaaTag>,
+    /// The offset, size and tag of each field in a `!tbaa.struct`, which is in `other` too.
+    pub tbaa_fields: Vec<(u64, u64, TbaaTag)>,
     pub alias_scopes: Vec<AliasScope>,
     pub noalias_scopes: Vec<AliasScope>,
     /// Names without the `!`.

@@ -154,7 +154,20 @@ impl MetadataReader {
             "alias.scope" => to.alias_scopes = self.scopes(nodes, node)?,
             "noalias" => to.noalias_scopes = self.scopes(nodes, node)?,
             "tbaa" if let Some(tag) = self.tbaa_tag(nodes, attachment.node) => to.tbaa = Some(tag),
-            name => to.other.push(name.into()),
+            name => {
+                to.other.push(name.into());
+                for at in (0..node.members.len()).step_by(3).filter(|_| name == "tbaa.struct") {
+                    let number = |at| operand(node.get(at))?.as_u64();
+                    let mut field = || {
+                        Some((
+                            number(at)?,
+                            number(at + 1)?,
+                            self.tbaa_tag(nodes, reference(node.get(at + 2))?)?,
+                        ))
+                    };
+                    to.tbaa_fields.extend(field());
+                }
+            }
         }
         Some(())
     }

@@ -41,9 +41,9 @@ impl Family {
             ("aarch64", rest) if rest.starts_with("sve.") => Family::Sve,
             ("vp", _) => Family::Predicated,
             ("vector", rest) if !rest.starts_with("re") => Family::Vectors,
-            ("vscale" | "stepvector", "") | ("get", "active.lane.mask") | ("cttz", "elts") => {
-                Family::Vectors
-            }
+            ("vscale" | "stepvector", "")
+            | ("get", "active.lane.mask" | "vector.length")
+            | ("cttz", "elts") => Family::Vectors,
             ("masked", "expandload" | "compressstore") => Family::Vectors,
             (_, "fix" | "fix.sat") | ("frexp" | "modf" | "sincos", "") => Family::Numbers,
             _ => return None,

@@ -70,7 +70,6 @@ fn length_calls((module, id): (&Module, FunctionId)) -> Vec<InstructionId> {
             && *instruction.metadata == Default::default()
             && !function.attributes.function.null_pointer_is_valid
             && call.bundles.is_empty()
-            && module.function(callee).linkage != crate::Linkage::ExternWeak
             && call.convention == module.function(callee).convention
             && call.tail.is_none_or(|tail| tail == TailKind::Tail && !has_locals)
             && keeps_contract(&module.call_attributes(instruction))

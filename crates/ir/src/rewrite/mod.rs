@@ -7,6 +7,7 @@ mod builder;
 mod bytes;
 mod calls;
 mod edit;
+pub(crate) mod library;
 pub(crate) mod loops;
 mod neon;
 mod numbers;

@@ -72,21 +72,12 @@ pub(super) fn expand<'b, 'a>(
         }
         Opcode::Call(call) => deoptimising(b, call, callee_name(module, original), &operands),
         _ if is_ordered(original) => atomic(b, &operands),
-        opcode => {
-            let pure = FunctionAttributes {
-                memory: MemoryEffects::all(ModRef::NONE),
-                speculatable: true,
-                nosync: true,
-                nofree: true,
-                ..leaf()
-            };
-            b.call_unknown(
-                &format!("{opcode:?}{:?}", original.flags),
-                &original.ty,
-                &operands,
-                |it| it.function = pure.into(),
-            )
-        }
+        opcode => b.call_unknown(
+            &format!("{opcode:?}{:?}", original.flags),
+            &original.ty,
+            &operands,
+            |it| it.function = pure().into(),
+        ),
     };
     b.amend(result, |it| {
         (it.metadata, it.attachments) = (original.metadata.clone(), original.attachments.clone())
@@ -113,6 +104,11 @@ fn limits_returns(attributes: &CallAttributes) -> bool {
             .parameters
             .iter()
             .any(|it| it.returned || it.dead_on_unwind || !it.initializes.is_empty())
+}
+
+pub(super) fn pure() -> FunctionAttributes {
+    let memory = MemoryEffects::all(ModRef::NONE);
+    FunctionAttributes { memory, speculatable: true, nosync: true, nofree: true, ..leaf() }
 }
 
 fn leaf() -> FunctionAttributes {

@@ -27,6 +27,17 @@ pub(super) fn define<'b, 'a>(
         }
         ("stepvector", []) => b.lanes(ty, Some),
         ("get.active.lane.mask", &[base, end]) => active_lanes(base, end, count),
+        ("get.vector.length", &[wanted, factor, is_scalable]) => {
+            let scale = if is_scalable.as_u64()? == 1 { site.vscale? } else { 1 };
+            vector_length(
+                wanted,
+                factor
+                    .as_u64()?
+                    .checked_mul(scale.into())
+                    .filter(|it| (1..1 << 16).contains(it))?,
+            )
+            .filter(|it| it.ty() == *ty)?
+        }
         ("cttz.elts", &[vector, zero_is_poison]) => {
             first_true(vector.is(IntPredicate::Ne, 0), ty, zero_is_poison.as_u64()? == 1)?
         }
@@ -163,4 +174,27 @@ fn packed_pointers<'b, 'a>(
         pointer.offset(element, trues_before(mask)),
         align.unwrap_or(1).min(1 << size.trailing_zeros()),
     ))
+}
+
+/// The processor may share the last two rounds out between them, as some function of what is left.
+fn vector_length<'b, 'a>(wanted: V<'b, 'a>, most: u64) -> Option<V<'b, 'a>> {
+    let wanted =
+        wanted.resize(Unsigned, wanted.ty().int_width().filter(|it| *it <= 64).map(|_| 128)?);
+    let pure = super::opaque::pure();
+    let chosen =
+        wanted.builder.call_unknown(&format!("length{most}"), &wanted.ty(), &[wanted], |it| {
+            it.function = pure.into()
+        });
+    let divide_up = |dividend: V<'b, 'a>, divisor: V<'b, 'a>| {
+        (dividend + divisor).plus(-1).binary(crate::BinaryOp::UDiv, divisor)
+    };
+    let rounds = divide_up(wanted, wanted.like(most)).apply("umax", &[wanted.like(1)]);
+    let least = divide_up(wanted, rounds.freeze().apply("umax", &[wanted.like(1)]));
+    Some(
+        chosen
+            .freeze()
+            .apply("umax", &[least])
+            .apply("umin", &[wanted.at_most(most)])
+            .resize(Unsigned, 32),
+    )
 }

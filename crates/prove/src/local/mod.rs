@@ -174,24 +174,11 @@ impl Local {
     }
 }
 
-/// The leaves of the conjunction at the top of a formula.
-pub fn conjuncts(t: &Terms, formula: Term) -> Vec<Term> {
-    let (mut leaves, mut pending, mut seen) =
-        (Vec::new(), vec![formula], rustc_hash::FxHashSet::default());
-    while let Some(term) = pending.pop() {
-        match t.op(term) {
-            Op::And => pending.extend(t.args(term).into_iter().filter(|&it| seen.insert(it))),
-            _ => leaves.extend((term != Term::TRUE).then_some(term)),
-        }
-    }
-    leaves
-}
-
 /// Formulas whose disjunction is the failure. The newest disjunction inside each is split too, `depth` times over.
 pub(crate) fn ways(world: &World, failure: Term, depth: u32) -> Vec<Term> {
     let t = world.terms;
     let disjuncts =
-        |formula| conjuncts(t, t.not(formula)).into_iter().map(|it| t.not(it)).collect::<Vec<_>>();
+        |formula| t.conjuncts(t.not(formula)).into_iter().map(|it| t.not(it)).collect::<Vec<_>>();
     let split = |way: Term| {
         let mut parts = t.args(way).to_vec();
         let is_own = |part: Term| {

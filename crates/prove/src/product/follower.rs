@@ -306,18 +306,12 @@ impl<'p, 'a> Follower<'p, 'a> {
                 _ => None,
             });
         }
+        let forgotten = self.shapes.borrow().forgotten(&leader(turn, round));
+        let keeps_own_memory = round.is_none() || forgotten == Forgotten::default();
         let fills =
-            round.is_none() && phase.facts.iter().any(|fact| matches!(fact, Fact::Fills { .. }));
+            keeps_own_memory && phase.facts.iter().any(|fact| matches!(fact, Fact::Fills { .. }));
         let fill = Fill::new(turn, state, self.last_iteration.get()).filter(|_| fills);
-        Setting {
-            phase,
-            round,
-            outer,
-            entry,
-            places,
-            fill,
-            forgotten: self.shapes.borrow().forgotten(&leader(turn, round)),
-        }
+        Setting { phase, round, outer, entry, places, fill, forgotten }
     }
 
     /// Records the arrival, and starts the arbitrary iteration.

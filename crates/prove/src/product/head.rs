@@ -199,6 +199,18 @@ impl Shapes {
                 }
             }
         }
+        // An arbitrary iteration takes each pointer's address from its block and offset.
+        let has_pointers =
+            head.inputs.values().flat_map(|it| &it.lanes).any(|it| it.origin.is_some());
+        if let Some(cast) = turn
+            .ledger()
+            .notes
+            .iter()
+            .find(|it| has_pointers && it.remark.caveat == lockstep_model::Caveat::CastAddress)
+        {
+            let construct = "an `addrspacecast` beside a loop that moves a pointer".into();
+            return Err(Stop::Unsupported { side: turn.side(), line: cast.remark.line, construct });
+        }
         let (before, after) = (&head.start.memory, &state.memory);
         let memory = self.memory.entry(head.leader.clone()).or_default();
         for (at, local) in locals.iter().enumerate() {

@@ -67,6 +67,10 @@ impl Loops for Leader<'_> {
 
     fn drive(&self, turn: &mut Turn, mut state: State) -> Result<()> {
         let key = turn.key();
+        if self.proof.peeled.contains(&key) {
+            let Some(next) = turn.iterate(state)? else { return Ok(()) };
+            state = next;
+        }
         let phases = self.proof.phases.iter().filter(|phase| phase.partner.as_ref() == Some(&key));
         let outer = outer_values(
             turn,

@@ -59,6 +59,10 @@ pub(super) fn of_pair(source: &Profile, target: &Profile, ratio: u32) -> Vec<Fac
             .extend(values.into_iter().map(|value| Fact::Defines { variable: variable.id, value }));
     }
     facts.extend(memory(source, target));
+    if let Some(pace) = theirs.first().filter(|it| it.step.abs() == 1 && is_emptied(source, target))
+    {
+        facts.push(Fact::Fills { count: scaled(progress(pace), pace.step, pace.width) });
+    }
     facts.extend(proportions(&[theirs, counters(Source, source, ratio)].concat()));
     facts.extend(bounds(Target, target));
     // An index that the target does without, as when it moves a pointer, has limits that only the source knows.
@@ -80,6 +84,13 @@ pub(super) fn of_pair(source: &Profile, target: &Profile, ratio: u32) -> Vec<Fac
         }));
     }
     facts
+}
+
+/// Whether the target's loop is the source's without the store that fills an array.
+pub(super) fn is_emptied(source: &Profile, target: &Profile) -> bool {
+    use lockstep_ir::Opcode::{Call, Store};
+    source.accesses.iter().any(|it| it.writes && it.stride.is_some_and(|it| it != 0))
+        && !target.instructions().any(|it| matches!(it.1.opcode, Store(_) | Call(_)))
 }
 
 /// The facts for a loop that the target has deleted, or replaced by a call or a formula.

@@ -162,6 +162,12 @@ impl Plan {
                 .iter()
                 .map(|it| self.add_phase(&mut proof, own, &target, it, is_alike))
                 .collect();
+            if let [Partner { position, .. }] = partners[..]
+                && facts::is_emptied(own, &target[position])
+            {
+                proof.peeled.push(target[position].key.clone());
+                steps.insert(0, Step::Iterate(1));
+            }
             if partners.is_empty() && manner.tail == 0 {
                 let phase = Phase {
                     body: vec![Step::Iterate(1)],

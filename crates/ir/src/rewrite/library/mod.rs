@@ -1,0 +1,79 @@
+//! Spells out the calls of the C library that the target has got rid of.
+//!
+//! The new source refines the old, and the old target the new. So a proof about the new pair counts, and nothing else does.
+
+mod definitions;
+mod text;
+
+use crate::edit::{self, Editor};
+use crate::{FunctionId, InstructionId, Module, Opcode};
+
+/// The functions that `definitions.ll` or `text.rs` can spell out.
+const KNOWN: &str = "atoi atol atoll bcopy bzero fprintf fputc fputs fread fwrite memccpy mempcpy memrchr printf putc putchar puts \
+    snprintf sprintf strcspn strlcpy strpbrk strrchr strspn strstr strtol strtoll wcslen";
+
+/// The function's plain calls of those, each with its callee's name.
+fn known_calls((module, id): (&Module, FunctionId)) -> impl Iterator<Item = (InstructionId, &str)> {
+    let function = module.function(id);
+    function.instructions.iter().enumerate().filter_map(move |(at, instruction)| {
+        let (Opcode::Call(call), name) =
+            (&instruction.opcode, module.library_name(function, instruction)?)
+        else {
+            return None;
+        };
+        let is_plain = call.bundles.is_empty()
+            && call.convention.is_none()
+            && module.function(instruction.called_function()?).convention.is_none()
+            && call.tail != Some(crate::TailKind::MustTail);
+        (is_plain && KNOWN.split(' ').any(|it| it == name))
+            .then_some((InstructionId::new(at), name))
+    })
+}
+
+/// The functions that can be spelt out, and that the source calls more often than the target.
+pub fn dropped_library_calls<'m>(
+    source: (&'m Module, FunctionId),
+    target: (&Module, FunctionId),
+) -> Vec<&'m str> {
+    let count = |side, name| known_calls(side).filter(|it| it.1 == name).count();
+    let mut names = Vec::new();
+    for (_, name) in known_calls(source) {
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    names.retain(|&name| count(source, name) > count(target, name));
+    names
+}
+
+/// The source's module and the target's, if the target has dropped such a call. Functions keep their ids.
+pub fn with_library_spelt_out(
+    source: (&Module, FunctionId),
+    target: (&Module, FunctionId),
+) -> Option<[Module; 2]> {
+    let dropped = dropped_library_calls(source, target);
+    let is_plain =
+        |(module, id): (&Module, FunctionId)| edit::has_plain_control_flow(module.function(id));
+    if dropped.is_empty() || !is_plain(source) || !is_plain(target) {
+        return None;
+    }
+    let [mut old, mut new] = [source.0.clone(), target.0.clone()];
+    text::unify_output(source, &mut old);
+    text::unify_output(target, &mut new);
+    let calls: Vec<_> = (known_calls((&old, source.1)))
+        .filter_map(|(call, name)| Some((call, *dropped.iter().find(|it| **it == name)?)))
+        .collect();
+    let library = definitions::parse(&old)?;
+    let mut editor = Editor::new(&mut old, source.1);
+    for &(call, name) in &calls {
+        definitions::inline(&mut editor, &library, call, name);
+    }
+    editor.rewrite(|editor, id| {
+        let name = calls.iter().find(|it| it.0 == id).map(|it| it.1);
+        if name.and_then(|name| text::write_to_memory(editor, id, name)).is_none() {
+            editor.keep(id);
+        }
+    });
+    editor.finish();
+    Some([old, new])
+}
