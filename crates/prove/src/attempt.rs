@@ -114,7 +114,7 @@ impl<'a> Attempt<'a> {
             let world =
                 World::new(terms, problem.source, problem.target, problem.settings.clone())?;
             let leader = Leader::new(proof, shapes);
-            let target = lockstep_encode::run(&world, Side::Target, None, &leader, budget)?;
+            let mut target = lockstep_encode::run(&world, Side::Target, None, &leader, budget)?;
             if *shapes.borrow() != assumed {
                 continue;
             }
@@ -124,6 +124,14 @@ impl<'a> Attempt<'a> {
             let outcome = follower.outcome.into_inner();
             if *shapes.borrow() != assumed {
                 continue;
+            }
+            // A later iteration may yet excuse what the target did before such a loop, which has a measure and so has a last one.
+            for (cut, round) in
+                outcome.cuts.iter().filter(|it| it.lags).filter_map(|it| Some((it, it.round?)))
+            {
+                for fault in &mut target.ledger.undefined[..rounds[round].earlier_faults] {
+                    *fault = terms.and(*fault, terms.not(cut.back.together));
+                }
             }
             let encoding = Encoding::of_runs(world, [source, target], local, budget)?;
             let first_access = rounds.first().map_or(usize::MAX, |round| round.first_access);

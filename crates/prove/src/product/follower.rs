@@ -53,6 +53,8 @@ pub(crate) struct Cut {
     pub facts: Vec<(Role, Term)>,
     /// Some [`Fact::Advances`] must hold.
     pub needs_measure: bool,
+    /// The source is still filling what the target has filled before its loop.
+    pub lags: bool,
     pub shares_memory: bool,
 }
 
@@ -242,7 +244,8 @@ impl<'p, 'a> Follower<'p, 'a> {
         };
         let cut = &mut self.outcome.borrow_mut().cuts[cut];
         cut.needs_measure = arrival.together != Term::FALSE
-            && promised < round.map_or(Progress::All, |round| round.progress);
+            && ((cut.lags && round.is_some())
+                || promised < round.map_or(Progress::All, |round| round.progress));
         cut.back = arrival;
         Ok((turn.join(waiting.into_iter().chain(leaving)), t.and(entered, has_moved)))
     }
@@ -360,6 +363,7 @@ impl<'p, 'a> Follower<'p, 'a> {
             entry,
             facts: start.roles.iter().copied().zip(start.holds.iter().copied()).collect(),
             needs_measure: true,
+            lags: start.count.is_some(),
             shares_memory: round.is_some()
                 && (setting.forgotten.outside || !setting.forgotten.locals.is_empty()),
         });

@@ -29,6 +29,8 @@ pub(crate) struct Round {
     /// The terms, and the accesses, from these positions on may belong to the iteration.
     pub first_term: usize,
     pub first_access: usize,
+    /// How many ways to be undefined came before it.
+    pub earlier_faults: usize,
     pub(super) inputs: BTreeMap<InstructionId, Input>,
     pub(super) outer: Vec<(Side, Operand, Vec<Lane>)>,
     pub(super) unrepresented: Term,
@@ -93,6 +95,7 @@ impl Loops for Leader<'_> {
             back: None,
             first_term,
             first_access: turn.access_records().len(),
+            earlier_faults: turn.ledger().undefined.len(),
             inputs: head.inputs.clone(),
             outer,
             unrepresented: Term::FALSE,
