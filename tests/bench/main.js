@@ -2,15 +2,18 @@
 
 import { parseArgs } from "node:util";
 import { ownCases, listedCases } from "./cases.js";
+import { folder } from "./folder.js";
 import { chromiumRunners, firstVerdictMillis, hasAliveTv, nativeRunners, startBrowser } from "./runners.js";
 import { scaling } from "./scaling.js";
 
-const USAGE = `Usage: cargo xtask bench [pairs] [load] [scaling] [--cases FILE] [--solver NAME] [--timeout SECONDS]
+const USAGE = `Usage: cargo xtask bench [pairs] [load] [scaling] [OPTIONS]
 
   pairs    Each pair natively and in Chromium, with the built-in solver and with Z3, and with alive-tv if that is on PATH
   load     The time from opening the page to its first verdict
   scaling  100 and 1,000 functions of rustc's before and after opt, and parsing 10 MB
 
+  --folder   Instead, check each function of the C files in this folder across -O2
+  --cflag    A flag for clang, with --folder (repeatable)
   --cases    A table with the columns id and files, for other pairs than those in tests/bench
   --solver   Only this solver (repeatable)
   --timeout  For each pair; 10 by default`;
@@ -19,12 +22,14 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     cases: { type: "string" },
+    folder: { type: "string" },
+    cflag: { type: "string", multiple: true, default: [] },
     solver: { type: "string", multiple: true, default: ["builtin", "z3"] },
     timeout: { type: "string", default: "10" },
     help: { type: "boolean" },
   },
 });
-const wants = (part) => !values.help && (positionals.length === 0 || positionals.includes(part));
+const wants = (part) => !values.help && ((positionals.length === 0 && !values.folder) || positionals.includes(part));
 const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 const isDecided = (verdict) => verdict === "correct" || verdict === "incorrect";
 
@@ -68,3 +73,4 @@ if (wants("pairs") || wants("load")) {
   await browser.close();
 }
 if (wants("scaling")) await scaling();
+if (values.folder) await folder(values.folder, values.cflag, Number(values.timeout));

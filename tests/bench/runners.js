@@ -1,7 +1,7 @@
 // The ways to check one pair. Each gives its verdict and the time that a user would wait.
 
-import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { spawn, spawnSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
 import { chromium } from "playwright-core";
 import { serve } from "../browser/support/server.js";
 
@@ -14,6 +14,23 @@ function timed(program, flags, { files, suffix }, timeout) {
   const start = performance.now();
   const { stdout } = spawnSync(program, [...flags, ...names, ...files], { encoding: "utf8", timeout });
   return { millis: performance.now() - start, stdout };
+}
+
+/** The peak of resident memory is read from /proc, so this needs Linux. */
+export function measure(parts) {
+  const start = performance.now();
+  const child = spawn(BINARY, ["verify", "--json", ...parts], { stdio: ["ignore", "pipe", "ignore"] });
+  let kilobytes = 0;
+  const watch = setInterval(() => {
+    const path = `/proc/${child.pid}/status`;
+    const status = existsSync(path) ? readFileSync(path, "utf8") : "";
+    kilobytes = Math.max(kilobytes, Number(/VmHWM:\s*(\d+)/.exec(status)?.[1] ?? 0));
+  }, 5);
+  return child.stdout.toArray().then((chunks) => {
+    clearInterval(watch);
+    const seconds = Number(((performance.now() - start) / 1000).toFixed(2));
+    return { report: JSON.parse(Buffer.concat(chunks)), seconds, megabytes: Math.round(kilobytes / 1024) };
+  });
 }
 
 export function nativeRunners({ solvers, timeout }, withAliveTv) {

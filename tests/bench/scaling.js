@@ -1,32 +1,15 @@
 // How time and memory grow with the size of a module, on what rustc makes of our own parser.
 
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { BINARY } from "./runners.js";
+import { measure } from "./runners.js";
 
 const FOLDER = resolve("target/scaling");
 const WHOLE = `${FOLDER}/whole.ll`;
 const PASSES = "sroa,instcombine<no-verify-fixpoint>,simplifycfg";
 
 const run = (program, parts) => execFileSync(program, parts, { stdio: ["ignore", "ignore", "inherit"] });
-
-/** The peak of resident memory is read from /proc, so this needs Linux. */
-function measure(parts) {
-  const start = performance.now();
-  const child = spawn(BINARY, ["verify", "--json", ...parts], { stdio: ["ignore", "pipe", "ignore"] });
-  let kilobytes = 0;
-  const watch = setInterval(() => {
-    const path = `/proc/${child.pid}/status`;
-    const status = existsSync(path) ? readFileSync(path, "utf8") : "";
-    kilobytes = Math.max(kilobytes, Number(/VmHWM:\s*(\d+)/.exec(status)?.[1] ?? 0));
-  }, 5);
-  return child.stdout.toArray().then((chunks) => {
-    clearInterval(watch);
-    const seconds = Number(((performance.now() - start) / 1000).toFixed(2));
-    return { report: JSON.parse(Buffer.concat(chunks)), seconds, megabytes: Math.round(kilobytes / 1024) };
-  });
-}
 
 export async function scaling() {
   mkdirSync(FOLDER, { recursive: true });

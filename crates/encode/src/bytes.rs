@@ -54,6 +54,11 @@ impl Byte {
         t.extract(self.word, self.index * 8 + 7, self.index * 8)
     }
 
+    /// Whether it may be another at each look.
+    pub fn is_undef(&self, t: &Terms) -> Term {
+        t.or(self.uninitialised, t.bool(!self.undefs.is_empty()))
+    }
+
     fn has_no_contents(&self) -> bool {
         self.poison == Term::TRUE || self.uninitialised == Term::TRUE
     }

@@ -116,6 +116,11 @@ pub struct Choices {
 }
 
 impl Choices {
+    /// Whether some undef comes from the function itself, and not from an argument.
+    pub fn has_own_undef(&self) -> bool {
+        self.uses.iter().any(|it| it.leaf.input.is_none())
+    }
+
     pub fn use_count(&self) -> usize {
         self.uses.len()
     }

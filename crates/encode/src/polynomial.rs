@@ -37,10 +37,13 @@ pub(crate) struct Known {
     pub flags: Option<FastMath>,
     /// The numbers that its operations give.
     pub steps: Vec<Term>,
+    /// Those that it starts from, even if they cancel.
+    pub leaves: Vec<Term>,
 }
 
 #[derive(Clone)]
 pub(crate) struct Outcome {
+    pub leaves: Vec<Term>,
     pub steps: Vec<Term>,
     pub lane: Lane,
     pub cuts: Cuts,
@@ -70,6 +73,7 @@ impl Regroupings {
             has_freed_zeros: false,
             flags: None,
             steps: Vec::new(),
+            leaves: Vec::from_iter((!t.is_const(number)).then_some(number)),
         }
     }
 
@@ -89,6 +93,7 @@ impl Regroupings {
             cuts,
             has_freed_zeros: known.has_freed_zeros,
             steps: known.steps.clone(),
+            leaves: known.leaves.clone(),
         };
         self.results.entry((format, known.polynomial.clone())).or_default().push(outcome);
         self.polynomials.insert((format, lane.loose_number), known);

@@ -114,7 +114,10 @@ caveats! {
         SameCopy "Whichever copy of `@{}` the linker chooses is optimised as this module's is.";
         AllocatorErrno "An allocation that fails leaves `errno` as it is.";
         KeptBasis "A pointer that the target makes from an integer is based on the same parameters as the source's.";
-        BorrowedPointer "The source would keep its promises about pointers even with the target's pointer where its own is poison or undef.";
+        BorrowedPointer "Where the source has poison or undef, the target's value breaks no promise about pointers.";
+        MergedConstant "No other function depends on the address of `@{}`, for which the target uses an equal constant.";
+        ReadUndef "A library function or a volatile load that reads undef gives a plain value.";
+        Laundered "No other function relies on the calls of `llvm.launder.invariant.group` and its kin that the target lacks.";
         NewSucceeds "`operator new` does not throw.";
         Regrouping "Under `reassoc`, sums and products may be regrouped as over the real numbers, even where a step then overflows.";
         MathIdentity "`{}` is as exact as the arithmetic or the other function that stands for it.";

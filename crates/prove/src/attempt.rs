@@ -368,7 +368,7 @@ impl<'a> Attempt<'a> {
                 return refuse(format!("adding {} to a function that has a loop", claim.promise));
             }
         }
-        if self.encoding.source.freezes_undef && self.stores_undef() {
+        if self.encoding.source_fixes_values() && self.stores_undef() {
             return refuse(
                 "undef in memory that a loop changes, where the source freezes some".into(),
             );

@@ -4,7 +4,7 @@ use lockstep_encode::ledger::Note;
 use lockstep_encode::memory::flag;
 use lockstep_encode::refinement::{Moment, Sides};
 use lockstep_encode::region::Spot;
-use lockstep_encode::{Exit, Lane, Local, Result};
+use lockstep_encode::{Exit, Lane, Local, Result, Run};
 use lockstep_model::{Caveat, Effect, Side};
 use lockstep_term::{Budget, Meter, Substitution, Term};
 use rustc_hash::FxHashSet;
@@ -94,6 +94,15 @@ impl<'a> Encoding<'a> {
         }))
     }
 
+    /// Whether the source has a choice that is made once, and that some undef of the target's could pass for.
+    pub(crate) fn source_fixes_values(&self) -> bool {
+        let Run { freezes_undef, choices, memory, .. } = &self.source;
+        let chooses = !choices.at_sites.is_empty()
+            || memory.locals.iter().any(|it| it.choice.is_some() && it.is_inspected);
+        // An undef argument makes the source's value a set as well.
+        *freezes_undef || (chooses && self.target.choices.has_own_undef())
+    }
+
     /// The ways in which the target is undefined, less those that are the source's too.
     fn target_is_undefined(&self, doubts: &mut Vec<Note>) -> Term {
         let (t, accesses) = (self.world.terms, &self.target.accesses);
@@ -170,7 +179,7 @@ impl<'a> Encoding<'a> {
 
         // One look cannot tell undef from a frozen value, and nothing else tells them apart.
         let (mut undef, mut second_looks) = (Term::FALSE, Vec::new());
-        if source.freezes_undef {
+        if self.source_fixes_values() {
             if target.result != target.result_again {
                 let again = source.result_again.iter().zip(&target.result_again);
                 undef = t.and(
@@ -189,7 +198,7 @@ impl<'a> Encoding<'a> {
                     undef,
                     Substitution::new(second_looks.iter().copied()).apply_within(
                         t,
-                        t.or(calls, memory),
+                        t.or_all([calls, memory, other_exception]),
                         &meter,
                     )?,
                 );

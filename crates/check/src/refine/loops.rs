@@ -372,8 +372,10 @@ impl Prover<'_> {
             if finding.bound.is_none() && self.is_possible(&problem, is_cut) != Ok(false) {
                 finding.bound = Some(source.min(target));
             }
+            let assumed = self.task.assumptions(&encoding).into_iter();
+            let new: Vec<String> = assumed.filter(|it| !finding.assumptions.contains(it)).collect();
+            finding.assumptions.extend(new);
             if !with_undef {
-                finding.assumptions = self.task.assumptions(&encoding);
                 if finding.bound.is_some() {
                     unreached =
                         self.briefly(DEEPENING_EFFORT, 0.2, |this| this.unreached_block(&problem));

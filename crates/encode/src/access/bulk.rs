@@ -222,11 +222,12 @@ impl<'a> Accessor<'_, 'a> {
         for (at, (a, b)) in a.iter().zip(&b).enumerate() {
             let counts = t.and(t.ult(self.world.blocks.offset(at as u64), size), t.not(differ));
             poison = t.or(poison, t.and(counts, t.or(a.poison, b.poison)));
-            unsettled = t.or(unsettled, t.and(counts, t.or(a.uninitialised, b.uninitialised)));
+            unsettled = t.or(unsettled, t.and(counts, t.or(a.is_undef(t), b.is_undef(t))));
             less = t.or(less, t.and(counts, t.ult(a.bits(t), b.bits(t))));
             differ = t.or(differ, t.and(counts, t.ne(a.bits(t), b.bits(t))));
         }
         self.risk(Caveat::UninitialisedString, &[], unsettled);
+        self.note(Caveat::ReadUndef, unsettled);
         let bits = self.comparison_result(width, differ, less, ordered);
         Ok(Some(Lane::new(bits, poison)))
     }

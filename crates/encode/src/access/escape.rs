@@ -371,7 +371,7 @@ impl Accessor<'_, '_> {
                 let arises = self.t.and_all([self.here(), condition, is_based, is_shown]);
                 let is_barred =
                     self.parameter_attributes(position).captures.other.excluded() & parts != 0;
-                if is_barred && self.may_have_borrowed() {
+                if is_barred {
                     self.note(Caveat::BorrowedPointer, arises);
                 }
                 if arises != Term::FALSE {

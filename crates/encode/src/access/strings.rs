@@ -204,11 +204,9 @@ impl<'a> Accessor<'_, 'a> {
                 let byte = self.view().read(self.state.memory.contents, region.spot(t, at));
                 self.undefined_if(t.and(goes_on, byte.poison));
                 self.expose_bytes(std::slice::from_ref(&byte), goes_on);
-                self.risk(
-                    Caveat::UninitialisedString,
-                    &[],
-                    t.and(goes_on, t.or(byte.uninitialised, t.bool(!byte.undefs.is_empty()))),
-                );
+                let is_undef = t.and(goes_on, byte.is_undef(t));
+                self.risk(Caveat::UninitialisedString, &[], is_undef);
+                self.note(Caveat::ReadUndef, is_undef);
                 bytes.push(byte.bits(t));
             }
             let stops_here = t.and(goes_on, stops(&bytes));

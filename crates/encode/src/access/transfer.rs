@@ -281,6 +281,13 @@ impl<'a> Accessor<'_, 'a> {
         let unsettled = t.or(t.bool(!mask.undefs.is_empty()), any_poison(t, &mask.lanes));
         self.risk(Caveat::UndefinedMask, &[], unsettled);
         self.note_about(Caveat::AttributeInPart, Caveat::UndefinedMask.wording(), unsettled);
+        let again =
+            self.look(&arguments[pointer_at], Position::Operand(pointer_at as u32), true)?;
+        self.note_about(
+            Caveat::AttributeInPart,
+            "an undef pointer in a masked access",
+            t.bool(!again.undefs.is_empty()),
+        );
         let mut result = Value::derived(Vec::new(), std::slice::from_ref(data));
         for (index, (&enabled, &passed)) in mask.lanes.iter().zip(&data.lanes).enumerate() {
             let (pointer, align) = match intrinsic {
@@ -290,6 +297,10 @@ impl<'a> Accessor<'_, 'a> {
                 _ => (self.advance_by(pointers.lanes[0], (index * size) as i128), 1),
             };
             let condition = t.bit(enabled.bits, 0);
+            let at = index.min(again.lanes.len() - 1);
+            self.undefined_if(
+                t.and(condition, t.ne(pointers.lanes[at].bits, again.lanes[at].bits)),
+            );
             self.forbid_by_call_attributes(instruction, pointer_at, !loads, condition);
             self.forbid_stack_in_tail_call(instruction, pointer, condition);
             let touch = Touch {

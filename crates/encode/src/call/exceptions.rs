@@ -185,7 +185,9 @@ impl Caller<'_, '_> {
             return Err(self.unsupported("this `resume`"));
         }
         let value = self.definition(&instruction.operands[0])?;
-        let exception = self.look(&value, Position::Operand(0), false)?.lanes;
+        let exception = self.look(&value, Position::Operand(0), false)?;
+        self.observe(&exception);
+        let exception = exception.lanes;
         if !self.frame.is_outermost() {
             // Only the exception that has landed goes on as itself.
             let (t, key) = (self.t, self.state.exception);

@@ -140,6 +140,10 @@ impl<'a> Caller<'_, 'a> {
             ThreadLocalAddress => return Ok(arguments[0].clone()),
             LaunderInvariantGroup | StripInvariantGroup => {
                 self.ledger.launders += 1;
+                let is_lacking =
+                    self.other.is_some_and(|it| it.ledger.launders < self.ledger.launders);
+                let is_lacking = self.t.bool(is_lacking);
+                self.note(Caveat::Laundered, is_lacking);
                 return Ok(arguments[0].clone());
             }
             StackSave => return Ok(Value::scalar(self.save_stack())),

@@ -115,6 +115,10 @@ impl Caller<'_, '_> {
                 reach.everywhere = Term::TRUE;
                 self.note(Caveat::FreeWithoutWrite, Term::TRUE);
             }
+            let limits = [callee, &self.world.source.function().attributes.function]
+                .map(|it| it.memory.argument.write);
+            let is_limited = self.t.bool(limits.contains(&false));
+            self.note(Caveat::FreeWithoutWrite, is_limited);
             if self.world.source.function().attributes.function.nofree {
                 reach.only = Some(Vec::new());
                 self.cover_fresh_memory(Promise::NoFree);

@@ -152,6 +152,7 @@ impl<'a> Caller<'_, 'a> {
 
             (Value::default(), self.read_region(region, size)?)
         };
+        self.note(Caveat::ReadUndef, t.or_all(bytes.iter().map(|it| it.is_undef(t))));
         let place = self.view().resolve(&self.state.memory, pointer);
         self.spread(&[place.block], Term::FALSE, None);
         let value = self.volatile_event("load", ty, (&[pointer], touch.size), &[], ty)?;

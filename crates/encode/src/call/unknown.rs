@@ -146,16 +146,26 @@ impl<'a> Caller<'_, 'a> {
                 self.doubt_source(Promise::Initializes, Term::TRUE);
             }
         }
-        for &(at, _) in pointers.iter().filter(|it| it.1.noalias) {
+        for &(at, attributes) in pointers.iter().filter(|it| it.1.noalias) {
             let others = pointers.iter().filter(|it| it.0 != at).map(|it| record.arguments[it.0]);
-            let has_other_route = self.has_other_route(record.arguments[at], others);
+            let block = record.arguments[at].place().block;
+            let is_repeated =
+                self.t.or_all(others.map(|it| blocks::same(self.t, block, it.place().block)));
+            // Whatever a callee does to the object, it could do through an argument that allows everything.
+            let allowed = attributes.access.intersect(site.attributes.function.memory.argument);
+            let is_known = if allowed == lockstep_ir::ModRef::READ_WRITE {
+                Term::FALSE
+            } else {
+                self.is_known_elsewhere(record.arguments[at])
+            };
+            let has_other_route = self.t.or(is_repeated, is_known);
             self.doubt_source(Promise::NoAlias, has_other_route);
         }
         Ok((record, pointers))
     }
 
-    /// Whether a callee may come to the pointer's object other than through it.
-    fn has_other_route(&self, pointer: Lane, others: impl Iterator<Item = Lane>) -> Term {
+    /// Whether a callee may come to the pointer's object other than through its arguments.
+    fn is_known_elsewhere(&self, pointer: Lane) -> Term {
         let (t, block, now) = (self.t, pointer.place().block, &self.state.memory);
         let is_held = t.or_all(
             self.memory()
@@ -163,14 +173,15 @@ impl<'a> Caller<'_, 'a> {
                 .iter()
                 .map(|it| blocks::same(t, block, it.pointer.place().block)),
         );
+        let is_shielded = t.or_all(self.world.noalias_parameters().map(|(at, _)| {
+            t.and(self.is_based_on(pointer.place(), at), t.not(now.escaped_parameters[at]))
+        }));
         let is_known = self.view().per_block(
             block,
             |at, _| crate::memory::flag(&now.escaped, at),
-            |_| Term::TRUE,
+            |_| t.not(is_shielded),
         );
-        t.or_all(
-            others.map(|it| blocks::same(t, block, it.place().block)).chain([is_known, is_held]),
-        )
+        t.or(is_known, is_held)
     }
 
     /// All that decides how the arguments and the result are passed.

@@ -245,7 +245,7 @@ impl<'a> Cursor<'_, 'a> {
         }
     }
 
-    pub fn may_have_borrowed(&self) -> bool {
+    fn may_have_borrowed(&self) -> bool {
         self.side == Side::Source && (self.world.settings.shadows || self.state.epoch() > 0)
     }
 

@@ -42,9 +42,9 @@ impl Evaluator<'_, '_> {
         }) {
             return Err(self.unsupported("`!absolute_symbol` metadata"));
         }
-        let is_new =
-            self.module.find_global(name).is_some_and(|id| self.module.global(id).constant)
-                && self.world.globals.is_new(number);
+        let is_new = (self.world.source.module.symbol(name).is_some()
+            || self.module.find_global(name).is_some_and(|id| self.module.global(id).constant))
+            && self.world.globals.is_new(number);
         if is_new {
             self.note(Caveat::NewConstant, Term::TRUE);
         }
@@ -54,6 +54,13 @@ impl Evaluator<'_, '_> {
             .is_some_and(|id| self.module.global(id).address_space != 0);
         let is_elsewhere = self.t.bool(is_elsewhere);
         self.note_about(Caveat::AttributeInPart, "a global in another address space", is_elsewhere);
+        let is_kept = self.world.target.module.find_global(name).is_some();
+        if self.side == lockstep_model::Side::Source
+            && is_kept
+            && self.world.globals.is_merged(name)
+        {
+            self.note_about(Caveat::MergedConstant, name, Term::TRUE);
+        }
         if thread_local {
             self.note(Caveat::OneThread, Term::TRUE);
         }

@@ -1,6 +1,6 @@
 //! Other ways to compute `pow` and its kin, which the source takes where the target makes no such call.
 
-use lockstep_ir::{FloatOp, Intrinsic};
+use lockstep_ir::{FastMath, FloatOp, Intrinsic};
 use lockstep_term::{FloatFormat, Op, Term, Terms};
 
 use super::Evaluator;
@@ -68,6 +68,14 @@ impl Evaluator<'_, '_> {
         Some(self.arithmetic(context, operands, exact))
     }
 
+    /// It may overflow where the power does not, which only `reassoc` lets be poison.
+    fn product_within(&mut self, context: Context, left: Lane, right: Lane) -> Lane {
+        let flags = FastMath { ninf: context.flags.ninf && context.flags.reassoc, ..context.flags };
+        let may_overflow = self.t.bool(flags.ninf);
+        self.note(lockstep_model::Caveat::Regrouping, may_overflow);
+        self.float_binary(FloatOp::FMul, context.with_flags(flags), left, right)
+    }
+
     fn target_calls(&self, function: Intrinsic) -> bool {
         self.other
             .is_some_and(|it| it.ledger.function_values.iter().any(|it| it.function == function))
@@ -84,7 +92,7 @@ impl Evaluator<'_, '_> {
                 && (is_exact || context.flags.afn && context.flags.nnan) =>
             {
                 let factor = lane_of(self.t, context.format, logarithm);
-                (Intrinsic::Exp2, self.float_binary(FloatOp::FMul, context, exponent, factor))
+                (Intrinsic::Exp2, self.product_within(context, exponent, factor))
             }
             _ => return None,
         };
@@ -114,7 +122,8 @@ impl Evaluator<'_, '_> {
         let power = self.transcendental(Intrinsic::Powi, context, &[base, count]);
         match exponent - whole {
             0.0 => Some(power),
-            0.5 if flags.nsz && flags.ninf => {
+            0.5 if flags.nsz && flags.ninf && flags.reassoc => {
+                self.note(lockstep_model::Caveat::Regrouping, Term::TRUE);
                 let root = self.arithmetic(context, &[base], root);
                 Some(self.float_binary(FloatOp::FMul, context, power, root))
             }
@@ -128,7 +137,7 @@ impl Evaluator<'_, '_> {
         base: Lane,
         exponent: Lane,
     ) -> Option<Lane> {
-        let is_fast = |it: lockstep_ir::FastMath| it.reassoc && it.afn && it.nnan && it.ninf;
+        let is_fast = |it: FastMath| it.reassoc && it.afn && it.nnan && it.ninf;
         let mut inner =
             self.ledger.function_values.iter().filter(|it| it.exact == base.loose_number);
         let first = inner
@@ -137,12 +146,8 @@ impl Evaluator<'_, '_> {
             .filter(|it| matches!(it.function, Intrinsic::Exp | Intrinsic::Exp2))?;
         let (function, operand) = (first.function, first.operand);
         (is_fast(context.flags) && inner.all(|it| it.flags == context.flags)).then(|| {
-            let product = self.float_binary(
-                FloatOp::FMul,
-                context,
-                Lane { poison: base.poison, ..operand },
-                exponent,
-            );
+            let product =
+                self.product_within(context, Lane { poison: base.poison, ..operand }, exponent);
             self.transcendental(function, context, &[product])
         })
     }

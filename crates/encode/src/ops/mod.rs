@@ -146,9 +146,9 @@ impl Evaluator<'_, '_> {
             Opcode::GetElementPtr { source } => {
                 let strides = self.strides(source, &operands[1..])?;
                 self.lanewise(ty, values, |this, _, x| {
-                    let is_integer = t.as_u64(x[0].place().block) == Some(WILDCARD);
+                    let is_integer = crate::blocks::is(t, x[0].place().block, WILDCARD);
                     let is_promised = flags.inbounds && this.side == lockstep_model::Side::Target;
-                    this.note(Caveat::InBoundsOfInteger, t.bool(is_integer && is_promised));
+                    this.note(Caveat::InBoundsOfInteger, t.and(is_integer, t.bool(is_promised)));
                     this.offset_pointer(ty, x[0], &x[1..], &strides, flags)
                 })
             }

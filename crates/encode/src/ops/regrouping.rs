@@ -76,9 +76,14 @@ impl Evaluator<'_, '_> {
             (Side::Source, None) => Some(Lane::defined(t.zero(format.width()))),
             _ => None,
         };
-        let fitting = theirs
-            .iter()
-            .find(|it| !it.cuts.is_ahead_of(cuts) && (flags.nsz || !it.has_freed_zeros));
+        let mut leaves: Vec<Term> = known.iter().flat_map(|it| it.leaves.iter().copied()).collect();
+        leaves.sort_unstable();
+        leaves.dedup();
+        let fitting = theirs.iter().find(|it| {
+            !it.cuts.is_ahead_of(cuts)
+                && (flags.nsz || !it.has_freed_zeros)
+                && it.leaves.iter().all(|it| leaves.contains(it))
+        });
         let common = known.iter().filter_map(|it| it.flags).fold(flags, FastMath::intersect);
         let mut steps: Vec<Term> = known.iter().flat_map(|it| it.steps.iter().copied()).collect();
         steps.push(result.loose_number);
@@ -99,6 +104,7 @@ impl Evaluator<'_, '_> {
                 has_freed_zeros,
                 flags: Some(common),
                 steps,
+                leaves,
             },
             lane,
             cuts,

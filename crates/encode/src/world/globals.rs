@@ -21,6 +21,8 @@ struct Entry<'a> {
     name: &'a str,
     side: Side,
     global: Option<&'a Global>,
+    /// One of the constants that it stands for has an address that counts.
+    is_significant: bool,
     /// The bytes of a constant, once the side that declares it has encoded them.
     contents: OnceCell<Vec<Byte>>,
 }
@@ -49,6 +51,7 @@ impl<'a> Globals<'a> {
                         name: shared_name,
                         side,
                         global,
+                        is_significant: false,
                         contents: OnceCell::new(),
                     });
                     globals.entries.len() as u64
@@ -61,6 +64,8 @@ impl<'a> Globals<'a> {
                     });
                 }
                 globals.numbers.insert((side, name), number);
+                globals.entries[number as usize - 1].is_significant |=
+                    global.is_some_and(|it| !it.is_mergeable());
                 // A definition's alignment may be raised, and then holds for the one block that both sides use.
                 let is_declared_function = || {
                     program
@@ -145,15 +150,19 @@ impl<'a> Globals<'a> {
                 let may_merge = match side {
                     Side::Source => {
                         let is_dropped = |name, it: &Global| {
-                            is_lost(name) && (it.is_mergeable() || it.linkage.is_local())
+                            is_lost(name)
+                                && (it.is_mergeable()
+                                    || (it.linkage.is_local()
+                                        && target.module.symbol(name).is_none()))
                         };
                         (is_dropped(name, global) || is_dropped(entry.name, known))
-                            && (yields(new, old) || yields(old, new))
+                            && (yields(new, old) || (!entry.is_significant && yields(old, new)))
                     }
                     // Two constants of the target are two objects.
                     Side::Target => {
                         entry.side == Side::Source
                             && is_lost(entry.name)
+                            && !entry.is_significant
                             && yields(old, new)
                             && !self.is_in_target(number)
                     }
@@ -184,6 +193,12 @@ impl<'a> Globals<'a> {
     /// The names that one side refers to, each with its block number.
     pub fn named_by(&self, side: Side) -> impl Iterator<Item = (&'a str, u64)> {
         self.numbers.iter().filter(move |it| it.0.0 == side).map(|(key, &number)| (key.1, number))
+    }
+
+    /// Whether the target has this constant of the source's only under another name.
+    pub(crate) fn is_merged(&self, name: &str) -> bool {
+        self.number(Side::Target, name).is_none()
+            && self.number(Side::Source, name).is_some_and(|it| self.is_in_target(it))
     }
 
     /// Whether only the target has this block.

@@ -99,7 +99,7 @@ pub struct World<'a> {
     pub exception_type: Option<Type>,
     /// The position in `RoundingMode::ALL` of the mode in force. It is an input only if the source's arithmetic is constrained.
     pub rounding: Term,
-    /// The target may have a `ptrtoaddr` in the place of a `ptrtoint`.
+    /// The target may have a `ptrtoaddr` in the place of a `ptrtoint`, or before one that comes too late.
     pub may_lose_exposure: bool,
     /// Some pointers are narrower than [`Blocks::pointer_bits`], and their addresses are padded with zeros.
     pub has_narrow_pointers: bool,
@@ -172,7 +172,8 @@ impl<'a> World<'a> {
                 .filter(|&position| is_watched(source, position) || is_watched(target, position))
                 .collect(),
             recursion_is_one_sided: calls_itself(source) != calls_itself(target),
-            may_lose_exposure: old_casts != new_casts
+            may_lose_exposure: (old_casts != new_casts
+                || instructions().any(|it| it.opcode == Opcode::Cast(CastOp::IntToPtr)))
                 && old_casts.contains(&&Opcode::Cast(CastOp::PtrToInt)),
             has_narrow_pointers: spaces.iter().any(|it| widths(it) != widths(&space)),
             has_several_spaces: spaces.len() > 1,

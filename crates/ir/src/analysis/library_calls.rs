@@ -11,6 +11,9 @@ const ONLY_ANNOTATED: &str = "access chmod chown clearerr closedir fclose fdopen
     open opendir pclose popen pread pwrite qsort read readlink remove rename rewind rmdir setbuf setvbuf stat system tmpfile ungetc
     unlink write";
 
+/// The same holds of some calls of these, once LLVM has given them their attributes.
+const WRITES_TEXT: [&str; 5] = ["fprintf", "fwrite", "printf", "snprintf", "sprintf"];
+
 impl Module {
     /// Whether LLVM can have made no use, between two functions, of what it knows of the library function of this name.
     pub fn is_as_good_as_unknown(
@@ -27,7 +30,14 @@ impl Module {
             declared(self).is_some_and(|it| it.function.nofree)
                 || accesses(self.function(own)).eq(accesses(other.function(theirs)))
         };
-        match ONLY_ANNOTATED.split_whitespace().any(|it| it == name) {
+        let is_settled = || {
+            declared(self).is_some_and(|it| it.function.nofree)
+                && self.has_settled_output(own)
+                && other.has_settled_output(theirs)
+        };
+        match ONLY_ANNOTATED.split_whitespace().any(|it| it == name)
+            || (WRITES_TEXT.contains(&name) && is_settled())
+        {
             true => {
                 is_known_not_to_free()
                     && declared(self) == declared(other)
@@ -44,6 +54,35 @@ impl Module {
                 is_alike && !self.has_a_copy_of_a_text(own, (other, theirs))
             }
         }
+    }
+
+    /// Whether LLVM has a simpler form for none of the function's calls that write text.
+    fn has_settled_output(&self, id: FunctionId) -> bool {
+        self.function(id).instructions.iter().all(|call| {
+            let converts_a_number = |position: usize| {
+                let format = call
+                    .arguments()
+                    .get(position)
+                    .and_then(|it| self.whole_string(it))
+                    .unwrap_or_default();
+                format
+                    .split(|&it| it == b'%')
+                    .skip(1)
+                    .any(|it| it.first().is_some_and(|it| !b"cs".contains(it)))
+            };
+            match (
+                call.called_function().map_or("", |id| &self.function(id).name),
+                call.arguments(),
+            ) {
+                ("printf", _) => converts_a_number(0),
+                ("fprintf" | "sprintf", _) => converts_a_number(1),
+                ("snprintf", _) => converts_a_number(2),
+                ("fwrite", [_, size, count, _]) => {
+                    size.as_u64().zip(count.as_u64()).is_some_and(|(a, b)| a.saturating_mul(b) > 1)
+                }
+                (name, _) => !["fputc", "fputs", "putc", "putchar", "puts"].contains(&name),
+            }
+        })
     }
 
     /// Whether the two name different constants that hold one text, and that may not be merged.

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 pub mod c;
+mod constructs;
 mod control;
 mod memory;
 mod promises;
@@ -39,6 +40,12 @@ declare i8 @by_value(ptr byval([16 x i8]) align 8) memory(read) nounwind willret
 declare i8 @hidden() memory(inaccessiblemem: read) nounwind willreturn
 declare noalias ptr @obtain(i64) allocsize(0)
 declare i32 @personality(...)
+@optional = extern_weak global [16 x i8], align 8
+@character = private unnamed_addr constant [3 x i8] c\"%c\\00\"
+declare i32 @printf(ptr, ...)
+declare i32 @sprintf(ptr, ptr, ...)
+declare ptr @mempcpy(ptr, ptr, i64)
+declare i64 @strcspn(ptr, ptr)
 define i8 @fetch(ptr %p) { %v = load i8, ptr %p  ret i8 %v }
 define void @put(ptr %p, i8 %v) { store i8 %v, ptr %p  ret void }
 define void @publish(ptr %p) { store ptr %p, ptr @slot  call void @use(i8 0)  ret void }
@@ -296,6 +303,7 @@ impl Builder<'_> {
         for _ in 0..count {
             let features = self.features;
             match self.rng.u8(..10) {
+                7 if features.promises && self.one_in(2) => self.rare_statement(),
                 0 | 1 | 5 | 7 if features.promises => self.promising_statement(),
                 0..=4 if features.memory => self.memory_statement(),
                 5 | 6 if features.calls => self.call(),

@@ -1,4 +1,5 @@
 ; Functions of the C library as the standard defines them. SIZE is `size_t`, and WIDE is `wchar_t`.
+; What they read is frozen, so that an uninitialised byte does not make the source undefined.
 
 define SIZE @strspn(ptr %string, ptr %set) {
 entry:
@@ -6,13 +7,15 @@ entry:
 scan:
   %at = phi SIZE [ 0, %entry ], [ %next, %again ]
   %place = getelementptr inbounds i8, ptr %string, SIZE %at
-  %byte = load i8, ptr %place
+  %byte.read = load i8, ptr %place
+  %byte = freeze i8 %byte.read
   %ends = icmp eq i8 %byte, 0
   br i1 %ends, label %done, label %search
 search:
   %index = phi SIZE [ 0, %scan ], [ %further, %compare ]
   %member.place = getelementptr inbounds i8, ptr %set, SIZE %index
-  %member = load i8, ptr %member.place
+  %member.read = load i8, ptr %member.place
+  %member = freeze i8 %member.read
   %further = add SIZE %index, 1
   %is.absent = icmp eq i8 %member, 0
   br i1 %is.absent, label %done, label %compare
@@ -32,13 +35,15 @@ entry:
 scan:
   %at = phi SIZE [ 0, %entry ], [ %next, %again ]
   %place = getelementptr inbounds i8, ptr %string, SIZE %at
-  %byte = load i8, ptr %place
+  %byte.read = load i8, ptr %place
+  %byte = freeze i8 %byte.read
   %ends = icmp eq i8 %byte, 0
   br i1 %ends, label %done, label %search
 search:
   %index = phi SIZE [ 0, %scan ], [ %further, %compare ]
   %member.place = getelementptr inbounds i8, ptr %set, SIZE %index
-  %member = load i8, ptr %member.place
+  %member.read = load i8, ptr %member.place
+  %member = freeze i8 %member.read
   %further = add SIZE %index, 1
   %is.absent = icmp eq i8 %member, 0
   br i1 %is.absent, label %again, label %compare
@@ -55,7 +60,8 @@ done:
 define ptr @strpbrk(ptr %string, ptr %set) {
   %at = call SIZE @strcspn(ptr %string, ptr %set)
   %place = getelementptr inbounds i8, ptr %string, SIZE %at
-  %byte = load i8, ptr %place
+  %byte.read = load i8, ptr %place
+  %byte = freeze i8 %byte.read
   %ends = icmp eq i8 %byte, 0
   %found = select i1 %ends, ptr null, ptr %place
   ret ptr %found
@@ -68,7 +74,8 @@ entry:
 scan:
   %place = phi ptr [ %string, %entry ], [ %next, %scan ]
   %earlier = phi ptr [ null, %entry ], [ %last, %scan ]
-  %byte = load i8, ptr %place
+  %byte.read = load i8, ptr %place
+  %byte = freeze i8 %byte.read
   %is.it = icmp eq i8 %byte, %wanted
   %last = select i1 %is.it, ptr %place, ptr %earlier
   %next = getelementptr i8, ptr %place, SIZE 1
@@ -89,7 +96,8 @@ scan:
 compare:
   %at = sub SIZE %left, 1
   %place = getelementptr inbounds i8, ptr %bytes, SIZE %at
-  %byte = load i8, ptr %place
+  %byte.read = load i8, ptr %place
+  %byte = freeze i8 %byte.read
   %is.it = icmp eq i8 %byte, %wanted
   br i1 %is.it, label %found, label %scan
 found:
@@ -107,12 +115,14 @@ start:
 scan:
   %at = phi SIZE [ 0, %start ], [ %further, %compare ]
   %wanted.place = getelementptr inbounds i8, ptr %part, SIZE %at
-  %wanted = load i8, ptr %wanted.place
+  %wanted.read = load i8, ptr %wanted.place
+  %wanted = freeze i8 %wanted.read
   %is.whole = icmp eq i8 %wanted, 0
   br i1 %is.whole, label %found, label %compare
 compare:
   %byte.place = getelementptr inbounds i8, ptr %place, SIZE %at
-  %byte = load i8, ptr %byte.place
+  %byte.read = load i8, ptr %byte.place
+  %byte = freeze i8 %byte.read
   %further = add SIZE %at, 1
   %agrees = icmp eq i8 %byte, %wanted
   br i1 %agrees, label %scan, label %mismatch
@@ -132,7 +142,8 @@ entry:
 scan:
   %at = phi SIZE [ 0, %entry ], [ %next, %scan ]
   %place = getelementptr inbounds i8, ptr %string, SIZE %at
-  %byte = load i8, ptr %place
+  %byte.read = load i8, ptr %place
+  %byte = freeze i8 %byte.read
   %next = add SIZE %at, 1
   %ends = icmp eq i8 %byte, 0
   br i1 %ends, label %done, label %scan
@@ -146,7 +157,8 @@ entry:
 scan:
   %at = phi SIZE [ 0, %entry ], [ %next, %scan ]
   %place = getelementptr inbounds WIDE, ptr %string, SIZE %at
-  %character = load WIDE, ptr %place, align 1
+  %character.read = load WIDE, ptr %place, align 1
+  %character = freeze WIDE %character.read
   %next = add SIZE %at, 1
   %ends = icmp eq WIDE %character, 0
   br i1 %ends, label %done, label %scan
@@ -180,7 +192,8 @@ scan:
   br i1 %ends, label %copy, label %compare
 compare:
   %place = getelementptr inbounds i8, ptr %from, SIZE %at
-  %byte = load i8, ptr %place
+  %byte.read = load i8, ptr %place
+  %byte = freeze i8 %byte.read
   %next = add SIZE %at, 1
   %is.it = icmp eq i8 %byte, %wanted
   br i1 %is.it, label %copy, label %scan
@@ -208,13 +221,14 @@ define void @bzero(ptr %to, SIZE %count) {
   ret void
 }
 
-; No target calls this, so there is no proof where it is reached.
-declare void @"not spelt out"()
+; This has no meaning, so there is no proof where it may be reached.
+declare void @llvm.not.spelt.out()
 
 ; The number that is all of a string, with no sign but a minus and no space before it.
 define { i64, ptr } @decimal(ptr %string) {
 entry:
-  %first = load i8, ptr %string
+  %first.read = load i8, ptr %string
+  %first = freeze i8 %first.read
   %is.negative = icmp eq i8 %first, 45
   %skipped = zext i1 %is.negative to SIZE
   %digits = getelementptr i8, ptr %string, SIZE %skipped
@@ -223,7 +237,8 @@ scan:
   %place = phi ptr [ %digits, %entry ], [ %next, %digit ]
   %value = phi i64 [ 0, %entry ], [ %sum, %digit ]
   %count = phi i8 [ 0, %entry ], [ %more, %digit ]
-  %byte = load i8, ptr %place
+  %byte.read = load i8, ptr %place
+  %byte = freeze i8 %byte.read
   %small = sub i8 %byte, 48
   %is.digit = icmp ult i8 %small, 10
   %fits = icmp ult i8 %count, 18
@@ -242,7 +257,7 @@ end:
   %is.plain = and i1 %ends, %has.digits
   br i1 %is.plain, label %done, label %other
 other:
-  call void @"not spelt out"()
+  call void @llvm.not.spelt.out()
   br label %done
 done:
   %negated = sub i64 0, %value
@@ -257,7 +272,7 @@ entry:
   %is.decimal = icmp eq i32 %base, 10
   br i1 %is.decimal, label %read, label %other
 other:
-  call void @"not spelt out"()
+  call void @llvm.not.spelt.out()
   ret i64 0
 read:
   %both = call { i64, ptr } @decimal(ptr %string)

@@ -5,6 +5,8 @@
 mod definitions;
 mod text;
 
+use lockstep_model::Side;
+
 use crate::edit::{self, Editor};
 use crate::{FunctionId, InstructionId, Module, Opcode};
 
@@ -58,8 +60,8 @@ pub fn with_library_spelt_out(
         return None;
     }
     let [mut old, mut new] = [source.0.clone(), target.0.clone()];
-    text::unify_output(source, &mut old);
-    text::unify_output(target, &mut new);
+    text::unify_output(source, Side::Source, &mut old);
+    text::unify_output(target, Side::Target, &mut new);
     let calls: Vec<_> = (known_calls((&old, source.1)))
         .filter_map(|(call, name)| Some((call, *dropped.iter().find(|it| **it == name)?)))
         .collect();

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use lockstep_model::Promise;
+use lockstep_model::{Promise, Side};
 
 use crate::edit::output::{Output, Piece, formatted};
 use crate::edit::{self, Editor, int};
 use crate::*;
 
 /// `module` starts as a copy of the side's.
-pub(super) fn unify_output(side: (&Module, FunctionId), module: &mut Module) {
+pub(super) fn unify_output(side: (&Module, FunctionId), role: Side, module: &mut Module) {
     let calls: Vec<_> = super::known_calls(side).collect();
     let (original, users) = (side.0.function(side.1), edit::users(side.0.function(side.1)));
     let has_stack =
@@ -32,7 +32,9 @@ pub(super) fn unify_output(side: (&Module, FunctionId), module: &mut Module) {
                 Piece::Conversion(..) => false,
             })
         });
-        if !is_empty && output.is_none() {
+        // A call that writes nothing still needs its stream, so only the source may lose it.
+        let is_idle = is_empty || output.as_ref().is_some_and(|it| it.stream.is_some() && it.pieces.is_empty());
+        if if is_idle { role == Side::Target } else { output.is_none() } {
             editor.keep(id);
             return;
         }
