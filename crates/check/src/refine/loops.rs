@@ -123,7 +123,7 @@ impl Prover<'_> {
         }
     }
 
-    /// Those on which the source can be undefined before it has gone round any loop, whatever the other inputs.
+    /// Those on which the source can be undefined within two iterations of each loop, whatever the other inputs.
     fn arguments_that_cannot_be_undef(&mut self) -> Option<Vec<u32>> {
         let (t, budget) = (&Terms::new(), self.budget);
         let mut arguments = Some(self.task.undef_arguments()).filter(|it| !it.is_empty())?;
@@ -132,7 +132,7 @@ impl Prover<'_> {
             ..self.task.problem(arguments.clone())
         };
         let oracle = &mut super::proof::Asker { prover: self, effort: u64::MAX };
-        let encoding = Encoding::new(t, &task, [&Unrolled(0); 2], oracle, &budget).ok()?;
+        let encoding = Encoding::new(t, &task, [&Unrolled(1); 2], oracle, &budget).ok()?;
         let problem = Problem::new(&encoding, &budget).ok()?;
         arguments.retain(|&at| {
             let is_spared = t.and(

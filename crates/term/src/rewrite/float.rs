@@ -4,6 +4,9 @@
 
 use crate::{Args, Bv, FloatFormat, FloatOp, Op, Term, Terms};
 
+/// The sum or difference of two integers of 32 bits, signed or not, fits this.
+const EXACT_SUM_BITS: u32 = 34;
+
 impl Terms {
     pub(super) fn rewrite_float(
         &self,
@@ -40,6 +43,11 @@ impl Terms {
         match op {
             FloatOp::Add if is(1, Bv::signed_min(format.width())) => Some(tidy(args[0])),
             FloatOp::Mul | FloatOp::Div if is(1, format.power_of_two(0)) => Some(tidy(args[0])),
+            FloatOp::Add if format == FloatFormat::Double => self.exact_sum(args[0], args[1]),
+            FloatOp::FromInt { signed: true } if self.width(args[0]) > EXACT_SUM_BITS => {
+                let (bounds, limit) = (self.bounds(args[0])?, 1 << (EXACT_SUM_BITS - 1));
+                (bounds.smin >= -limit && bounds.smax < limit).then(|| again(0, self.trunc(args[0], EXACT_SUM_BITS)))
+            }
             FloatOp::Fma if args[1] < args[0] => Some(self.fma(format, args[1], args[0], args[2])),
             // tidy(x * y) => x * y
             FloatOp::Convert(to) if to == format => {
@@ -48,6 +56,31 @@ impl Terms {
             }
             _ => None,
         }
+    }
+
+    /// double(x) ± double(y) => double(x ± y), for integers of up to 32 bits
+    fn exact_sum(&self, left: Term, right: Term) -> Option<Term> {
+        let integer = |term: Term| {
+            let Op::Float(FloatOp::FromInt { signed }, FloatFormat::Double) = self.op(term) else {
+                return None;
+            };
+            let bits =
+                Some(self.arg(term, 0)).filter(|&it| self.width(it) <= EXACT_SUM_BITS - 2)?;
+            Some(if signed {
+                self.sext(bits, EXACT_SUM_BITS)
+            } else {
+                self.zext(bits, EXACT_SUM_BITS)
+            })
+        };
+        // With both negated, two zeros would give −0.
+        let sum = [(left, right), (right, left)].into_iter().find_map(|(plain, other)| {
+            let first = integer(plain)?;
+            match self.without_negation(other) {
+                Some(positive) => Some(self.sub(first, integer(positive)?)),
+                None => Some(self.add(first, integer(other)?)),
+            }
+        })?;
+        Some(self.int_to_float(FloatFormat::Double, true, sum))
     }
 
     fn untidied(&self, term: Term, format: FloatFormat) -> Option<Term> {
