@@ -579,3 +579,117 @@ h:
 x:
   ret void
 }
+
+@g_loose_into_phi = global ptr null
+@h_loose_into_phi = global i32 0
+declare void @use_loose_into_phi(ptr)
+declare void @usei(i32)
+declare void @usef(float)
+declare void @tick()
+; expect: not-correct
+define float @src_loose_into_phi(float noundef %x, i1 noundef %b, i32 noundef %n)  {
+entry:
+  br label %head
+head:
+  %i = phi i32 [0, %entry], [%i1, %latch]
+%a = phi float [0.0, %entry], [%a1, %latch]
+  %c = icmp ult i32 %i, %n
+  br i1 %c, label %body, label %exit
+body:
+  %late = icmp eq i32 %i, 100000
+%xb = bitcast float %x to i32
+%is = icmp eq i32 %xb, 1091567616
+%pick = and i1 %is, %late
+%a1 = select i1 %pick, float 0x3FECCCCCC0000000, float %a
+br i1 %b, label %do, label %latch
+do:
+%r = fdiv arcp float %x, 10.0
+call void @usef(float %r)
+  br label %latch
+latch:
+  %i1 = add i32 %i, 1
+  br label %head
+exit:
+ret float %a
+}
+define float @tgt_loose_into_phi(float noundef %x, i1 noundef %b, i32 noundef %n)  {
+entry:
+  br label %head
+head:
+  %i = phi i32 [0, %entry], [%i1, %latch]
+%a = phi float [0.0, %entry], [%a1, %latch]
+  %c = icmp ult i32 %i, %n
+  br i1 %c, label %body, label %exit
+body:
+  %late = icmp eq i32 %i, 100000
+%r = fdiv arcp float %x, 10.0
+%xb = bitcast float %x to i32
+%is = icmp eq i32 %xb, 1091567616
+%pick = and i1 %is, %late
+%a1 = select i1 %pick, float %r, float %a
+br i1 %b, label %do, label %latch
+do:
+call void @usef(float %r)
+  br label %latch
+latch:
+  %i1 = add i32 %i, 1
+  br label %head
+exit:
+ret float %a
+}
+
+@g_borrowed_group = global ptr null
+@h_borrowed_group = global i32 0
+declare void @use_borrowed_group(ptr)
+; expect: not-correct
+define i32 @src_borrowed_group(ptr noundef %p, i32 noundef %n)  {
+entry:
+  br label %head
+head:
+  %i = phi i32 [0, %entry], [%i1, %latch]
+%q = phi i32 [0, %entry], [%q1, %latch]
+  %c = icmp ult i32 %i, %n
+  br i1 %c, label %body, label %exit
+body:
+  %late = icmp eq i32 %i, 100000
+%q1 = select i1 %late, i32 poison, i32 %q
+  br label %latch
+latch:
+  %i1 = add i32 %i, 1
+  br label %head
+exit:
+%big = icmp eq i32 %n, 100001
+br i1 %big, label %s, label %r
+s:
+store i32 poison, ptr %p, !invariant.group !5
+store i32 %q, ptr %p, !invariant.group !5
+ret i32 1
+r:
+ret i32 0
+}
+define i32 @tgt_borrowed_group(ptr noundef %p, i32 noundef %n)  {
+entry:
+  br label %head
+head:
+  %i = phi i32 [0, %entry], [%i1, %latch]
+%q = phi i32 [0, %entry], [%q1, %latch]
+  %c = icmp ult i32 %i, %n
+  br i1 %c, label %body, label %exit
+body:
+  %late = icmp eq i32 %i, 100000
+%q1 = select i1 %late, i32 7, i32 %q
+  br label %latch
+latch:
+  %i1 = add i32 %i, 1
+  br label %head
+exit:
+%big = icmp eq i32 %n, 100001
+br i1 %big, label %s, label %r
+s:
+store i32 poison, ptr %p
+store i32 %q, ptr %p
+ret i32 2
+r:
+ret i32 0
+}
+!5 = !{}

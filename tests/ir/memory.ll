@@ -498,3 +498,64 @@ define void @tgt_copy_as_integer(ptr %p, ptr %q) {
   store i16 %v, ptr %q, align 1
   ret void
 }
+
+; expect: correct
+define i8 @src_restored_stack() {
+  %m = call ptr @llvm.stacksave.p0()
+  %a = alloca i8
+  store i8 3, ptr %a
+  %v = load volatile i8, ptr %a
+  call void @llvm.stackrestore.p0(ptr %m)
+  ret i8 %v
+}
+define i8 @tgt_restored_stack() {
+  %a = alloca i8
+  store i8 3, ptr %a
+  %v = load volatile i8, ptr %a
+  ret i8 %v
+}
+
+; expect: not-correct
+define i8 @src_restored_early(i8 noundef %x) {
+  %a = alloca [2 x i8]
+  store i8 %x, ptr %a
+  ret i8 %x
+}
+define i8 @tgt_restored_early(i8 noundef %x) {
+  %m = call ptr @llvm.stacksave.p0()
+  %a = alloca [2 x i8]
+  call void @llvm.stackrestore.p0(ptr %m)
+  store i8 %x, ptr %a
+  ret i8 %x
+}
+
+@optional = extern_weak global i8
+
+; expect: not-correct
+define i1 @src_may_be_absent() {
+  %c = icmp eq ptr @optional, null
+  ret i1 %c
+}
+define i1 @tgt_may_be_absent() {
+  ret i1 false
+}
+
+; expect: correct
+define i8 @src_absent_or_read() {
+  %c = icmp eq ptr @optional, null
+  br i1 %c, label %no, label %yes
+no:
+  ret i8 0
+yes:
+  %v = load i8, ptr @optional
+  ret i8 %v
+}
+define i8 @tgt_absent_or_read() {
+  %c = icmp ne ptr @optional, null
+  br i1 %c, label %yes, label %no
+yes:
+  %v = load i8, ptr @optional
+  ret i8 %v
+no:
+  ret i8 0
+}

@@ -242,3 +242,21 @@ define <4 x i8> @tgt_vp_strided(ptr noundef %p) {
   %r = call <4 x i8> @llvm.experimental.vp.strided.load(ptr %p, i64 1, <4 x i1> splat (i1 true), i32 4)
   ret <4 x i8> %r
 }
+
+; expect: correct
+define i32 @src_short_rest(i32 noundef range(i32 0, 5) %n) {
+  %l = call i32 @llvm.experimental.get.vector.length.i32(i32 %n, i32 4, i1 false)
+  ret i32 %l
+}
+define i32 @tgt_short_rest(i32 noundef range(i32 0, 5) %n) {
+  ret i32 %n
+}
+
+; expect: not-correct
+define i32 @src_shared_rounds() {
+  ret i32 4
+}
+define i32 @tgt_shared_rounds() {
+  %l = call i32 @llvm.experimental.get.vector.length.i32(i32 6, i32 4, i1 false)
+  ret i32 %l
+}

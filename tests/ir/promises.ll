@@ -285,3 +285,58 @@ define i32 @tgt_callee_with_a_prologue() {
   %v = call i32 @k_callee_with_a_prologue()
   ret i32 %v
 }
+
+; expect: not-correct
+define i32 @src_other_operand_returned(i32 noundef %x, i32 noundef %y) {
+%m = call i32 @llvm.smax.i32(i32 returned %x, i32 %y)
+ret i32 %m
+}
+define i32 @tgt_other_operand_returned(i32 noundef %x, i32 noundef %y) {
+%m = call i32 @llvm.smax.i32(i32 returned %y, i32 %x)
+ret i32 %m
+}
+
+; expect: not-correct
+define i32 @src_intrinsic_without_poison(i32 noundef %x) {
+%m = call i32 @llvm.abs.i32(i32 %x, i1 true) 
+%f = freeze i32 %m
+ret i32 %f
+}
+define i32 @tgt_intrinsic_without_poison(i32 noundef %x) {
+%m = call i32 @llvm.abs.i32(i32 %x, i1 true) nocreateundeforpoison
+%f = freeze i32 %m
+ret i32 %f
+}
+
+@G = global ptr null
+declare ptr @n()
+; expect: not-correct
+define noalias ptr @src_fresh_result_stored() {
+%m = call ptr @n()
+store ptr poison, ptr @G
+ret ptr %m
+}
+define noalias ptr @tgt_fresh_result_stored() {
+%m = call ptr @n()
+store ptr %m, ptr @G
+ret ptr %m
+}
+
+; expect: not-correct
+define void @src_volatile_copy_without_sync(ptr %p, ptr %q) {
+call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %q, i64 3, i1 true) 
+ret void
+}
+define void @tgt_volatile_copy_without_sync(ptr %p, ptr %q) {
+call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %q, i64 3, i1 true) nosync
+ret void
+}
+
+; expect: not-correct
+define void @src_wide_assumption(ptr dereferenceable(4) %p) {
+ret void
+}
+define void @tgt_wide_assumption(ptr dereferenceable(4) %p) {
+call void @llvm.assume(i1 true) ["dereferenceable"(ptr %p, i128 18446744073709551620)]
+ret void
+}

@@ -453,3 +453,57 @@ define i64 @tgt_length_of_ascii(ptr noundef %s) {
   %n = call i64 @strlen(ptr %s)
   ret i64 %n
 }
+
+; expect: correct
+define void @src_emptied(ptr noundef %a) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %p = getelementptr inbounds i32, ptr %a, i64 %i
+  store i32 0, ptr %p
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp ult i64 %next, 5000
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+define void @tgt_emptied(ptr noundef %a) {
+entry:
+  call void @llvm.memset.p0.i64(ptr %a, i8 0, i64 20000, i1 false)
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp ult i64 %next, 5000
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+; expect: not-correct
+define void @src_emptied_too_far(ptr noundef %a) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %p = getelementptr inbounds i32, ptr %a, i64 %i
+  store i32 0, ptr %p
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp ult i64 %next, 5000
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+define void @tgt_emptied_too_far(ptr noundef %a) {
+entry:
+  call void @llvm.memset.p0.i64(ptr %a, i8 0, i64 20001, i1 false)
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp ult i64 %next, 5000
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}

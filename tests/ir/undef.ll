@@ -124,3 +124,49 @@ define i8 @tgt_choices_are_joint(ptr noundef %p) {
   store i8 1, ptr %p
   ret i8 2
 }
+
+; expect: not-correct
+define i1 @src_order_of_locals_as_undef() {
+  %a=alloca i8
+  %b=alloca i8
+  %r=icmp ult ptr %a,%b
+  ret i1 %r
+}
+define i1 @tgt_order_of_locals_as_undef() {
+  ret i1 undef
+}
+
+; expect: not-correct
+define i1 @src_sign_of_nan_as_undef() {
+  %n=fdiv float 0.0,0.0
+  %i=bitcast float %n to i32
+  %r=icmp slt i32 %i,0
+  ret i1 %r
+}
+define i1 @tgt_sign_of_nan_as_undef() {
+  ret i1 undef
+}
+
+; expect: not-correct
+define i32 @src_resumed_undef() personality ptr @pers {
+  invoke void @g() to label %n unwind label %u
+n:
+  ret i32 0
+u:
+  %e=landingpad {ptr,i32} cleanup
+  %z=freeze i32 undef
+  %y=insertvalue {ptr,i32} %e,i32 %z,1
+  resume {ptr,i32} %y
+}
+define i32 @tgt_resumed_undef() personality ptr @pers {
+  invoke void @g() to label %n unwind label %u
+n:
+  ret i32 0
+u:
+  %e=landingpad {ptr,i32} cleanup
+  %z=freeze i32 undef
+  %y=insertvalue {ptr,i32} %e,i32 undef,1
+  resume {ptr,i32} %y
+}
+declare void @g()
+declare i32 @pers(...)

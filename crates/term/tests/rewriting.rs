@@ -190,3 +190,25 @@ fn deep_terms_need_little_stack() {
     };
     std::thread::Builder::new().stack_size(512 << 10).spawn(work).unwrap().join().unwrap();
 }
+
+#[test]
+fn sums_of_small_integers_are_converted_whole() {
+    const F: FloatFormat = FloatFormat::Double;
+    let sums = |t: &Terms, x: Term, y: Term| {
+        let (a, b) = (t.int_to_float(F, false, x), t.int_to_float(F, true, y));
+        let wide = t.sub(t.zext(x, 64), t.sext(y, 64));
+        [t.fsub(F, a, b), t.int_to_float(F, true, wide), t.fadd(F, a, b), t.fsub(F, t.fneg(a), b)]
+    };
+    let plain = Terms::without_rewriting();
+    let variables @ [x, y] = ["x", "y"].map(|name| plain.var(name, Sort::BitVec(32)));
+    let (terms, _) = twin(&plain, &variables);
+    let (before, after) = (sums(&plain, x, y), sums(&terms, x, y));
+    assert_eq!(after[0], after[1]);
+    let edges = [0, 1, 0x7fff_ffff, 0x8000_0000, 0xffff_ffff].map(|it| Bv::new(32, it));
+    for (a, b) in edges.iter().flat_map(|a| edges.iter().map(move |b| (a, b))) {
+        let mut model = Model::default();
+        model.set(x, a.clone());
+        model.set(y, b.clone());
+        assert_eq!(before.map(|it| model.eval(&plain, it)), after.map(|it| model.eval(&terms, it)));
+    }
+}

@@ -44,7 +44,6 @@ pub fn relation(t: &Terms, x: Use, y: Use) -> Term {
     t.and_all(y.orders().map(|y| match (x.op, y.op) {
         (Mul, Mul) if wide >= narrow => products(t, x, y),
         (Mul, UMulOverflow | SMulOverflow) if wide > narrow => widened(t, x, y),
-        (UDiv, UDiv) if wide == narrow => t.and(divisions(t, x, y), nested(t, x, y)),
         (UDiv, UDiv) | (URem, URem) if wide >= narrow => divisions(t, x, y),
         (UDiv | URem, UMulOverflow | SMulOverflow) if wide == narrow => {
             division_undoes(t, x, y.unsigned(t))
@@ -90,16 +89,6 @@ fn divisions(t: &Terms, x: Use, y: Use) -> Term {
         t.and(smaller, t.implies(t.and(t.ule(a, x.a), t.ule(x.b, b)), t.ule(result, x.result)))
     };
     t.or(t.is_zero(b), claim)
-}
-
-/// To divide twice is to divide by the product.
-fn nested(t: &Terms, x: Use, y: Use) -> Term {
-    let Some([dividend, first]) = t.matches(x.a, Op::UDiv) else { return Term::TRUE };
-    let is_product = t.and(t.not(t.umul_overflow(first, x.b)), t.eq(y.b, t.mul(first, x.b)));
-    t.implies(
-        t.and_all([is_product, t.not(t.is_zero(y.b)), t.eq(y.a, dividend)]),
-        t.eq(x.result, y.result),
-    )
 }
 
 /// The quotient is the greatest factor whose product with the divisor is at most the dividend.

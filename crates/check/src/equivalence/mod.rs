@@ -153,6 +153,13 @@ impl Judge<'_> {
             }
             _ => None,
         };
+        // The integer model takes each call to return, so it would not miss one that guards against a fault.
+        if lowered.assumptions.contains(&Assumption::ExternalsAgree)
+            && !lowered.calls_same_externals()
+            && exact.says_it_all()
+        {
+            return proof.unwrap_or_else(|| self.exactly(exact, trust, budget));
+        }
         let invariants = match self.in_integers(
             exact,
             Overflow::Assumed,

@@ -286,3 +286,67 @@ fn an_integer_comes_from_another_parameter() {
         }",
     );
 }
+
+#[test]
+fn a_poison_pointer_becomes_one_that_must_not_be_written() {
+    needs(
+        Caveat::BorrowedPointer,
+        "
+        declare void @use(ptr)
+        define void @f(ptr noundef readonly %p) {
+        call void @use(ptr «poison|%p»)
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn an_equal_constant_is_returned() {
+    needs(
+        Caveat::MergedConstant,
+        "
+        @a = private unnamed_addr constant i32 7
+        @b = private unnamed_addr constant i32 7
+        define ptr @f() {
+        ret ptr «@a|@b»
+        }",
+    );
+}
+
+#[test]
+fn a_comparison_of_undef_bytes_is_promised_to_be_defined() {
+    needs(
+        Caveat::ReadUndef,
+        "
+        @bytes = constant [2 x i8] [i8 1, i8 undef]
+        declare i32 @memcmp(ptr, ptr, i64)
+        define i32 @f(ptr noundef %p) {
+        %r = call «|noundef »i32 @memcmp(ptr @bytes, ptr %p, i64 2)
+        ret i32 %r
+        }",
+    );
+}
+
+#[test]
+fn a_pointer_is_no_longer_laundered() {
+    needs(
+        Caveat::Laundered,
+        "
+        define ptr @f(ptr %p) {
+        «%q = call ptr @llvm.launder.invariant.group.p0(ptr %p)|»
+        ret ptr «%q|%p»
+        }",
+    );
+}
+
+#[test]
+fn a_power_becomes_a_root() {
+    needs(
+        Caveat::MathIdentity,
+        "
+        define double @f(double noundef %x) {
+        %r = call ninf nsz double «@llvm.pow.f64(double %x, double 0.5)|@llvm.sqrt.f64(double %x)»
+        ret double %r
+        }",
+    );
+}

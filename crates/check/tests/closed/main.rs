@@ -2,6 +2,7 @@
 //!
 //! A text here stands for two modules. In `«old|new»` the first has `old` and the second `new`.
 
+mod aliasing;
 mod assumptions;
 mod captures;
 mod fast_math;

@@ -838,3 +838,63 @@ fn a_declared_variable_in_an_initialiser_claims_more_alignment() {
         }",
     );
 }
+
+#[test]
+fn a_renamed_caller_hides_a_changed_callee() {
+    is_refused(
+        "
+        define internal i32 @step(i32 %x) {
+        %r = add i32 %x, «1|2»
+        ret i32 %r
+        }
+        define internal i32 @«f|g»(i32 %x) {
+        %r = call i32 @step(i32 %x)
+        ret i32 %r
+        }
+        @table = global ptr @«f|g»",
+    );
+}
+
+#[test]
+fn a_function_that_may_be_dropped_becomes_an_alias_of_another() {
+    is_refused(
+        "
+        define i32 @h() {
+        ret i32 2
+        }
+        «define linkonce_odr i32 @g() {
+        ret i32 1
+        }|@g = linkonce_odr alias i32(), ptr @h»",
+    );
+}
+
+#[test]
+fn a_constant_is_merged_in_one_function_only() {
+    is_refused(
+        "
+        @a = internal constant i32 7
+        @b = internal unnamed_addr constant i32 7
+        define ptr @f() {
+        «%v = load i32, ptr @b|»
+        ret ptr «@a|@b»
+        }
+        define ptr @g() {
+        ret ptr @a
+        }",
+    );
+}
+
+#[test]
+fn two_named_constants_are_merged_by_way_of_a_third() {
+    is_refused(
+        "
+        @a = constant i32 7
+        @b = internal unnamed_addr constant i32 7
+        @c = constant i32 7
+        define i1 @f() {
+        «%v = load i32, ptr @b|»
+        %same = icmp eq ptr @a, «@c|@a»
+        ret i1 %same
+        }",
+    );
+}

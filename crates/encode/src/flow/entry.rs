@@ -105,7 +105,7 @@ impl Executor<'_, '_> {
         Ok(())
     }
 
-    /// Whether the source names none, and no value is passed in a way that depends on it.
+    /// Whether the source names none, the target only a CPU, and no value is passed in a way that depends on it.
     fn may_name_any_processor(&self) -> bool {
         let (source, own) = (self.world.source.function(), self.frame.function);
         let calls = own
@@ -118,15 +118,10 @@ impl Executor<'_, '_> {
         let names_one = claims_with(&source.attributes, &[Enforcement::Matched])
             .iter()
             .any(|it| it.1.promise == Promise::Processor);
-        // A feature that is taken away may change how even a float is passed.
-        let takes_away = own
-            .attributes
-            .function
-            .other
-            .iter()
-            .any(|it| it.contains("\"-") || it.contains(",-") || it.contains("soft-float"));
+        let has_features =
+            own.attributes.function.other.iter().any(|it| it.starts_with("\"target-features\""));
         !names_one
-            && !takes_away
+            && !has_features
             && signatures
                 .all(|it| !it.variadic && it.parameters.iter().chain([&it.result]).all(is_plain))
     }

@@ -68,12 +68,10 @@ impl Evaluator<'_, '_> {
         Some(self.arithmetic(context, operands, exact))
     }
 
-    /// It may overflow where the power does not, which only `reassoc` lets be poison.
     fn product_within(&mut self, context: Context, left: Lane, right: Lane) -> Lane {
-        let flags = FastMath { ninf: context.flags.ninf && context.flags.reassoc, ..context.flags };
-        let may_overflow = self.t.bool(flags.ninf);
+        let may_overflow = self.t.bool(context.flags.ninf && context.flags.reassoc);
         self.note(lockstep_model::Caveat::Regrouping, may_overflow);
-        self.float_binary(FloatOp::FMul, context.with_flags(flags), left, right)
+        self.float_binary(FloatOp::FMul, context, left, right)
     }
 
     fn target_calls(&self, function: Intrinsic) -> bool {
@@ -92,7 +90,12 @@ impl Evaluator<'_, '_> {
                 && (is_exact || context.flags.afn && context.flags.nnan) =>
             {
                 let factor = lane_of(self.t, context.format, logarithm);
-                (Intrinsic::Exp2, self.product_within(context, exponent, factor))
+                let flags = context.flags;
+                // The product may overflow where the power does not, which only `reassoc` lets be poison.
+                let ninf = flags.ninf && (flags.reassoc || logarithm.abs() <= 1.0);
+                let context = context.with_flags(FastMath { ninf, ..flags });
+                let product = self.product_within(context, exponent, factor);
+                return Some(self.transcendental(Intrinsic::Exp2, context, &[product]));
             }
             _ => return None,
         };

@@ -25,6 +25,11 @@ impl Slots {
         let mut users: FxHashMap<InstructionId, Vec<InstructionId>> = FxHashMap::default();
         for &id in &function.block(Function::ENTRY).instructions {
             let instruction = function.instruction(id);
+            if matches!(&instruction.opcode, Opcode::Call(it) if it.intrinsic == Some(Intrinsic::StackSave))
+            {
+                // What is allocated from here on may be popped early.
+                break;
+            }
             if matches!(instruction.opcode, Opcode::Alloca { marker: None, .. })
                 && instruction.operands[0].as_u64() == Some(1)
             {

@@ -66,7 +66,7 @@ fn keeps_contract(name: &str, attributes: &CallAttributes) -> bool {
                     _,
                 ) => true,
                 (Promise::Captures | Promise::Dereferenceable, Some(_)) => true,
-                (Promise::NonNull, Some((_, own))) => own.noundef,
+                (Promise::NonNull, Some((_, own))) => own.noundef || own.dereferenceable > 0,
                 (Promise::Access, Some((at, own))) => {
                     own.access.read && at != stream && name != "fread"
                 }
