@@ -419,3 +419,66 @@ define i1 @tgt_failed_guard_returns_to_the_caller(i1 %c) {
   call void @k(i1 %c)
   ret i1 true
 }
+
+target triple="x86_64-unknown-linux-gnu"
+; expect: not-correct
+define i32 @src_small_list(i32 %n,...) {
+  %a=alloca [24 x i8],align 8
+  call void @llvm.va_start.p0(ptr %a)
+  %r=va_arg ptr %a,i32
+  call void @llvm.va_end.p0(ptr %a)
+  ret i32 %r
+}
+define i32 @tgt_small_list(i32 %n,...) {
+  %a=alloca i8,align 8
+  call void @llvm.va_start.p0(ptr %a)
+  %r=va_arg ptr %a,i32
+  call void @llvm.va_end.p0(ptr %a)
+  ret i32 %r
+}
+
+; expect: not-correct
+define void @src_dead_list(...) {
+  ret void
+}
+define void @tgt_dead_list(...) {
+  %a=alloca [24 x i8],align 8
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @llvm.lifetime.end.p0(ptr %a)
+  call void @llvm.va_start.p0(ptr %a)
+  ret void
+}
+
+declare i32 @vf(ptr)
+; expect: not-correct
+define i32 @src_tail_reads_arguments(ptr %a,...) {
+  call void @llvm.va_start.p0(ptr %a)
+  %r= call i32 @vf(ptr %a)
+  ret i32 %r
+}
+define i32 @tgt_tail_reads_arguments(ptr %a,...) {
+  call void @llvm.va_start.p0(ptr %a)
+  %r=tail call i32 @vf(ptr %a)
+  ret i32 %r
+}
+
+declare ptr @malloc(i64)
+declare void @free(ptr)
+declare void @thr() memory(none)
+; expect: not-correct
+define void @src_allocation_unwinds(ptr %p)  {
+  %m=call ptr @malloc(i64 4)
+  store ptr %m,ptr %p
+  call void @thr()
+  store ptr null,ptr %p
+  call void @free(ptr %m)
+  ret void
+}
+define void @tgt_allocation_unwinds(ptr %p) memory(argmem:readwrite) {
+  %m=call ptr @malloc(i64 4)
+  store ptr %m,ptr %p
+  call void @thr()
+  store ptr null,ptr %p
+  call void @free(ptr %m)
+  ret void
+}

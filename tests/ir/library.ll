@@ -165,3 +165,24 @@ define i32 @src_uninitialised_search() {
 define i32 @tgt_uninitialised_search() {
   ret i32 2
 }
+
+; expect: not-correct
+define i32 @src_undef_character() {
+  %r = call ptr @memrchr(ptr @word, i32 undef, i64 2)
+  ret i32 1
+}
+define i32 @tgt_undef_character() {
+  ret i32 2
+}
+
+; expect: not-correct
+define void @src_local_stream() {
+  %stream = alloca [216 x i8]
+  call i32 (ptr, ptr, ...) @fprintf(ptr %stream, ptr @word)
+  ret void
+}
+define void @tgt_local_stream() {
+  %stream = alloca [216 x i8]
+  tail call i64 @fwrite(ptr @word, i64 2, i64 1, ptr %stream)
+  ret void
+}

@@ -98,3 +98,38 @@ define double @tgt_root_of_zero(double noundef %x) {
   %r = call double @llvm.sqrt.f64(double %x)
   ret double %r
 }
+
+; expect: not-correct
+define double @src_cancelled_factor(double noundef %x, double noundef %z) {
+  %zero = fsub fast double %x, %x
+  %r = fmul reassoc nsz double %zero, %z
+  ret double %r
+}
+define double @tgt_cancelled_factor(double noundef %x, double noundef %z) {
+  ret double 0.0
+}
+
+; expect: incorrect
+define <2 x float> @src_flag_on_a_reversal(<2 x float> noundef %x) {
+  %r = call <2 x float> @llvm.vector.reverse.v2f32(<2 x float> %x)
+  ret <2 x float> %r
+}
+define <2 x float> @tgt_flag_on_a_reversal(<2 x float> noundef %x) {
+  %r = call nnan <2 x float> @llvm.vector.reverse.v2f32(<2 x float> %x)
+  ret <2 x float> %r
+}
+
+declare <2 x float> @each(<2 x float>)
+
+; expect: not-correct
+define float @src_nan_in_another_lane(float noundef %x) {
+  %v = insertelement <2 x float> <float 0.0, float 0x7FF8000000000000>, float %x, i32 0
+  %r = call nnan <2 x float> @each(<2 x float> %v)
+  %first = extractelement <2 x float> %r, i32 0
+  ret float %first
+}
+define float @tgt_nan_in_another_lane(float noundef %x) {
+  %v = insertelement <2 x float> <float 0.0, float 0x7FF8000000000000>, float %x, i32 0
+  %r = call nnan <2 x float> @each(<2 x float> %v)
+  ret float 7.0
+}

@@ -1,7 +1,8 @@
 //! What other modules can see of a module beside the behaviour of its functions, and what the target changes of that.
 
 use lockstep_ir::{
-    Exposure, Function, Global, GlobalId, Linkage, Module, Placement, UnnamedAddr, same_initialiser,
+    Exposure, Function, Global, GlobalId, Linkage, Module, Placement, Symbol, UnnamedAddr,
+    same_initialiser,
 };
 use lockstep_model::Promise;
 
@@ -134,6 +135,7 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
     let mut search = Search { source, target, exposure: Exposure::new(target), found: Vec::new() };
     search.kinds();
     search.variables();
+    search.comdat_members();
     search.functions();
     search.definitions();
     search.aliases();
@@ -209,6 +211,8 @@ impl Search<'_> {
                 && new.constant
                 && old.linkage.is_local()
                 && new.linkage.is_local()
+                && !old.externally_initialized
+                && !new.externally_initialized
                 && !old.placement.has_section()
                 && !new.placement.has_section();
             let claims_alignment = !new.is_strong_definition()
@@ -227,11 +231,44 @@ impl Search<'_> {
                 });
             promise.into_iter().for_each(|promise| self.add(&old.name, old.line, Some(promise)));
         }
+        if let Some(old) = lockstep_ir::split_constant(source, target) {
+            self.add(&old.name, old.line, Some(Promise::UnnamedAddr));
+        }
         for new in target.globals.iter().filter(|it| {
             (it.linkage == Linkage::Appending || it.placement.has_section())
                 && source.find_global(&it.name).is_none()
         }) {
             self.add(&new.name, 1, Some(Promise::Contents));
+        }
+    }
+
+    /// A new member is lost with its comdat when the linker takes another module's, so only the comdat may use it.
+    fn comdat_members(&mut self) {
+        let (source, target) = (self.source, self.target);
+        for user in &target.functions {
+            for symbol in
+                user.instructions.iter().flat_map(|it| it.operands()).flat_map(|it| it.symbols())
+            {
+                let (name, linkage, placement) = match symbol {
+                    Symbol::Global(id) => {
+                        let it = target.global(id);
+                        (&it.name, it.linkage, &it.placement)
+                    }
+                    Symbol::Function(id) => {
+                        let it = target.function(id);
+                        (&it.name, it.linkage, &it.placement)
+                    }
+                    Symbol::Alias(_) => continue,
+                };
+                let is_new = linkage.is_local() && source.symbol(name).is_none();
+                if is_new
+                    && placement
+                        .comdat(name)
+                        .is_some_and(|it| Some(it) != user.placement.comdat(&user.name))
+                {
+                    return self.add(name, 1, Some(Promise::Section));
+                }
+            }
         }
     }
 

@@ -96,7 +96,10 @@ impl Regroupings {
             leaves: known.leaves.clone(),
         };
         self.results.entry((format, known.polynomial.clone())).or_default().push(outcome);
-        self.polynomials.insert((format, lane.loose_number), known);
+        // A product with no monomials would lose its other factor, which may be infinite.
+        if !known.polynomial.is_empty() {
+            self.polynomials.insert((format, lane.loose_number), known);
+        }
     }
 }
 

@@ -21,7 +21,7 @@ pub use analysis::claims::Claims;
 pub use analysis::dominators::Dominators;
 pub use analysis::exposure::Exposure;
 pub use analysis::float_environment::{Constrained, RoundingMode};
-pub use analysis::initialisers::{same_constant, same_initialiser};
+pub use analysis::initialisers::{same_constant, same_initialiser, split_constant};
 pub use analysis::loops::{Loop, LoopForest};
 pub use analysis::regions::{Part, Region};
 pub use analysis::sameness::same_function;

@@ -157,6 +157,7 @@ caveats! {
         InvariantStart "`llvm.invariant.start`";
         LostLocal "a local whose address others see, and that the target does not have";
         MissingArgument "`va_arg`, for which the caller may have passed nothing";
+        ListShape "a `va_list` that may be too small or not aligned";
         UninitialisedString "reading a string or comparing bytes that are not initialised";
         UnknownString "appending to a string of unknown length";
         SeparateInteger "`separate_storage` of a pointer that is made from an integer";

@@ -32,7 +32,8 @@ impl Prover<'_> {
             let contract =
                 |name| Caveat::LibraryContract.at(Side::Source, 0).about(name).to_string();
             finding.assumptions.extend(pair.dropped_library_calls().into_iter().map(contract));
-            (finding.verdict == Verdict::Correct).then_some(finding)
+            // A bound would be about loops that the user has not written.
+            (finding.verdict == Verdict::Correct && finding.bound.is_none()).then_some(finding)
         })
     }
 

@@ -27,8 +27,10 @@ fn equal_pointers_from_callees_differ_in_what_they_are_based_on() {
         define void @f(ptr noalias noundef %p) {
         %first = call ptr @get(ptr %p)
         %second = call ptr @get(ptr %p)
-        %a = load i32, ptr %first
-        %b = load i32, ptr %second
+        %past.first = getelementptr inbounds i32, ptr %first, i64 1
+        %past.second = getelementptr inbounds i32, ptr %second, i64 1
+        %a = load i32, ptr %past.first
+        %b = load i32, ptr %past.second
         %same = icmp eq ptr %first, %second
         store i32 2, ptr %p
         br i1 %same, label %write, label %done

@@ -350,3 +350,18 @@ fn a_power_becomes_a_root() {
         }",
     );
 }
+
+#[test]
+fn a_load_may_meet_a_store_of_an_odd_size() {
+    needs(
+        Caveat::OddSizePoison,
+        "
+        define i8 @f(ptr noundef %p, ptr noundef %q) {
+        store i20 5, ptr %p
+        %v = load i8, ptr %q
+        %same = icmp eq ptr %p, %q
+        %r = select i1 %same, i8 «%v|77», i8 %v
+        ret i8 %r
+        }",
+    );
+}

@@ -898,3 +898,56 @@ fn two_named_constants_are_merged_by_way_of_a_third() {
         }",
     );
 }
+
+#[test]
+fn the_two_ends_of_a_constant_come_to_lie_in_two_copies() {
+    is_refused(
+        r#"
+        @s = private unnamed_addr constant [4 x i8] c"abcd"
+        «|@t = private unnamed_addr constant [4 x i8] c"abcd"»
+        @begin = global ptr @s
+        @end = global ptr getelementptr (i8, ptr «@s|@t», i64 4)
+        define void @f() {
+        ret void
+        }"#,
+    );
+}
+
+#[test]
+fn merged_constants_lose_the_greater_alignment() {
+    is_refused(
+        "
+        «@a = internal constant i32 7, align 64|»
+        @b = internal unnamed_addr constant i32 7, align 1
+        define ptr @f() {
+        %v = load i8, ptr @b
+        ret ptr «@a|@b»
+        }",
+    );
+}
+
+#[test]
+fn a_constant_is_no_longer_initialised_from_outside() {
+    is_refused(
+        "
+        @c = internal «externally_initialized |»constant i32 7
+        define i32 @f() {
+        %v = load i32, ptr @c
+        ret i32 %v
+        }",
+    );
+}
+
+#[test]
+fn a_new_member_of_a_comdat_is_used_from_outside() {
+    is_refused(
+        "
+        $c = comdat any
+        @c = linkonce_odr global i32 0, comdat
+        «|@k = internal constant i32 1, comdat($c)»
+        define i32 @f() {
+        %v = «add i32 0, 1|load i32, ptr @k»
+        ret i32 %v
+        }",
+    );
+}

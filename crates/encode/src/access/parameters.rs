@@ -73,14 +73,14 @@ impl<'a> Accessor<'_, 'a> {
     }
 
     /// A new block that the caller gets shows that the allocator's own memory was written.
-    pub fn risk_outliving_allocations(&mut self) {
+    pub fn risk_outliving_allocations(&mut self, leaves: Term) {
         let (t, now) = (self.t, &self.state.memory);
         let excluded = self.frame.function.attributes.function.memory.inaccessible.excluded();
         let locals = self.memory.locals.iter().enumerate().filter(|(_, local)| local.on_heap);
         let outlives =
             t.or_all(locals.map(|(at, _)| t.and(flag(&now.alive, at), flag(&now.escaped, at))));
         let amount = Amount::Excludes(excluded << 2);
-        self.may_break(Claim { promise: Promise::Memory, amount }, &[], outlives);
+        self.may_break(Claim { promise: Promise::Memory, amount }, &[], t.and(leaves, outlives));
     }
 
     /// A pointer that is left in the caller's memory has been captured.

@@ -167,7 +167,7 @@ impl<'a> Accessor<'_, 'a> {
                 self.inspect_strays(&bytes[piece.bytes()], condition);
             }
             self.note(Caveat::OddSize, t.and(condition, mistyped));
-            self.note(Caveat::OddSizePoison, t.bool(mistyped == Term::TRUE));
+            self.note(Caveat::OddSizePoison, t.and(condition, mistyped));
             lanes.extend(read);
         }
         let varies_with = if pieces.len() == 1 { varies_with(t, bytes) } else { 0 };
@@ -269,7 +269,9 @@ impl<'a> Accessor<'_, 'a> {
             Caveat::AttributeInPart,
             "what a masked access is marked with",
             t.bool(instruction.opcode.call().is_some_and(|it| {
-                it.tail.is_some() || it.attributes.function.memory != Default::default()
+                it.tail.is_some()
+                    || it.attributes.function.memory != Default::default()
+                    || instruction.flags.fast_math != Default::default()
             })),
         );
         let mut looks = Vec::new();

@@ -234,6 +234,7 @@ impl Caller<'_, '_> {
         self.stop_if(condition);
         self.pop_stack(0);
         self.spread_at_exit();
+        self.risk_outliving_allocations(condition);
         self.poison_dead_memory(|attributes| {
             attributes.dead_on_unwind || attributes.dead_on_return
         });

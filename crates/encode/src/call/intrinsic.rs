@@ -76,7 +76,12 @@ impl<'a> Caller<'_, 'a> {
                     .iter()
                     .find_map(|attributes| attributes.align)
                     .unwrap_or(1);
-                return self.masked_access(intrinsic, instruction, arguments, align);
+                let value = self.masked_access(intrinsic, instruction, arguments, align)?;
+                // The Language Reference does not say whether a lane that is not passed on counts.
+                let counted =
+                    if self.side == lockstep_model::Side::Target { arguments } else { &[] };
+                let lanes = self.apply_call_flags(site, counted, value.lanes.clone())?;
+                return Ok(Value { lanes, ..value });
             }
             LifetimeStart | LifetimeEnd => {
                 self.mark_lifetime(arguments[0].lanes[0], intrinsic == LifetimeStart)?
@@ -114,7 +119,7 @@ impl<'a> Caller<'_, 'a> {
                 );
             }
             VaStart | VaCopy | VaEnd if self.has_private_lists() => {
-                self.change_list(intrinsic, arguments)?
+                self.change_list(intrinsic, instruction, arguments)?
             }
             VaStart | VaCopy | VaEnd => {
                 self.note(Caveat::VariableArguments, Term::TRUE);

@@ -37,7 +37,8 @@ impl Caller<'_, '_> {
             writes.only = Some(given.filter(|_| allowed.argument.write).collect());
             self.cover_fresh_memory(Promise::Memory);
         }
-        let mut reaches_stack = Term::FALSE;
+        let mut reaches_stack =
+            t.bool(site.is_tail_call() && memory.any().read && self.shares_unnamed_arguments());
         for (at, local) in self.memory().locals.iter().enumerate().skip(self.frame.first_local) {
             if !site.is_tail_call() || local.on_heap || at >= self.state.memory.alive.len() {
                 continue;

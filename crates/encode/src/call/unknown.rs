@@ -254,26 +254,31 @@ impl<'a> Caller<'_, 'a> {
                 t.bool(!used[at].undefs.is_empty()),
             );
         }
-        let is_excluded = self.excludes_an_argument(site, used)?;
-        let result = result.into_iter().map(|lane| lane.poison_if(t, is_excluded)).collect();
-        Ok(Value::derived(
-            self.apply_result_flags(ty, site.instruction.flags.fast_math, result)?,
-            passed_on,
-        ))
+        Ok(Value::derived(self.apply_call_flags(site, used, result)?, passed_on))
     }
 
-    /// Whether the call's `nnan` or `ninf` makes its result poison.
-    pub fn excludes_an_argument(&mut self, site: &CallSite, used: &[Value]) -> Result<Term> {
-        let (t, flags, mut is_excluded) = (self.t, site.instruction.flags.fast_math, Term::FALSE);
+    /// The result under the call's fast-math flags. An argument of its shape spoils it lane by lane.
+    pub fn apply_call_flags(
+        &mut self,
+        site: &CallSite,
+        used: &[Value],
+        mut result: Vec<Lane>,
+    ) -> Result<Vec<Lane>> {
+        let (t, flags, ty) = (self.t, site.instruction.flags.fast_math, &site.instruction.ty);
         for (operand, value) in site.instruction.arguments().iter().zip(used) {
             if (flags.nnan || flags.ninf) && operand.ty.float_kind().is_some() {
                 let context = self.float_context(&operand.ty, flags)?;
-                let excluded =
-                    value.lanes.iter().map(|lane| context.excludes(t, lane.loose_number));
-                is_excluded = t.or(is_excluded, t.or_all(excluded));
+                let excludes = |lane: &Lane| context.excludes(t, lane.loose_number);
+                let (is_alike, any) = (
+                    result.len().is_multiple_of(value.lanes.len()),
+                    t.or_all(value.lanes.iter().map(excludes)),
+                );
+                for (lane, given) in result.iter_mut().zip(value.lanes.iter().cycle()) {
+                    *lane = lane.poison_if(t, if is_alike { excludes(given) } else { any });
+                }
             }
         }
-        Ok(is_excluded)
+        self.apply_result_flags(ty, flags, result)
     }
 
     /// The name of an intrinsic or the text of inline assembly, or else the pointer that is called.

@@ -16,13 +16,34 @@ use crate::world::effects::KEY_BITS;
 
 const CURSOR_BYTES: u32 = KEY_BITS / 8;
 
+/// No target needs more of a list.
+const LIST_ALIGN: u64 = 8;
+
 fn is_about_lists(instruction: &Instruction) -> bool {
     use Intrinsic::{VaCopy, VaEnd, VaStart};
     let intrinsic = instruction.opcode.call().and_then(|call| call.intrinsic);
     instruction.opcode == Opcode::VaArg || matches!(intrinsic, Some(VaStart | VaCopy | VaEnd))
 }
 
+/// The alignment of a list that is an `alloca`.
+fn local_list(function: &ir::Function, list: &Operand) -> Option<u64> {
+    match &ir::edit::definition(function, list)?.opcode {
+        Opcode::Alloca { align, .. } => Some(*align),
+        _ => None,
+    }
+}
+
 impl Caller<'_, '_> {
+    /// Whether it starts a list outside its own stack, by which a callee may read its arguments.
+    pub(super) fn shares_unnamed_arguments(&self) -> bool {
+        let function = self.frame.function;
+        function.ty.variadic
+            && function.instructions.iter().any(|each| {
+                each.opcode.call().is_some_and(|it| it.intrinsic == Some(Intrinsic::VaStart))
+                    && local_list(function, &each.operands[0]).is_none()
+            })
+    }
+
     pub(super) fn has_private_lists(&self) -> bool {
         use Intrinsic::{LifetimeEnd, LifetimeStart};
         let function = self.frame.function;
@@ -33,9 +54,9 @@ impl Caller<'_, '_> {
                     if each.opcode == Opcode::VaArg { each.operands() } else { each.arguments() }
                 })
                 .collect();
-        let is_alloca = |list: &&Operand| matches!(list.value, ir::Value::Instruction(id) if matches!(function.instruction(id).opcode, Opcode::Alloca { .. }));
+        let is_alloca = |list: &&Operand| local_list(function, list).is_some();
         let keeps_away = |each: &Instruction| {
-            is_about_lists(each)
+            (is_about_lists(each) && each.opcode.call().is_none_or(|it| it.tail.is_none()))
                 || matches!(
                     each.opcode.call().and_then(|call| call.intrinsic),
                     Some(LifetimeStart | LifetimeEnd)
@@ -47,12 +68,26 @@ impl Caller<'_, '_> {
             && function.instructions.iter().all(keeps_away)
     }
 
-    pub(super) fn change_list(&mut self, intrinsic: Intrinsic, arguments: &[Value]) -> Result<()> {
+    pub(super) fn change_list(
+        &mut self,
+        intrinsic: Intrinsic,
+        instruction: &Instruction,
+        arguments: &[Value],
+    ) -> Result<()> {
         let cursor = match intrinsic {
             Intrinsic::VaStart => Some(self.t.zero(KEY_BITS)),
             Intrinsic::VaCopy => Some(self.cursor(&arguments[1])?),
             _ => None,
         };
+        if cursor.is_some()
+            && let Some(align) = local_list(self.frame.function, &instruction.operands[0])
+        {
+            let (t, block) = (self.t, arguments[0].lanes[0].place().block);
+            let is_alive = self.view().is_alive(&self.state.memory, block);
+            self.undefined_if(t.not(is_alive));
+            let shape = [self.whole_block(block).size, t.bv(8, align.min(LIST_ALIGN).into())];
+            self.risk(Caveat::ListShape, &shape, Term::TRUE);
+        }
         self.set_cursor(&arguments[0], cursor);
         Ok(())
     }

@@ -228,7 +228,7 @@ impl Executor<'_, '_> {
             self.escape_by_return(lane);
         }
         self.spread_at_exit();
-        self.risk_outliving_allocations();
+        self.risk_outliving_allocations(Term::TRUE);
         Ok(looks)
     }
 

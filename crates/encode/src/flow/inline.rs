@@ -160,9 +160,7 @@ impl<'a> Executor<'_, 'a> {
         let running = std::mem::replace(&mut self.state.running, Term::TRUE);
         activity.risk_promises(self, id, site, &result);
         (self.state.reached, self.state.running) = (after, running);
-        let is_excluded = self.excludes_an_argument(site, &site.arguments)?;
-        let lanes = result.lanes.iter().map(|lane| lane.poison_if(self.t, is_excluded)).collect();
-        let lanes = self.apply_result_flags(ty, site.instruction.flags.fast_math, lanes)?;
+        let lanes = self.apply_call_flags(site, &site.arguments, result.lanes.clone())?;
         Ok(Value { lanes, ..result })
     }
 

@@ -54,11 +54,7 @@ impl Evaluator<'_, '_> {
             .is_some_and(|id| self.module.global(id).address_space != 0);
         let is_elsewhere = self.t.bool(is_elsewhere);
         self.note_about(Caveat::AttributeInPart, "a global in another address space", is_elsewhere);
-        let is_kept = self.world.target.module.find_global(name).is_some();
-        if self.side == lockstep_model::Side::Source
-            && is_kept
-            && self.world.globals.is_merged(name)
-        {
+        if self.side == lockstep_model::Side::Source && self.world.globals.is_merged(name) {
             self.note_about(Caveat::MergedConstant, name, Term::TRUE);
         }
         if thread_local {

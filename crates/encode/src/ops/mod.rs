@@ -168,11 +168,19 @@ impl Evaluator<'_, '_> {
         values: &[Value],
     ) -> Result<Option<Vec<Lane>>> {
         use Intrinsic::*;
-        let (t, ty) = (self.t, &instruction.ty);
+        let (t, ty, flags) = (self.t, &instruction.ty, instruction.flags.fast_math);
         Ok(Some(match intrinsic {
-            Expect | ExpectWithProbability | SsaCopy => values[0].lanes.clone(),
-            ArithmeticFence => self.lanewise(ty, values, |this, _, x| this.fence(x[0])),
-            VectorReverse => values[0].lanes.iter().rev().copied().collect(),
+            Expect | ExpectWithProbability | SsaCopy => {
+                self.apply_result_flags(ty, flags, values[0].lanes.clone())?
+            }
+            ArithmeticFence => {
+                let flagged = self.apply_result_flags(ty, flags, values[0].lanes.clone())?;
+                let fenced = flagged.into_iter().map(|it| self.fence(it)).collect();
+                self.apply_result_flags(ty, flags, fenced)?
+            }
+            VectorReverse => {
+                self.apply_result_flags(ty, flags, values[0].lanes.iter().rev().copied().collect())?
+            }
             PtrMask => self.lanewise(ty, values, |this, _, x| {
                 this.inspect_address(x[0]);
                 this.mask_pointer(x[0], x[1])

@@ -23,6 +23,8 @@ struct Entry<'a> {
     global: Option<&'a Global>,
     /// One of the constants that it stands for has an address that counts.
     is_significant: bool,
+    /// If it stands for several of the source's, the alignment that the target's must keep.
+    merged_align: u64,
     /// The bytes of a constant, once the side that declares it has encoded them.
     contents: OnceCell<Vec<Byte>>,
 }
@@ -52,6 +54,7 @@ impl<'a> Globals<'a> {
                         side,
                         global,
                         is_significant: false,
+                        merged_align: 1,
                         contents: OnceCell::new(),
                     });
                     globals.entries.len() as u64
@@ -64,8 +67,14 @@ impl<'a> Globals<'a> {
                     });
                 }
                 globals.numbers.insert((side, name), number);
-                globals.entries[number as usize - 1].is_significant |=
-                    global.is_some_and(|it| !it.is_mergeable());
+                let entry = &mut globals.entries[number as usize - 1];
+                entry.is_significant |= global.is_some_and(|it| !it.is_mergeable());
+                if side == Side::Source && partner.is_some() {
+                    let first = blocks.declared.borrow()[&number].align;
+                    entry.merged_align = declared.align.max(first);
+                } else if declared.align < entry.merged_align {
+                    return Err(Stop::GlobalMismatch(name.to_owned()));
+                }
                 // A definition's alignment may be raised, and then holds for the one block that both sides use.
                 let is_declared_function = || {
                     program
@@ -128,6 +137,7 @@ impl<'a> Globals<'a> {
                     it.constant,
                     it.thread_local.is_some(),
                     it.address_space,
+                    it.externally_initialized,
                     it.linkage == lockstep_ir::Linkage::ExternWeak,
                 )
             };
@@ -141,7 +151,7 @@ impl<'a> Globals<'a> {
             (Some(known), Some(global)) if known.constant && global.constant => {
                 // The source may find two such constants merged, and so it does if the target has kept only one.
                 let is_lost = |name: &str| !in_target.contains(&name);
-                let is_fixed = |it: &Global| it.initializer.is_some() && !it.is_interposable();
+                let is_fixed = Global::is_fixed;
                 let align = |side, it: &Global| module(side).data_layout.global_align(it);
                 let yields = |(from, lost): (Side, &Global), (to, kept): (Side, &Global)| {
                     lost.is_mergeable() && is_fixed(kept) && align(from, lost) <= align(to, kept)

@@ -134,7 +134,7 @@ impl<'p> Operations<'_, 'p> {
         }))
     }
 
-    /// The flags of a `select` or `phi`, which concern its result alone.
+    /// The flags of an operation that only passes lanes on, which concern its result alone.
     pub(super) fn apply_fast_math(&mut self, op: Op<'p>, mut value: Value) -> Value {
         if op.flags.fast_math == Default::default() {
             return value;
@@ -259,16 +259,23 @@ impl<'p> Operations<'_, 'p> {
         if op.flags.fast_math == Default::default() {
             return result;
         }
-        let (mut taint, mut poison) = (self.licence(op), None);
+        let (mut taint, mut result) = (self.licence(op), self.apply_fast_math(op, result));
         for (operand, value) in op.operands.iter().zip(arguments) {
             let Some(format) = operand.ty.float_kind().and_then(Format::new) else { continue };
-            for lane in value.iter().filter(|lane| !lane.is_poison()) {
+            // An argument of the result's shape spoils it lane by lane.
+            let step = if result.len().is_multiple_of(value.len()) { value.len() } else { 1 };
+            for (at, lane) in value.iter().enumerate().filter(|it| !it.1.is_poison()) {
                 taint |= lane.taint.without(Taint::NAN);
-                poison = poison.or_else(|| self.excluded(op, format, &[lane.number().low_u128()]));
+                if let Some(poison) = self.excluded(op, format, &[lane.number().low_u128()]) {
+                    result
+                        .iter_mut()
+                        .skip(at % step)
+                        .step_by(step)
+                        .for_each(|it| *it = poison.clone());
+                }
             }
         }
-        let flagged = self.apply_fast_math(op, result).into_iter();
-        flagged.map(|lane| poison.clone().unwrap_or(lane).tainted(taint)).collect()
+        result.into_iter().map(|lane| lane.tainted(taint)).collect()
     }
 
     /// The zero that a mode makes of a denormal.

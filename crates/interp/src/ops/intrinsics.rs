@@ -98,8 +98,10 @@ impl<'p> Operations<'_, 'p> {
                 }
                 result
             }
-            (Family::Identity, _) => operands.swap_remove(0),
-            (_, Intrinsic::VectorReverse) => operands.swap_remove(0).into_iter().rev().collect(),
+            (Family::Identity, _) => self.apply_fast_math(op, operands.swap_remove(0)),
+            (_, Intrinsic::VectorReverse) => {
+                self.apply_fast_math(op, operands.swap_remove(0).into_iter().rev().collect())
+            }
             (_, Intrinsic::PtrMask) => self.mask_pointer(op, &operands),
             (_, Intrinsic::ObjectSize) => scalar(self.object_size(op, &operands)),
             _ if op.operands[0].is_manifest() => scalar(Lane::bits(1u128)),

@@ -1,6 +1,8 @@
 //! When globals of two modules start out the same.
 
-use crate::{Constant, Global, Module, UnnamedAddr};
+use rustc_hash::FxHashMap;
+
+use crate::{Constant, Global, GlobalId, Module, Operand, UnnamedAddr};
 
 impl Global {
     /// Whether the linker is sure to take this definition, so that its alignment can be raised.
@@ -9,16 +11,20 @@ impl Global {
             && (self.linkage.is_local() || self.linkage == crate::Linkage::External)
     }
 
+    /// Whether it is a constant that is sure to hold its initialiser.
+    pub fn is_fixed(&self) -> bool {
+        self.constant
+            && self.initializer.is_some()
+            && !self.is_interposable()
+            && !self.externally_initialized
+    }
+
     /// Whether it is a constant whose address nobody may rely on, so that an equal one can take its place.
     pub fn is_mergeable(&self) -> bool {
         let is_unnamed = self
             .unnamed_addr
             .is_some_and(|it| it == UnnamedAddr::Global || self.linkage.is_local());
-        is_unnamed
-            && self.constant
-            && self.initializer.is_some()
-            && !self.is_interposable()
-            && !self.placement.has_section()
+        is_unnamed && self.is_fixed() && !self.placement.has_section()
     }
 }
 
@@ -36,24 +42,53 @@ pub fn same_initialiser(
 }
 
 /// Whether two constants are equal, with the initialisers of the constants that they point at.
-pub fn same_constant(
-    (module, first): (&Module, &crate::Operand),
-    (other_module, second): (&Module, &crate::Operand),
+pub fn same_constant(first: (&Module, &Operand), second: (&Module, &Operand)) -> bool {
+    match_constants(first, second, &mut FxHashMap::default())
+}
+
+/// A constant of the source for which the target's initialisers have two copies, or one beside the constant itself.
+pub fn split_constant<'m>(source: &'m Module, target: &Module) -> Option<&'m Global> {
+    let mut partners = FxHashMap::default();
+    for old in &source.globals {
+        let Some(new) = target.find_global(&old.name).map(|id| target.global(id)) else { continue };
+        let mut own = FxHashMap::default();
+        let mut both = old.initializer.iter().zip(&new.initializer);
+        if !both.all(|(a, b)| match_constants((source, a), (target, b), &mut own)) {
+            continue;
+        }
+        for (i, j) in own {
+            let whole = source.global(i);
+            let is_also_kept = target.find_global(&whole.name).is_some_and(|kept| {
+                kept != j && same_initialiser(source, whole, target, target.global(kept))
+            });
+            if is_also_kept || *partners.entry(i).or_insert(j) != j {
+                return Some(whole);
+            }
+        }
+    }
+    None
+}
+
+/// Fills `partners` with the one global of the second module that stands for each of the first.
+fn match_constants(
+    (module, first): (&Module, &Operand),
+    (other_module, second): (&Module, &Operand),
+    partners: &mut FxHashMap<GlobalId, GlobalId>,
 ) -> bool {
-    let (mut pending, mut seen) = (vec![(first, second)], rustc_hash::FxHashSet::default());
+    let mut pending = vec![(first, second)];
     while let Some((a, b)) = pending.pop() {
         let (Some(x), Some(y)) = (a.as_constant(), b.as_constant()) else { return false };
         let heads_match = match (x, y) {
             (Constant::Global(i), Constant::Global(j)) => {
                 let (x, y) = (module.global(*i), other_module.global(*j));
-                if x.constant && seen.insert((*i, *j)) {
-                    pending.extend(x.initializer.iter().zip(&y.initializer));
+                match partners.insert(*i, *j) {
+                    Some(known) if known != *j => return false,
+                    None if x.constant => pending.extend(x.initializer.iter().zip(&y.initializer)),
+                    _ => {}
                 }
                 (x.name == y.name && x.constant == y.constant)
                     || (x.is_mergeable()
-                        && y.constant
-                        && y.initializer.is_some()
-                        && !y.is_interposable()
+                        && y.is_fixed()
                         && module.data_layout.global_align(x)
                             <= other_module.data_layout.global_align(y))
             }

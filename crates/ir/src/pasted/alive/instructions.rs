@@ -38,6 +38,18 @@ impl<'a> Context<'a> {
             self.types.extend(uses.map(|operand| (operand.text, operand.ty)));
         }
     }
+
+    /// Whether something stands before the value that is neither a type nor repeated from its parameter.
+    fn has_stray_word(&self, operand: &Operand) -> bool {
+        let parameter = self.parameters.iter().find(|it| it.text == operand.text);
+        let is_repeated = |word| {
+            parameter.is_some_and(|it| it.attributes.contains(word) || it.before.contains(word))
+        };
+        !operand
+            .attributes
+            .iter()
+            .all(|word| is_type(word) || is_value_attribute(word) || is_repeated(word))
+    }
 }
 
 fn split_result(line: &str) -> (&str, &str) {
@@ -86,6 +98,11 @@ pub(super) fn instruction(line: &str, context: &Context) -> Option<String> {
         return Some(defines + &call(start, arguments, end, context)?);
     }
     let operands = Operand::list(rest);
+    if !matches!(opcode, "gep" | "phi" | "alloca")
+        && operands.iter().any(|it| context.has_stray_word(it))
+    {
+        return Some(defines + text);
+    }
     let operation = match (opcode, &operands[..]) {
         ("gep", _) => return gep(result, rest),
         ("phi", _) => phi(rest)?,

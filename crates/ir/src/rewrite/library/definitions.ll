@@ -69,7 +69,8 @@ define ptr @strpbrk(ptr %string, ptr %set) {
 
 define ptr @strrchr(ptr %string, i32 %character) {
 entry:
-  %wanted = trunc i32 %character to i8
+  %low = trunc i32 %character to i8
+  %wanted = freeze i8 %low
   br label %scan
 scan:
   %place = phi ptr [ %string, %entry ], [ %next, %scan ]
@@ -87,7 +88,8 @@ done:
 
 define ptr @memrchr(ptr %bytes, i32 %character, SIZE %count) {
 entry:
-  %wanted = trunc i32 %character to i8
+  %low = trunc i32 %character to i8
+  %wanted = freeze i8 %low
   br label %scan
 scan:
   %left = phi SIZE [ %count, %entry ], [ %at, %compare ]
@@ -184,7 +186,8 @@ done:
 
 define ptr @memccpy(ptr %to, ptr %from, i32 %character, SIZE %room) {
 entry:
-  %wanted = trunc i32 %character to i8
+  %low = trunc i32 %character to i8
+  %wanted = freeze i8 %low
   br label %scan
 scan:
   %at = phi SIZE [ 0, %entry ], [ %next, %compare ]

@@ -12,26 +12,17 @@ use crate::*;
 pub(super) fn unify_output(side: (&Module, FunctionId), role: Side, module: &mut Module) {
     let calls: Vec<_> = super::known_calls(side).collect();
     let (original, users) = (side.0.function(side.1), edit::users(side.0.function(side.1)));
-    let has_stack =
-        original.instructions.iter().any(|it| matches!(it.opcode, Opcode::Alloca { .. }))
-            || original.attributes.parameters.iter().any(|it| it.byval.is_some());
     let mut editor = Editor::new(module, side.1);
     editor.rewrite(|editor, id| {
         let call = original.instruction(id);
         let attributes = side.0.call_attributes(call);
         let name = calls.iter().find(|it| it.0 == id).map(|it| it.1);
-        let is_tail = call.opcode.call().is_some_and(|it| it.tail == Some(TailKind::Tail));
+        let tail = call.opcode.call().and_then(|it| it.tail).filter(|it| *it == TailKind::Tail);
         let name = name.filter(|name| keeps_contract(name, &attributes) && *call.metadata == Default::default());
         let is_empty = matches!((name, call.arguments()), (Some("fread" | "fwrite"), [_, size, count, _])
             if call.ty == size.ty && [size, count].iter().any(|it| it.as_u64() == Some(0)));
         let output = name.filter(|_| users[id.index()].is_empty()).and_then(|name| Output::of(side.0, name, call.arguments()));
-        let output = output.filter(|it| {
-            it.pieces.iter().all(|piece| match piece {
-                Piece::Byte(_) => true,
-                Piece::String(_) => !(is_tail && has_stack),
-                Piece::Conversion(..) => false,
-            })
-        });
+        let output = output.filter(|it| !it.pieces.iter().any(|it| matches!(it, Piece::Conversion(..))));
         // A call that writes nothing still needs its stream, so only the source may lose it.
         let is_idle = is_empty || output.as_ref().is_some_and(|it| it.stream.is_some() && it.pieces.is_empty());
         if if is_idle { role == Side::Target } else { output.is_none() } {
@@ -42,7 +33,7 @@ pub(super) fn unify_output(side: (&Module, FunctionId), role: Side, module: &mut
             require(editor, argument, attributes);
         }
         match output {
-            Some(output) if !is_empty => write(editor, output),
+            Some(output) if !is_empty => write(editor, output, tail),
             _ => editor.replace(id, int(&call.ty, 0)),
         }
     });
@@ -87,15 +78,15 @@ fn require(editor: &mut Editor, argument: &Operand, attributes: &ValueAttributes
     }
 }
 
-fn write(editor: &mut Editor, Output { stream, pieces }: Output) {
+fn write(editor: &mut Editor, Output { stream, pieces }: Output, tail: Option<TailKind>) {
     let defined = ValueAttributes { noundef: true, ..Default::default() };
     let unkept = ValueAttributes { captures: Captures::NONE, ..defined.clone() };
     let string = ValueAttributes { dereferenceable: 1, access: ModRef::READ, ..unkept.clone() };
     for piece in pieces {
         let (kind, argument, attributes) = match piece {
             Piece::Byte(byte) => {
-                editor.require_defined(byte.clone());
-                ("byte", editor.resize(byte, 8, false), &defined)
+                let byte = editor.resize(byte, 8, false);
+                ("byte", editor.emit(Opcode::Freeze, Type::Int(8), vec![byte]), &defined)
             }
             Piece::String(text) | Piece::Conversion(_, text) => ("string", text, &string),
         };
@@ -106,6 +97,7 @@ fn write(editor: &mut Editor, Output { stream, pieces }: Output) {
             [argument].into_iter().chain(stream.clone()).collect(),
         );
         if let Opcode::Call(call) = &mut editor.last().opcode {
+            call.tail = tail.filter(|_| stream.is_some() || kind == "string");
             call.attributes.function =
                 FunctionAttributes { nounwind: true, nofree: true, ..Default::default() }.into();
             for (own, wanted) in call.attributes.parameters.iter_mut().zip([attributes, &unkept]) {
