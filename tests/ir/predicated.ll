@@ -260,3 +260,12 @@ define i32 @tgt_shared_rounds() {
   %l = call i32 @llvm.experimental.get.vector.length.i32(i32 6, i32 4, i1 false)
   ret i32 %l
 }
+
+; expect: incorrect
+define i8 @src_disabled_truths(<2 x i1> noundef %a) {
+  %q = call <2 x i1> @llvm.vp.sdiv.v2i1(<2 x i1> splat (i1 true), <2 x i1> %a, <2 x i1> zeroinitializer, i32 2)
+  ret i8 1
+}
+define i8 @tgt_disabled_truths(<2 x i1> noundef %a) {
+  ret i8 2
+}

@@ -1,8 +1,8 @@
 //! What other modules can see of a module beside the behaviour of its functions, and what the target changes of that.
 
 use lockstep_ir::{
-    Exposure, Function, Global, GlobalId, Linkage, Module, Placement, Symbol, UnnamedAddr,
-    same_initialiser,
+    Exposure, Function, Global, GlobalId, Linkage, Metadata, Module, Placement, Symbol,
+    UnnamedAddr, same_initialiser,
 };
 use lockstep_model::Promise;
 
@@ -82,6 +82,19 @@ fn of_function(function: &Function) -> Outline<'_> {
         address_space,
         align: function.align.unwrap_or(1),
     }
+}
+
+/// Whether the metadata by which two globals direct the linker is the same.
+fn same_directions((source, old): (&Module, &Global), (target, new): (&Module, &Global)) -> bool {
+    ["absolute_symbol", "associated", "exclude"].into_iter().all(|name| {
+        let [a, b] = [(source, old), (target, new)].map(|(module, global)| {
+            global.attachments.iter().find(|it| &*it.name == name).map(|it| &module.node(it.node).members)
+        });
+        let (Some(a), Some(b)) = (a, b) else { return a.is_none() && b.is_none() };
+        a.len() == b.len() && a.iter().zip(b).all(|members| {
+            matches!(members, ((_, Metadata::Value(x)), (_, Metadata::Value(y))) if lockstep_ir::same_constant((source, x), (target, y)))
+        })
+    })
 }
 
 /// Whether another member of the symbol's comdat stays. The linker takes a comdat whole from one module.
@@ -217,13 +230,11 @@ impl Search<'_> {
                 && !new.placement.has_section();
             let claims_alignment = !new.is_strong_definition()
                 && target.data_layout.global_align(new) > source.data_layout.global_align(old);
-            let is_absolute =
-                |it: &Global| it.attachments.iter().any(|it| &*it.name == "absolute_symbol");
             let promise = (!is_kept && !is_own)
                 .then_some(Promise::Contents)
                 .or((old.thread_local != new.thread_local).then_some(Promise::ThreadLocal))
                 .or((claims_alignment && self.is_taken(&old.name)).then_some(Promise::GlobalAlign))
-                .or((is_absolute(old) != is_absolute(new)).then_some(Promise::Linkage))
+                .or((!same_directions((source, old), (target, new))).then_some(Promise::Linkage))
                 .or_else(|| {
                     of_global(source, old)
                         .change_in(&of_global(target, new), self.is_noticed(&old.name))

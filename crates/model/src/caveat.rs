@@ -57,6 +57,7 @@ caveats! {
         ConvergentCall "which threads make a `convergent` call together";
         VolatileOnStack "the place of a volatile access on the stack, which LLVM may rearrange";
         OddSize "a load of bits that were stored as a type of another size";
+        NonAddressBits "the bits of a pointer beside its address, which LLVM does not always ignore";
         LostProvenance "a pointer that is copied as an integer, and so may lose its provenance";
 
         SpeculatedLoad "a load that the target adds, and that breaks an aliasing rule";

@@ -951,3 +951,16 @@ fn a_new_member_of_a_comdat_is_used_from_outside() {
         }",
     );
 }
+
+#[test]
+fn an_endless_recursion_vouches_for_its_own_lack_of_effects() {
+    is_refused(
+        "
+        declare void @print() willreturn nounwind
+        define void @f() mustprogress nounwind noreturn«| memory(none)» {
+        call void @print()
+        call void @f()
+        unreachable
+        }",
+    );
+}

@@ -39,6 +39,13 @@ impl Accessor<'_, '_> {
                 }
                 _ => {
                     let element = match outer {
+                        // LLVM steps over padded lanes otherwise than its reference says.
+                        Some(Type::Vector { element, .. })
+                            if self.layout().alloc_size(element)? * 8
+                                != self.layout().size_in_bits(element)? =>
+                        {
+                            return None;
+                        }
                         Some(Type::Array { element, .. } | Type::Vector { element, .. }) => element,
                         Some(_) => return None,
                         None => source,
@@ -51,6 +58,17 @@ impl Accessor<'_, '_> {
         };
         let strides: Option<Vec<_>> = indices.iter().map(stride).collect();
         strides.ok_or_else(|| self.unsupported(format!("`getelementptr` over `{source}`")))
+    }
+
+    /// What a comparison sees of a lane: of a pointer, only the bits of its address.
+    pub fn address_of(&mut self, lane: Lane, ty: &Type) -> Lane {
+        let Some(space) = ty.address_space() else { return lane };
+        let (t, width) = (self.t, self.index_bits(ty));
+        self.note(
+            lockstep_model::Caveat::NonAddressBits,
+            t.bool(width < self.layout().pointer_bits(space)),
+        );
+        lane.map_bits(|it| t.zext(it, width))
     }
 
     pub fn index_bits(&self, pointer: &Type) -> u32 {

@@ -252,6 +252,12 @@ impl<'a> Caller<'_, 'a> {
             let function = Arc::make_mut(&mut proved.function);
             (function.willreturn, function.norecurse) = (false, false);
             (function.mustprogress, function.speculatable) = (false, false);
+            // With `mustprogress`, to write nothing is to end.
+            let progresses =
+                |it: &lockstep_ir::FunctionAttributes| it.mustprogress && !it.willreturn;
+            if progresses(&attributes.function) && !function.memory.any().write {
+                function.memory = Default::default();
+            }
             for parameter in &mut proved.parameters {
                 let lockstep_ir::ValueAttributes { captures, access, nofree, .. } = **parameter;
                 *parameter = Arc::new(lockstep_ir::ValueAttributes {

@@ -57,10 +57,7 @@ impl<'c> Constraints<'c> {
 
     fn make_poison(&self, t: &Terms, lane: Lane, ty: &Type) -> Term {
         match ty {
-            Type::Ptr(_) => t.or(
-                t.and(t.bool(self.nonnull), t.is_zero(lane.bits)),
-                t.not(is_aligned(t, lane.bits, self.align.unwrap_or(1))),
-            ),
+            Type::Ptr(_) => t.not(is_aligned(t, lane.bits, self.align.unwrap_or(1))),
             Type::Float(kind) if self.nofpclass != 0 => format_of(*kind)
                 .map_or(Term::FALSE, |format| is_in_classes(t, format, lane, self.nofpclass)),
             Type::Int(width) => {
@@ -98,6 +95,9 @@ impl Evaluator<'_, '_> {
         }
         for (lane, ty) in value.lanes.iter_mut().zip(ty.lane_types()) {
             *lane = lane.poison_if(t, constraints.make_poison(t, *lane, &ty));
+            if constraints.nonnull && ty.address_space().is_some() {
+                *lane = lane.poison_if(t, t.is_zero(self.address_of(*lane, &ty).bits));
+            }
         }
         if !constraints.noundef {
             return Ok(value);

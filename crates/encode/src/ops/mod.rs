@@ -96,13 +96,8 @@ impl Evaluator<'_, '_> {
                     x[1],
                     !matches!(predicate, IntPredicate::Eq | IntPredicate::Ne),
                 );
-                let own_bits = |lane: Lane| match operands[0].ty.address_space() {
-                    Some(space) => {
-                        lane.map_bits(|it| t.zext(it, this.layout().pointer_bits(space)))
-                    }
-                    None => lane,
-                };
-                integer::compare(t, *predicate, flags, own_bits(x[0]), own_bits(x[1]))
+                let [a, b] = [x[0], x[1]].map(|it| this.address_of(it, &operands[0].ty));
+                integer::compare(t, *predicate, flags, a, b)
             }),
             Opcode::FloatBinary(_) | Opcode::FNeg | Opcode::FCmp(_) => {
                 let context = self.float_context(&operands[0].ty, flags.fast_math)?;

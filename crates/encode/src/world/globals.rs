@@ -154,7 +154,10 @@ impl<'a> Globals<'a> {
                 let is_fixed = Global::is_fixed;
                 let align = |side, it: &Global| module(side).data_layout.global_align(it);
                 let yields = |(from, lost): (Side, &Global), (to, kept): (Side, &Global)| {
-                    lost.is_mergeable() && is_fixed(kept) && align(from, lost) <= align(to, kept)
+                    lost.is_mergeable()
+                        && is_fixed(kept)
+                        && kept.thread_local.is_none()
+                        && align(from, lost) <= align(to, kept)
                 };
                 let (old, new) = ((entry.side, known), (side, global));
                 let may_merge = match side {

@@ -89,6 +89,7 @@ fn match_constants(
                 (x.name == y.name && x.constant == y.constant)
                     || (x.is_mergeable()
                         && y.is_fixed()
+                        && y.thread_local.is_none()
                         && module.data_layout.global_align(x)
                             <= other_module.data_layout.global_align(y))
             }

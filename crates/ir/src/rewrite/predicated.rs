@@ -119,6 +119,12 @@ pub(super) fn define<'b, 'a>(
             vector.permute(lengths - lengths.like_each(|lane| lane + 1))
         }
         ("sdiv" | "udiv" | "srem" | "urem", &[dividend, divisor]) => {
+            // In one bit, 1 is also −1.
+            let dividend = if dividend.ty().int_width() == Some(1) {
+                on.select(dividend, dividend.like(0))
+            } else {
+                dividend
+            };
             dividend.binary(BinaryOp::from_keyword(name)?, on.select(divisor, divisor.like(1)))
         }
         ("icmp" | "fcmp", &[left, right, predicate]) => {

@@ -147,7 +147,9 @@ pub(super) fn instruction(line: &str, context: &Context) -> Option<String> {
                 pointer.typed()
             )
         }
-        ("memset" | "memcpy" | "memmove", [_, _, size]) => {
+        ("memset" | "memcpy" | "memmove", [first, _, size])
+            if !first.before.contains(&"volatile") =>
+        {
             let arguments = joined(&operands, |operand| operand.with_attributes(&[]));
             format!("call void @llvm.{opcode}.{}({arguments}, i1 false)", size.ty)
         }
@@ -160,7 +162,7 @@ pub(super) fn instruction(line: &str, context: &Context) -> Option<String> {
             format!("call {ty} @{opcode}({})", joined(&operands, Operand::typed))
         }
         // A copy, or a case of a `switch`.
-        _ if is_type(opcode) && !result.is_empty() => {
+        (_, [_]) if is_type(opcode) && !result.is_empty() => {
             format!(
                 "call {} @llvm.ssa.copy({})",
                 llvm_type(opcode),
