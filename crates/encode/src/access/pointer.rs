@@ -64,10 +64,8 @@ impl Accessor<'_, '_> {
     pub fn address_of(&mut self, lane: Lane, ty: &Type) -> Lane {
         let Some(space) = ty.address_space() else { return lane };
         let (t, width) = (self.t, self.index_bits(ty));
-        self.note(
-            lockstep_model::Caveat::NonAddressBits,
-            t.bool(width < self.layout().pointer_bits(space)),
-        );
+        let has_more = t.bool(width < self.layout().pointer_bits(space));
+        self.note(lockstep_model::Caveat::NonAddressBits, has_more);
         lane.map_bits(|it| t.zext(it, width))
     }
 

@@ -176,3 +176,12 @@ fn errors_point_into_the_text_as_it_was_pasted() {
         assert!(refusal(text).starts_with(start), "{text}\n{}", refusal(text));
     }
 }
+
+#[test]
+fn no_word_of_alives_form_is_dropped() {
+    for line in ["add i8 nsw %x, 1", "add i8 %x, nsw 1", "add i8 %y %x, 1", "i8 %x, nsw"] {
+        let function =
+            format!("define i8 @f(i8 %x, i8 %y) {{\n#0:\n  %r = {line}\n  ret i8 %r\n}}\n");
+        assert!(refusal(&format!("{function}=>\n{function}")).starts_with("3:"), "{line}");
+    }
+}

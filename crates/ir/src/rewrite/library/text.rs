@@ -79,15 +79,12 @@ fn require(editor: &mut Editor, argument: &Operand, attributes: &ValueAttributes
 }
 
 fn write(editor: &mut Editor, Output { stream, pieces }: Output, tail: Option<TailKind>) {
-    let defined = ValueAttributes { noundef: true, ..Default::default() };
-    let unkept = ValueAttributes { captures: Captures::NONE, ..defined.clone() };
+    let plain = ValueAttributes::default();
+    let unkept = ValueAttributes { captures: Captures::NONE, noundef: true, ..plain.clone() };
     let string = ValueAttributes { dereferenceable: 1, access: ModRef::READ, ..unkept.clone() };
     for piece in pieces {
         let (kind, argument, attributes) = match piece {
-            Piece::Byte(byte) => {
-                let byte = editor.resize(byte, 8, false);
-                ("byte", editor.emit(Opcode::Freeze, Type::Int(8), vec![byte]), &defined)
-            }
+            Piece::Byte(byte) => ("byte", editor.resize(byte, 8, false), &plain),
             Piece::String(text) | Piece::Conversion(_, text) => ("string", text, &string),
         };
         let name = format!("{OPAQUE}{}.{kind}", if stream.is_some() { "write" } else { "print" });
