@@ -1,5 +1,6 @@
 //! The state at one point of a run, and the joining of paths.
 
+use lockstep_model::compact::Arrange;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -169,7 +170,7 @@ fn join<T>(
     mut select: impl FnMut(Term, T, T) -> T,
 ) -> Option<(Vec<Term>, T)> {
     let shared = |a: &[Term], b: &[Term]| a.iter().zip(b).take_while(|(a, b)| a == b).count();
-    paths.sort_by(|a, b| a.0.cmp(&b.0));
+    paths.arrange_by(|a, b| a.0.cmp(&b.0));
     let mut joined: Vec<(Vec<Term>, T)> = Vec::new();
     for next in paths.into_iter().map(Some).chain([None]) {
         while let [.., first, second] = &joined[..] {

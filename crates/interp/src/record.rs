@@ -1,5 +1,6 @@
 //! What is kept of each call of an unknown function, and of each volatile access.
 
+use lockstep_model::compact::Gather;
 use std::collections::{BTreeMap, BTreeSet};
 
 use lockstep_ir::{MemoryEffects, Type};
@@ -283,7 +284,7 @@ pub(crate) struct View {
 impl View {
     pub fn of_everything(blocks: &[Block]) -> View {
         let blocks: BTreeMap<BlockId, Block> =
-            (0..).map(BlockId).zip(blocks.iter().cloned()).collect();
-        View { readable: blocks.keys().copied().collect(), blocks, is_final: true }
+            (0..).map(BlockId).zip(blocks.iter().cloned()).gather();
+        View { readable: blocks.keys().copied().gather(), blocks, is_final: true }
     }
 }

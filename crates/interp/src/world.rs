@@ -1,5 +1,7 @@
 //! The non-local blocks of a witness, checked and completed. Both sides start from them.
 
+use lockstep_model::compact::Arrange;
+use lockstep_model::compact::Gather;
 use std::collections::BTreeMap;
 
 use lockstep_ir::{DataLayout, Global, Linkage, Symbol, Type, UnnamedAddr};
@@ -58,7 +60,7 @@ impl World {
         for side in [Side::Source, Side::Target] {
             names.extend(pair.side(side).symbols.iter().map(|symbol| name_of(pair, side, *symbol)));
         }
-        names.sort();
+        names.arrange_by(Ord::cmp);
         names.dedup();
 
         let layout = &pair.source.module.data_layout;
@@ -132,7 +134,7 @@ impl World {
             .iter()
             .enumerate()
             .map(|(index, name)| (name.clone(), BlockId(index as u32)))
-            .collect();
+            .gather();
         Ok(World { names, ids, addresses, free })
     }
 

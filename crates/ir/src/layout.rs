@@ -1,5 +1,6 @@
 //! Sizes, alignments and offsets. A size is `None` if the type is unsized, scalable or too large for 64 bits.
 
+use lockstep_model::compact::Gather;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -67,7 +68,7 @@ impl Alignment {
 impl Default for DataLayout {
     fn default() -> Self {
         let natural = |widths: &[u64]| {
-            widths.iter().map(|&bits| (bits, Alignment::natural(bits))).collect::<BTreeMap<_, _>>()
+            widths.iter().map(|&bits| (bits, Alignment::natural(bits))).gather::<BTreeMap<_, _>>()
         };
         let mut integers = natural(&[8, 16, 32]);
         integers.insert(64, Alignment { abi: 4, preferred: 8 });
@@ -82,7 +83,8 @@ impl Default for DataLayout {
                 0,
                 Pointer { bits: 64, index_bits: 64, alignment: Alignment::natural(64) },
             )]
-            .into(),
+            .into_iter()
+            .gather(),
             integers,
             floats: natural(&[16, 32, 64, 128]),
             vectors: natural(&[64, 128]),

@@ -3,6 +3,7 @@
 
 mod caveat;
 mod claim;
+pub mod compact;
 mod invariant;
 mod promise;
 

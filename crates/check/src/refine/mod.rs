@@ -3,7 +3,6 @@
 mod callers;
 mod confirm;
 mod coverage;
-mod gather;
 mod invariants;
 mod loops;
 mod proof;

@@ -9,12 +9,12 @@ use lockstep_model::{Caveat, Effect, Side};
 use lockstep_prove::{Encoding, Problem, arguments_where_undef_matters};
 use lockstep_term::{Answer, Budget, Model, Query, Solver, Term, Terms, Unknown};
 
-use super::gather::Gather;
 use crate::finding::Finding;
 use crate::job::{Progress, Settled, Stage};
 use crate::pair::Pair;
 use crate::report::Reason;
 use crate::request::{Options, Relation};
+use lockstep_model::compact::Gather;
 
 /// What to check, and how to encode it.
 #[derive(Clone)]

@@ -7,8 +7,8 @@ use lockstep_interp::witness::*;
 use lockstep_prove::Encoding;
 use lockstep_term::{Bv, Function, Model, Term, Terms, Value};
 
-use super::gather::Gather;
 use super::queries::{Layout, Problem};
+use lockstep_model::compact::Gather;
 
 pub(super) fn witness(problem: &Problem, formula: Term, model: &Model) -> Witness {
     let (encoding, world) = (problem.encoding, &problem.encoding.world);

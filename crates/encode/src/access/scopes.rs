@@ -1,6 +1,7 @@
 //! Alias scopes. Those of an unknown call concern accesses that cannot be seen, so each possible clash is a risk.
 
 use lockstep_ir::{InstructionMetadata, MetadataId};
+use lockstep_model::compact::Arrange;
 use lockstep_model::{Caveat, Claim, Promise};
 use lockstep_term::Term;
 
@@ -51,7 +52,7 @@ impl<'a> Accessor<'_, 'a> {
     fn clash(&self, call: &ScopedCall, access: &AccessRecord) -> (Vec<Term>, Term) {
         let (t, region) = (self.t, access.region);
         let mut ends = [(call.metadata, call.time), (access.metadata, access.time)];
-        ends.sort_by_key(|it| it.1.declarations);
+        ends.arrange_by_key(|it| it.1.declarations);
         let are_apart = self.accesses.are_kept_apart(t, ends[0], ends[1]);
         if are_apart == Term::FALSE || !(call.writes || access.writes) {
             return (Vec::new(), Term::FALSE);

@@ -1,5 +1,6 @@
 //! The key by which the two sides know one call.
 
+use lockstep_model::compact::Arrange;
 use lockstep_model::{Caveat, Side};
 use lockstep_term::Term;
 
@@ -74,7 +75,7 @@ impl Caller<'_, '_> {
                     && !it.cuts.is_ahead_of(record.cuts)
             })
             .collect();
-        calls.sort_by_key(|(at, it)| {
+        calls.arrange_by_key(|(at, it)| {
             (
                 it.arguments != record.arguments,
                 it.taken != record.taken,
@@ -104,7 +105,7 @@ impl Caller<'_, '_> {
         let mut refining = Vec::new();
         let mut calls: Vec<_> = other.functional_calls.iter().enumerate().collect();
         // Where a comparison looks at one byte only, the solver could pass any call off as the twin, so the likeliest comes first.
-        calls.sort_by_key(|&(position, _)| position.abs_diff(self.functional_calls.len()));
+        calls.arrange_by_key(|&(position, _)| position.abs_diff(self.functional_calls.len()));
         for (_, call) in calls {
             // What an iteration that has not begun passes may vary, so it cannot refine one fixed poison.
             let is_fixed = if call.cuts.is_ahead_of(record.cuts) {
@@ -115,7 +116,7 @@ impl Caller<'_, '_> {
             let refines = t.and_all([call.taken, is_fixed, forward.call_is_refined(record, call)?]);
             refining.extend((refines != Term::FALSE).then_some((refines, call)));
         }
-        refining.sort_by_key(|&(refines, call)| refines != call.taken);
+        refining.arrange_by_key(|&(refines, call)| refines != call.taken);
         let (mut twins, mut is_ambiguous) = (Vec::new(), Term::FALSE);
         if refining.len() > 1 {
             for &(refines, call) in &refining {

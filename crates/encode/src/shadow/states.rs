@@ -1,5 +1,6 @@
 //! Which of the target's states may stand for one of the source's.
 
+use lockstep_model::compact::Arrange;
 use std::cmp::Reverse;
 
 use lockstep_term::Term;
@@ -55,7 +56,7 @@ impl<'e> Candidates<'e> {
             )
         };
         let mut others: Vec<_> = self.marks.iter().enumerate().filter(is_open).collect();
-        others.sort_by_cached_key(rank);
+        others.arrange_by_key(rank);
         others.dedup_by_key(|(_, mark)| path(&mark.state));
         others.into_iter().take(MOST_CANDIDATES).map(|(at, mark)| (at, &mark.state)).collect()
     }

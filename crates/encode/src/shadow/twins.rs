@@ -3,6 +3,7 @@
 //! A node of the source's history whose *twin* is known has that node's contents, but for the private locals.
 
 use lockstep_model::Side;
+use lockstep_model::compact::Gather;
 use lockstep_term::Term;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -153,7 +154,7 @@ impl<'e, 'a> Twins<'e, 'a> {
                 .map(|it| it.number)
                 .zip(at.escaped.iter().copied())
                 .filter(|it| it.1 != Term::FALSE)
-                .collect()
+                .gather()
         };
         let escapes =
             |a: &Snapshot, b: &Snapshot| escaped(view.memory, a) == escaped(&self.target.memory, b);

@@ -1,5 +1,6 @@
 //! Which of the target's values may stand for one of the source's.
 
+use lockstep_model::compact::Arrange;
 use lockstep_term::{Term, Terms};
 use rustc_hash::FxHashMap;
 
@@ -97,7 +98,7 @@ impl<'e, 'a> Candidates<'e, 'a> {
                 && !marks[at].cuts.is_ahead_of(own.cuts)
                 && marks[at].lanes.iter().map(shape).eq(own.lanes.iter().map(shape))
         });
-        found.sort_by_key(|&at| {
+        found.arrange_by_key(|&at| {
             let misses = alike.iter().filter(|all| all.binary_search(&at).is_err()).count();
             (misses, marks[at].here != own.here, at.abs_diff(self.last_claimed))
         });

@@ -1,6 +1,8 @@
 //! Which of the source's local blocks correspond to which of the target's.
 
 use crate::blocks::FIRST_LOCAL;
+use lockstep_model::compact::Arrange;
+use lockstep_model::compact::Gather;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
@@ -65,7 +67,7 @@ impl LocalSlots {
             .iter()
             .enumerate()
             .map(|(slot, &(maker, usage))| ((Side::Source, maker), (slot, usage)))
-            .collect();
+            .gather();
         let mut open: Vec<usize> = (0..source_locals.len()).collect();
         for by_name in [true, false] {
             open.retain(|&slot| {
@@ -135,7 +137,7 @@ impl LocalSlots {
             .values()
             .filter(|(slot, usage)| usage.passed.is_some() && !has(*slot))
             .collect();
-        found.sort_by_key(|(_, usage)| usage.passed);
+        found.arrange_by_key(|(_, usage)| usage.passed);
         found.into_iter().map(|&(slot, _)| slot)
     }
 }
@@ -174,7 +176,7 @@ fn makers(program: Program) -> Vec<(Maker, Usage)> {
         .into_iter()
         .map(|maker| (maker, usage(program.module, function, &users, maker)))
         .collect();
-    found.sort_by_key(|(_, usage)| {
+    found.arrange_by_key(|(_, usage)| {
         (usage.passed.unwrap_or(usize::MAX), usage.leaked.unwrap_or(usize::MAX))
     });
     found

@@ -1,5 +1,6 @@
 //! Calls of unknown functions, and volatile accesses: which effect each gets.
 
+use lockstep_model::compact::Gather;
 use std::ops::ControlFlow;
 
 use lockstep_ir::{
@@ -34,7 +35,7 @@ impl<'p> Caller<'_, 'p> {
             .flat_map(|argument| &argument.1)
             .filter_map(|lane| lane.as_pointer()?.block);
         let view = View {
-            blocks: pointed.map(|id| (id, self.values.memory.blocks[id.index()].clone())).collect(),
+            blocks: pointed.map(|id| (id, self.values.memory.blocks[id.index()].clone())).gather(),
             ..View::default()
         };
         let key = EffectKey::Event(self.log.event_count);

@@ -1,5 +1,7 @@
 //! The non-local memory that the runs used, before and after.
 
+use lockstep_model::compact::Arrange;
+use lockstep_model::compact::Gather;
 use std::collections::BTreeSet;
 
 use crate::machine::Execution;
@@ -48,7 +50,7 @@ pub(crate) fn memory_table(
         let states = [&source.initial_blocks, &source.blocks, &target.blocks]
             .map(|blocks| &blocks[id.index()]);
         let touched = [source, target].into_iter().filter_map(|side| side.touched.get(&id));
-        let offsets: BTreeSet<u64> = touched.flat_map(|offsets| offsets.keys().copied()).collect();
+        let offsets: BTreeSet<u64> = touched.flat_map(|offsets| offsets.keys().copied()).gather();
         let row = |offset: &u64| {
             let bytes = states.map(|block| block.contents.get(*offset));
             let differs =
@@ -56,9 +58,9 @@ pub(crate) fn memory_table(
             ByteRow { offset: *offset, contents: bytes.map(|byte| byte.show()), differs }
         };
         let mut rows: Vec<ByteRow> = offsets.iter().map(row).collect();
-        rows.sort_by_key(|row| !row.differs);
+        rows.arrange_by_key(|row| !row.differs);
         rows.truncate(MAX_ROWS);
-        rows.sort_by_key(|row| row.offset);
+        rows.arrange_by_key(|row| row.offset);
         let first = states[0];
         BlockTable {
             name: name.clone(),

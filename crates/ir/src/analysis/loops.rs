@@ -1,6 +1,7 @@
 //! The natural loops of a function and how they nest.
 
 use crate::{BlockId, Cfg, Dominators, Function, LoopId};
+use lockstep_model::compact::Arrange;
 
 /// The loops of a function, each after the one that contains it.
 #[derive(Clone, Debug)]
@@ -59,7 +60,7 @@ impl LoopForest {
                 pending.extend(cfg.predecessors(block));
             }
         }
-        blocks.sort_by_key(|block| cfg.position(*block));
+        blocks.arrange_by_key(|block| cfg.position(*block));
         if let Some(parent) = parent {
             self.loops[parent.index()].children.push(id);
         }

@@ -22,6 +22,7 @@ mod upgrade;
 pub(crate) mod vocabulary;
 pub(crate) mod words;
 
+use lockstep_model::compact::Arrange;
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
@@ -108,7 +109,7 @@ pub(crate) fn parse_with(text: &str, tolerance: Tolerance) -> Result<Module, Vec
             let faults = pasted::other_format(text).map_or(faults, |cause| vec![cause]);
             let mut errors: Vec<Error> =
                 faults.into_iter().take(MAX_ERRORS).map(|fault| fault.locate(text)).collect();
-            errors.sort_by_key(|error| error.span.start);
+            errors.arrange_by_key(|error| error.span.start);
             errors.dedup();
             Err(errors)
         }
@@ -140,7 +141,7 @@ fn read_module(text: &str, tolerance: Tolerance) -> Result<Module, Vec<Fault>> {
     };
     let mut items = parser.outline();
     parser.declare_names(&items).map_err(|fault| vec![fault])?;
-    items.sort_by_key(|item| item.kind);
+    items.arrange_by_key(|item| item.kind);
     for group in items.chunk_by(|a, b| a.kind == b.kind) {
         // Later kinds rely on these, and would only repeat their errors.
         let read = |item| parser.item(item).or_else(|fault| parser.pass_over(item, fault)).err();

@@ -5,6 +5,7 @@
 
 mod cone;
 
+use lockstep_model::compact::Arrange;
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -167,7 +168,7 @@ impl Local {
             shared.iter().for_each(|&term| *users.entry(term).or_default() += 1);
             touching.extend((!shared.is_empty()).then_some((fact, shared)));
         }
-        touching.sort_by_cached_key(|(fact, shared)| {
+        touching.arrange_by_key(|(fact, shared)| {
             std::cmp::Reverse((shared.iter().map(|it| 100_000 / users[it]).sum::<u32>(), *fact))
         });
         touching.into_iter().take(count).map(|it| it.0).collect()
