@@ -693,3 +693,31 @@ r:
 ret i32 0
 }
 !5 = !{}
+
+@kept = global ptr null
+
+; expect: bounded
+define i32 @src_poison_after_a_lone_loop(ptr noundef captures(none) %p, i32 noundef %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %far = phi ptr [ %p, %entry ], [ %further, %loop ]
+  %further = getelementptr nuw i8, ptr %far, i64 1099511627776
+  %next = add i32 %i, 1
+  %more = icmp ult i32 %i, %n
+  br i1 %more, label %loop, label %out
+out:
+  %late = icmp eq i32 %i, 60000000
+  br i1 %late, label %rare, label %done
+rare:
+  store ptr %far, ptr @kept
+  br label %done
+done:
+  ret i32 0
+}
+define i32 @tgt_poison_after_a_lone_loop(ptr noundef %p, i32 noundef %n) {
+  %late = icmp eq i32 %n, 60000000
+  %r = zext i1 %late to i32
+  ret i32 %r
+}

@@ -186,3 +186,51 @@ define void @tgt_local_stream() {
   tail call i64 @fwrite(ptr @word, i64 2, i64 1, ptr %stream)
   ret void
 }
+
+declare [5 x i64] @putc(i32, ptr)
+
+; expect: not-correct
+define void @src_other_prototype(ptr noundef %stream) {
+  call i32 (ptr, ptr, ...) @fprintf(ptr %stream, ptr @as_character, i32 97)
+  ret void
+}
+define void @tgt_other_prototype(ptr noundef %stream) {
+  call [5 x i64] @putc(i32 97, ptr %stream)
+  ret void
+}
+
+declare ptr @strcat(ptr,ptr)
+declare ptr @strncat(ptr,ptr,i64)
+declare float @powf(float,float)
+@B=global [16 x i8] zeroinitializer
+@S = constant [4 x i8] c"abc\00"
+; expect: not-correct
+define i8 @src_appended_beside_a_read(ptr noalias noundef %q) {
+  %c=icmp eq ptr %q,@B
+  call void @llvm.assume(i1 %c)
+  %v=load i8,ptr %q
+  %n=icmp ne i8 %v,0
+  call void @llvm.assume(i1 %n)
+  %r=call ptr @strcat(ptr @B,ptr @S)
+  ret i8 %v
+}
+define i8 @tgt_appended_beside_a_read(ptr noalias noundef %q) {
+  %c=icmp eq ptr %q,@B
+  call void @llvm.assume(i1 %c)
+  %v=load i8,ptr %q
+  %n=icmp ne i8 %v,0
+  call void @llvm.assume(i1 %n)
+  %r=call ptr @strcat(ptr @B,ptr @S)
+  ret i8 0
+}
+
+; expect: not-correct
+define float @src_exact_zero_is_no_failure() {
+  %r=call float @powf(float -0.0,float 2.0)
+  ret float %r
+}
+define float @tgt_exact_zero_is_no_failure() {
+  %r=call float @powf(float -0.0,float 2.0)
+  %s=call float @powf(float 0x47E0000000000000,float 2.0)
+  ret float %r
+}

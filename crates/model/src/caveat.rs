@@ -106,7 +106,7 @@ caveats! {
         NoRace "No other thread reads or writes the memory that is accessed atomically.";
         KeptPromise "The target's {} holds wherever the source's does.";
         LibraryContract "`{}` keeps the contract that the C library gives it.";
-        ErrnoUnseen "Only calls with side effects read or write `errno`, and the order of two failures of `{}` does not matter.";
+        ErrnoUnseen "Only calls with side effects read or write `errno`, and it does not matter which of several failures of `{}` comes last.";
         OpaqueResult "No ordered atomic and no `x86_fp80` operation gives undef.";
         FreshMemory "The function's {} also holds of memory that a callee has allocated for it.";
         FreshAddress "A new heap block does not get the address of one that is freed, not even by `realloc`.";
@@ -120,7 +120,7 @@ caveats! {
         ReadUndef "A library function or a volatile load that reads undef gives a plain value.";
         Laundered "No other function relies on the calls of `llvm.launder.invariant.group` and its kin that the target lacks.";
         NewSucceeds "`operator new` does not throw.";
-        Regrouping "Under `reassoc`, sums and products may be regrouped as over the real numbers, even where a step then overflows.";
+        Regrouping "Under `reassoc`, sums and products may be regrouped as over the real numbers, even where a step then overflows or underflows.";
         MathIdentity "`{}` is as exact as the arithmetic or the other function that stands for it.";
         NamedProcessor "The program runs on the processor that the target names.";
         CastAddress "An `addrspacecast` keeps a pointer's object and alignment, and moves all addresses in that object alike.";

@@ -257,3 +257,14 @@ fn a_deleted_inner_loop_renewed_a_scope() {
         latch:";
     assert!(!is_correct("", "", "", body, ""));
 }
+
+#[test]
+fn undef_enters_a_loop_that_never_repeats() {
+    let exit = "%last = icmp eq i64 %i, 60000000; br i1 %last, label %once, label %end
+        once:; %u = phi i1 [ «false|undef», %exit ], [ false, %once ]; br i1 false, label %once, label %after
+        after:; br i1 %u, label %end, label %other
+        other:; br label %end
+        end:";
+    assert!(!is_correct("", "", "", "br label %latch", exit));
+    assert!(is_correct("", "", "", "br label %latch", &exit.replace("undef", "false")));
+}

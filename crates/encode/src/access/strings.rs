@@ -139,9 +139,12 @@ impl<'a> Accessor<'_, 'a> {
             return Ok(Some(destination));
         };
         let size = if function == Strncpy { limit } else { t.add(length, blocks.offset(1)) };
-        let (destination, whole) =
-            self.touch_run(instruction, arguments, 0, t.add(start, size), true)?;
-        let to = Region { offset: t.add(whole.offset, start), size, ..whole };
+        // What the destination already holds is only read.
+        let mut moved = arguments.to_vec();
+        if t.as_u64(start) != Some(0) {
+            moved[0].lanes[0] = self.skip(arguments[0].lanes[0], start);
+        }
+        let (destination, to) = self.touch_run(instruction, &moved, 0, size, true)?;
         let overlaps = overlap(t, (to.offset, to.size), (from.offset, from.size));
         self.undefined_if(t.and_all([
             t.not(t.is_zero(limit)),

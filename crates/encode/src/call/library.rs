@@ -194,13 +194,22 @@ impl<'a> Caller<'_, 'a> {
             }
             _ => t.or(is_nan(lane.loose_number), t.or_all(is_extreme)),
         };
-        let fails = t.and(is_wrong, t.not(t.or_all(inputs.into_iter().map(is_nan))));
+        let fails = t.and(is_wrong, t.not(t.or_all(inputs.iter().copied().map(is_nan))));
+        // Such a result may be exact. Then it stands only for a call with the same operands, up to their signs.
+        let is_given_infinity = t.or_all(inputs.iter().map(|&it| t.float_is_inf(format, it)));
+        let may_be_exact =
+            t.or_all([is_extreme[1], is_extreme[2], t.and(is_extreme[0], is_given_infinity)]);
+        let is_folded = inputs.iter().all(|&it| t.is_const(it));
+        let operands = inputs.into_iter().filter(|&it| is_folded || !t.is_const(it));
+        let call =
+            t.zext(t.concat_all(operands.chain([lane.loose_number]).map(|it| t.fabs(it))), 4 * 128);
+        let call = t.ite(may_be_exact, call, t.zero(t.width(call)));
         // The last failure decides what `errno` is.
         let is_other_failure = |risk: &&Risk| matches!(&risk.ground, Ground::Caveat(it) if it.caveat == Caveat::Errno && *it.subject != *name);
         let follows_another =
             t.or_all(self.ledger.risks.iter().filter(is_other_failure).map(|it| it.arises));
         let (subject, is_seen) =
-            ([self.state.events, follows_another], t.and(fails, t.bool(own.errno.write)));
+            ([self.state.events, follows_another, call], t.and(fails, t.bool(own.errno.write)));
         self.note_about(Caveat::ErrnoUnseen, name, is_seen);
         self.risk_about(Caveat::Errno, name, &subject, t.and(is_seen, t.not(lane.poison)));
         // LLVM drops this one, as when `nnan` turns `sqrt` into its intrinsic.

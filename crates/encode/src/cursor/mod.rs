@@ -246,7 +246,9 @@ impl<'a> Cursor<'_, 'a> {
     }
 
     fn may_have_borrowed(&self) -> bool {
-        self.side == Side::Source && (self.world.settings.shadows || self.state.epoch() > 0)
+        // A loop that only the source has leaves the epoch as it is.
+        let is_past_a_cut = self.state.epoch() > 0 || self.state.cuts != Default::default();
+        self.side == Side::Source && (self.world.settings.shadows || is_past_a_cut)
     }
 
     /// Undefined behaviour that a trusted target is taken not to have.

@@ -117,7 +117,7 @@ impl<'p> Library<'_, 'p> {
         self.values.memory.access(op, pointer, length, align, direction)
     }
 
-    fn argument_pointer(
+    pub(super) fn argument_pointer(
         &mut self,
         op: Op<'p>,
         arguments: &[Value],

@@ -65,10 +65,18 @@ impl<'p> Library<'_, 'p> {
             Strcat | Strncat => self.string_length(op, arguments, 0, u64::MAX)?,
             _ => 0,
         };
-        let end = if function == Strncpy { limit } else { start + length + 1 };
-        if end > 0 {
-            let whole = self.argument_place(op, arguments, 0, end, Direction::Write)?;
-            let to = Place { range: whole.range.start + start..whole.range.end, ..whole };
+        let size = if function == Strncpy { limit } else { length + 1 };
+        if size > 0 {
+            // What the destination already holds is only read.
+            let (pointer, align) = self.argument_pointer(op, arguments, 0, Direction::Write)?;
+            let align = if start == 0 { align } else { 1 };
+            let to = self.values.memory.access(
+                op,
+                pointer.plus(start),
+                size,
+                align,
+                Direction::Write,
+            )?;
             if limit > 0 {
                 let from =
                     self.argument_place(op, arguments, 1, limit.min(length + 1), Direction::Read)?;

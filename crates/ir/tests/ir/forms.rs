@@ -185,3 +185,15 @@ fn no_word_of_alives_form_is_dropped() {
         assert!(refusal(&format!("{function}=>\n{function}")).starts_with("3:"), "{line}");
     }
 }
+
+#[test]
+fn a_third_field_is_padding_only_beside_an_overflow() {
+    let function = "define i16 @f({i16, i1, i8} %x) {\n#0:\n  ret i16 0\n}\n";
+    assert!(refusal(&format!("{function}=>\n{function}")).contains("padding"));
+}
+
+#[test]
+fn a_number_in_a_check_line_is_not_taken_for_a_name() {
+    let test = "define i8 @f(i8 %0, i8 %tmp0) {\n; CHECK-LABEL: @f(\n; CHECK-NEXT:    ret i8 %0\n;\n  ret i8 %tmp0\n}";
+    assert_eq!(read(test).modules[1].gaps.len(), 1);
+}

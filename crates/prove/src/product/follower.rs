@@ -235,6 +235,8 @@ impl<'p, 'a> Follower<'p, 'a> {
             arrival = self.compare(turn, &setting, (&own, theirs), meeting.holds)?;
             arrival.apart = t.or(arrival.apart, t.and(arrival.together, t.or_all(gaps)));
             if round.is_some() { turn.stop(&mut state) } else { turn.cut_off(&state) }
+        } else {
+            self.shapes.borrow_mut().admit(turn, &head, None)?;
         }
         turn.try_lemmas(tried);
         // An endless run of the source is undefined wherever the target's is, or else there must be none.

@@ -145,6 +145,31 @@ impl Shapes {
         Ok(Head { inputs, leader, entry: entry.clone(), start: state.clone(), counts })
     }
 
+    /// Adds what arrives at the head. What does on entry counts even if the loop never repeats.
+    pub(super) fn admit(&mut self, turn: &Turn, head: &Head, back: Option<&Point>) -> Result<()> {
+        // The source may take any one of the values that an undef allows.
+        if turn.side() == Side::Target {
+            let is_undef = |id: &&InstructionId| {
+                back.into_iter().chain([&head.entry]).any(|it| it.values[*id].again.is_some())
+            };
+            let shape = self.loops.entry((turn.side(), turn.key())).or_default();
+            shape.undefs.extend(head.inputs.keys().filter(is_undef));
+        }
+        // An arbitrary iteration takes each pointer's address from its block and offset.
+        let has_pointers =
+            head.inputs.values().flat_map(|it| &it.lanes).any(|it| it.origin.is_some());
+        if let Some(cast) = turn
+            .ledger()
+            .notes
+            .iter()
+            .find(|it| has_pointers && it.remark.caveat == lockstep_model::Caveat::CastAddress)
+        {
+            let construct = "an `addrspacecast` beside a loop that moves a pointer".into();
+            return Err(Stop::Unsupported { side: turn.side(), line: cast.remark.line, construct });
+        }
+        Ok(())
+    }
+
     /// Adds what the iteration has changed, apart from the variables and places that facts give a value. Gives the
     /// condition under which it has changed something that no shape can stand for.
     pub(super) fn end(
@@ -154,16 +179,13 @@ impl Shapes {
         (state, back): (&mut State, &Point),
         settled: &Settled,
     ) -> Result<Term> {
+        self.admit(turn, head, Some(back))?;
         let t = turn.terms();
         turn.release_holdings(state, head.counts[1], &Forgotten::default());
         let shape = self.loops.entry((turn.side(), turn.key())).or_default();
         let locals = &turn.memory().locals[..head.counts[0]];
         for (id, input) in head.inputs.iter().filter(|(id, _)| !settled.variables.contains(id)) {
             let arrivals = [&head.entry, back].map(|point| &point.values[id]);
-            // The source may take any one of the values that an undef allows.
-            if turn.side() == Side::Target && arrivals.iter().any(|it| it.again.is_some()) {
-                shape.undefs.insert(*id);
-            }
             for (index, lane) in
                 input.lanes.iter().enumerate().filter(|(_, lane)| lane.origin.is_some())
             {
@@ -198,18 +220,6 @@ impl Shapes {
                     });
                 }
             }
-        }
-        // An arbitrary iteration takes each pointer's address from its block and offset.
-        let has_pointers =
-            head.inputs.values().flat_map(|it| &it.lanes).any(|it| it.origin.is_some());
-        if let Some(cast) = turn
-            .ledger()
-            .notes
-            .iter()
-            .find(|it| has_pointers && it.remark.caveat == lockstep_model::Caveat::CastAddress)
-        {
-            let construct = "an `addrspacecast` beside a loop that moves a pointer".into();
-            return Err(Stop::Unsupported { side: turn.side(), line: cast.remark.line, construct });
         }
         let (before, after) = (&head.start.memory, &state.memory);
         let memory = self.memory.entry(head.leader.clone()).or_default();

@@ -101,7 +101,9 @@ impl Loops for Leader<'_> {
             unrepresented: Term::FALSE,
             progress: Progress::of(turn)[1],
         });
-        let Some(mut state) = turn.iterate(state)? else { return Ok(()) };
+        let Some(mut state) = turn.iterate(state)? else {
+            return self.shapes.borrow_mut().admit(turn, &head, None);
+        };
         let back = Point::new(turn, &mut state)?;
         let unrepresented =
             self.shapes.borrow_mut().end(turn, &head, (&mut state, &back), &Settled::default())?;

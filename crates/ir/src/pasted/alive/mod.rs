@@ -89,6 +89,12 @@ fn side(lines: &[&str], items: &[&Item], reading: &mut Reading) -> Outcome<Modul
     {
         return Ok(module);
     }
+    // Only where the type comes of such an operation is its last field sure to be padding.
+    if !own().any(|(_, line)| line.contains("_overflow"))
+        && let Some((at, _)) = own().find(|(_, line)| line.contains(", i1, i"))
+    {
+        return refuse(at, "a struct whose last field may be Alive2's padding");
+    }
     let translated = function::translate(lines, items)?;
     if !items.iter().any(|item| item.name == "datalayout") {
         reading.note(None, "Alive2 prints no data layout, so pointers are taken to have 64 bits and memory to be little-endian");

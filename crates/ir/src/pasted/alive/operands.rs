@@ -63,6 +63,10 @@ pub(super) fn truth(ty: &str) -> String {
     sequence(ty).map_or("i1".into(), |(length, _)| format!("<{length} x i1>"))
 }
 
+fn bits(ty: &str) -> Option<u64> {
+    ty.strip_prefix('i')?.parse::<u32>().ok().map(u64::from)
+}
+
 /// Alive2 shows padding as a field. That of a result with an overflow flag goes, so that the type is LLVM's.
 fn unpadded_fields(ty: &str) -> Option<Vec<&str>> {
     let mut fields = fields(ty)?;
@@ -70,6 +74,9 @@ fn unpadded_fields(ty: &str) -> Option<Vec<&str>> {
         && flag == truth(value)
         && padding.starts_with('i')
         && !matches!(value, "i1" | "i8")
+        && bits(value).is_none_or(|it| {
+            bits(padding).is_some_and(|rest| (rest + 8).is_power_of_two() && rest < 2 * it)
+        })
     {
         fields.pop();
     }

@@ -64,6 +64,18 @@ impl Locals {
     }
 }
 
+/// Whether both `%0` and `%tmp0` occur, for which the script has one variable.
+fn confuses_numbers<'t>(lines: impl Iterator<Item = &'t str>) -> bool {
+    let names: FxHashSet<&str> = lines
+        .flat_map(|line| line.split('%').skip(1))
+        .filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && !"._".contains(c)).next())
+        .collect();
+    names
+        .iter()
+        .filter_map(|it| it.strip_prefix("tmp"))
+        .any(|it| is_number(it) && names.contains(it))
+}
+
 /// `Err` is the line that keeps the function from being known in full.
 pub(super) fn rebuild(
     block: &Block,
@@ -71,6 +83,9 @@ pub(super) fn rebuild(
     quoted_attributes: &str,
     variables: &mut Variables,
 ) -> Result<Rebuilt, usize> {
+    if confuses_numbers(source.iter().copied().chain(block.lines.iter().map(|it| it.text))) {
+        return Err(block.line);
+    }
     let header_length =
         source.iter().position(|line| code(line).ends_with('{')).ok_or(block.line)? + 1;
     let source_header =

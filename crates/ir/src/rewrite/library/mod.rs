@@ -8,7 +8,7 @@ mod text;
 use lockstep_model::Side;
 
 use crate::edit::{self, Editor};
-use crate::{FunctionId, InstructionId, Module, Opcode};
+use crate::{FunctionId, InstructionId, Module, Opcode, Type};
 
 /// The functions that `definitions.ll` or `text.rs` can spell out.
 const KNOWN: &str = "atoi atol atoll bcopy bzero fprintf fputc fputs fread fwrite memccpy mempcpy memrchr printf putc putchar puts \
@@ -23,7 +23,15 @@ fn known_calls((module, id): (&Module, FunctionId)) -> impl Iterator<Item = (Ins
         else {
             return None;
         };
-        let is_plain = call.bundles.is_empty()
+        let size = Type::Int(module.data_layout.index_bits(0));
+        let is_of_c = |ty: &Type| matches!(ty, Type::Ptr(0) | Type::Int(32 | 64) | Type::Void);
+        let has_its_type = is_of_c(&instruction.ty)
+            && call.ty.parameters.iter().all(is_of_c)
+            && call.ty.variadic == name.ends_with("printf")
+            && (!matches!(name, "fread" | "fwrite")
+                || call.ty.parameters.iter().skip(1).take(2).all(|it| *it == size));
+        let is_plain = has_its_type
+            && call.bundles.is_empty()
             && call.convention.is_none()
             && module.function(instruction.called_function()?).convention.is_none()
             && call.tail != Some(crate::TailKind::MustTail);
