@@ -586,7 +586,7 @@ declare void @use_loose_into_phi(ptr)
 declare void @usei(i32)
 declare void @usef(float)
 declare void @tick()
-; expect: not-correct
+; expect: bounded
 define float @src_loose_into_phi(float noundef %x, i1 noundef %b, i32 noundef %n)  {
 entry:
   br label %head
@@ -641,7 +641,7 @@ ret float %a
 @g_borrowed_group = global ptr null
 @h_borrowed_group = global i32 0
 declare void @use_borrowed_group(ptr)
-; expect: not-correct
+; expect: bounded
 define i32 @src_borrowed_group(ptr noundef %p, i32 noundef %n)  {
 entry:
   br label %head

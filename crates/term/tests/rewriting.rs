@@ -209,6 +209,8 @@ fn sums_of_small_integers_are_converted_whole() {
         let mut model = Model::default();
         model.set(x, a.clone());
         model.set(y, b.clone());
-        assert_eq!(before.map(|it| model.eval(&plain, it)), after.map(|it| model.eval(&terms, it)));
+        // A model remembers values by term, and so serves one arena.
+        let other = model.clone();
+        assert_eq!(before.map(|it| model.eval(&plain, it)), after.map(|it| other.eval(&terms, it)));
     }
 }

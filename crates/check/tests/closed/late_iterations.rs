@@ -9,6 +9,7 @@ fn is_correct(first: &str, entry: &str, phis: &str, body: &str, exit: &str) -> b
         @H = global i32 0
         @P = global ptr null
         declare void @unknown()
+        declare void @keep(ptr)
         declare ptr @_Znwm(i64)
         declare void @_ZdlPv(ptr)
         !0 = distinct !{{!0}}
@@ -265,6 +266,18 @@ fn undef_enters_a_loop_that_never_repeats() {
         after:; br i1 %u, label %end, label %other
         other:; br label %end
         end:";
-    assert!(!is_correct("", "", "", "br label %latch", exit));
-    assert!(is_correct("", "", "", "br label %latch", &exit.replace("undef", "false")));
+    assert!(!is_correct("", "", "", "br label %latch; latch:", exit));
+    assert!(is_correct("", "", "", "br label %latch; latch:", &exit.replace("undef", "false")));
+}
+
+#[test]
+fn only_the_target_lets_a_read_only_parameter_escape() {
+    let entry = "%same = icmp eq ptr %p, %q; call void @llvm.assume(i1 %same); %a = load i8, ptr %p; %b = load i8, ptr %q";
+    let keeps = |pointer: &str| {
+        let statement = format!("call void @keep(ptr {pointer}) memory(readwrite, argmem: none)");
+        let body = format!("call void @unknown(); {}", when_late(&statement));
+        is_correct("readonly", entry, "", &body, "call void @unknown()«|; %dead = add i64 %n, 1»")
+    };
+    assert!(!keeps("«%q|%p»"));
+    assert!(keeps("%p"));
 }

@@ -964,3 +964,42 @@ fn an_endless_recursion_vouches_for_its_own_lack_of_effects() {
         }",
     );
 }
+
+/// Whether a pair is proved in which `call` runs for one input only, which no search finds.
+fn is_proved_with_a_rare(callee: &str, call: &str, result: &str) -> bool {
+    is_proved(&check(&format!(
+        "@c = constant i32 7
+        {callee}
+        define i32 @caller(i32 noundef %x, ptr noundef %p) {{
+        %mixed = mul i32 %x, 1234567
+        %rare = icmp eq i32 %mixed, 77123456
+        br i1 %rare, label %once, label %done
+        once:
+        {call}
+        ret i32 {result}
+        done:
+        ret i32 0
+        }}"
+    )))
+}
+
+#[test]
+fn a_promise_that_the_callee_ignores_does_not_make_its_call_undefined() {
+    let callee = "define void @f(ptr «|nonnull »%unused) { ret void }";
+    assert!(!is_proved_with_a_rare(callee, "call void @f(ptr noundef null)", "«1|2»"));
+}
+
+#[test]
+fn an_inlined_callee_reads_a_constant_through_a_readnone_parameter() {
+    let callee = "define internal i32 @f(ptr «|readnone »%p) { %v = load i32, ptr %p ret i32 %v }";
+    assert!(!is_proved_with_a_rare(callee, "%v = call i32 @f(ptr @c)", "%v"));
+}
+
+#[test]
+fn an_inlined_callee_captures_by_a_volatile_memset() {
+    let callee = "define internal void @f(ptr «|captures(none) »%p) {
+        call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 4, i1 true)
+        ret void
+        }";
+    assert!(!is_proved_with_a_rare(callee, "call void @f(ptr %p)", "1"));
+}

@@ -268,6 +268,16 @@ impl<'a> Caller<'_, 'a> {
                 });
             }
         }
+        // The callee may not mind that such a promise makes poison, where this call does.
+        let minds = |it: &lockstep_ir::ValueAttributes| {
+            it.noundef || it.dereferenceable > 0 || it.dereferenceable_or_null > 0
+        };
+        for (parameter, own) in proved.parameters.iter_mut().zip(&attributes.parameters) {
+            if minds(own) && !minds(parameter) {
+                let it = Arc::make_mut(parameter);
+                (it.nonnull, it.align, it.ranges, it.nofpclass) = Default::default();
+            }
+        }
         attributes.merge(&proved);
     }
 

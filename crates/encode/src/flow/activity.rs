@@ -25,7 +25,9 @@ impl Start {
 
 /// When a callee did each kind of thing to what is not its own.
 pub(super) struct Activity {
+    /// Constants aside, which `memory` does not count.
     reads: Term,
+    reads_anything: Term,
     writes: Term,
     calls: Term,
     /// It read or wrote a stack block.
@@ -72,10 +74,13 @@ impl Activity {
                 Load(access) | Store(access) if access.volatile => true,
                 Load(_) | GetElementPtr { .. } | Phi { .. } | Select => false,
                 Store(_) => is_pointer(&instruction.operands[0]),
+                Call(call) if call.intrinsic == Some(Intrinsic::Memset) => {
+                    instruction.operands[3].as_u64() != Some(0)
+                }
                 Call(call)
                     if matches!(
                         call.intrinsic,
-                        Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd | Intrinsic::Memset)
+                        Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)
                     ) =>
                 {
                     false
@@ -106,6 +111,7 @@ impl Activity {
                     .filter(|it| !it.0.writes)
                     .map(|it| t.and(it.1, t.not(is_constant(it.0.region.block)))),
             ),
+            reads_anything: t.or_all(outer.iter().filter(|it| !it.0.writes).map(|it| it.1)),
             writes: t.or_all(outer.iter().filter(|it| it.0.writes).map(|it| it.1)),
             calls: t.or(t.bool(!library_calls.is_empty()), t.or_all(calls.map(|call| call.taken))),
             uses_stack: t
@@ -185,6 +191,7 @@ impl Activity {
                 (Memory | Access, _) if has_copies => Term::TRUE,
                 (Memory | Access, &Amount::Excludes(bits)) => {
                     const READS: u64 = 0b0100_0001;
+                    let reads = if claim.promise == Access { self.reads_anything } else { reads };
                     let of = |mask: u64, happens| t.and(t.bool(bits & mask != 0), happens);
                     t.or_all([calls, of(READS, reads), of(READS << 1, writes)])
                 }

@@ -47,7 +47,8 @@ impl<'e> Candidates<'e> {
             let alike = 8 * common / kinds.len().max(mark.kinds.len());
             let shared =
                 mark.state.decisions.iter().filter(|it| own.decisions.contains(it)).count();
-            let unshared = mark.state.decisions.len() + own.decisions.len() - 2 * shared;
+            let unshared =
+                (mark.state.decisions.len() + own.decisions.len()).saturating_sub(2 * shared);
             (
                 mark.state.epoch() != own.epoch(),
                 Reverse(alike),

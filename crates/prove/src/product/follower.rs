@@ -636,6 +636,16 @@ impl<'p, 'a> Follower<'p, 'a> {
             sides
                 .lives_agree(&own.memory, &theirs.memory, |spot| turn.view().is_on_heap(spot.block))
         }));
+        if let Some(round) = setting.round {
+            let [first, own, theirs] =
+                [&round.entry, own, theirs].map(|it| &it.memory.escaped_parameters);
+            agree.extend(
+                turn.world()
+                    .watched
+                    .iter()
+                    .map(|&at| t.implies(theirs[at], t.or(first[at], own[at]))),
+            );
+        }
         let arrival = self.arrival(turn, own.taken, theirs.taken, holds);
         Ok(Arrival {
             apart: t.or(arrival.apart, t.and(arrival.together, t.not(t.and_all(agree)))),

@@ -139,7 +139,12 @@ impl Shapes {
         }
         // The source's loop most likely lets the same escape, which saves an encoding.
         let led = self.loops.get(&leader).map(|it| &it.escapes).into_iter().flatten();
-        shape.escapes.iter().chain(led).for_each(|&at| memory.escaped_parameters[at] = Term::TRUE);
+        for &at in shape.escapes.iter().chain(led) {
+            // Both sides get the source's flag, which must cover the target's, since the source's risks excuse the target's.
+            let key = [t.bv(32, number.into()), t.bv(32, at as u128)];
+            let has_escaped = t.bit(world.effects.uninterpreted("escaped", &key, 1), 0);
+            memory.escaped_parameters[at] = t.or(memory.escaped_parameters[at], has_escaped);
+        }
         turn.forget(state, number, &forgotten)?;
         let counts = [state.memory.alive.len(), turn.memory().holdings.len()];
         Ok(Head { inputs, leader, entry: entry.clone(), start: state.clone(), counts })

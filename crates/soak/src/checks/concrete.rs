@@ -122,7 +122,7 @@ fn returning<'a>(lanes: impl IntoIterator<Item = &'a str>) -> String {
 fn harness(calls: &[Call]) -> String {
     let result = format!("[{OBSERVED} x i64]");
     let mut text = format!(
-        "declare i32 @printf(ptr, ...)\ndeclare i32 @putchar(i32)\n\
+        "declare i32 @putchar(i32)\n\
          @format = constant [6 x i8] c\"%lld \\00\"\ndefine void @show({result} %all) {{\n"
     );
     for index in 0..OBSERVED {

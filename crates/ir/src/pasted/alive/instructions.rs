@@ -98,7 +98,7 @@ pub(super) fn instruction(line: &str, context: &Context) -> Option<String> {
         return Some(defines + &call(start, arguments, end, context)?);
     }
     let operands = Operand::list(rest);
-    if !matches!(opcode, "gep" | "phi" | "alloca")
+    if !matches!(opcode, "gep" | "phi" | "alloca" | "switch")
         && operands.iter().any(|it| context.has_stray_word(it))
     {
         return Some(defines + text);
