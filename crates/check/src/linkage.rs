@@ -85,15 +85,25 @@ fn of_function(function: &Function) -> Outline<'_> {
 }
 
 /// Whether the metadata by which two globals direct the linker is the same.
-fn same_directions((source, old): (&Module, &Global), (target, new): (&Module, &Global)) -> bool {
+fn same_directions<'m>(
+    (source, old): (&'m Module, &Global),
+    (target, new): (&'m Module, &Global),
+) -> bool {
     ["absolute_symbol", "associated", "exclude"].into_iter().all(|name| {
-        let [a, b] = [(source, old), (target, new)].map(|(module, global)| {
-            global.attachments.iter().find(|it| &*it.name == name).map(|it| &module.node(it.node).members)
-        });
-        let (Some(a), Some(b)) = (a, b) else { return a.is_none() && b.is_none() };
-        a.len() == b.len() && a.iter().zip(b).all(|members| {
-            matches!(members, ((_, Metadata::Value(x)), (_, Metadata::Value(y))) if lockstep_ir::same_constant((source, x), (target, y)))
-        })
+        let members = |module: &'m Module, global: &Global| {
+            let attachment = global.attachments.iter().find(|it| &*it.name == name)?;
+            Some(&module.node(attachment.node).members)
+        };
+        let is_same = |((_, a), (_, b)): (&(_, Metadata), &(_, Metadata))| match (a, b) {
+            (Metadata::Value(a), Metadata::Value(b)) => {
+                lockstep_ir::same_constant((source, a), (target, b))
+            }
+            _ => false,
+        };
+        match (members(source, old), members(target, new)) {
+            (Some(a), Some(b)) => a.len() == b.len() && a.iter().zip(b).all(is_same),
+            (a, b) => a.is_none() && b.is_none(),
+        }
     })
 }
 

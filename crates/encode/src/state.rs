@@ -1,10 +1,10 @@
 //! The state at one point of a run, and the joining of paths.
 
-use lockstep_model::compact::Arrange;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use lockstep_ir::InstructionId;
+use lockstep_model::compact::Arrange;
 use lockstep_term::{Term, Terms};
 
 use crate::cuts::Cuts;

@@ -1,9 +1,9 @@
 //! What is kept of each call of an unknown function, and of each volatile access.
 
-use lockstep_model::compact::Gather;
 use std::collections::{BTreeMap, BTreeSet};
 
 use lockstep_ir::{MemoryEffects, Type};
+use lockstep_model::compact::Gather;
 use lockstep_model::{Caveat, Promise};
 
 use crate::block::Block;

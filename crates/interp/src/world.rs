@@ -1,10 +1,9 @@
 //! The non-local blocks of a witness, checked and completed. Both sides start from them.
 
-use lockstep_model::compact::Arrange;
-use lockstep_model::compact::Gather;
 use std::collections::BTreeMap;
 
 use lockstep_ir::{DataLayout, Global, Linkage, Symbol, Type, UnnamedAddr};
+use lockstep_model::compact::{Arrange, Gather};
 
 use crate::block::{Block, BlockKind};
 use crate::program::{Pair, Program};

@@ -1,6 +1,5 @@
 //! Sizes, alignments and offsets. A size is `None` if the type is unsized, scalable or too large for 64 bits.
 
-use lockstep_model::compact::Gather;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -10,6 +9,8 @@ use nom::combinator::{all_consuming, opt};
 use nom::multi::many0;
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
+
+use lockstep_model::compact::Gather;
 
 use crate::{Global, StructType, Type};
 

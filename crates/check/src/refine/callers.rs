@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use lockstep_encode::Callees;
 use lockstep_ir::{Exposure, FunctionId};
+use lockstep_model::compact::Gather;
 
 use super::prover::{Prover, Task};
 use crate::finding::Finding;
 use crate::pair::{Pair, Side};
 use crate::report::{Reason, Verdict};
 use crate::request::Options;
-use lockstep_model::compact::Gather;
 
 /// Whether the pair is judged through its callers where it does not hold alone. Naming it asks for it alone.
 pub(crate) fn is_private(pair: &Pair, options: &Options) -> bool {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use lockstep_encode::{Callees, Program, Settings, Stop};
 use lockstep_ir::{Cfg, Opcode, Part, same_function};
+use lockstep_model::compact::Gather;
 use lockstep_model::{Caveat, Effect, Side};
 use lockstep_prove::{Encoding, Problem, arguments_where_undef_matters};
 use lockstep_term::{Answer, Budget, Model, Query, Solver, Term, Terms, Unknown};
@@ -14,7 +15,6 @@ use crate::job::{Progress, Settled, Stage};
 use crate::pair::Pair;
 use crate::report::Reason;
 use crate::request::{Options, Relation};
-use lockstep_model::compact::Gather;
 
 /// What to check, and how to encode it.
 #[derive(Clone)]

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use lockstep_encode::{self as encode, BlockClass, CallRecord, Run, non_local_block};
 use lockstep_interp::witness::*;
+use lockstep_model::compact::Gather;
 use lockstep_prove::Encoding;
 use lockstep_term::{Bv, Function, Model, Term, Terms, Value};
 
 use super::queries::{Layout, Problem};
-use lockstep_model::compact::Gather;
 
 pub(super) fn witness(problem: &Problem, formula: Term, model: &Model) -> Witness {
     let (encoding, world) = (problem.encoding, &problem.encoding.world);

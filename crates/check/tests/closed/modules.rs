@@ -1003,3 +1003,17 @@ fn an_inlined_callee_captures_by_a_volatile_memset() {
         }";
     assert!(!is_proved_with_a_rare(callee, "call void @f(ptr %p)", "1"));
 }
+
+#[test]
+fn the_range_of_an_absolute_symbol_narrows() {
+    let with = |end: &str| {
+        format!(
+            "@x = external global i8, !absolute_symbol !0
+            @table = global ptr @x
+            !0 = !{{i64 0, i64 {end}}}
+            define void @f() {{ ret void }}"
+        )
+    };
+    is_refused(&with("«256|16»"));
+    is_accepted(&with("256"));
+}

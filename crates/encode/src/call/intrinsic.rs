@@ -231,12 +231,10 @@ impl<'a> Caller<'_, 'a> {
         let number = |lane: &Lane| blocks::saturated(t, lane.bits, width);
         let holds = match (bundle.tag.as_str(), &operands[..]) {
             ("noundef", _) => Term::TRUE,
-            ("nonnull", [pointer]) => t.not(
-                t.is_zero(
-                    self.address_of(*pointer, &site.instruction.operands[bundle.operands.start].ty)
-                        .bits,
-                ),
-            ),
+            ("nonnull", [pointer]) => {
+                let ty = &site.instruction.operands[bundle.operands.start].ty;
+                t.not(t.is_zero(self.address_of(*pointer, ty).bits))
+            }
             ("align", [pointer, align, offset @ ..]) if offset.len() < 2 => {
                 let address = offset.iter().fold(number(pointer), |address, offset| {
                     t.sub(address, t.sext(offset.bits, width))

@@ -1,8 +1,8 @@
 //! Which of the target's states may stand for one of the source's.
 
-use lockstep_model::compact::Arrange;
 use std::cmp::Reverse;
 
+use lockstep_model::compact::Arrange;
 use lockstep_term::Term;
 use rustc_hash::FxHashMap;
 

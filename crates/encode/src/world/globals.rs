@@ -151,11 +151,11 @@ impl<'a> Globals<'a> {
             (Some(known), Some(global)) if known.constant && global.constant => {
                 // The source may find two such constants merged, and so it does if the target has kept only one.
                 let is_lost = |name: &str| !in_target.contains(&name);
-                let is_fixed = Global::is_fixed;
+
                 let align = |side, it: &Global| module(side).data_layout.global_align(it);
                 let yields = |(from, lost): (Side, &Global), (to, kept): (Side, &Global)| {
                     lost.is_mergeable()
-                        && is_fixed(kept)
+                        && kept.is_fixed()
                         && kept.thread_local.is_none()
                         && align(from, lost) <= align(to, kept)
                 };

@@ -1,8 +1,6 @@
 //! Which of the source's local blocks correspond to which of the target's.
 
 use crate::blocks::FIRST_LOCAL;
-use lockstep_model::compact::Arrange;
-use lockstep_model::compact::Gather;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
@@ -11,6 +9,7 @@ use lockstep_ir::{
     Slots,
 };
 use lockstep_model::Side;
+use lockstep_model::compact::{Arrange, Gather};
 
 use crate::settings::Program;
 

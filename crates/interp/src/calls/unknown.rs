@@ -1,11 +1,11 @@
 //! Calls of unknown functions, and volatile accesses: which effect each gets.
 
-use lockstep_model::compact::Gather;
 use std::ops::ControlFlow;
 
 use lockstep_ir::{
     AllocKind, CaptureSet, FunctionId, Intrinsic, ModRef, Symbol, Type, is_c_library_name,
 };
+use lockstep_model::compact::Gather;
 use lockstep_model::{Caveat, Promise};
 
 use crate::block::{Direction, Place};

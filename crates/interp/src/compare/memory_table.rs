@@ -1,8 +1,8 @@
 //! The non-local memory that the runs used, before and after.
 
-use lockstep_model::compact::Arrange;
-use lockstep_model::compact::Gather;
 use std::collections::BTreeSet;
+
+use lockstep_model::compact::{Arrange, Gather};
 
 use crate::machine::Execution;
 use crate::record::View;

@@ -1,7 +1,8 @@
 //! The natural loops of a function and how they nest.
 
-use crate::{BlockId, Cfg, Dominators, Function, LoopId};
 use lockstep_model::compact::Arrange;
+
+use crate::{BlockId, Cfg, Dominators, Function, LoopId};
 
 /// The loops of a function, each after the one that contains it.
 #[derive(Clone, Debug)]

@@ -22,11 +22,11 @@ mod upgrade;
 pub(crate) mod vocabulary;
 pub(crate) mod words;
 
-use lockstep_model::compact::Arrange;
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
+use lockstep_model::compact::Arrange;
 use rustc_hash::FxHashMap;
 
 use self::lexer::{Kind, Token};

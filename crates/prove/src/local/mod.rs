@@ -5,11 +5,11 @@
 
 mod cone;
 
-use lockstep_model::compact::Arrange;
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use lockstep_encode::{Lemmas, Run, World};
+use lockstep_model::compact::Arrange;
 use lockstep_term::{Op, Query, Term, Terms, Unknown};
 use rustc_hash::FxHashMap;
 
