@@ -37,12 +37,10 @@ pub(crate) fn check(
 ) -> Finding {
     let mut prover = Prover::new(Task::new(pair, options), settled, solver, *budget, progress);
     prover.loop_prover = Prover::prove_by_induction;
-    let spelt_out = prover.prove_rewritten();
-    if let Some(proof) = spelt_out.clone().filter(|it| it.bound.is_none()) {
+    if let Some(proof) = prover.prove_rewritten() {
         return prover.search(loops::NET_RUNS).unwrap_or(proof);
     }
-    let finding = prover.conclude();
-    spelt_out.filter(|_| finding.verdict == Verdict::Unknown).unwrap_or(finding)
+    prover.conclude()
 }
 
 /// The same for a pair that has no loop.

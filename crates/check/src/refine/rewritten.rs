@@ -10,7 +10,7 @@ use crate::pair::Pair;
 
 impl Prover<'_> {
     /// Tries a tail recursion or a call of `strlen` as the loop that the other side has, and then the library calls that the
-    /// target has dropped as what they do.
+    /// target has dropped as what they do. It gives only a proof with no bound.
     pub fn prove_rewritten(&mut self) -> Option<Finding> {
         let Task { source, target, pair, options, .. } = self.task;
         if self.task.is_equivalence()

@@ -6,7 +6,7 @@ use lockstep_model::{Amount, Caveat, Claim, Promise};
 use lockstep_term::Term;
 
 use super::{CallSite, Caller};
-use crate::blocks::{self};
+use crate::blocks;
 use crate::value::{BASED_ON_BITS, Lane};
 
 fn excludes(promise: Promise, bits: u64) -> Claim {

@@ -6,6 +6,7 @@ use lockstep_model::{Amount, Caveat, Claim, Enforcement, Promise, Side};
 use lockstep_term::Term;
 
 use super::Executor;
+use crate::access::bulk::is_volatile;
 use crate::blocks;
 use crate::call::CallSite;
 use crate::claims::claims_with;
@@ -74,9 +75,7 @@ impl Activity {
                 Load(access) | Store(access) if access.volatile => true,
                 Load(_) | GetElementPtr { .. } | Phi { .. } | Select => false,
                 Store(_) => is_pointer(&instruction.operands[0]),
-                Call(call) if call.intrinsic == Some(Intrinsic::Memset) => {
-                    instruction.operands[3].as_u64() != Some(0)
-                }
+                Call(call) if call.intrinsic == Some(Intrinsic::Memset) => is_volatile(instruction),
                 Call(call)
                     if matches!(
                         call.intrinsic,

@@ -49,7 +49,7 @@ impl Output {
 fn constant_bytes<'m>(module: &'m Module, pointer: &Operand) -> Option<&'m [u8]> {
     let &Constant::Global(id) = pointer.as_constant()? else { return None };
     let global = module.global(id);
-    if !global.constant || global.is_interposable() || global.externally_initialized {
+    if !global.is_fixed() {
         return None;
     }
     match global.initializer.as_ref()?.as_constant()? {
