@@ -177,3 +177,14 @@ t:
 e:
   ret ptr %r
 }
+
+declare void @release(ptr allocptr noundef) nounwind allockind("free") "alloc-family"="pool"
+
+; expect: incorrect
+define void @src_block_not_released(ptr noundef nonnull %p) {
+  call void @release(ptr %p)
+  ret void
+}
+define void @tgt_block_not_released(ptr noundef nonnull %p) {
+  ret void
+}

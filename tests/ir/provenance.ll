@@ -235,3 +235,18 @@ define i32 @tgt_volatile_through_null(ptr %p) {
   %v = load i32, ptr %p
   ret i32 %v
 }
+
+; expect: not-correct
+define i8 @src_rebuilt_from_an_address() {
+  %p = alloca i8
+  store i8 7, ptr %p
+  ret i8 7
+}
+define i8 @tgt_rebuilt_from_an_address() {
+  %p = alloca i8
+  store i8 7, ptr %p
+  %address = ptrtoaddr ptr %p to i64
+  %q = inttoptr i64 %address to ptr
+  %r = load i8, ptr %q
+  ret i8 %r
+}

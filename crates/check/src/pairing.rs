@@ -123,7 +123,7 @@ impl Pairing {
     }
 }
 
-fn stems(options: &Options) -> (&str, &str) {
+pub(crate) fn stems(options: &Options) -> (&str, &str) {
     (options.src_fn.as_deref().map_or("src", bare), options.tgt_fn.as_deref().map_or("tgt", bare))
 }
 

@@ -39,6 +39,27 @@ impl Witness {
         RoundingMode::ALL.get(usize::from(self.rounding)).copied().unwrap_or_default()
     }
 
+    /// With the provenance of each aligned word's first byte, which a load of a pointer takes, in the word's other bytes too.
+    pub fn with_whole_pointers(mut self, word: u64) -> Witness {
+        let effects =
+            self.events.values_mut().flat_map(|it| it.writes.values_mut().map(|it| &mut it.at));
+        for bytes in self.blocks.values_mut().map(|it| &mut it.bytes.at).chain(effects) {
+            let mut first = None;
+            for (&offset, byte) in bytes {
+                match (byte, &first) {
+                    (Byte::Bits(_, own), _) if offset % word == 0 => {
+                        first = Some((offset, own.clone()))
+                    }
+                    (Byte::Bits(_, own), Some((start, theirs))) if offset - start < word => {
+                        own.clone_from(theirs)
+                    }
+                    _ => {}
+                }
+            }
+        }
+        self
+    }
+
     pub fn side(&self, side: Side) -> &SideChoices {
         match side {
             Side::Source => &self.source,

@@ -22,7 +22,8 @@ impl Module {
         reached
     }
 
-    pub(crate) fn users(&self) -> FxHashMap<Symbol, Vec<Symbol>> {
+    /// For each symbol, those that mention it.
+    pub fn users(&self) -> FxHashMap<Symbol, Vec<Symbol>> {
         let mut pending: Vec<(Symbol, &Operand)> = Vec::new();
         for (index, function) in self.functions.iter().enumerate() {
             let header = [&function.prefix, &function.prologue, &function.personality];

@@ -164,7 +164,8 @@ caveats! {
         SeparateInteger "`separate_storage` of a pointer that is made from an integer";
         UndefinedMask "a mask that is undef or poison";
         ForeignVolatile "a volatile access that reaches one object through a pointer into another";
-        AddressAlone "`ptrtoaddr`, where the source gives away the pointer's provenance too";
+        UnexposedLocal "a pointer that is made from an integer, and reaches a local that has not been exposed";
+ AddressAlone "`ptrtoaddr`, where the source gives away the pointer's provenance too";
         OutsideDomain "a call of `{}` on a number that is neither a character nor `EOF`";
         PoisonErrno "`{}` setting `errno` while its result is poison";
     }

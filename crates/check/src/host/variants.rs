@@ -261,15 +261,16 @@ impl Variants {
             // On one thread, a loop that waits for another makes no progress.
             second
                 if second.verdict == Verdict::Incorrect
-                    && must_progress(pair.source) >= must_progress(pair.target) =>
+                    && must_progress(pair.source) >= must_progress(pair.target)
+                    && has_same_assembly(pair) =>
             {
                 second
             }
             _ if first.verdict == Verdict::Incorrect
                 || first.detail.contains(lockstep_ir::OPAQUE) =>
             {
-                let detail = "No difference was found on one thread. But a proof needs both sides to have the same atomic operations, \
-`deopt` bundles and `x86_fp80` arithmetic, on the same values and memory.";
+                let detail = "No difference could be shown. But a proof needs both sides to have the same atomic operations, \
+operand bundles, funclets, strict or `x86_fp80` arithmetic and target intrinsics with effects, on the same values and memory.";
                 Finding { line: first.line, ..Finding::unknown(Reason::Approximation, detail) }
             }
             _ => first,
@@ -349,6 +350,16 @@ impl Variants {
         };
         (self.variant(pair, lowering), alone.unwrap_or(rest))
     }
+}
+
+/// Other assembly, or none, may do the same.
+fn has_same_assembly(pair: &Pair) -> bool {
+    let [ours, theirs] = [pair.source, pair.target].map(|pair::Side { module, function }| {
+        let bodies = module.with_callees(function).into_iter();
+        let all = bodies.flat_map(|id| &module.function(id).instructions);
+        all.filter_map(|it| it.assembly()).collect::<Vec<_>>()
+    });
+    ours.iter().all(|it| theirs.contains(it)) && theirs.iter().all(|it| ours.contains(it))
 }
 
 fn on_one_thread(lowering: Lowering) -> Lowering {

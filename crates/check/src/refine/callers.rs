@@ -56,7 +56,10 @@ impl Prover<'_> {
                     .is_none_or(|id| side.module.function(id).is_declaration())
             })
         };
-        if lacks_one(own.pair.source) && lacks_one(own.pair.target) {
+        let stems = crate::pairing::stems(own.options);
+        let has_stem = names.iter().any(|it| it.starts_with(stems.0) || it.starts_with(stems.1));
+        let lacking = [own.pair.source, own.pair.target].map(lacks_one);
+        if lacking == [true; 2] || (has_stem && lacking.contains(&true)) {
             let detail =
                 "Only this module calls it, but its callers have other names in the target.";
             return alone.unwrap_or_else(|| Finding::unknown(Reason::NoProof, detail));

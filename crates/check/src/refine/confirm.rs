@@ -188,10 +188,21 @@ impl Prover<'_> {
         (counts && self.is_evidence(&replayed)).then(|| self.present(witness)).flatten()
     }
 
-    fn present(&mut self, witness: Witness) -> Option<Finding> {
+    fn present(&mut self, mut witness: Witness) -> Option<Finding> {
         let (pair, budget) = (self.task.pair.runnable(), self.budget);
         self.start(Stage::Explaining);
-        let met = self.replay(&witness).unsettled;
+        let mut met = self.replay(&witness).unsettled;
+        // The solver is free to mix provenances where that changes nothing, which would cost a second check.
+        if met.contains(&Caveat::MixedProvenance) {
+            let word = self.task.source.module.data_layout.pointer_bits(0).div_ceil(8);
+            let whole = witness.clone().with_whole_pointers(word.into());
+            let replayed = self.replay(&whole);
+            if matches!(&replayed.outcome, Outcome::Differs(it) if it.is_proof())
+                && replayed.unsettled.is_subset(&met)
+            {
+                (witness, met) = (whole, replayed.unsettled);
+            }
+        }
         let simple = explain::simplify(&pair, witness.clone(), &|| budget.check().is_err());
         // A simpler run is no better if it is less sure.
         let still_met = self.replay(&simple).unsettled;

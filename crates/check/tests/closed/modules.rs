@@ -1017,3 +1017,40 @@ fn the_range_of_an_absolute_symbol_narrows() {
     is_refused(&with("«256|16»"));
     is_accepted(&with("256"));
 }
+
+#[test]
+fn a_new_symbol_matters_without_being_named() {
+    for added in [
+        "define internal i128 @__udivti3(i128 %a, i128 %b) { ret i128 0 }",
+        "define linkonce_odr void @memset() { ret void }",
+        r#"define void @early() section ".init" { ret void }"#,
+        "@elsewhere = available_externally constant i8 1",
+    ] {
+        is_refused(&format!("«|{added}»\ndefine void @f() {{ ret void }}"));
+    }
+    is_accepted("«|@table = private constant i8 1»\ndefine void @f() { ret void }");
+}
+
+#[test]
+fn a_member_of_a_comdat_gains_a_user_outside_it() {
+    is_refused(
+        "
+        $group = comdat any
+        @one = internal constant i8 1, comdat($group)
+        define linkonce_odr void @group() comdat { ret void }
+        define i8 @f() {
+        «%r = add i8 0, 1|%r = load i8, ptr @one»
+        ret i8 %r
+        }",
+    );
+}
+
+#[test]
+fn a_library_is_no_longer_asked_for() {
+    is_refused(
+        r#"
+        «!llvm.dependent-libraries = !{!0}|»
+        !0 = !{!"m"}
+        define void @f() { ret void }"#,
+    );
+}

@@ -47,6 +47,16 @@ impl<'a> Accessor<'_, 'a> {
         {
             return Err(self.unsupported("an access to a function's code or prefix data"));
         }
+        let is_unexposed = self.world.forges_pointers.then(|| {
+            let is_hidden =
+                |at, _: &Local| t.not(crate::memory::flag(&self.state.memory.escaped, at));
+            let is_made = blocks::is(t, touch.pointer.place().block, blocks::WILDCARD);
+            t.and_all([
+                touch.condition,
+                is_made,
+                view.per_block(place.block, is_hidden, |_| Term::FALSE),
+            ])
+        });
         let aligned = view.per_block(
             place.block,
             |_, local| match local.align {
@@ -99,9 +109,16 @@ impl<'a> Accessor<'_, 'a> {
             t.not(is_memory),
         ]);
         self.note(Caveat::WholeVolatile, may_overrun);
+        self.risk(
+            Caveat::UnexposedLocal,
+            &[touch.pointer.bits],
+            is_unexposed.unwrap_or(Term::FALSE),
+        );
         let subject = [touch.pointer.bits, touch.size];
         self.keep_promises(place, touch.writes, condition);
-        self.carry_metadata(&[touch.pointer.bits, touch.size, t.bool(touch.writes)], condition);
+        if !self.carry_fields(&touch, place.block, condition) {
+            self.carry_metadata(&[touch.pointer.bits, touch.size, t.bool(touch.writes)], condition);
+        }
         let is_atomic = self.current().is_some_and(Instruction::is_unordered_atomic);
         if self.world.has_atomics && !is_atomic {
             let is_shared = t.and(condition, t.not(self.view().is_on_stack(place.block)));
@@ -316,5 +333,27 @@ impl<'a> Accessor<'_, 'a> {
             &mut cursor.ledger,
             &cursor.meter,
         )
+    }
+}
+
+impl Accessor<'_, '_> {
+    /// Takes a copy's `!tbaa.struct` field by field, since a pass may split the copy, and a local with it.
+    fn carry_fields(&mut self, touch: &Touch, block: Term, condition: Term) -> bool {
+        let t = self.t;
+        let copy =
+            self.current().filter(|_| touch.kind == TouchKind::Bulk).zip(t.as_u64(touch.size));
+        let Some(claims) = copy.and_then(|(copy, size)| self.module.field_claims(copy, size))
+        else {
+            return false;
+        };
+        self.note_about(Caveat::KeptPromise, Promise::TbaaStruct, condition);
+        self.doubt_source(Promise::TbaaStruct, condition);
+        let (is_local, width) = (self.view().is_on_stack(block), t.width(touch.pointer.bits));
+        for (offset, claim) in claims {
+            let address = t.add(touch.pointer.bits, t.bv(width, offset.into()));
+            let subject = [t.ite(is_local, t.zero(width), address), t.bool(touch.writes)];
+            self.may_break(claim, &subject, condition);
+        }
+        true
     }
 }

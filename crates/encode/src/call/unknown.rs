@@ -1,6 +1,6 @@
 //! Calls of functions whose bodies are not followed.
 
-use lockstep_ir::{Captures, InlineAsm, Type, ValueAttributes, is_c_library_name};
+use lockstep_ir::{Captures, Type, ValueAttributes, is_c_library_name};
 use lockstep_model::{Amount, Caveat, Claim, Enforcement, Promise};
 use lockstep_term::Term;
 
@@ -17,13 +17,6 @@ use crate::value::{Lane, Value};
 
 const MAX_BYVAL_BYTES: u64 = 1024;
 
-fn assembly<'a>(site: &CallSite<'a>) -> Option<&'a InlineAsm> {
-    match &site.instruction.callee()?.value {
-        lockstep_ir::Value::InlineAsm(assembly) => Some(assembly),
-        _ => None,
-    }
-}
-
 impl<'a> Caller<'_, 'a> {
     pub(super) fn unknown_call(&mut self, site: &CallSite<'a>) -> Result<Value> {
         let (t, attributes, memory) = (self.t, &site.attributes, site.attributes.function.memory);
@@ -36,7 +29,9 @@ impl<'a> Caller<'_, 'a> {
         let is_event = writes_unseen
             || attributes.function.convergent
             || matches!(site.instruction.opcode, lockstep_ir::Opcode::CallBr { .. })
-            || assembly(site)
+            || site
+                .instruction
+                .assembly()
                 .is_some_and(|it| it.options.iter().any(|option| option == "sideeffect"));
         let given: Vec<_> = pointers.iter().map(|&(at, it)| (record.arguments[at], it)).collect();
         self.find_stand_ins(&mut record, &pointers, is_event);
@@ -142,9 +137,13 @@ impl<'a> Caller<'_, 'a> {
                 pointers.extend(lane.origin.map(|_| (record.arguments.len(), &**attributes)));
                 record.arguments.push(lane);
             }
-            if !attributes.initializes.is_empty() || attributes.dead_on_return {
-                self.doubt_source(Promise::Initializes, Term::TRUE);
-            }
+            let t = self.t;
+            self.doubt_source(Promise::DeadOnReturn, t.bool(attributes.dead_on_return));
+            self.note_about(
+                Caveat::AttributeInPart,
+                Promise::Initializes,
+                t.bool(!attributes.initializes.is_empty()),
+            );
         }
         for &(at, attributes) in pointers.iter().filter(|it| it.1.noalias) {
             let others = pointers.iter().filter(|it| it.0 != at).map(|it| record.arguments[it.0]);
@@ -153,7 +152,12 @@ impl<'a> Caller<'_, 'a> {
                 self.t.or_all(others.map(|it| blocks::same(self.t, block, it.place().block)));
             // Whatever a callee does to the object, it could do through an argument that allows everything.
             let allowed = attributes.access.intersect(site.attributes.function.memory.argument);
-            let is_known = if allowed == lockstep_ir::ModRef::READ_WRITE {
+            if !allowed.write {
+                // Only a write can break it, and a replay sees whether there is one.
+                self.note_about(Caveat::AttributeInPart, Promise::NoAlias, Term::TRUE);
+                continue;
+            }
+            let is_known = if allowed.read {
                 Term::FALSE
             } else {
                 self.is_known_elsewhere(record.arguments[at])
@@ -283,7 +287,7 @@ impl<'a> Caller<'_, 'a> {
 
     /// The name of an intrinsic or the text of inline assembly, or else the pointer that is called.
     fn callee(&mut self, site: &CallSite) -> Result<(String, Option<Lane>)> {
-        if let Some(assembly) = assembly(site) {
+        if let Some(assembly) = site.instruction.assembly() {
             self.note(Caveat::InlineAssembly, Term::TRUE);
             return Ok((format!("{assembly:?}"), None));
         }
@@ -347,16 +351,24 @@ impl<'a> Caller<'_, 'a> {
             let is_used = self.t.bool(self.result_is_used());
             self.note(Caveat::OpaqueResult, is_used);
             self.note_about(Caveat::AttributeInPart, &function.name, Term::TRUE);
-        } else if self.world.source.module.is_as_good_as_unknown(
-            self.world.source.id,
-            (self.world.target.module, self.world.target.id),
-            &function.name,
-        ) {
-            // LLVM has made no use of what it knows of the function.
         } else if is_c_library_name(&function.name)
             || site.attributes.function.allockind != Default::default()
         {
-            self.note_about(Caveat::LibraryCall, &function.name, Term::TRUE);
+            let (source, target) = (self.world.source, self.world.target);
+            let (t, name) = (self.t, &function.name);
+            let is_unknown =
+                source.module.is_as_good_as_unknown(source.id, (target.module, target.id), name);
+            // LLVM drops a call that frees nothing.
+            let freed =
+                site.arguments.iter().zip(&site.attributes.parameters).filter(|it| it.1.allocptr);
+            let is_idle = t.or_all(freed.map(|(value, _)| {
+                t.or_all([
+                    t.bool(!value.undefs.is_empty()),
+                    value.lanes[0].poison,
+                    t.is_zero(value.lanes[0].bits),
+                ])
+            }));
+            self.note_about(Caveat::LibraryCall, name, t.or(t.bool(!is_unknown), is_idle));
         }
         Ok((String::new(), Some(self.global_pointer(&function.name)?)))
     }

@@ -105,7 +105,7 @@ impl Executor<'_, '_> {
         Ok(())
     }
 
-    /// Whether the source names none, the target only a CPU, and no value is passed in a way that depends on it.
+    /// Whether the source names none, the target takes no feature away, and no value is passed in a way that depends on it.
     fn may_name_any_processor(&self) -> bool {
         let (source, own) = (self.world.source.function(), self.frame.function);
         let calls = own
@@ -114,14 +114,15 @@ impl Executor<'_, '_> {
             .filter_map(|it| it.opcode.call())
             .filter(|it| it.intrinsic.is_none());
         let mut signatures = calls.map(|it| &it.ty).chain([&own.ty]);
-        let is_plain = |ty: &Type| ty.lane_count() <= 1;
+        let mut others = own.attributes.function.other.iter();
+        let features = others.find(|it| it.starts_with("\"target-features\""));
+        let is_plain =
+            |ty: &Type| ty.lane_count() <= 1 && (features.is_none() || ty.float_kind().is_none());
         let names_one = claims_with(&source.attributes, &[Enforcement::Matched])
             .iter()
             .any(|it| it.1.promise == Promise::Processor);
-        let has_features =
-            own.attributes.function.other.iter().any(|it| it.starts_with("\"target-features\""));
         !names_one
-            && !has_features
+            && features.is_none_or(|it| !["\"-", ",-", "soft"].iter().any(|word| it.contains(word)))
             && signatures
                 .all(|it| !it.variadic && it.parameters.iter().chain([&it.result]).all(is_plain))
     }

@@ -101,6 +101,8 @@ pub struct World<'a> {
     pub rounding: Term,
     /// The target may have a `ptrtoaddr` in the place of a `ptrtoint`, or before one that comes too late.
     pub may_lose_exposure: bool,
+    /// The target may make a pointer from an address whose provenance it has not exposed.
+    pub forges_pointers: bool,
     /// Some pointers are narrower than [`Blocks::pointer_bits`], and their addresses are padded with zeros.
     pub has_narrow_pointers: bool,
     pub has_several_spaces: bool,
@@ -175,6 +177,8 @@ impl<'a> World<'a> {
             may_lose_exposure: (old_casts != new_casts
                 || instructions().any(|it| it.opcode == Opcode::Cast(CastOp::IntToPtr)))
                 && old_casts.contains(&&Opcode::Cast(CastOp::PtrToInt)),
+            forges_pointers: (bodies[1].iter().flat_map(|it| &it.instructions))
+                .any(|it| matches!(it.opcode, Opcode::Cast(CastOp::IntToPtr | CastOp::PtrToAddr))),
             has_narrow_pointers: spaces.iter().any(|it| widths(it) != widths(&space)),
             has_several_spaces: spaces.len() > 1,
             checks_overlap: new_casts.len() > old_casts.len(),

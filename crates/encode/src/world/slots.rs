@@ -59,8 +59,16 @@ impl LocalSlots {
         let name = |program: Program<'_>, maker| match maker {
             Maker::Parameter(position) => Some(position.to_string()),
             Maker::Copy => None,
-            Maker::Instruction(id) => Some(program.function().instruction(id).name.to_string())
-                .filter(|name| !is_numbered(name)),
+            Maker::Instruction(id) => {
+                let made = program.function().instruction(id);
+                // A call that has only a number goes by its block.
+                let block = made.opcode.call().map(|_| &program.function().block(made.block).name);
+                [&made.name]
+                    .into_iter()
+                    .chain(block)
+                    .find(|it| !is_numbered(it))
+                    .map(ToString::to_string)
+            }
         };
         let mut slots: BTreeMap<_, _> = source_locals
             .iter()

@@ -99,8 +99,10 @@ impl<'p> Caller<'_, 'p> {
             self.log.calls_definition = true;
         }
         self.forget_initialised(op, &arguments);
-        self.doubt_known_name(op, call);
+        self.doubt_known_name(op, call, &arguments);
 
+        let released = self.released_blocks(call, &arguments);
+        released.iter().for_each(|id| self.values.memory.blocks[id.index()].reset(Byte::POISON));
         let memory = call.memory();
         let mut opening = self.open_memory(op, memory, &arguments)?;
         let reads = [memory.inaccessible.read, memory.other.read || memory.errno.read];
@@ -134,7 +136,11 @@ impl<'p> Caller<'_, 'p> {
             self.find_functional_effect(op, &mut record)?;
         }
         let applied = self.apply_effect(op, call, &opening, &mut record);
-        copies.iter().for_each(|id| self.values.memory.blocks[id.index()].expire());
+        self.doubt_exclusive_arguments(op, call, &record);
+        copies
+            .iter()
+            .chain(&released)
+            .for_each(|id| self.values.memory.blocks[id.index()].expire());
         let result = record.done.result.clone();
         self.log.records.push(record);
         applied.map(|()| {
@@ -269,6 +275,14 @@ impl<'p> Caller<'_, 'p> {
         Ok(copies)
     }
 
+    /// What a callee frees by its `allockind`. Nothing sees their contents again.
+    fn released_blocks(&self, call: &CallFacts, arguments: &[Value]) -> Vec<BlockId> {
+        let given = arguments.iter().zip(&call.attributes.parameters);
+        let freed = given.filter(|it| it.1.allocptr && call.attributes.function.allockind.free);
+        let blocks = freed.filter_map(|it| self.values.memory.resolve(it.0.first()?.as_pointer()?));
+        blocks.filter(|id| *id != BlockId::NULL).collect()
+    }
+
     /// Forgets the bytes that the callee promises to write before it reads them.
     fn forget_initialised(&mut self, op: Op<'p>, arguments: &[Value]) {
         for (position, value) in arguments.iter().enumerate() {
@@ -289,19 +303,36 @@ impl<'p> Caller<'_, 'p> {
         }
     }
 
+    /// A callee that only reads a `noalias` argument must not change its object by another route.
+    fn doubt_exclusive_arguments(&mut self, op: Op<'p>, call: &CallFacts, record: &CallRecord) {
+        let writes = call.memory().argument.write;
+        let given = record.arguments.iter().zip(&call.attributes.parameters);
+        let lanes = given
+            .filter(|it| it.1.noalias && !(writes && it.1.access.write))
+            .flat_map(|it| &it.0.1);
+        let mut blocks = lanes.filter_map(|it| self.values.memory.resolve(it.as_pointer()?));
+        if blocks.any(|id| record.done.written.contains(&id) || record.done.freed.contains(&id)) {
+            self.journal.doubt_about(op, Caveat::SourcePromise, Promise::NoAlias);
+        }
+    }
+
     /// Notes what LLVM may know about this call, and the model does not.
-    fn doubt_known_name(&mut self, op: Op<'p>, call: &CallFacts) {
+    fn doubt_known_name(&mut self, op: Op<'p>, call: &CallFacts, arguments: &[Value]) {
+        let freed = arguments.iter().zip(&call.attributes.parameters).filter(|it| it.1.allocptr);
+        let is_idle = freed
+            .flat_map(|it| it.0)
+            .any(|it| it.is_poison() || it.taint.has(Taint::UNDEF) || it.number().is_zero());
         let attributes = &call.attributes.function;
         let (source, target) = (&self.setting.pair.source, &self.setting.pair.target);
         let known = |name: &&str| {
             call.intrinsic == Some(Intrinsic::Other)
-                || (is_c_library_name(name)
-                    && !source.module.is_as_good_as_unknown(
-                        source.id,
-                        (target.module, target.id),
-                        name,
-                    ))
-                || attributes.allockind != AllocKind::default()
+                || ((is_c_library_name(name) || attributes.allockind != AllocKind::default())
+                    && (is_idle
+                        || !source.module.is_as_good_as_unknown(
+                            source.id,
+                            (target.module, target.id),
+                            name,
+                        )))
         };
         if let Some(name) = self.setting.callee_name(op).filter(known) {
             let caveat = if call.intrinsic.is_some() {

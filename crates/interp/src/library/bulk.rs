@@ -1,6 +1,6 @@
 //! Operations on many bytes: `memcpy`, `memmove`, `memset` and `memcmp`.
 
-use lockstep_model::Caveat;
+use lockstep_model::{Caveat, Promise};
 
 use crate::block::{Direction, Place};
 use crate::byte::Byte;
@@ -27,19 +27,27 @@ impl<'p> Library<'_, 'p> {
         let length = self.values.defined_operand(op, 2, "the length")?[0].number().saturating_u64();
         let volatile = is_volatile(arguments);
         if length > 0 {
-            let mut place = |position, direction| {
-                let (pointer, align) = self.argument_pointer(op, arguments, position, direction)?;
+            let place = |this: &mut Self, position, direction| {
+                let (pointer, align) = this.argument_pointer(op, arguments, position, direction)?;
                 match volatile {
                     true => {
-                        self.values.memory.volatile_access(op, pointer, length, align, direction)
+                        this.values.memory.volatile_access(op, pointer, length, align, direction)
                     }
                     false => {
-                        self.values.memory.access(op, pointer, length, align, direction).map(Some)
+                        this.values.memory.access(op, pointer, length, align, direction).map(Some)
                     }
                 }
             };
-            let from = if transfer == Transfer::Set { None } else { place(1, Direction::Read)? };
-            if let Some(to) = place(0, Direction::Write)? {
+            let from =
+                if transfer == Transfer::Set { None } else { place(self, 1, Direction::Read)? };
+            // The write counts for `initializes` before the bytes are read.
+            if from
+                .as_ref()
+                .is_some_and(|from| !self.values.memory.contracts.unwritten(from).is_empty())
+            {
+                self.journal.doubt_about(op, Caveat::SourcePromise, Promise::Initializes);
+            }
+            if let Some(to) = place(self, 0, Direction::Write)? {
                 self.fill(op, transfer, from, to)?;
             }
         } else if arguments[..2]

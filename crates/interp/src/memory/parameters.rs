@@ -89,7 +89,16 @@ impl<'p> Memory<'p> {
         for (((_, id), runs), byte) in unwritten.chain(doomed) {
             let block = &mut self.blocks[id.index()];
             for (range, _) in runs.within(0..block.size).filter(|run| run.1) {
-                block.contents_mut().fill(range, byte);
+                // If poison became undef, the target could not drop `initializes`.
+                let is_kept = |old: Byte| {
+                    self.setting.side == Side::Source
+                        && matches!(old.content, crate::byte::ByteContent::Poison(_))
+                };
+                for (part, _) in
+                    block.contents.within(range).filter(|it| !is_kept(it.1)).collect::<Vec<_>>()
+                {
+                    block.contents_mut().fill(part, byte);
+                }
             }
         }
         // The source's caller does not depend on any of the object, so the target may use it as it likes.

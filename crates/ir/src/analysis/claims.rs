@@ -300,8 +300,34 @@ impl Module {
         Ok(list.0)
     }
 
+    /// The `!tbaa.struct` of a copy of `size` bytes, as a claim at the offset of each field and of each gap. `None` if
+    /// the copy has other promises about its bytes, or its fields are not in order.
+    pub fn field_claims(&self, copy: &Instruction, size: u64) -> Option<Vec<(u64, Claim)>> {
+        let metadata = &copy.metadata;
+        let attached = copy.attachments.iter().find(|it| &*it.name == "tbaa.struct")?;
+        let (members, fields) = (&self.node(attached.node).members, &metadata.tbaa_fields);
+        if metadata.other.len() != 1 || metadata.tbaa.is_some() || members.len() != 3 * fields.len()
+        {
+            return None;
+        }
+        let claim = |length: u64, tag: String| Claim {
+            promise: Promise::TbaaStruct,
+            amount: Amount::Text(format!("{length} {tag}")),
+        };
+        let (mut claims, mut end) = (Vec::new(), 0);
+        for (&(start, length, _), member) in fields.iter().zip(members.chunks(3)) {
+            let (Metadata::Node(tag), true) = (&member[2].1, start >= end) else { return None };
+            claims.extend((start > end).then(|| (end, claim(start - end, String::new()))));
+            claims.push((start, claim(length, self.spell_node(*tag))));
+            end = start.checked_add(length)?;
+        }
+        claims.extend((size > end).then(|| (end, claim(size - end, String::new()))));
+        claims.retain(|it| it.0 < size);
+        Some(claims)
+    }
+
     /// A node's contents in a form that does not depend on how a module numbers its nodes.
-    fn spell_node(&self, root: MetadataId) -> String {
+    pub fn spell_node(&self, root: MetadataId) -> String {
         let (mut order, mut next, mut text) = (vec![root], 0, String::new());
         let mut positions = rustc_hash::FxHashMap::from_iter([(root, 0)]);
         while let Some(&id) = order.get(next) {

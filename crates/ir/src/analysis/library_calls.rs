@@ -25,6 +25,9 @@ impl Module {
         let declared = |module: &Module| {
             module.find_function(name).map(|id| module.function(id).attributes.clone())
         };
+        if !crate::is_c_library_name(name) {
+            return declared(self) == declared(other) && self.allocates_alike(own, (other, theirs));
+        }
         // LLVM gives each of them `nofree` together with all else that it knows, and uses that to move accesses.
         let is_known_not_to_free = || {
             declared(self).is_some_and(|it| it.function.nofree)
@@ -60,11 +63,12 @@ impl Module {
     fn has_settled_output(&self, id: FunctionId) -> bool {
         self.function(id).instructions.iter().all(|call| {
             let converts_a_number = |position: usize| {
-                let format = call
-                    .arguments()
-                    .get(position)
-                    .and_then(|it| self.whole_string(it))
-                    .unwrap_or_default();
+                let given = call.arguments().get(position);
+                // A format that is made on the stack is never known.
+                if given.is_some_and(|it| matches!(it.value, Value::Instruction(made) if matches!(self.function(id).instruction(made).opcode, Opcode::Alloca { .. }))) {
+                    return true;
+                }
+                let format = given.and_then(|it| self.whole_string(it)).unwrap_or_default();
                 format
                     .split(|&it| it == b'%')
                     .skip(1)

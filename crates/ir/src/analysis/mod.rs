@@ -1,6 +1,7 @@
 //! Facts derived from a verified module.
 
 mod aliasing;
+mod allocator_calls;
 mod call_attributes;
 pub(crate) mod cfg;
 pub(crate) mod claims;

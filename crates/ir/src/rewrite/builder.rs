@@ -276,9 +276,25 @@ impl<'a> Builder<'a> {
         arguments: &[V],
         set_attributes: impl FnOnce(&mut CallAttributes),
     ) -> V<'_, 'a> {
-        let parameters: Vec<Type> = arguments.iter().map(|argument| argument.ty()).collect();
-        let spelt: Vec<String> = parameters.iter().chain([result]).map(Type::to_string).collect();
-        let name = format!("{OPAQUE}{name}.{}", spelt.join("."));
+        let types = arguments.iter().map(|argument| argument.ty()).chain([result.clone()]);
+        let spelt: Vec<String> = types.map(|ty| ty.to_string()).collect();
+        self.call_named(
+            format!("{OPAQUE}{name}.{}", spelt.join(".")),
+            result,
+            arguments,
+            set_attributes,
+        )
+    }
+
+    /// The same, under a name that a counterexample may show.
+    pub fn call_named(
+        &self,
+        name: String,
+        result: &Type,
+        arguments: &[V],
+        set_attributes: impl FnOnce(&mut CallAttributes),
+    ) -> V<'_, 'a> {
+        let parameters = arguments.iter().map(|argument| argument.ty()).collect();
         let ty = Arc::new(FunctionType { result: result.clone(), parameters, variadic: false });
         self.call_declared(name, ty, None, arguments, Flags::default(), set_attributes)
     }

@@ -7,6 +7,7 @@ mod builder;
 mod bytes;
 mod calls;
 mod edit;
+mod foreign;
 pub(crate) mod library;
 pub(crate) mod loops;
 mod neon;
@@ -119,6 +120,8 @@ impl Module {
             let mut variances = Variances::of(self, function, lowering.has_plain_inputs, is_called);
             let (mut edits, has_plain_bytes) =
                 (Edits::of(function), bytes::can_be_rewritten(function, &self.data_layout));
+            let is_strict = lowering.stance == Some(Stance::Opaque) && foreign::is_strict(function);
+            let mut is_whole = true;
             for (position, instruction) in function.instructions.iter().enumerate() {
                 let id = InstructionId::new(position);
                 variances.refine(id, instruction);
@@ -128,8 +131,8 @@ impl Module {
                     Some((callee, calls::Family::of(&self.function(callee).name)?))
                 });
                 let stance = lowering.stance.filter(|stance| match stance {
-                    Stance::Opaque => opaque::concerns(self, instruction),
-                    Stance::OneThread => opaque::is_ordered(instruction),
+                    Stance::Opaque => opaque::concerns(self, (function, is_strict), instruction),
+                    Stance::OneThread => one_thread::concerns(instruction),
                 });
                 if callee.is_none() && !is_of_bytes && stance.is_none() {
                     continue;
@@ -138,7 +141,7 @@ impl Module {
                     Builder::new(self, instruction, edits.next_id(), &variances, &mut declarations);
                 let result = match callee {
                     _ if stance == Some(Stance::Opaque) => {
-                        Some(opaque::expand(&builder, self, &function.attributes))
+                        Some(opaque::expand(&builder, self, function))
                     }
                     _ if stance == Some(Stance::OneThread) => Some(one_thread::expand(&builder)),
                     Some((callee, family)) => {
@@ -160,7 +163,9 @@ impl Module {
                     None => Some(bytes::expand(&builder)),
                 };
                 let result = result.map(|value| value.handle());
-                match (builder.finish(result), callee) {
+                let expansion = builder.finish(result);
+                is_whole &= expansion.is_ok();
+                match (expansion, callee) {
                     (Ok(expansion), _) => {
                         let steps = expansion
                             .instructions
@@ -177,6 +182,9 @@ impl Module {
                 }
             }
             edits.apply(function);
+            if is_strict && is_whole {
+                foreign::relax(function);
+            }
         }
         for declared in declarations.into_functions() {
             match module.symbol(&declared.name) {

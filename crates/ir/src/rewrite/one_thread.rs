@@ -1,10 +1,28 @@
-//! Ordered atomics as they behave while no other thread runs. A difference there is a real one.
+//! Ordered atomics as they behave while no other thread runs, and inline assembly as some function that it may be.
+//! A difference there is a real one.
 
 use super::builder::{Builder, V};
-use crate::{Access, AtomicOp, BinaryOp, Flags, FloatOp, IntPredicate, Opcode, Type};
+use crate::{
+    Access, AtomicOp, BinaryOp, Call, Flags, FloatOp, InlineAsm, Instruction, IntPredicate, Opcode,
+    Type, Value,
+};
+
+impl Instruction {
+    /// The inline assembly that it calls.
+    pub fn assembly(&self) -> Option<&InlineAsm> {
+        if let Value::InlineAsm(assembly) = &self.callee()?.value { Some(assembly) } else { None }
+    }
+}
+
+pub(super) fn concerns(instruction: &Instruction) -> bool {
+    super::opaque::is_ordered(instruction) || instruction.assembly().is_some()
+}
 
 pub(super) fn expand<'b, 'a>(b: &'b Builder<'a>) -> V<'b, 'a> {
     let original = b.original;
+    if let (Some(call), Some(assembly)) = (original.opcode.call(), original.assembly()) {
+        return assembly_as_call(b, call, assembly);
+    }
     let emit = |opcode, operands: &[V<'b, 'a>], ty| b.emit(opcode, Flags::default(), operands, ty);
     // Each call is a use of its own.
     let operand = |position: usize| b.operand(original.operands[position].clone());
@@ -66,4 +84,30 @@ fn update<'b, 'a>(b: &'b Builder<'a>, op: AtomicOp, old: V<'b, 'a>, value: V<'b,
         "fsub" => emit(Opcode::FloatBinary(FloatOp::FSub)),
         _ => b.refuse(),
     }
+}
+
+fn assembly_as_call<'b, 'a>(b: &'b Builder<'a>, call: &Call, assembly: &InlineAsm) -> V<'b, 'a> {
+    let original = b.original;
+    if !call.bundles.is_empty() || matches!(original.opcode, Opcode::Invoke { .. }) {
+        return b.refuse();
+    }
+    let [text, constraints] =
+        [&assembly.text, &assembly.constraints].map(|it| String::from_utf8_lossy(it));
+    let name = format!("asm {text} : {constraints}");
+    let arguments: Vec<V> = original.arguments().iter().map(|it| b.operand(it.clone())).collect();
+    let result = b.call_named(name.clone(), &original.ty, &arguments, |it| {
+        *it = call.attributes.clone();
+        std::sync::Arc::make_mut(&mut it.function).nounwind |=
+            !assembly.options.iter().any(|it| it == "unwind");
+    });
+    b.amend(result, |it| it.metadata = original.metadata.clone());
+    if let Opcode::CallBr { fallthrough, targets, .. } = &original.opcode {
+        let way = b.call_named(format!("label of {name}"), &Type::Int(32), &[], |it| {
+            it.function = super::opaque::pure().into();
+            std::sync::Arc::make_mut(&mut it.result).noundef = true;
+        });
+        let cases = (1u32..).map(Into::into).zip(targets.iter().copied()).collect();
+        b.emit(Opcode::Switch { default: *fallthrough, cases }, Flags::default(), &[way], None);
+    }
+    result
 }

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use super::builder::{Builder, V};
+use super::foreign;
 use crate::{
     Access, Call, CallAttributes, Captures, CastOp, FastMath, FloatKind, Function,
     FunctionAttributes, Instruction, MemoryEffects, ModRef, Module, Opcode, Type,
@@ -41,11 +42,11 @@ fn is_deopt_state(call: &Call) -> bool {
     matches!(&call.bundles[..], [bundle] if bundle.tag == "deopt")
 }
 
-fn callee_name<'m>(module: &'m Module, instruction: &Instruction) -> &'m str {
+pub(super) fn callee_name<'m>(module: &'m Module, instruction: &Instruction) -> &'m str {
     instruction.called_function().map_or("", |id| &module.function(id).name)
 }
 
-pub(super) fn concerns(module: &Module, instruction: &Instruction) -> bool {
+fn is_own_concern(module: &Module, instruction: &Instruction) -> bool {
     match &instruction.opcode {
         Opcode::Call(call) => {
             is_deopt_state(call) || callee_name(module, instruction) == WIDENABLE_CONDITION
@@ -54,20 +55,30 @@ pub(super) fn concerns(module: &Module, instruction: &Instruction) -> bool {
     }
 }
 
-pub(super) fn occurs_in(module: &Module, function: &Function) -> bool {
-    function.instructions.iter().any(|it| concerns(module, it))
+/// `around` is its function, with whether that [is strict](foreign::is_strict).
+pub(super) fn concerns(
+    module: &Module,
+    around: (&Function, bool),
+    instruction: &Instruction,
+) -> bool {
+    is_own_concern(module, instruction) || foreign::concerns(module, around, instruction)
 }
 
-pub(super) fn expand<'b, 'a>(
-    b: &'b Builder<'a>,
-    module: &Module,
-    around: &CallAttributes,
-) -> V<'b, 'a> {
+pub(super) fn occurs_in(module: &Module, function: &Function) -> bool {
+    let around = (function, foreign::is_strict(function));
+    (function.instructions.iter())
+        .any(|it| concerns(module, around, it) || super::one_thread::concerns(it))
+}
+
+pub(super) fn expand<'b, 'a>(b: &'b Builder<'a>, module: &Module, around: &Function) -> V<'b, 'a> {
     let original = b.original;
     let operands: Vec<V> = original.operands.iter().map(|it| b.operand(it.clone())).collect();
     let result = match &original.opcode {
+        _ if !is_own_concern(module, original) => foreign::expand(b, module, around),
         // A guard that fails returns from the function, which the model does not follow.
-        Opcode::Call(_) if callee_name(module, original) == GUARD && limits_returns(around) => {
+        Opcode::Call(_)
+            if callee_name(module, original) == GUARD && limits_returns(&around.attributes) =>
+        {
             b.refuse()
         }
         Opcode::Call(call) => deoptimising(b, call, callee_name(module, original), &operands),
@@ -111,7 +122,7 @@ pub(super) fn pure() -> FunctionAttributes {
     FunctionAttributes { memory, speculatable: true, nosync: true, nofree: true, ..leaf() }
 }
 
-fn leaf() -> FunctionAttributes {
+pub(super) fn leaf() -> FunctionAttributes {
     FunctionAttributes {
         nounwind: true,
         willreturn: true,

@@ -19,6 +19,11 @@ pub(super) fn define<'b, 'a>(name: &str, arguments: &[V<'b, 'a>]) -> Option<V<'b
     if !arguments.iter().any(|argument| argument.ty().is_vector()) {
         return scalar(extension, words.first()?, arguments);
     }
+    match (extension, &words[..], arguments) {
+        ("mmx", ["pmovmskb"], &[mask]) => return masks(&words, &[mask.as_integers(8)]),
+        ("sse4a", [name], _) => return bit_field(name, arguments),
+        _ => {}
+    }
     // MMX shares some names, but gives all its operands the type `<1 x i64>`.
     let first = arguments
         .iter()
@@ -220,6 +225,24 @@ fn masks<'b, 'a>(words: &[&str], arguments: &[V<'b, 'a>]) -> Option<V<'b, 'a>> {
         }
         _ => return None,
     })
+}
+
+/// SSE4A leaves the upper half undefined, which LLVM takes for poison.
+fn bit_field<'b, 'a>(name: &str, arguments: &[V<'b, 'a>]) -> Option<V<'b, 'a>> {
+    let [.., length, start] = arguments else { return None };
+    let (length, start) = ((length.as_u64()? + 63) % 64 + 1, start.as_u64()? % 64);
+    let mask = Some(u64::MAX >> (64 - length)).filter(|_| start + length <= 64)?;
+    let low = match (name, arguments) {
+        ("extrqi", &[x, _, _]) => x.lane(0).shift_right_by(Unsigned, start as u32).masked(mask),
+        ("insertqi", &[x, field, _, _]) => {
+            let field = field.lane(0).masked(mask);
+            let kept =
+                if length == 64 { field.like(0) } else { x.lane(0).masked(!(mask << start)) };
+            kept | (field << field.like(start))
+        }
+        _ => return None,
+    };
+    Some(low.builder.poison(&arguments[0].ty()).with_lane(low.like(0), low))
 }
 
 fn test<'b, 'a>(flag: &str, a: V<'b, 'a>, b: V<'b, 'a>) -> V<'b, 'a> {

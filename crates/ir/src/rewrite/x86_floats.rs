@@ -24,13 +24,11 @@ pub(super) fn define<'b, 'a>(words: &[&str], arguments: &[V<'b, 'a>]) -> Option<
         first.shuffle(low, count, |lane| Some(if lane == 0 { count } else { lane }))
     };
     Some(match (words, arguments) {
-        (["addsub", _], &[x, y]) => {
-            let half = |x: V<'b, 'a>, odd| x.pick(count / 2, |pair| 2 * pair + odd);
-            let (even, odd) = (
-                half(x, 0).float(FloatOp::FSub, half(y, 0)),
-                half(x, 1).float(FloatOp::FAdd, half(y, 1)),
-            );
-            even.shuffle(odd, count, |lane| Some(lane / 2 + lane % 2 * count / 2))
+        (["addsub", _], &[x, y]) if y.width() <= 64 => {
+            // To add the negated number is to subtract, and this way each operand is used once.
+            let bits = y.as_integers(y.width());
+            let signs = bits.like_each(|lane| u64::from(lane % 2 == 0) << (y.width() - 1));
+            x.float(FloatOp::FAdd, (bits ^ signs).bitcast(y.ty()))
         }
         ([name @ ("add" | "sub" | "mul" | "div"), "ps" | "pd"], &[x, y, rounding])
             if rounding.as_u64()? == CURRENT_ROUNDING =>

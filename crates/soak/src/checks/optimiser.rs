@@ -6,7 +6,8 @@ use crate::generate::{Features, PRELUDE, pick};
 use crate::llvm;
 use crate::mutate::mutant;
 use anyhow::{Result, anyhow};
-use lockstep_check::{Input, Options, Reason, Verdict};
+use lockstep_check::host::Finding;
+use lockstep_check::{BuiltinSolver, Options, Reason, Verdict};
 use lockstep_ir::Module;
 
 const PIPELINES: &[&str] = &[
@@ -56,7 +57,7 @@ impl Batch {
             if finding.verdict == Verdict::Incorrect {
                 if is_confirmed {
                     self.tally.count("faults of LLVM");
-                } else if is_known_fault(&case, finding.reason) {
+                } else if is_known_fault(&case, &finding, name) {
                     self.tally.count("known faults of LLVM");
                 } else {
                     let why = format!("opt is said to be wrong: {}", finding.detail);
@@ -70,16 +71,32 @@ impl Batch {
     }
 }
 
-fn is_known_fault(case: &Case, reason: Option<Reason>) -> bool {
-    let change = |opcode: &str| {
-        let count = |input: &Input| input.text.matches(opcode).count();
-        count(case.request.target_input()).cmp(&count(&case.request.source))
-    };
+fn is_known_fault(case: &Case, finding: &Finding, name: &str) -> bool {
+    let (source, target) = (&case.request.source.text, &case.request.target_input().text);
+    let change = |opcode: &str| target.matches(opcode).count().cmp(&source.matches(opcode).count());
+    let is_poisonous = finding.reason == Some(Reason::TargetMorePoisonous);
     // LLVM folds `inttoptr` of `ptrtoint`, which loses the right to reach other objects.
     let drops_cast = change("= inttoptr").is_lt();
     // GVN cuts a narrow load out of a wide one, whose other bytes may be poison.
     let widens_load = change("= load").is_lt() && change("= trunc").is_gt();
-    drops_cast || widens_load && reason == Some(Reason::TargetMorePoisonous)
+    // IndVarSimplify multiplies a step that may be poison by a count that may be zero.
+    let solves_loop = change("= phi").is_lt() && change("= mul").is_gt();
+    // An access through a pointer is taken to show that its base is not null, even if it is volatile or far from that.
+    let assumes_nonnull = || {
+        let without =
+            Case::new(name, source, &target.replace(" nonnull", ""), case.request.options.clone());
+        (source.contains("volatile")
+            || source.matches("= getelementptr").count()
+                > source.matches("= getelementptr inbounds").count())
+            && change("nonnull").is_gt()
+            && without.finding(&mut BuiltinSolver::default()).verdict != Verdict::Incorrect
+    };
+    // Where the source stores poison, LLVM may store a pointer that the function has promised not to keep.
+    let mut steps = finding.counterexample.iter().flat_map(|it| &it.source.steps);
+    let lends_pointer = finding.reason == Some(Reason::SourceMoreDefined)
+        && source.contains("captures(")
+        && steps.any(|it| it.value.starts_with("poison to"));
+    drops_cast || is_poisonous && (widens_load || solves_loop) || lends_pointer || assumes_nonnull()
 }
 
 /// The module's text without the generated functions of other names, and without the declarations that only they need.

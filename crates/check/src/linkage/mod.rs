@@ -1,8 +1,10 @@
 //! What other modules can see of a module beside the behaviour of its functions, and what the target changes of that.
 
+mod additions;
+
 use lockstep_ir::{
-    Exposure, Function, Global, GlobalId, Linkage, Metadata, Module, Placement, Symbol,
-    UnnamedAddr, same_initialiser,
+    Exposure, Function, Global, GlobalId, Linkage, Metadata, Module, Placement, UnnamedAddr,
+    same_initialiser,
 };
 use lockstep_model::Promise;
 
@@ -158,7 +160,7 @@ pub(crate) fn changes(source: &Module, target: &Module) -> Vec<Change> {
     let mut search = Search { source, target, exposure: Exposure::new(target), found: Vec::new() };
     search.kinds();
     search.variables();
-    search.comdat_members();
+    search.found.extend(additions::changes(source, target));
     search.functions();
     search.definitions();
     search.aliases();
@@ -246,50 +248,15 @@ impl Search<'_> {
                 .or((claims_alignment && self.is_taken(&old.name)).then_some(Promise::GlobalAlign))
                 .or((!same_directions((source, old), (target, new))).then_some(Promise::Linkage))
                 .or_else(|| {
-                    of_global(source, old)
-                        .change_in(&of_global(target, new), self.is_noticed(&old.name))
-                        .filter(|_| is_kept)
+                    let (before, after) = (of_global(source, old), of_global(target, new));
+                    let before =
+                        Outline { align: if is_kept { before.align } else { 0 }, ..before };
+                    before.change_in(&after, self.is_noticed(&old.name))
                 });
             promise.into_iter().for_each(|promise| self.add(&old.name, old.line, Some(promise)));
         }
         if let Some(old) = lockstep_ir::split_constant(source, target) {
             self.add(&old.name, old.line, Some(Promise::UnnamedAddr));
-        }
-        for new in target.globals.iter().filter(|it| {
-            (it.linkage == Linkage::Appending || it.placement.has_section())
-                && source.find_global(&it.name).is_none()
-        }) {
-            self.add(&new.name, 1, Some(Promise::Contents));
-        }
-    }
-
-    /// A new member is lost with its comdat when the linker takes another module's, so only the comdat may use it.
-    fn comdat_members(&mut self) {
-        let (source, target) = (self.source, self.target);
-        for user in &target.functions {
-            for symbol in
-                user.instructions.iter().flat_map(|it| it.operands()).flat_map(|it| it.symbols())
-            {
-                let (name, linkage, placement) = match symbol {
-                    Symbol::Global(id) => {
-                        let it = target.global(id);
-                        (&it.name, it.linkage, &it.placement)
-                    }
-                    Symbol::Function(id) => {
-                        let it = target.function(id);
-                        (&it.name, it.linkage, &it.placement)
-                    }
-                    Symbol::Alias(_) => continue,
-                };
-                let is_new = linkage.is_local() && source.symbol(name).is_none();
-                if is_new
-                    && placement
-                        .comdat(name)
-                        .is_some_and(|it| Some(it) != user.placement.comdat(&user.name))
-                {
-                    return self.add(name, 1, Some(Promise::Section));
-                }
-            }
         }
     }
 
@@ -321,7 +288,7 @@ impl Search<'_> {
 
     fn definitions(&mut self) {
         let (source, target) = (self.source, self.target);
-        for old in source.functions.iter().filter(|it| it.linkage != Linkage::AvailableExternally) {
+        for old in &source.functions {
             let new = target.find_function(&old.name).map(|id| target.function(id));
             let is_own = |it: &Function| it.linkage.is_local();
             if new.is_some_and(|new| {
@@ -334,30 +301,11 @@ impl Search<'_> {
                         && may_be_discarded(old.linkage)
                         && is_called(target, &old.name));
                 is_weak(old) != is_weak(new)
-                    || (new.is_declaration() != old.is_declaration() && is_needed)
+                    || (new.is_declaration() != old.is_declaration()
+                        && is_needed
+                        && old.linkage != Linkage::AvailableExternally)
             }) {
                 self.add(&old.name, old.line, Some(Promise::Linkage));
-            }
-        }
-        // Every module would call it in place of the library's.
-        let aliases = target.aliases.iter().map(|it| (&it.name, it.linkage));
-        let variables = target
-            .globals
-            .iter()
-            .filter(|it| it.initializer.is_some())
-            .map(|it| (&it.name, it.linkage));
-        for (name, _) in aliases.chain(variables).filter(|it| !may_be_discarded(it.1)) {
-            let is_new = source.find_global(name).is_none()
-                && source.aliases.iter().all(|it| it.name != *name);
-            if is_new && lockstep_ir::is_c_library_name(name) {
-                self.add(name, 1, Some(Promise::Linkage));
-            }
-        }
-        for (_, new) in target.definitions().filter(|it| !may_be_discarded(it.1.linkage)) {
-            let old = source.find_function(&new.name).map(|id| source.function(id));
-            if old.is_none_or(Function::is_declaration) && lockstep_ir::is_c_library_name(&new.name)
-            {
-                self.add(&new.name, 1, Some(Promise::Linkage));
             }
         }
     }
@@ -442,6 +390,16 @@ impl Search<'_> {
             self.add("byte order", 1, Some(Promise::Contents));
         } else if !old.text.is_empty() && !new.text.is_empty() && !old.agrees_with(new) {
             self.add("target datalayout", 1, Some(Promise::Contents));
+        }
+        let libraries = |module: &Module| {
+            let lists = module
+                .named_metadata
+                .iter()
+                .filter(|it| matches!(&*it.0, "llvm.linker.options" | "llvm.dependent-libraries"));
+            lists.flat_map(|it| &it.1).map(|&id| module.spell_node(id)).collect::<Vec<_>>()
+        };
+        if libraries(source) != libraries(target) {
+            self.add("linker options", 1, Some(Promise::Contents));
         }
         if assembly(source) != assembly(target) {
             self.add("module asm", 1, Some(Promise::Contents));
