@@ -908,3 +908,17 @@ define x86_fp80 @src_long_double_plus_zero(x86_fp80 noundef %x) {
 define x86_fp80 @tgt_long_double_plus_zero(x86_fp80 noundef %x) {
   ret x86_fp80 %x
 }
+
+; A small copy may spread poison, and the volatile load beside it changes nothing about that.
+; expect: unknown approximation
+define void @src_small_copy_beside_volatile(ptr noalias %p, ptr noalias %q, ptr %r) {
+  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %q, i64 2, i1 false)
+  %v = load volatile i8, ptr %r
+  ret void
+}
+define void @tgt_small_copy_beside_volatile(ptr noalias %p, ptr noalias %q, ptr %r) {
+  %both = load i16, ptr %q, align 1
+  store i16 %both, ptr %p, align 1
+  %v = load volatile i8, ptr %r
+  ret void
+}

@@ -108,12 +108,21 @@ impl Prover<'_> {
                 format!("A difference was found but cannot be confirmed: {why}."),
             )
         };
+        // The solver may then have seen another difference at a call than the replay does, and one that is none.
+        let may_be_mispaired = |kind| {
+            kind == DifferenceKind::EventsDiffer
+                && problem
+                    .remarks(&model, Effect::Approximation)
+                    .any(|it| it.caveat == Caveat::ExposedPointer)
+        };
         let disagreement = match self.replay(&witness).outcome {
             Outcome::Differs(difference) => match difference.doubt {
                 Some(doubt) => return concern.unwrap_or_else(|| rests_on(&doubt)),
                 // The solver knew nothing of the callees' choices, and a risk is not a difference that it has shown.
                 None if difference.rests_on_source_choice
-                    && (calls_definition || concern.is_some()) =>
+                    && (calls_definition
+                        || concern.is_some()
+                        || may_be_mispaired(difference.kind)) =>
                 {
                     "the difference rests on a choice of the source's".to_owned()
                 }

@@ -111,6 +111,15 @@ impl Accessor<'_, '_> {
                 });
                 let escapes = t.and(is_read, is_there);
                 self.escape(holding.pointer, CaptureSet::ALL, subject, t.and(held, escapes));
+                // It is no longer followed, so the end of the function does not see whether it is still there.
+                let is_kept = t.bool(
+                    subject.is_some() && blocks::is_local(t, holding.container) != Term::TRUE,
+                );
+                self.note_about(
+                    Caveat::AttributeInPart,
+                    Promise::Captures,
+                    t.and_all([is_kept, held, escapes]),
+                );
                 if escapes == Term::TRUE {
                     self.state.memory.held[at] = Term::FALSE;
                 }

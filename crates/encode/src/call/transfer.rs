@@ -156,7 +156,10 @@ impl<'a> Caller<'_, 'a> {
         let place = self.view().resolve(&self.state.memory, pointer);
         self.spread(&[place.block], Term::FALSE, None);
         let value = self.volatile_event("load", ty, (&[pointer], touch.size), &[], ty)?;
-        self.events.last_mut().expect("an event has just been recorded").copied = bytes;
+        // The two sides' events must show the same.
+        if !self.world.settings.relaxed.contains(&Caveat::VolatileLoad) {
+            self.events.last_mut().expect("an event has just been recorded").copied = bytes;
+        }
         for (held, read) in held.lanes.iter().zip(&value.lanes) {
             self.undefined_if(t.or(t.ne(held.poison, read.poison), t.ne(held.bits, read.bits)));
         }

@@ -303,7 +303,8 @@ impl<'p> Caller<'_, 'p> {
         }
     }
 
-    /// A callee that only reads a `noalias` argument must not change its object by another route.
+    /// A callee that only reads a `noalias` argument must not change its object by another route. Nor may it look at
+    /// what was written through another `noalias` parameter.
     fn doubt_exclusive_arguments(&mut self, op: Op<'p>, call: &CallFacts, record: &CallRecord) {
         let writes = call.memory().argument.write;
         let given = record.arguments.iter().zip(&call.attributes.parameters);
@@ -311,7 +312,15 @@ impl<'p> Caller<'_, 'p> {
             .filter(|it| it.1.noalias && !(writes && it.1.access.write))
             .flat_map(|it| &it.0.1);
         let mut blocks = lanes.filter_map(|it| self.values.memory.resolve(it.as_pointer()?));
-        if blocks.any(|id| record.done.written.contains(&id) || record.done.freed.contains(&id)) {
+        let is_changed =
+            blocks.any(|id| record.done.written.contains(&id) || record.done.freed.contains(&id));
+        if is_changed
+            || record
+                .view
+                .readable
+                .iter()
+                .any(|&id| self.values.memory.contracts.is_claimed_twice(id))
+        {
             self.journal.doubt_about(op, Caveat::SourcePromise, Promise::NoAlias);
         }
     }

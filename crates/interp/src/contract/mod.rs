@@ -260,6 +260,16 @@ impl<'p> Contracts<'p> {
         })
     }
 
+    /// Whether two `noalias` parameters of the pair's function point into the block.
+    pub fn is_claimed_twice(&self, id: BlockId) -> bool {
+        let parameters = self
+            .running
+            .iter()
+            .take(1)
+            .flat_map(|it| (it.first_basis..).zip(&it.attributes.parameters));
+        parameters.filter(|it| it.1.noalias && self.block_of(Basis(it.0)) == Some(id)).count() > 1
+    }
+
     /// The manner of an access in each contract whose aliasing rules it concerns.
     fn manners(&self, access: &Access<'p>) -> SmallVec<[(usize, Manner<'p>); 2]> {
         let tbaa = access.tags.and_then(|tags| tags.tbaa.as_ref());
