@@ -146,8 +146,11 @@ pub type InputSet = u128;
 
 /// The set that holds one input. Inputs past the last bit are in no set, which only costs speed.
 pub fn input_set(input: u32) -> InputSet {
-    InputSet::checked_shl(1, input).unwrap_or(0)
+    InputSet::checked_shl(1, input).unwrap_or(0) & !IF_WHOLLY_UNDEF
 }
+
+/// In [`Value::varies_with`]: an input that is undef only in part may leave the value fixed.
+pub const IF_WHOLLY_UNDEF: InputSet = 1 << 127;
 
 /// The value of an argument, a constant or an instruction.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

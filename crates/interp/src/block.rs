@@ -116,6 +116,18 @@ impl Block {
     }
 
     /// Ends the lifetime of a stack block, which then reads as poison.
+    /// For `initializes`. The source's poison stays, or else the target could not drop that promise.
+    pub fn forget(&mut self, range: Range<u64>, side: lockstep_model::Side) {
+        let stays = |byte: Byte| {
+            side == lockstep_model::Side::Source
+                && matches!(byte.content, crate::byte::ByteContent::Poison(_))
+        };
+        for (part, _) in self.contents.within(range).filter(|run| !stays(run.1)).collect::<Vec<_>>()
+        {
+            self.contents_mut().fill(part, Byte::UNINITIALISED);
+        }
+    }
+
     pub fn expire(&mut self) {
         self.alive = false;
         self.reset(Byte::POISON);

@@ -109,7 +109,11 @@ impl CallRecord {
         };
         target.limits.unreadable.iter().find(|(id, _)| match target.view.blocks[id].is_local() {
             true => locals(&self.view) > locals(&target.view),
-            false => self.view.readable.contains(id),
+            // Unless its own attributes take that route away.
+            false => {
+                self.view.readable.contains(id)
+                    && (target.limits.memory.other.read || !self.limits.memory.other.read)
+            }
         })
     }
 

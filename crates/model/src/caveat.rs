@@ -136,7 +136,8 @@ caveats! {
         PackedPoison "A vector whose lanes share bytes is stored as poison if any lane is.";
         OddSizePoison "Bits that were stored as a type such as `i20` are poison when loaded as another type.";
         UndefAcrossIterations "Memory that a loop changes holds no undef when an iteration starts, unless it is an uninitialised local.";
-        UndefInLoop "A value that is undef in part stays related across iterations if plain and wholly undef values do.";
+        WhollyUndef "An argument is undef as a whole or not at all.";
+ UndefInLoop "A value that is undef in part stays related across iterations if plain and wholly undef values do.";
     }
     Unsettled {
         Uninitialised "whether uninitialised memory is undef or poison";

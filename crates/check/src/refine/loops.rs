@@ -141,6 +141,8 @@ impl Prover<'_> {
             );
             self.is_possible(&problem, is_spared) == Ok(false)
         });
+        self.task.needs_whole_undef |= !arguments.is_empty()
+            && encoding.notes().any(|it| it.remark.caveat == Caveat::WhollyUndef);
         Some(arguments)
     }
 
@@ -372,7 +374,14 @@ impl Prover<'_> {
             if finding.bound.is_none() && self.is_possible(&problem, is_cut) != Ok(false) {
                 finding.bound = Some(source.min(target));
             }
-            let assumed = self.task.assumptions(&encoding).into_iter();
+            let mut assumed = self.task.assumptions(&encoding);
+            // The source has had to choose values that the target has not seen.
+            let whole = Caveat::WhollyUndef.wording().to_owned();
+            assumed.extend(
+                (with_undef && self.needed_all_choices && !assumed.contains(&whole))
+                    .then_some(whole),
+            );
+            let assumed = assumed.into_iter();
             let new: Vec<String> = assumed.filter(|it| !finding.assumptions.contains(it)).collect();
             finding.assumptions.extend(new);
             if !with_undef {

@@ -30,6 +30,8 @@ pub(super) struct Task<'a> {
     pub shadows: bool,
     /// The arguments that make the source undefined whenever they are undef.
     pub never_undef: Vec<u32>,
+    /// That may not be so if they are undef in part.
+    pub needs_whole_undef: bool,
     /// It is checked on behalf of another pair, so the host is told nothing of its queries.
     pub is_stand_in: bool,
 }
@@ -84,6 +86,7 @@ impl<'a> Task<'a> {
             relaxed: BTreeSet::new(),
             shadows: false,
             never_undef: Vec::new(),
+            needs_whole_undef: false,
             is_stand_in: false,
         }
     }
@@ -220,6 +223,7 @@ impl<'a> Task<'a> {
         assumed
             .map(ToString::to_string)
             .chain(practice)
+            .chain(self.needs_whole_undef.then(|| Caveat::WhollyUndef.wording().to_owned()))
             .chain(encoding.adds_store().then(|| Caveat::AddedStore.wording().to_owned()))
             .filter(|it| seen.insert(it.clone()))
             .collect()

@@ -1054,3 +1054,21 @@ fn a_library_is_no_longer_asked_for() {
         define void @f() { ret void }"#,
     );
 }
+
+#[test]
+fn a_table_that_is_chosen_loses_its_address_only_if_nothing_looks_at_that() {
+    let module = |last: &str| {
+        format!(
+            "
+            @even = internal «|unnamed_addr» constant i64 1
+            @odd = internal constant i64 1
+            define i64 @f(i1 %c) {{
+            %p = select i1 %c, ptr @even, ptr @odd
+            %r = {last}
+            ret i64 %r
+            }}"
+        )
+    };
+    is_accepted(&module("load i64, ptr %p"));
+    is_refused(&module("ptrtoint ptr %p to i64"));
+}

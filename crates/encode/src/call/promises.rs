@@ -96,7 +96,11 @@ impl<'a> Caller<'_, 'a> {
                     .then(|| (Promise::AliasScopes, format!("{ordinals:?}"))),
             ];
             for (promise, text) in tags.into_iter().flatten() {
-                self.doubt_source(promise, Term::TRUE);
+                // A replay holds the callee to the scopes.
+                if promise == Promise::Tbaa {
+                    self.doubt_source(promise, Term::TRUE);
+                }
+                self.note_about(Caveat::AttributeInPart, promise, Term::TRUE);
                 self.note_about(Caveat::KeptPromise, promise, Term::TRUE);
                 self.may_break(Claim { promise, amount: Amount::Text(text) }, &[key], Term::TRUE);
             }

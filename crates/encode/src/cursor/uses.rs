@@ -9,7 +9,7 @@ use super::Cursor;
 use crate::blocks::{NULL, WILDCARD};
 use crate::choice::{ChoiceKind, Leaf, Position, SiteChoice, Step};
 use crate::settings::Result;
-use crate::value::{Lane, Value, any_poison, input_set};
+use crate::value::{IF_WHOLLY_UNDEF, Lane, Value, any_poison, input_set};
 use crate::world::Input;
 use crate::world::common::{Purpose, kind};
 
@@ -109,14 +109,18 @@ impl Cursor<'_, '_> {
         let mut broken = t.or_all(broken);
         if self.other.is_some() {
             // The source is sure to have two looks that differ, so the solver need not find them.
-            let is_sure = t.or(t.or_all(varying), self.varies_between_extremes(&first, &settled));
+            let (is_varying, by_extremes) =
+                (t.or_all(varying), self.varies_between_extremes(&first, &settled));
+            let needs_whole = t.and(t.bool(first.varies_with & IF_WHOLLY_UNDEF != 0), is_varying);
+            self.note(Caveat::WhollyUndef, t.and(required, t.or(needs_whole, by_extremes)));
+            let is_sure = t.or(is_varying, by_extremes);
             broken = t.or(is_sure, t.substitute(broken, &settled));
         }
         self.undefined_if(t.and(required, broken));
         if required != Term::TRUE {
             return Ok(first.lanes);
         }
-        self.state.defined_inputs |= first.varies_with;
+        self.state.defined_inputs |= first.varies_with & !IF_WHOLLY_UNDEF;
         Ok(first.lanes.iter().map(|lane| lane.map(|term| t.substitute(term, &settled))).collect())
     }
 

@@ -56,6 +56,7 @@ impl Evaluator<'_, '_> {
         self.note_about(Caveat::AttributeInPart, "a global in another address space", is_elsewhere);
         if self.side == lockstep_model::Side::Source && self.world.globals.is_merged(name) {
             self.note_about(Caveat::MergedConstant, name, Term::TRUE);
+            self.note_about(Caveat::AttributeInPart, "the merging of constants", Term::TRUE);
         }
         if thread_local {
             self.note(Caveat::OneThread, Term::TRUE);

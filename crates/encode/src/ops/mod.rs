@@ -281,6 +281,8 @@ impl Evaluator<'_, '_> {
         };
         let whole_arguments =
             || operands.iter().zip(values).filter(|(operand, _)| is_whole_argument(operand));
+        let if_whole =
+            |inputs| if inputs == 0 { 0 } else { inputs | crate::value::IF_WHOLLY_UNDEF };
         Ok(match opcode {
             Opcode::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Xor) => {
                 values[0].varies_with | values[1].varies_with
@@ -302,7 +304,7 @@ impl Evaluator<'_, '_> {
             }
             // An undef argument takes every value, so it can be equal or not, and odd or even.
             Opcode::ICmp(IntPredicate::Eq | IntPredicate::Ne) | Opcode::Cast(CastOp::Trunc) => {
-                whole_arguments().fold(0, |inputs, (_, value)| inputs | value.varies_with)
+                if_whole(whole_arguments().fold(0, |inputs, (_, value)| inputs | value.varies_with))
             }
             // It can also be less or greater than any constant but the extremes.
             Opcode::ICmp(predicate) if let Type::Int(width) = operands[0].ty => {
@@ -323,7 +325,7 @@ impl Evaluator<'_, '_> {
                 (0..2)
                     .filter(may_vary)
                     .find(|&at| varies(at))
-                    .map_or(0, |at| values[at].varies_with)
+                    .map_or(0, |at| if_whole(values[at].varies_with))
             }
             _ => 0,
         })

@@ -292,7 +292,7 @@ impl<'p> Caller<'_, 'p> {
             let offset = pointer.address.wrapping_sub(block.address);
             for range in initialised_ranges(op.argument_attributes(position), offset) {
                 if !block.read_only {
-                    block.contents_mut().fill(range.clone(), Byte::UNINITIALISED);
+                    block.forget(range.clone(), self.setting.side);
                     self.values.memory.contracts.record_write(&Place {
                         block: id,
                         range,

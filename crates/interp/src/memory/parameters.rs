@@ -82,23 +82,16 @@ impl<'p> Memory<'p> {
             let attributes = contract.parameter(position);
             attributes.dead_on_return || (attributes.dead_on_unwind && !returns)
         };
-        let unwritten =
-            contract.unwritten.iter().filter(|_| returns).map(|each| (each, Byte::UNINITIALISED));
-        let doomed =
-            contract.doomed.iter().filter(|each| dies(each.0.0)).map(|each| (each, Byte::POISON));
-        for (((_, id), runs), byte) in unwritten.chain(doomed) {
+        for ((_, id), runs) in contract.unwritten.iter().filter(|_| returns) {
             let block = &mut self.blocks[id.index()];
             for (range, _) in runs.within(0..block.size).filter(|run| run.1) {
-                // If poison became undef, the target could not drop `initializes`.
-                let is_kept = |old: Byte| {
-                    self.setting.side == Side::Source
-                        && matches!(old.content, crate::byte::ByteContent::Poison(_))
-                };
-                for (part, _) in
-                    block.contents.within(range).filter(|it| !is_kept(it.1)).collect::<Vec<_>>()
-                {
-                    block.contents_mut().fill(part, byte);
-                }
+                block.forget(range, self.setting.side);
+            }
+        }
+        for ((_, id), runs) in contract.doomed.iter().filter(|each| dies(each.0.0)) {
+            let block = &mut self.blocks[id.index()];
+            for (range, _) in runs.within(0..block.size).filter(|run| run.1) {
+                block.contents_mut().fill(range, Byte::POISON);
             }
         }
         // The source's caller does not depend on any of the object, so the target may use it as it likes.

@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::{Constant, FunctionId, GlobalId, Module, Opcode, Operand, Symbol, Value};
+use crate::{
+    Constant, FunctionId, GlobalId, Instruction, Module, Opcode, Operand, Symbol, Type, Value,
+};
 
 impl Constant {
     /// The constants that it is made of.
@@ -49,11 +51,16 @@ impl Module {
     }
 }
 
+fn chooses_pointer(instruction: &Instruction) -> bool {
+    matches!(instruction.opcode, Opcode::Phi { .. } | Opcode::Select)
+        && matches!(instruction.ty, Type::Ptr(_))
+}
+
 pub struct Exposure {
     /// The symbols whose address goes anywhere but into a direct call, or a plain load or store.
     taken: FxHashSet<Symbol>,
     stored: FxHashSet<Symbol>,
-    /// The taken ones that go elsewhere than to a `memcpy` or its kin.
+    /// The taken ones that go elsewhere than to a `memcpy` or its kin, or by way of a phi or a `select` to an access.
     noticed: FxHashSet<Symbol>,
 }
 
@@ -67,6 +74,7 @@ impl Exposure {
         for function in &module.functions {
             let beside_code = [&function.prefix, &function.prologue, &function.personality];
             exposed.extend(beside_code.into_iter().flatten().flat_map(Operand::symbols));
+            let mut shown = Vec::new();
             for instruction in &function.instructions {
                 for (position, operand) in instruction.operands.iter().enumerate() {
                     let mut root = operand;
@@ -93,8 +101,22 @@ impl Exposure {
                     match instruction.opcode.call().and_then(|it| it.intrinsic) {
                         _ if is_kept => {}
                         Some(Memcpy | Memmove | Memset) => copied.extend(root.symbols()),
-                        _ => exposed.extend(root.symbols()),
+                        _ if chooses_pointer(instruction) && operand.ty == instruction.ty => {
+                            copied.extend(root.symbols())
+                        }
+                        _ => shown.push(root),
                     }
+                }
+            }
+            let mut seen = FxHashSet::default();
+            while let Some(operand) = shown.pop() {
+                exposed.extend(operand.symbols());
+                let Value::Instruction(id) = operand.value else { continue };
+                let inner = function.instruction(id);
+                if (chooses_pointer(inner) || matches!(inner.opcode, Opcode::GetElementPtr { .. }))
+                    && seen.insert(id)
+                {
+                    shown.extend(&inner.operands);
                 }
             }
         }

@@ -347,12 +347,19 @@ impl Parser<'_> {
     }
 
     fn string_attribute(&mut self, to: &mut FunctionAttributes) -> Parsed<()> {
-        let first = self.position;
+        let (first, span) = (self.position, self.span());
         let (key, value) = self.key_and_value()?;
         match (key.as_str(), denormal_mode(&value)) {
             ("alloc-family", _) => to.alloc_family = Some(value),
             ("no-builtins", _) => to.no_builtins = true,
             ("null-pointer-is-valid", _) => to.null_pointer_is_valid |= value == "true",
+            ("denormal-fp-math" | "denormal-fp-math-f32", None) => {
+                ensure!(
+                    value.is_empty(),
+                    self.since(span),
+                    "expected a denormal mode such as `ieee` or `preserve-sign,preserve-sign`"
+                );
+            }
             ("denormal-fp-math", mode @ Some(_)) => to.denormal = mode,
             ("denormal-fp-math-f32", mode @ Some(_)) => to.denormal_f32 = mode,
             _ if let Some(name) = key.strip_prefix("no-builtin-") => {

@@ -64,7 +64,7 @@ struct Chain<'a, 'r> {
 pub(super) fn read<'a>(lines: &'a [&'a str], reading: &mut Reading) -> Outcome {
     reading.note(
         None,
-        "read as dumps of a pipeline: each changed function is compared with its previous dump; variables and linkage are not compared",
+        "read as dumps of a pipeline: each changed function is compared with its previous dump; variables, linkage and definitions that vanish are not compared",
     );
     let mut chain = Chain {
         lines,

@@ -172,6 +172,8 @@ pub fn read_pasted(text: &str, wanted: Wanted) -> Option<Result<Reading, Vec<Err
 
 fn read(text: &str, wanted: Wanted, reading: &mut Reading) -> Outcome {
     let plain = diff::without_colours(text.trim_start_matches('\u{feff}'));
+    // A web page may have put no-break spaces into what was copied from it.
+    let plain = plain.replace('\u{a0}', " ");
     if text.contains(diff::ESCAPE) {
         reading.note(None, "terminal colour codes were left out");
     }

@@ -81,22 +81,28 @@ fn is_known_fault(case: &Case, finding: &Finding, name: &str) -> bool {
     let widens_load = change("= load").is_lt() && change("= trunc").is_gt();
     // IndVarSimplify multiplies a step that may be poison by a count that may be zero.
     let solves_loop = change("= phi").is_lt() && change("= mul").is_gt();
-    // An access through a pointer is taken to show that its base is not null, even if it is volatile or far from that.
-    let assumes_nonnull = || {
+    let is_fault_of = |word: &str| {
         let without =
-            Case::new(name, source, &target.replace(" nonnull", ""), case.request.options.clone());
-        (source.contains("volatile")
-            || source.matches("= getelementptr").count()
-                > source.matches("= getelementptr inbounds").count())
-            && change("nonnull").is_gt()
+            Case::new(name, source, &target.replace(word, ""), case.request.options.clone());
+        change(word).is_gt()
             && without.finding(&mut BuiltinSolver::default()).verdict != Verdict::Incorrect
     };
+    // An access through a pointer is taken to show that its base is not null, even if it is volatile or far from that.
+    let may_stray = source.contains("volatile")
+        || source.matches("= getelementptr").count()
+            > source.matches("= getelementptr inbounds").count();
+    // A callee is given the destination of a copy, though the function has promised not to read that.
+    let drops_copy = change("call void @llvm.memcpy").is_lt();
     // Where the source stores poison, LLVM may store a pointer that the function has promised not to keep.
     let mut steps = finding.counterexample.iter().flat_map(|it| &it.source.steps);
     let lends_pointer = finding.reason == Some(Reason::SourceMoreDefined)
         && source.contains("captures(")
         && steps.any(|it| it.value.starts_with("poison to"));
-    drops_cast || is_poisonous && (widens_load || solves_loop) || lends_pointer || assumes_nonnull()
+    drops_cast
+        || is_poisonous && (widens_load || solves_loop)
+        || lends_pointer
+        || may_stray && is_fault_of(" nonnull")
+        || drops_copy && is_fault_of(" writeonly")
 }
 
 /// The module's text without the generated functions of other names, and without the declarations that only they need.

@@ -5,14 +5,27 @@ use super::{Builder, Ty};
 
 impl Builder<'_> {
     pub(super) fn rare_statement(&mut self) {
-        match self.rng.u8(..8) {
+        match self.rng.u8(..9) {
             0 => self.atomic(),
             1 => self.library_call(),
             2 => self.other_pointer(),
             3 => self.saved_stack(),
             4 => self.vector_intrinsic(),
             5 => self.fixed_point(),
+            6 => self.foreign_call(),
             _ => self.loose_floats(),
+        }
+    }
+
+    fn foreign_call(&mut self) {
+        let (pointer, value) = (self.pointer(), self.operand(BYTE));
+        match self.rng.u8(..3) {
+            0 => self
+                .emit(format!("call void @escape(ptr {pointer}) [ \"gc-live\"(ptr {pointer}) ]")),
+            1 => self.emit("call void @llvm.x86.sse.sfence()".to_owned()),
+            _ => drop(
+                self.define(BYTE, format!("call i8 asm sideeffect \"\", \"=r,r\"(i8 {value})")),
+            ),
         }
     }
 
