@@ -166,3 +166,20 @@ next:
 taken:
   ret i8 0
 }
+
+; A wide vector is passed in other registers.
+; expect: not-correct
+define <8 x float> @src_feature_dropped(<8 x float> %x) "target-features"="+avx" {
+  ret <8 x float> %x
+}
+define <8 x float> @tgt_feature_dropped(<8 x float> %x) {
+  ret <8 x float> %x
+}
+
+; expect: correct
+define i8 @src_feature_named(i8 %x) {
+  ret i8 %x
+}
+define i8 @tgt_feature_named(i8 %x) "target-features"="+avx" {
+  ret i8 %x
+}

@@ -107,7 +107,7 @@ caveats! {
         KeptPromise "The target's {} holds wherever the source's does.";
         LibraryContract "`{}` keeps the contract that the C library gives it.";
         ErrnoUnseen "Only calls with side effects read or write `errno`, and it does not matter which of several failures of `{}` comes last.";
-        OpaqueResult "No ordered atomic and no `x86_fp80` operation gives undef.";
+        OpaqueResult "An operation that stands as an unknown function gives no undef, and equal results for equal inputs.";
         FreshMemory "The function's {} also holds of memory that a callee has allocated for it.";
         FreshAddress "A new heap block does not get the address of one that is freed, not even by `realloc`.";
         OwnAddress "The linker does not give `{}` the address of another symbol.";

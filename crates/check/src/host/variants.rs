@@ -254,18 +254,18 @@ impl Variants {
             ..means.options.clone()
         };
         let alone = self.variant(pair, on_one_thread(lowering));
-        let must_progress = |side: crate::pair::Side| {
-            side.module.function(side.function).attributes.function.mustprogress
+        let [source, target] =
+            [pair.source, pair.target].map(|side| side.module.function(side.function));
+        let progress = |function: &lockstep_ir::Function| {
+            let loops = function.instructions.iter().filter(|it| it.metadata.loop_mustprogress);
+            (function.attributes.function.mustprogress, loops.count())
         };
+        // On one thread, a loop that waits for another makes no progress, and nothing synchronises.
+        let counts = progress(source) >= progress(target)
+            && !source.attributes.function.nosync
+            && has_same_assembly(pair);
         match alone.bad_layout().unwrap_or_else(|| check_variant(&alone, options, None, means)) {
-            // On one thread, a loop that waits for another makes no progress.
-            second
-                if second.verdict == Verdict::Incorrect
-                    && must_progress(pair.source) >= must_progress(pair.target)
-                    && has_same_assembly(pair) =>
-            {
-                second
-            }
+            second if second.verdict == Verdict::Incorrect && counts => second,
             _ if first.verdict == Verdict::Incorrect
                 || first.detail.contains(lockstep_ir::OPAQUE) =>
             {

@@ -7,7 +7,7 @@ use lockstep_ir::{
 use lockstep_model::{Amount, Caveat, Claim, Enforcement, Promise};
 use lockstep_term::Term;
 
-use super::Executor;
+use super::{Executor, processor};
 use crate::blocks::{BASED_ON_UNKNOWN, based_on};
 use crate::choice::{Position, Site};
 use crate::claims::claims_with;
@@ -26,8 +26,13 @@ impl Executor<'_, '_> {
         self.require_known_attributes(&function.attributes)?;
         self.require_plain_header()?;
         let attributes = &function.attributes;
+        let (source, own) = (self.world.source, self.world.program(self.side));
+        let named = processor::named(source.function());
+        let passes_alike =
+            named == processor::named(function) || processor::passes_alike(source, own);
+        self.may_break(Claim::whole(Promise::Processor), &[], t.bool(!passes_alike));
         for (slot, claim) in claims_with(attributes, &[Enforcement::Matched]) {
-            if claim.promise == Promise::Processor && self.may_name_any_processor() {
+            if claim.promise == Promise::Processor && named.is_empty() {
                 self.note(Caveat::NamedProcessor, Term::TRUE);
             } else {
                 self.may_break(claim, &[tag(t, slot)], Term::TRUE);
@@ -103,28 +108,6 @@ impl Executor<'_, '_> {
             self.frame.arguments.push(value);
         }
         Ok(())
-    }
-
-    /// Whether the source names none, the target takes no feature away, and no value is passed in a way that depends on it.
-    fn may_name_any_processor(&self) -> bool {
-        let (source, own) = (self.world.source.function(), self.frame.function);
-        let calls = own
-            .instructions
-            .iter()
-            .filter_map(|it| it.opcode.call())
-            .filter(|it| it.intrinsic.is_none());
-        let mut signatures = calls.map(|it| &it.ty).chain([&own.ty]);
-        let mut others = own.attributes.function.other.iter();
-        let features = others.find(|it| it.starts_with("\"target-features\""));
-        let is_plain =
-            |ty: &Type| ty.lane_count() <= 1 && (features.is_none() || ty.float_kind().is_none());
-        let names_one = claims_with(&source.attributes, &[Enforcement::Matched])
-            .iter()
-            .any(|it| it.1.promise == Promise::Processor);
-        !names_one
-            && features.is_none_or(|it| !["\"-", ",-", "soft"].iter().any(|word| it.contains(word)))
-            && signatures
-                .all(|it| !it.variadic && it.parameters.iter().chain([&it.result]).all(is_plain))
     }
 
     /// Stops at what runs before the function, or is attached to it.

@@ -4,6 +4,7 @@ mod activity;
 mod entry;
 mod inline;
 mod instruction;
+mod processor;
 mod sharing;
 pub mod turn;
 

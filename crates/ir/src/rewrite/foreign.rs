@@ -73,6 +73,7 @@ pub(super) fn concerns(
                 || name.starts_with("llvm.experimental.gc.")
                 || is_of_processor(module, instruction, name)
         }
+        Some(Intrinsic::FAbs | Intrinsic::CopySign | Intrinsic::IsFpClass) => false,
         Some(_) => is_strict && types.any(|ty| ty.float_kind().is_some()),
     }
 }
@@ -204,7 +205,7 @@ fn effects(name: &str) -> Option<FunctionAttributes> {
     let is = |start: &str| name.contains(&format!("llvm.experimental.{start}"));
     let environment = if is("gc.result") || is("gc.relocate") {
         ModRef::NONE
-    } else if !is("constrained.") {
+    } else if !is("constrained.") || is("constrained.fmuladd") {
         return None;
     } else if name.contains("\"fpexcept.strict\"") {
         ModRef::READ_WRITE

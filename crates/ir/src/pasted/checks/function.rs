@@ -101,18 +101,26 @@ pub(super) fn rebuild(
         Piece::Literal(text) => Some(text),
         Piece::Variable { .. } => None,
     });
-    // The later of two names with one variable wins.
+    // The later of two names with one variable wins, unless one is a parameter.
     let mentioned = source.iter().copied().chain([source_parameters]).chain(literals);
     let known = mentioned.flat_map(|line| names(line, '%')).map(|(_, name)| &name[1..]);
     let known = known
         .chain(body.iter().filter_map(|line| literal_label(line.text)))
-        .filter(|name| !is_number(name));
+        .filter(|name| !is_number(name))
+        .collect::<Vec<_>>();
+    let is_confused = |(_, parameter): (usize, &str)| {
+        let (own, variable) = (&parameter[1..], variable_of(&parameter[1..]));
+        known.iter().any(|other| *other != own && variable_of(other) == variable)
+    };
+    if names(source_parameters, '%').any(is_confused) {
+        return Err(block.line);
+    }
     let is_numbered = |parameter: &&str| {
         names(parameter, '%').last().is_none_or(|(_, name)| is_number(&name[1..]))
     };
     let parameters = source_parameters.split(',').filter(|parameter| !parameter.trim().is_empty());
     let locals = Locals {
-        spellings: known.map(|name| (variable_of(name), name.to_owned())).collect(),
+        spellings: known.into_iter().map(|name| (variable_of(name), name.to_owned())).collect(),
         defined: body.iter().filter_map(|line| defined_by(line.text)).collect(),
         numbered_parameters: if has_signature { 0 } else { parameters.filter(is_numbered).count() },
     };
