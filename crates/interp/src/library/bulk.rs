@@ -185,6 +185,10 @@ impl<'p> Library<'_, 'p> {
                     self.values.memory.byte_as_lane(theirs),
                 );
                 taint |= a.taint | b.taint;
+                // LLVM turns a short comparison into loads, whose undef stays undef.
+                if taint.has(Taint::UNDEF) && self.setting.side == lockstep_model::Side::Source {
+                    self.journal.doubt_about(op, Caveat::LibraryCall, "memcmp");
+                }
                 if let Some(birth) = a.birth().or(b.birth()) {
                     return Ok(Lane::poison(birth).tainted(taint));
                 }

@@ -38,8 +38,10 @@ impl<'p> Memory<'p> {
         });
         self.placed_by_witness |= address.is_some();
         while address.is_none() {
-            let Some(next) = self.free.take(size, align).filter(|_| self.is_allocatable(size))
-            else {
+            // Where the listed place is taken, another one is as misaligned.
+            let skew = listed.filter(|it| it.is_multiple_of(align)).map_or(0, |it| it % 16);
+            let place = self.free.take(size.saturating_add(skew), align).map(|it| it + skew);
+            let Some(next) = place.filter(|_| self.is_allocatable(size)) else {
                 return op.unsupported(format!("an allocation of {}", show::bytes(size)));
             };
             address = Some(next)
