@@ -1,4 +1,4 @@
-//! Plants faults in a copy of the encoder and the rewriter, and counts those that the soak or the tests of the rules catch.
+//! Plants faults in a copy of the encoder and the rewriter, and counts those that their own tests or the soak catch.
 //!
 //! A fault swaps one call that builds a term for a similar one. One build has them all, and a variable picks one.
 
@@ -9,9 +9,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 const COPY: &str = "target/faults";
-/// Each folder, with what it calls its `Terms`.
-const FOLDERS: [(&str, &str); 2] =
-    [("crates/encode/src", "t"), ("crates/term/src/rewrite", "self")];
+/// Each folder, with what it calls its `Terms`, and the package and name of its tests.
+const FOLDERS: [(&str, &str, [&str; 2]); 2] = [
+    ("crates/encode/src", "t", ["lockstep-check", "closed"]),
+    ("crates/term/src/rewrite", "self", ["lockstep-term", "rewriting"]),
+];
 /// These only guess, so no fault in them makes a verdict wrong.
 const GUESSES: [&str; 3] = ["shadow/samples.rs", "shadow/states.rs", "shadow/values.rs"];
 /// A method, its stand-in, and the type of its second parameter.
@@ -39,13 +41,15 @@ pub fn run(shell: &Shell, count: &str, arguments: &[&str]) -> Result<()> {
     let sites = plant()?;
     let manifest = format!("{COPY}/Cargo.toml");
     let cargo = ["--release", "--manifest-path", &manifest, "--target-dir", "target", "--package"];
-    let rules = [&["test"], &cargo[..], &["lockstep-term", "--test", "rewriting"]].concat();
+
     shell.run("cargo", &[&["build"], &cargo[..], &["lockstep-soak"]].concat())?;
-    shell.run("cargo", &rules)?;
+
     let shell = tools::Z3.ensure(shell)?.searching(root().join("target/release"));
     let soak = [&["--fail-fast", "--out", "target/faults/found"], arguments].concat();
     ensure!(shell.output("soak", &soak).is_some(), "the soak fails without any fault");
-    for (folder, receiver) in FOLDERS {
+    for (folder, _, [package, name]) in FOLDERS {
+        let tests = [&["test"], &cargo[..], &[package, "--test", name]].concat();
+        shell.run("cargo", &tests)?;
         let own: Vec<_> =
             sites.iter().enumerate().filter(|(_, site)| site.starts_with(folder)).collect();
         let tried = count.min(own.len());
@@ -53,8 +57,8 @@ pub fn run(shell: &Shell, count: &str, arguments: &[&str]) -> Result<()> {
             (0..tried).map(|step| own[(2 * step + 1) * own.len() / (2 * tried)]).collect();
         let is_caught = |&&(number, site): &&(usize, &String)| {
             let shell = shell.setting("LOCKSTEP_FAULT", number.to_string());
-            let passes = (receiver != "self" || shell.output("cargo", &rules).is_some())
-                && shell.output("soak", &soak).is_some();
+            let passes =
+                shell.output("cargo", &tests).is_some() && shell.output("soak", &soak).is_some();
             if passes {
                 println!("missed: {site}");
             }
@@ -82,8 +86,8 @@ fn plant() -> Result<Vec<String>> {
         .try_for_each(|folder| list(Path::new(folder), &mut files))?;
     for file in files {
         let mut bytes = fs::read(root().join(&file))?;
-        let folder = FOLDERS.iter().find(|(folder, _)| file.starts_with(folder));
-        if let Some((_, receiver)) =
+        let folder = FOLDERS.iter().find(|(folder, ..)| file.starts_with(folder));
+        if let Some((_, receiver, _)) =
             folder.filter(|_| !GUESSES.iter().any(|name| file.ends_with(name)))
         {
             bytes = with_faults(&String::from_utf8(bytes)?, receiver, &file, &mut sites).into();

@@ -256,16 +256,16 @@ impl Variants {
         let alone = self.variant(pair, on_one_thread(lowering));
         let [source, target] =
             [pair.source, pair.target].map(|side| side.module.function(side.function));
-        let progress = |function: &lockstep_ir::Function| {
-            let loops = function.instructions.iter().filter(|it| it.metadata.loop_mustprogress);
-            (function.attributes.function.mustprogress, loops.count())
-        };
+        let must_progress = target.attributes.function.mustprogress
+            || target.instructions.iter().any(|it| it.metadata.loop_mustprogress);
         // On one thread, a loop that waits for another makes no progress, and nothing synchronises.
-        let counts = progress(source) >= progress(target)
-            && !source.attributes.function.nosync
-            && has_same_assembly(pair);
+        let counts = |it: &Finding| {
+            !(must_progress && may_loop(pair) && it.reason == Some(Reason::SourceMoreDefined))
+                && !source.attributes.function.nosync
+                && has_same_assembly(pair)
+        };
         match alone.bad_layout().unwrap_or_else(|| check_variant(&alone, options, None, means)) {
-            second if second.verdict == Verdict::Incorrect && counts => second,
+            second if second.verdict == Verdict::Incorrect && counts(&second) => second,
             _ if first.verdict == Verdict::Incorrect
                 || first.detail.contains(lockstep_ir::OPAQUE) =>
             {

@@ -108,21 +108,26 @@ impl Prover<'_> {
                 format!("A difference was found but cannot be confirmed: {why}."),
             )
         };
-        // The solver may then have seen another difference at a call than the replay does, and one that is none.
-        let may_be_mispaired = |kind| {
-            kind == DifferenceKind::EventsDiffer
-                && problem
-                    .remarks(&model, Effect::Approximation)
-                    .any(|it| it.caveat == Caveat::ExposedPointer)
+        let replayed = self.replay(&witness);
+        // Where one run shows too little, the solver may have seen another difference, which is none.
+        let meets =
+            |caveat| problem.remarks(&model, Effect::Approximation).any(|it| it.caveat == caveat);
+        let may_be_another = |it: &interp::Difference| match it.kind {
+            DifferenceKind::EventsDiffer => {
+                it.rests_on_source_choice && meets(Caveat::ExposedPointer)
+            }
+            DifferenceKind::MemoryDiffers | DifferenceKind::MorePoisonous => {
+                !self.is_evidence(&replayed) && meets(Caveat::AttributeInPart)
+            }
+            _ => false,
         };
-        let disagreement = match self.replay(&witness).outcome {
+        let disagreement = match replayed.outcome.clone() {
             Outcome::Differs(difference) => match difference.doubt {
                 Some(doubt) => return concern.unwrap_or_else(|| rests_on(&doubt)),
                 // The solver knew nothing of the callees' choices, and a risk is not a difference that it has shown.
+                None if may_be_another(&difference) => "the encoding is not exact".to_owned(),
                 None if difference.rests_on_source_choice
-                    && (calls_definition
-                        || concern.is_some()
-                        || may_be_mispaired(difference.kind)) =>
+                    && (calls_definition || concern.is_some()) =>
                 {
                     "the difference rests on a choice of the source's".to_owned()
                 }

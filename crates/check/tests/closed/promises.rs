@@ -104,7 +104,7 @@ fn breaker(promise: Promise) -> Option<&'static str> {
         NullIsValid => {
             "define i8 @f() «null_pointer_is_valid|» { %v = load i8, ptr null; ret i8 %v }"
         }
-        Processor => r#"define void @f() «|"target-features"="+avx2"» { ret void }"#,
+        Processor => r#"define void @f(<8 x i32> %x) «|"target-features"="+avx2"» { ret void }"#,
         FloatAbi => r#"define float @f(float %x) «|"use-soft-float"="true"» { ret float %x }"#,
         SpecialFunction => "define void @f() «|returns_twice» { ret void }",
         Convention => "define «|fastcc» void @f() { ret void }",
@@ -269,7 +269,8 @@ fn keeping_a_promise_is_correct() {
     for_each_row(|promise, _, with| {
         let report = compare(with, &touched(with));
         match promise.enforcement() {
-            Enforcement::Unsupported => {
+            // Most bundles are rewritten before the table applies.
+            Enforcement::Unsupported if promise != Promise::RuntimeBundle => {
                 report.functions[0].reason == Some(Reason::Unsupported)
                     && is_proved(&compare(with, with))
             }

@@ -22,6 +22,15 @@ impl<'a> Caller<'_, 'a> {
         let (t, attributes, memory) = (self.t, &site.attributes, site.attributes.function.memory);
         let used = self.use_arguments(site)?;
         let (mut record, pointers) = self.describe_call(site, &used)?;
+        // A replay lets the callee reach less through these than the encoding does.
+        let is_poison = t.or_all(pointers.iter().map(|it| record.arguments[it.0].poison));
+        self.note_about(Caveat::AttributeInPart, "a call with a poison pointer", is_poison);
+        let own = self.frame.function.attributes.function.memory;
+        self.note_about(
+            Caveat::AttributeInPart,
+            Promise::Memory,
+            t.bool(memory.other.write && !own.other.write),
+        );
         let is_about_errno = t.bool(memory.errno.write && !memory.other.write);
         self.note_about(Caveat::AttributeInPart, "`errnomem`", is_about_errno);
         let writes_unseen = memory.other.write || memory.inaccessible.write || memory.errno.write;
@@ -559,6 +568,11 @@ impl<'a> Caller<'_, 'a> {
         let region = self.whole_block(pointer.place().block);
         let at = self.state.memory.clone();
         self.write(Write::Fresh { key: record.key, region, at }, Term::TRUE);
+        let kind = site.attributes.function.allockind;
+        if kind.zeroed && !kind.realloc {
+            self.write(Write::Fill(region, Byte::integer(t, t.zero(8), Term::FALSE)), Term::TRUE);
+        }
+        self.note_about(Caveat::AttributeInPart, Promise::AllocKind, t.bool(kind.uninitialized));
         record.allocation = Some(region.block);
         Ok(Lane::select(t, succeeds, pointer, self.zero_lane(ty))
             .poison_if(t, record.result[0].poison))

@@ -28,7 +28,9 @@ pub(super) fn passes_alike(source: Program, target: Program) -> bool {
         Type::Float(_) => has_vectors,
         Type::Vector { element, .. } => {
             let bits = target.module.data_layout.size_in_bits(ty);
-            has_vectors && bits == Some(128) && **element != Type::BOOL
+            has_vectors
+                && bits == Some(128)
+                && element.int_width().is_none_or(|it| matches!(it, 8 | 16 | 32 | 64))
         }
         _ => false,
     };

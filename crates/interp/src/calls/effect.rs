@@ -98,12 +98,25 @@ impl<'p> Caller<'_, 'p> {
             return Ok(result);
         }
         let Some(allocation) = effect.and_then(|effect| effect.allocation.as_ref()) else {
+            // Null may then be the address of an object that others know.
+            if op.function.attributes.function.null_pointer_is_valid {
+                self.journal.doubt_about(op, Caveat::SourcePromise, Promise::NoAlias);
+            }
             return Ok(scalar(self.setting.zero(op, op.ty.scalar())));
         };
         let align = op.call().and_then(|call| call.attributes.result.align).unwrap_or(1);
         let id = self.values.memory.new_heap_block(op, allocation.size, align)?;
         *self.values.memory.blocks[id.index()].contents_mut() =
             self.values.memory.input_bytes(&allocation.bytes);
+        match op.call().map(|call| call.attributes.function.allockind).filter(|it| !it.realloc) {
+            Some(kind) if kind.zeroed => {
+                self.values.memory.blocks[id.index()].reset(Byte::plain(0))
+            }
+            Some(kind) if kind.uninitialized => {
+                self.values.memory.blocks[id.index()].reset(Byte::UNINITIALISED)
+            }
+            _ => {}
+        }
         Ok(scalar(self.values.memory.start_of(id)))
     }
 

@@ -186,7 +186,9 @@ impl<'p> Library<'_, 'p> {
                 );
                 taint |= a.taint | b.taint;
                 // LLVM turns a short comparison into loads, whose undef stays undef.
-                if taint.has(Taint::UNDEF) && self.setting.side == lockstep_model::Side::Source {
+                if (mine.is_undef() || theirs.is_undef())
+                    && self.setting.side == lockstep_model::Side::Source
+                {
                     self.journal.doubt_about(op, Caveat::LibraryCall, "memcmp");
                 }
                 if let Some(birth) = a.birth().or(b.birth()) {

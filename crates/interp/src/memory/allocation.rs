@@ -38,10 +38,8 @@ impl<'p> Memory<'p> {
         });
         self.placed_by_witness |= address.is_some();
         while address.is_none() {
-            // Where the listed place is taken, another one is as misaligned.
-            let skew = listed.filter(|it| it.is_multiple_of(align)).map_or(0, |it| it % 16);
-            let place = self.free.take(size.saturating_add(skew), align).map(|it| it + skew);
-            let Some(next) = place.filter(|_| self.is_allocatable(size)) else {
+            let Some(next) = self.free.take(size, align).filter(|_| self.is_allocatable(size))
+            else {
                 return op.unsupported(format!("an allocation of {}", show::bytes(size)));
             };
             address = Some(next)
@@ -137,7 +135,7 @@ impl<'p> Memory<'p> {
         {
             return Ok(self.setting.zero(op, op.ty).tainted(taint));
         }
-        let id = self.new_heap_block(op, size, align)?;
+        let id = self.new_heap_block(op, size, align.max(HEAP_ALIGN))?;
         self.blocks[id.index()].from_allocator = true;
         if function == LibraryFunction::Calloc {
             self.blocks[id.index()].reset(Byte::plain(0));
@@ -155,7 +153,17 @@ impl<'p> Memory<'p> {
     }
 
     pub fn new_heap_block(&mut self, op: Op<'p>, size: u64, align: u64) -> Flow<BlockId> {
-        let id = self.new_local(op, LocalName::Site(op.site), size, align.max(HEAP_ALIGN))?;
+        // An unknown allocator aligns its blocks as `malloc` does, unless the witness says otherwise.
+        let listed = self.journal.choices.listed(op.step(0), ChoiceKind::Address, 0);
+        let is_odd =
+            align < HEAP_ALIGN && listed.is_some_and(|it| !it.low_u64().is_multiple_of(HEAP_ALIGN));
+        let id = self.new_local(
+            op,
+            LocalName::Site(op.site),
+            size,
+            if is_odd { align } else { align.max(HEAP_ALIGN) },
+        )?;
+        self.blocks[id.index()].realigned = is_odd;
         self.blocks[id.index()].heap = true;
         Ok(id)
     }

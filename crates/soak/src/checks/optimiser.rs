@@ -93,11 +93,11 @@ fn is_known_fault(case: &Case, finding: &Finding, name: &str) -> bool {
             > source.matches("= getelementptr inbounds").count();
     // A callee is given the destination of a copy, though the function has promised not to read that.
     let drops_copy = change("call void @llvm.memcpy").is_lt();
-    // Where the source stores poison, LLVM may store a pointer that the function has promised not to keep.
+    // Where the source stores or returns poison, LLVM may put a pointer that the function has promised not to keep.
     let mut steps = finding.counterexample.iter().flat_map(|it| &it.source.steps);
     let lends_pointer = finding.reason == Some(Reason::SourceMoreDefined)
         && source.contains("captures(")
-        && steps.any(|it| it.value.starts_with("poison to"));
+        && steps.any(|it| it.value.starts_with("poison"));
     drops_cast
         || is_poisonous && (widens_load || solves_loop)
         || lends_pointer

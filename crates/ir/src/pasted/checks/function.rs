@@ -76,6 +76,16 @@ fn confuses_numbers<'t>(lines: impl Iterator<Item = &'t str>) -> bool {
         .any(|it| is_number(it) && names.contains(it))
 }
 
+/// Whether the comment above a function lacks an attribute that the end of the source's header spells out.
+fn drops_inline_attribute(end: &str, block: &Block) -> bool {
+    let is_attribute = |word: &&str| {
+        lockstep_model::Promise::named(lockstep_model::Place::Function, word).is_some()
+    };
+    let mut words =
+        end.split([' ', '(']).filter(|word| !word.starts_with('"')).filter(is_attribute);
+    block.attributes.is_some_and(|shown| words.any(|word| !shown.contains(word)))
+}
+
 /// `Err` is the line that keeps the function from being known in full.
 pub(super) fn rebuild(
     block: &Block,
@@ -158,7 +168,9 @@ pub(super) fn rebuild(
             false => return Err(block.line),
         };
         (start.to_owned(), parameters.to_owned(), end)
-    } else if squeezed(&source_header).contains(&squeezed(&header)) {
+    } else if squeezed(&source_header).contains(&squeezed(&header))
+        && !drops_inline_attribute(source_end, block)
+    {
         (source_start.to_owned(), source_parameters.to_owned(), with_shown(source_end))
     } else {
         return Err(block.line);

@@ -106,7 +106,11 @@ impl Target<'_> {
             }
             self.shared[*index].clone_from(line);
         }
+        let texts: Vec<&str> =
+            checked.iter().flat_map(|it| &it.0.lines).map(|it| it.text).collect();
+        let unclear = Variables::unclear_line(self.items, &globals, &texts);
         let rebuild = |(block, item): &(&Block, &Item)| {
+            unclear.map_or(Ok(()), Err)?;
             let source = &self.lines[item.lines.clone()];
             function::rebuild(block, source, &self.quoted_attributes(source[0]), &mut variables)
         };

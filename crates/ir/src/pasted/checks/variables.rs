@@ -147,6 +147,38 @@ impl Variables {
             .any(|(_, name)| is_number(&name[1..]) && !self.defined_groups.contains(name))
     }
 
+    /// The first line about a global, a type or a group that may not be read as it is meant. `bodies` are all the functions' lines.
+    pub fn unclear_line(
+        items: &[Item],
+        directives: &[&Directive],
+        bodies: &[&str],
+    ) -> Option<usize> {
+        let globals = || items.iter().filter_map(|item| item.name.strip_prefix('@'));
+        let is_unclear = |text: &str| match pieces(text)[..] {
+            _ if !(text.starts_with('@')
+                || text.starts_with("attributes ")
+                || text.contains(" = type ")) =>
+            {
+                false
+            }
+            _ if text.contains("{{") => true,
+            [Piece::Literal(""), Piece::Variable { sigil: Some('@'), name, .. }, ..] => {
+                match globals().filter(|it| variable_of(it) == name).count() {
+                    0 => {
+                        !name.starts_with("GLOB")
+                            && !bodies.iter().any(|it| {
+                                it.contains(&format!("[[{name}]]"))
+                                    || it.contains(&format!("@{}", name.to_lowercase()))
+                            })
+                    }
+                    count => count > 1,
+                }
+            }
+            _ => false,
+        };
+        directives.iter().find(|it| is_unclear(it.text)).map(|it| it.line)
+    }
+
     /// The globals, groups and nodes that are checked in full, with their lines.
     pub fn module_lines(&mut self, directives: &[&Directive]) -> Vec<(usize, String)> {
         let mut defined = FxHashMap::default();
