@@ -91,3 +91,14 @@ fn a_tag_on_one_path_does_not_vouch_for_a_store_on_all() {
     );
     assert!(!is_proved(&check(&text)));
 }
+
+#[test]
+fn a_pointer_whose_offset_seldom_differs_is_not_taken_over() {
+    let body = "%is_late = icmp eq i64 %i, 987654321
+        %step = zext i1 %is_late to i64
+        %at = getelementptr i8, ptr %p, i64 «0|%step»
+        store i8 1, ptr %at
+        %x = add i64 %i, 0";
+    let before = "%p = call ptr @somewhere()";
+    assert!(!is_proved(&check(&format!("declare ptr @somewhere()\n{}", large_loop(before, body)))));
+}

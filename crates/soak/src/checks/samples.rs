@@ -61,7 +61,7 @@ impl Batch {
             let case = Case::new(NAME, &source, &target, Options::default());
             let (finding, _) = case.judge(&mut self.tally);
             let is_met = match (finding.verdict, expected.as_str()) {
-                (Verdict::Correct, "correct" | "bounded" | "proved-by") => true,
+                (Verdict::Correct, "correct" | "proved-by") => true,
                 (Verdict::Correct, _) => finding.bound.is_some(),
                 (Verdict::Incorrect, expected) => matches!(expected, "incorrect" | "not-correct"),
                 (_, "unknown" | "not-correct") => true,
