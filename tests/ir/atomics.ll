@@ -62,7 +62,7 @@ define i1 @tgt_guard_holds(i1 noundef %c, i32 %state) {
   ret i1 true
 }
 
-; expect: unknown approximation deopt
+; expect: unknown approximation bundles
 define void @src_other_state(i32 %x) {
   call void @work() [ "deopt"(i32 %x) ]
   ret void

@@ -15,6 +15,9 @@ def answer(path: str) -> str:
         parser.parse(path, parse_only=True)
         return str(parser.bitwuzla().check_sat())
     except bitwuzla.BitwuzlaException as error:
+        # Its published build has only the four common float formats.
+        if "Unsupported experimental floating-point format" in str(error):
+            return "unknown"
         return " ".join(str(error).split())
 
 

@@ -67,6 +67,7 @@ caveats! {
         DeadLocal "a pointer to a dead local";
         OverAligned "an access that needs more alignment than its local is sure to have";
         SpanningAccess "an access at a fixed address that runs from one object into the next";
+        OverrunningVolatile "a volatile store that runs past the end of its object";
         GainedProvenance "a pointer made from an integer, which the target gives a provenance";
         IntegerBasis "which parameter a pointer made from an integer is based on";
         SplitVolatileCopy "a volatile copy that the target makes in other steps";
@@ -103,6 +104,7 @@ caveats! {
         DeclaredSize "A global that is only declared, or that the linker may replace, has the size of its declared type.";
         OneThread "The function stays on one thread.";
         WholeVolatile "A volatile store lies wholly within one object, or outside all.";
+        CommonPayloads "No operation makes one of the further NaN payloads that WebAssembly and SPARC allow.";
         NoRace "No other thread reads or writes the memory that is accessed atomically.";
         KeptPromise "The target's {} holds wherever the source's does.";
         LibraryContract "`{}` keeps the contract that the C library gives it.";
@@ -166,6 +168,7 @@ caveats! {
         UndefinedMask "a mask that is undef or poison";
         ForeignVolatile "a volatile access that reaches one object through a pointer into another";
         UnexposedLocal "a pointer that is made from an integer, and reaches a local that has not been exposed";
+        UnorderedZeros "which of two zeros C's `fmin` or `fmax` gives";
  AddressAlone "`ptrtoaddr`, where the source gives away the pointer's provenance too";
         OutsideDomain "a call of `{}` on a number that is neither a character nor `EOF`";
         PoisonErrno "`{}` setting `errno` while its result is poison";

@@ -190,7 +190,12 @@ impl<'a> Gaps<'a> {
             let gaps = module.gaps.iter().filter(|gap| test(gap.kind));
             module.spread_to_users(gaps.map(|gap| (gap.symbol, gap)))
         };
-        let is_dropped = |kind| matches!(kind, GapKind::DroppedAttachment | GapKind::DroppedGroup);
+        let is_dropped = |kind| {
+            matches!(
+                kind,
+                GapKind::DroppedAttachment | GapKind::DroppedGroup | GapKind::StaleAlignment
+            )
+        };
         Gaps { module, unread: spread(GapKind::leaves_item_unread), dropped: spread(is_dropped) }
     }
 
@@ -222,12 +227,13 @@ impl<'a> Gaps<'a> {
         let Some(gap) = self.dropped.get(&Symbol::Function(function)) else { return };
         let lacking = match gap.kind {
             GapKind::DroppedGroup => "the attribute group".into(),
+            GapKind::StaleAlignment => "a new alignment for the global".into(),
             _ => format!("the `{}` metadata", self.module.text(gap.span)),
         };
         let lacking = format!("{lacking} on line {}, which the text does not define", gap.line);
         planned.assumptions.push(format!("Nothing depends on {lacking}."));
         // Metadata only promises, so a target that is wrong without it is wrong with it.
-        if side == Side::Source || gap.kind == GapKind::DroppedGroup {
+        if side == Side::Source || gap.kind != GapKind::DroppedAttachment {
             planned.doubt.get_or_insert(lacking);
         }
     }

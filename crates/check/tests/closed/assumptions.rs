@@ -365,3 +365,18 @@ fn a_load_may_meet_a_store_of_an_odd_size() {
         }",
     );
 }
+
+#[test]
+fn a_nan_has_a_payload_that_only_its_target_allows() {
+    needs(
+        Caveat::CommonPayloads,
+        r#"
+        target triple = "sparc-unknown-linux"
+        define i1 @f() {
+        «ret i1 false|%nan = fdiv float 0.0, 0.0
+        %bits = bitcast float %nan to i32
+        %has_all_bits = icmp eq i32 %bits, 2147483647
+        ret i1 %has_all_bits»
+        }"#,
+    );
+}

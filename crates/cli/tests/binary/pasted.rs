@@ -248,3 +248,51 @@ fn nothing_that_a_text_shows_is_dropped() {
         assert_ne!(verify(&text)["verdict"], "correct", "{text}");
     }
 }
+
+#[test]
+fn what_stands_beside_a_pair_or_its_check_lines_is_not_lost() {
+    let (same, other) = (function("f", SOURCE), function("g", SOURCE));
+    let promising = same.replacen('{', "#0 {", 1);
+    let filling = |attribute: &str| {
+        format!(
+            "define void @f(ptr %p, i8 %x) {{\n#0:\n  memset ptr %p align 1, i8 {attribute}%x, i64 4\n  ret void\n}}\n"
+        )
+    };
+    let reading = |lines: &str| {
+        format!(
+            "@c = constant i8 1\n{lines}\ndefine i8 @f() {{\n; CHECK-LABEL: @f(\n; CHECK-NEXT: [[V:%.*]] = load i8, ptr @c\n; CHECK-NEXT: ret i8 [[V]]\n  ret i8 2\n}}\n"
+        )
+    };
+    for text in [
+        format!("{same}=>\n{promising}attributes #0 = {{ noreturn }}\n{other}=>\n{other}"),
+        format!("{other}{same}=>\n{other}{}", function("f", "mul i8 %x, 3")),
+        format!("{}=>\n{}", filling(""), filling("noundef ")),
+        reading("; CHECK-NOT: @c = constant i8 2\n"),
+        "define void @f() {\n; CHECK-LABEL: define void @f() #[[A:[0-9]+]] {\n; CHECK-NEXT: ret void\n; CHECK-NEXT: }\n; CHECK: attributes #[[A]] = { noreturn }\n  ret void\n}\n".into(),
+    ] {
+        assert_ne!(verify(&text)["verdict"], "correct", "{text}");
+    }
+}
+
+#[test]
+fn a_pass_is_not_blamed_for_what_its_dump_leaves_out() {
+    let dumps = |module: &str, before: &str, after: &str| {
+        let defined = |body: &str| format!("define i32 @f() {{\n{body}\n}}\n");
+        format!(
+            "*** IR Dump At Start ***\n; ModuleID = 'a'\n{module}\n{}*** IR Dump After P on f ***\n{}",
+            defined(before),
+            defined(after)
+        )
+    };
+    let loading = |align: u8| format!("  %v = load i32, ptr @g, align {align}\n  ret i32 %v");
+    for text in [
+        dumps("@g = dso_local global [4 x i8] zeroinitializer, align 1", &loading(1), &loading(4)),
+        dumps(
+            "declare void @h()\nattributes #0 = { nounwind willreturn memory(none) }",
+            "  call void @h() #0\n  ret i32 0",
+            "  ret i32 0",
+        ),
+    ] {
+        assert_eq!(verify(&text)["verdict"], "unknown", "{text}");
+    }
+}

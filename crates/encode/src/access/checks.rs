@@ -109,6 +109,10 @@ impl<'a> Accessor<'_, 'a> {
             t.not(is_memory),
         ]);
         self.note(Caveat::WholeVolatile, may_overrun);
+        if may_overrun != Term::FALSE {
+            let starts_inside = self.is_in_bounds(place, self.world.blocks.offset(1));
+            self.note(Caveat::OverrunningVolatile, t.and(may_overrun, starts_inside));
+        }
         self.risk(
             Caveat::UnexposedLocal,
             &[touch.pointer.bits],

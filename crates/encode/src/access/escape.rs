@@ -304,7 +304,8 @@ impl Accessor<'_, '_> {
         }
     }
 
-    pub fn compare_addresses(&mut self, left: Lane, right: Lane, by_order: bool) {
+    /// `by_sign`: the result depends on which half of the address space each pointer is in.
+    pub fn compare_addresses(&mut self, left: Lane, right: Lane, by_order: bool, by_sign: bool) {
         let t = self.t;
         for (own, other) in [(left, right), (right, left)] {
             let (Some(origin), Some(theirs)) = (own.origin, other.origin) else { return };
@@ -316,8 +317,8 @@ impl Accessor<'_, '_> {
             // Two pointers into one parameter's object differ by their offsets alone.
             let is_tracked = t.not(blocks::is_untracked(t, origin.based_on));
             let is_inside = |it: Origin| t.ule(it.offset, self.view().size(it.block));
-            let cannot_wrap = if by_order && !self.world.watched.is_empty() {
-                t.and(is_inside(origin), is_inside(theirs))
+            let cannot_wrap = if (by_order || by_sign) && !self.world.watched.is_empty() {
+                t.and_all([t.bool(!by_sign), is_inside(origin), is_inside(theirs)])
             } else {
                 Term::TRUE
             };

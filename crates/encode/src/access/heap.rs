@@ -4,8 +4,8 @@ use lockstep_ir::{Instruction, LibraryFunction, Type};
 use lockstep_model::{Caveat, Claim, Promise};
 use lockstep_term::Term;
 
-use super::Accessor;
 use super::checks::{Touch, TouchKind};
+use super::{Accessor, Home};
 use crate::blocks;
 use crate::bytes::Byte;
 use crate::choice::{ChoiceKind, Position};
@@ -70,7 +70,7 @@ impl Accessor<'_, '_> {
         let is_elsewhere = self.t.bool(is_elsewhere);
         self.note(Caveat::LocalAboveNull, is_elsewhere);
         self.undefined_if(too_large);
-        Ok(Value::scalar(self.allocate(self.maker(), size, align, false, Term::TRUE)?))
+        Ok(Value::scalar(self.allocate(self.maker(), size, align, Home::Stack, Term::TRUE)?))
     }
 
     /// The product, and whether no block can be that large.
@@ -162,7 +162,7 @@ impl Accessor<'_, '_> {
             });
             t.or(too_large, t.bit(fails, 0))
         };
-        let pointer = self.allocate(self.maker(), size, requested, true, t.not(fails))?;
+        let pointer = self.allocate(self.maker(), size, requested, Home::Heap, t.not(fails))?;
         if let Some(local) = self.memory.locals.last_mut() {
             local.family = Some(function.family());
         }

@@ -11,6 +11,15 @@ use crate::settings::Result;
 use crate::value::{BASED_ON_BITS, Lane, Origin};
 use crate::world::slots::{Maker, Usage};
 
+/// Who makes a block.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Home {
+    Stack,
+    Heap,
+    /// An unknown callee, which also settles its address.
+    Callee,
+}
+
 impl Accessor<'_, '_> {
     /// Makes a local block, and gives a pointer to its start.
     pub fn allocate(
@@ -18,10 +27,10 @@ impl Accessor<'_, '_> {
         maker: Maker,
         size: Term,
         align: u64,
-        on_heap: bool,
+        home: Home,
         succeeds: Term,
     ) -> Result<Lane> {
-        let (t, world) = (self.t, self.world);
+        let (t, world, on_heap) = (self.t, self.world, home != Home::Stack);
         // The target's memory may already hold something where this block is.
         let is_adopted = self.twins.is_some()
             && self
@@ -57,7 +66,8 @@ impl Accessor<'_, '_> {
         };
         let free = partner.map_or_else(|| place(fresh()), |partner| partner.address);
         // A callee may act on an address that it is given, so the two sides must give it the same one.
-        let is_given = partner.is_some() && (usage.escapes() || world.settings.shadows);
+        let is_given = home == Home::Callee
+            || partner.is_some() && (usage.escapes() || world.settings.shadows);
         let choice = (self.side == Side::Source && !is_given).then(|| (fresh(), free));
         let address = choice.map_or(free, |(variable, _)| place(variable));
         if usage.escapes() {

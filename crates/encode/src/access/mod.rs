@@ -12,6 +12,7 @@ mod scopes;
 pub mod strings;
 mod transfer;
 
+pub use self::locals::Home;
 use lockstep_model::Side;
 use lockstep_term::Term;
 

@@ -4,8 +4,8 @@ use lockstep_ir::{CaptureSet, Type, ValueAttributes};
 use lockstep_model::{Amount, Caveat, Claim, Promise};
 use lockstep_term::Term;
 
-use super::Accessor;
 use super::checks::{Touch, TouchKind};
+use super::{Accessor, Home};
 use crate::blocks::{self, based_on};
 use crate::bytes::Byte;
 use crate::memory::flag;
@@ -35,7 +35,7 @@ impl<'a> Accessor<'_, 'a> {
             metadata: &call.metadata,
             kind: TouchKind::Bulk,
         })?;
-        let copy = self.allocate(Maker::Copy, size, align, false, Term::TRUE)?;
+        let copy = self.allocate(Maker::Copy, size, align, Home::Stack, Term::TRUE)?;
         self.write(Write::Copy { to: self.whole_block(copy.place().block), from }, Term::TRUE);
         Ok(copy)
     }
@@ -50,7 +50,7 @@ impl<'a> Accessor<'_, 'a> {
         let size = self.world.blocks.offset(self.layout().alloc_size(ty).unwrap_or(0));
         let align = attributes.align.unwrap_or_else(|| self.layout().abi_align(ty));
         let copy =
-            self.allocate(Maker::Parameter(position as u32), size, align, false, Term::TRUE)?;
+            self.allocate(Maker::Parameter(position as u32), size, align, Home::Stack, Term::TRUE)?;
         let from = original.place();
         self.write(
             Write::Copy {

@@ -70,12 +70,8 @@ impl<'a> Caller<'_, 'a> {
                 return Ok(Value::scalar(self.zero_lane(&instruction.ty)));
             }
             MaskedLoad | MaskedStore | MaskedGather | MaskedScatter => {
-                let align = site
-                    .attributes
-                    .parameters
-                    .iter()
-                    .find_map(|attributes| attributes.align)
-                    .unwrap_or(1);
+                let address = usize::from(matches!(intrinsic, MaskedStore | MaskedScatter));
+                let align = site.attributes.parameters[address].align.unwrap_or(1);
                 let value = self.masked_access(intrinsic, instruction, arguments, align)?;
                 // The Language Reference does not say whether a lane that is not passed on counts.
                 let counted =

@@ -44,6 +44,15 @@ impl<'a> Caller<'_, 'a> {
         use LibraryFunction::*;
         let (t, instruction, arguments) = (self.t, site.instruction, &site.arguments[..]);
         let name = instruction.called_function().map_or("", |id| &self.module.function(id).name);
+        if matches!(
+            function,
+            Malloc | Calloc | Realloc | AlignedAlloc | New { .. } | Free | Delete { .. }
+        ) {
+            // An allocator may take a lock.
+            let is_promised =
+                self.frame.function.attributes.function.nosync && !site.attributes.function.nosync;
+            self.may_break(Claim::whole(Promise::NoSync), &[], t.bool(is_promised));
+        }
         match function {
             Malloc | Calloc | Realloc | AlignedAlloc | New { .. } => {
                 let memory = site.attributes.function.memory;
@@ -159,6 +168,14 @@ impl<'a> Caller<'_, 'a> {
         name: &str,
     ) -> Result<Value> {
         let t = self.t;
+        if matches!(intrinsic, Intrinsic::MinNum | Intrinsic::MaxNum) {
+            let format = self.float_context(&site.instruction.ty, Default::default())?.format;
+            let operands = self.use_arguments(site)?;
+            let [a, b] = [0, 1].map(|at| operands[at].lanes[0].loose_number);
+            let are_zeros = t.and(t.float_eq(format, a, b), t.ne(a, b));
+            let is_least = t.bool(intrinsic == Intrinsic::MinNum);
+            self.risk(Caveat::UnorderedZeros, &[a, b, is_least], are_zeros);
+        }
         let can_fail =
             matches!(intrinsic, Intrinsic::Sqrt | Intrinsic::Fma) || intrinsic.is_transcendental();
         let own = self.world.source.function().attributes.function.memory;

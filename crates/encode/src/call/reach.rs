@@ -31,7 +31,9 @@ impl Caller<'_, '_> {
         // The source is undefined if a callee writes what its `memory` attribute rules out.
         let allowed = self.world.source.function().attributes.function.memory;
         let has_unnamed = allowed.argument.write && self.world.source.function().ty.variadic;
-        if !allowed.other.write && !allowed.errno.write && !has_unnamed && memory.any().write {
+        // What an atomic operation lets other threads write is not this function's doing.
+        let is_limited = !has_unnamed && !self.module.is_stand_in(site.instruction);
+        if !allowed.other.write && !allowed.errno.write && is_limited && memory.any().write {
             let given = self.world.arguments.iter().flat_map(|input| &input.lanes);
             let given = given.filter_map(|lane| Some(lane.origin?.block));
             writes.only = Some(given.filter(|_| allowed.argument.write).collect());

@@ -5,6 +5,7 @@ use lockstep_model::{Amount, Caveat, Claim, Enforcement, Promise};
 use lockstep_term::Term;
 
 use super::{CallSite, Caller};
+use crate::access::Home;
 use crate::access::checks::{Touch, TouchKind};
 use crate::blocks;
 use crate::bytes::Byte;
@@ -209,9 +210,8 @@ impl<'a> Caller<'_, 'a> {
             .is_some_and(|id| self.module.function(id).linkage.is_local());
         let convention = site.call.convention.as_deref().filter(|_| !is_own).unwrap_or_default();
         // An operation that stands as an unknown function depends on how the caller treats denormals.
-        let callee = site.instruction.called_function().map(|id| &self.module.function(id).name);
-        let is_operation = site.call.intrinsic.is_some()
-            || callee.is_some_and(|it| it.starts_with(lockstep_ir::OPAQUE));
+        let is_operation =
+            site.call.intrinsic.is_some() || self.module.is_stand_in(site.instruction);
         let all_types =
             site.instruction.arguments().iter().map(|it| &it.ty).chain([&site.instruction.ty]);
         let modes: Vec<_> = (all_types.filter_map(Type::float_kind).filter(|_| is_operation))
@@ -237,8 +237,7 @@ impl<'a> Caller<'_, 'a> {
         ];
         let more = || more.iter().flatten().cloned();
         record.promises = Promises::new(&site.attributes, more());
-        let callee = site.instruction.called_function().map(|id| &self.module.function(id).name);
-        if function.speculatable && callee.is_some_and(|it| it.starts_with(lockstep_ir::OPAQUE)) {
+        if function.speculatable && self.module.is_stand_in(site.instruction) {
             record.promises_at_site = Some(Promises::default());
         } else if self.is_declared_in_source(site) {
             record.promises_at_site = Some(Promises::new(&site.call.attributes, more()));
@@ -564,7 +563,7 @@ impl<'a> Caller<'_, 'a> {
         let succeeds =
             t.bit(world.effects.uninterpreted("result_is_allocated", &[record.key], 1), 0);
         let maker = self.maker();
-        let pointer = self.allocate(maker, size, align, true, succeeds)?;
+        let pointer = self.allocate(maker, size, align, Home::Callee, succeeds)?;
         let region = self.whole_block(pointer.place().block);
         let at = self.state.memory.clone();
         self.write(Write::Fresh { key: record.key, region, at }, Term::TRUE);

@@ -130,6 +130,18 @@ impl Executor<'_, '_> {
         {
             let is_read_only = self.view().is_read_only(pointer.place().block);
             self.undefined_if(t.and(t.not(t.is_zero(pointer.bits)), is_read_only));
+            // Its bytes count as written on entry.
+            for (promise, is_made) in [
+                (Promise::NoAlias, attributes.noalias),
+                (Promise::DeadOnUnwind, attributes.dead_on_unwind),
+                (Promise::DeadOnReturn, attributes.dead_on_return),
+            ] {
+                let bytes = t.bv(
+                    64,
+                    constraints.dereferenceable.max(constraints.dereferenceable_or_null).into(),
+                );
+                self.may_break(Claim::whole(promise), &[tag(t, position), bytes], t.bool(is_made));
+            }
         }
         if attributes.dead_bytes > 0 {
             let amount = Amount::Number(attributes.dead_bytes);

@@ -124,7 +124,9 @@ impl Evaluator<'_, '_> {
         let bytes = bytes.get_mut(..size)?;
         match (operand.as_constant()?, &operand.ty) {
             (Constant::Undef, _) => {}
-            (Constant::Zero, Type::Array { .. } | Type::Struct(_)) => {
+            (Constant::Zero, Type::Array { .. } | Type::Struct(_))
+                if is_of_whole_bytes(&operand.ty) =>
+            {
                 bytes.fill(Byte::integer(t, t.zero(8), Term::FALSE))
             }
             (Constant::Poison, _) => bytes.fill(Byte::poison(t)),
@@ -238,5 +240,14 @@ impl Evaluator<'_, '_> {
             }
         }
         Ok(())
+    }
+}
+
+fn is_of_whole_bytes(ty: &Type) -> bool {
+    match ty {
+        Type::Int(width) => width.is_multiple_of(8),
+        Type::Array { element, .. } | Type::Vector { element, .. } => is_of_whole_bytes(element),
+        Type::Struct(members) => members.fields.iter().all(is_of_whole_bytes),
+        _ => true,
     }
 }

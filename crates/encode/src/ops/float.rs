@@ -355,6 +355,10 @@ impl Evaluator<'_, '_> {
         number: Term,
     ) -> Term {
         let (t, format) = (self.t, output.format);
+        let triple = self.module.triple.as_deref().unwrap_or_default();
+        if triple.starts_with("wasm") || triple.starts_with("sparc") {
+            self.note(Caveat::CommonPayloads, t.float_is_nan(format, exact));
+        }
         let fraction = format.fraction_bits();
         let preferred = t.trunc(t.constant(format.nan()), fraction);
         let mut payloads: Vec<Term> = (operands.iter().take(3))

@@ -116,6 +116,12 @@ impl Evaluator<'_, '_> {
                     ReduceFMinimum => Minimum,
                     _ => Maximum,
                 };
+                // The Language Reference does not say whether a lone lane is flushed, quieted or given another sign.
+                if values[0].lanes.len() == 1
+                    && (context.flags.nsz || self.side == lockstep_model::Side::Target)
+                {
+                    return Err(self.unsupported("the least or greatest of one float"));
+                }
                 let (first, rest) = (values[0].lanes[0], values[0].lanes[1..].iter().enumerate());
                 let first = first.poison_if(t, context.excludes(t, first.loose_number));
                 vec![rest.fold(first, |best, (at, &lane)| {

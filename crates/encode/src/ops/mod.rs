@@ -95,6 +95,14 @@ impl Evaluator<'_, '_> {
                     x[0],
                     x[1],
                     !matches!(predicate, IntPredicate::Eq | IntPredicate::Ne),
+                    flags.samesign
+                        || matches!(
+                            predicate,
+                            IntPredicate::Slt
+                                | IntPredicate::Sle
+                                | IntPredicate::Sgt
+                                | IntPredicate::Sge
+                        ),
                 );
                 let [a, b] = [x[0], x[1]].map(|it| this.address_of(it, &operands[0].ty));
                 integer::compare(t, *predicate, flags, a, b)

@@ -23,8 +23,10 @@ pub enum GapKind {
     UndeclaredCallee,
     /// The excerpt does not define the node of this attachment, so the item was read without it.
     DroppedAttachment,
-    /// A call in the function names an attribute group that its CHECK lines do not show.
+    /// The function names an attribute group that its CHECK lines or its dump do not show.
     DroppedGroup,
+    /// It accesses a global with more alignment than the text, which may be out of date there, gives it.
+    StaleAlignment,
     /// The CHECK lines of the function do not spell all of it out.
     IncompleteChecks,
     /// The CHECK lines of the function hold under a data layout that the test does not state.

@@ -58,11 +58,18 @@ impl Sides {
         let (mut before, mut after, mut hunks) = (Vec::new(), Vec::new(), Vec::new());
         // What precedes the first file of a patch is its message.
         let start = lines.iter().position(|line| line.starts_with("diff --git ")).unwrap_or(0);
+        let signature =
+            lines.iter().rposition(|line| *line == "-- ").filter(|at| lines.len() - at <= 4);
         for (index, whole) in lines.iter().enumerate() {
             let line = whole.trim_start();
             let unmarked = || whole.replacen(['+', '-'], " ", 1);
             let (old, new) = match line.as_bytes() {
-                _ if index < start || is_file_header(line) => Default::default(),
+                _ if index < start
+                    || signature.is_some_and(|at| index >= at)
+                    || is_file_header(line) =>
+                {
+                    Default::default()
+                }
                 [b'@', b'@', ..] => {
                     hunks.push(index);
                     Default::default()

@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
+use super::gaps::doubt_alignments;
 use super::items::{Item, code, items, laid_out, names, replace_names};
 use super::{Comparison, Outcome, Reading, Scope, refuse};
 use crate::parse::Tolerance;
-use crate::{Gap, GapKind, Span, Symbol, same_function};
+use crate::{GapKind, Symbol, same_function};
 
 /// What follows `*** IR ` in a line such as `; *** IR Dump After SROAPass on f ***`.
 fn banner(line: &str) -> Option<&str> {
@@ -177,10 +178,7 @@ impl<'a> Chain<'a, '_> {
             let target = self.reading.parse_excerpt(text)?;
             let module = &mut self.reading.modules[target];
             for item in &items {
-                let symbol = module.find_function(&item.function_name()).map(Symbol::Function);
-                let (kind, span, line) =
-                    (GapKind::PartlyDumped, Span::default(), item.lines.start as u32 + 1);
-                module.gaps.extend(symbol.map(|symbol| Gap { kind, symbol, span, line }));
+                module.add_gap(GapKind::PartlyDumped, &item.function_name(), item.lines.start);
             }
             let scope = Scope::Only(items.iter().map(|item| item.function_name()).collect());
             let step = Comparison {
@@ -245,6 +243,10 @@ impl<'a> Chain<'a, '_> {
         let changed: Vec<&Item> = shown.iter().filter(is_affected).collect();
         let roots: Vec<&str> = changed.iter().map(|item| item.name).collect();
         let before = self.excerpt(&roots);
+        let lost_groups: Vec<(String, usize)> = changed
+            .iter()
+            .filter_map(|item| Some((item.function_name(), self.lost_group(item.name)?)))
+            .collect();
         let is_first = self.state.is_empty();
         self.take_in(shown, is_whole);
         let assumed = "a dump of one function lacks the attributes of calls, attributes in quotes and metadata, \
@@ -257,7 +259,19 @@ impl<'a> Chain<'a, '_> {
         }
         let source = self.reading.parse_excerpt(before)?;
         let target = self.reading.parse_excerpt(self.excerpt(&roots))?;
+        for (name, line) in lost_groups {
+            self.reading.modules[source].add_gap(GapKind::DroppedGroup, &name, line);
+        }
+        doubt_alignments(&mut self.reading.modules[target]);
         Ok(Some((source, target, changed.iter().map(|item| item.function_name()).collect())))
+    }
+
+    /// A line of a function's last dump whose attribute group, which an excerpt lacks, may justify a change.
+    fn lost_group(&self, name: &str) -> Option<usize> {
+        let mut groups = self.state.values().filter(|item| item.name.starts_with('#'));
+        let may_flush = groups.any(|item| self.lines[item.lines.start].contains("denormal-fp"));
+        let mut lines = self.state.get(name)?.lines.clone().skip(usize::from(!may_flush));
+        lines.find(|&at| names(self.lines[at], '#').next().is_some())
     }
 
     /// The globals, declarations and types that differ from their last dump, and those that mention them.

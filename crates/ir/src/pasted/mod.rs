@@ -6,6 +6,7 @@ mod alive;
 mod checks;
 mod diff;
 mod dumps;
+mod gaps;
 mod items;
 mod repeated;
 

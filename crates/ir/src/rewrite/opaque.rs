@@ -97,6 +97,11 @@ pub(super) fn expand<'b, 'a>(b: &'b Builder<'a>, module: &Module, around: &Funct
 }
 
 impl Module {
+    /// Whether it calls an unknown function that stands for some construct.
+    pub fn is_stand_in(&self, instruction: &Instruction) -> bool {
+        callee_name(self, instruction).starts_with(super::OPAQUE)
+    }
+
     /// Whether it is a call of `llvm.experimental.guard`, or of the function that stands for that.
     pub fn is_guard(&self, instruction: &Instruction) -> bool {
         instruction.called_function().is_some_and(|id| self.function(id).name.contains(GUARD))

@@ -150,7 +150,7 @@ pub(super) fn instruction(line: &str, context: &Context) -> Option<String> {
         ("memset" | "memcpy" | "memmove", [first, _, size])
             if !first.before.contains(&"volatile") =>
         {
-            let arguments = joined(&operands, |operand| operand.with_attributes(&[]));
+            let arguments = joined(&operands, |operand| as_argument(operand, context));
             format!("call void @llvm.{opcode}.{}({arguments}, i1 false)", size.ty)
         }
         ("free" | "strlen" | "memcmp" | "bcmp", _) => {
@@ -181,19 +181,22 @@ pub(super) fn instruction(line: &str, context: &Context) -> Option<String> {
     Some(defines + &operation)
 }
 
+/// With its attributes, but for those that only repeat a parameter's.
+fn as_argument(argument: &Operand, context: &Context) -> String {
+    let parameter = context.parameters.iter().find(|it| it.text == argument.text);
+    let is_repeated = |word: &&str| {
+        parameter.is_some_and(|it| it.attributes.contains(word) || it.before.contains(word))
+    };
+    let own = argument.attributes.iter().copied().filter(|word| !is_repeated(word));
+    argument.with_attributes(&argument.before.iter().copied().chain(own).collect::<Vec<_>>())
+}
+
 fn call(start: &str, arguments: &str, end: &str, context: &Context) -> Option<String> {
     let mut start = words(start);
     let (callee, ty) = (start.pop()?, llvm_type(start.pop()?));
     let signature =
         context.variadic.get(callee).map(|fixed| format!(" ({fixed}...)")).unwrap_or_default();
-    let arguments = joined(&Operand::list(arguments), |argument| {
-        let parameter = context.parameters.iter().find(|it| it.text == argument.text);
-        let is_repeated = |word: &&str| {
-            parameter.is_some_and(|it| it.attributes.contains(word) || it.before.contains(word))
-        };
-        let own = argument.attributes.iter().copied().filter(|word| !is_repeated(word));
-        argument.with_attributes(&argument.before.iter().copied().chain(own).collect::<Vec<_>>())
-    });
+    let arguments = joined(&Operand::list(arguments), |argument| as_argument(argument, context));
     let (result, function) = signature_end(end);
     Some(format!(
         "{} {result}{ty}{signature} {}({arguments}){function}",

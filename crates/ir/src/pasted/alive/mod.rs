@@ -6,7 +6,7 @@ mod operands;
 
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::items::{Item, code, items, laid_out};
 use super::{Outcome, Reading, Scope, Wanted, parse, refuse};
@@ -16,7 +16,9 @@ use crate::parse::Tolerance;
 /// Whether only Alive2 prints such a line.
 pub(super) fn is_mark(line: &str) -> bool {
     let is_label = line.starts_with(['#', '%']) && line.ends_with(':') && !line.contains(' ');
-    line == "=>" || is_label || code(line).contains("%#")
+    line == "=>"
+        || is_label
+        || code(line).split('"').step_by(2).any(|unquoted| unquoted.contains("%#"))
 }
 
 fn is_rule(line: &str) -> bool {
@@ -51,6 +53,20 @@ pub(super) fn read(lines: &[&str], wanted: Wanted, reading: &mut Reading) -> Out
             }
         }
     }
+    if pairs.len() > 1 {
+        let has_rules = pairs
+            .windows(2)
+            .all(|it| (it[0].2.lines.end..it[1].0.lines.start).any(|at| is_rule(lines[at])));
+        let is_unclear = |item: &&Item| {
+            !item.is_definition && (!has_rules || !item.name.starts_with(['@', '%']))
+        };
+        if let Some(item) = items.iter().find(is_unclear) {
+            return refuse(
+                item.lines.start,
+                "it is unclear which of the pairs this line belongs to; paste one pair at a time",
+            );
+        }
+    }
     // A pair owns the lines from its rule, or else from the end of the pair before it.
     let start_of = |position: usize| {
         let floor = position.checked_sub(1).map_or(0, |before| pairs[before].2.lines.end);
@@ -65,6 +81,19 @@ pub(super) fn read(lines: &[&str], wanted: Wanted, reading: &mut Reading) -> Out
     for (position, &(source, arrow, target)) in pairs.iter().enumerate() {
         let end = if position + 1 < pairs.len() { start_of(position + 1) } else { lines.len() };
         let (before, after) = (within(start_of(position)..arrow), within(arrow..end));
+        let is_own = |item: &Item| item.lines == source.lines || item.lines == target.lines;
+        let earlier: FxHashMap<&str, bool> =
+            before.iter().filter(|it| it.is_definition).map(|it| (it.name, is_own(it))).collect();
+        let is_repeated = |item: &&Item| {
+            item.is_definition
+                && earlier.get(item.name).is_some_and(|&is_source| !is_source || !is_own(item))
+        };
+        if let Some(item) = after.iter().find(is_repeated) {
+            return refuse(
+                item.lines.start,
+                "a `=>` compares only the two functions beside it, but this one is on both sides too",
+            );
+        }
         let scope = Scope::Pair(source.function_name(), target.function_name());
         let mut read_side = |own: &Item, near: &[Item], far: &[Item]| {
             let mut seen = FxHashSet::from_iter([source.name, target.name]);

@@ -11,8 +11,9 @@ pub(super) enum Kind {
     Label,
     Next,
     Same,
-    /// Such as `CHECK-NOT`, which the script never writes in a function.
-    Other,
+    /// `CHECK-DAG` and `CHECK-NOT`, which the script never writes in a function.
+    Anywhere,
+    Absent,
 }
 
 pub(super) struct Directive<'a> {
@@ -57,7 +58,8 @@ fn directive(line: usize, text: &str) -> Option<Directive<'_>> {
         Some((prefix, "LABEL")) => (prefix, Kind::Label),
         Some((prefix, "NEXT" | "EMPTY")) => (prefix, Kind::Next),
         Some((prefix, "SAME")) => (prefix, Kind::Same),
-        Some((prefix, "NOT" | "DAG")) => (prefix, Kind::Other),
+        Some((prefix, "DAG")) => (prefix, Kind::Anywhere),
+        Some((prefix, "NOT")) => (prefix, Kind::Absent),
         _ => (word, Kind::Later),
     };
     Some(Directive { line, prefix, kind, text: text.trim().trim_end_matches("{{$}}") })
@@ -91,8 +93,10 @@ impl<'a> Directives<'a> {
                 .blocks
                 .last_mut()
                 .filter(|block| block.prefix == prefix && block.range().end == line)
+                .filter(|block| block.lines.last().is_none_or(|last| last.text != "}"))
             {
                 Some(block) => block.lines.push(directive),
+                None if kind == Kind::Absent => {}
                 None => all.others.push(directive),
             }
         }

@@ -12,10 +12,11 @@ use self::directives::{Block, Directives};
 use self::function::Rebuilt;
 use self::runs::Run;
 use self::variables::Variables;
+use super::gaps::doubt_alignments;
 use super::items::{self, Item};
 use super::{Comparison, Failure, Outcome, Reading, Scope, parse, refuse};
 use crate::parse::Tolerance;
-use crate::{Gap, GapKind, Module, Span, Symbol};
+use crate::{GapKind, Module};
 
 /// Each round gives up on the functions in which the parser found faults.
 const MAX_ROUNDS: usize = 10;
@@ -98,7 +99,11 @@ impl Target<'_> {
         let bodies = checked.iter().flat_map(|(block, _)| &block.lines);
         let mut variables =
             Variables::new(self.items, bodies.chain(globals.iter().copied()).map(|line| line.text));
-        let defined = variables.module_lines(&globals);
+        // A line within a function's text would be erased with it.
+        let is_within =
+            |line: &usize| self.items.iter().any(|it| it.is_definition && it.lines.contains(line));
+        let (misplaced, defined): (Vec<_>, Vec<_>) =
+            variables.module_lines(&globals).into_iter().partition(|it| is_within(&it.0));
         for (index, line) in &defined {
             let name = items::items(&[line]).pop().map(|item| item.name.to_owned());
             for item in self.items.iter().filter(|item| Some(item.name) == name.as_deref()) {
@@ -108,7 +113,8 @@ impl Target<'_> {
         }
         let texts: Vec<&str> =
             checked.iter().flat_map(|it| &it.0.lines).map(|it| it.text).collect();
-        let unclear = Variables::unclear_line(self.items, &globals, &texts);
+        let unclear = Variables::unclear_line(self.items, &globals, &texts)
+            .or(misplaced.iter().map(|it| it.0).min());
         let rebuild = |(block, item): &(&Block, &Item)| {
             unclear.map_or(Ok(()), Err)?;
             let source = &self.lines[item.lines.clone()];
@@ -143,10 +149,9 @@ impl Target<'_> {
                 Ok(Rebuilt { lost_group: Some(line), .. }) => (GapKind::DroppedGroup, *line),
                 Ok(_) => continue,
             };
-            let symbol = module.find_function(&item.function_name()).map(Symbol::Function);
-            let gap = |symbol| Gap { kind, symbol, span: Span::default(), line: line as u32 + 1 };
-            module.gaps.extend(symbol.map(gap));
+            module.add_gap(kind, &item.function_name(), line);
         }
+        doubt_alignments(&mut module);
         Ok(module)
     }
 

@@ -32,6 +32,7 @@ fn known_calls((module, id): (&Module, FunctionId)) -> impl Iterator<Item = (Ins
                 || call.ty.parameters.iter().skip(1).take(2).all(|it| *it == size));
         let is_plain = has_its_type
             && call.bundles.is_empty()
+            && call.attributes.parameters.iter().all(|it| it.byval.is_none())
             && call.convention.is_none()
             && module.function(instruction.called_function()?).convention.is_none()
             && call.tail != Some(crate::TailKind::MustTail);
@@ -64,7 +65,9 @@ pub fn with_library_spelt_out(
     let dropped = dropped_library_calls(source, target);
     let is_plain =
         |(module, id): (&Module, FunctionId)| edit::has_plain_control_flow(module.function(id));
-    if dropped.is_empty() || !is_plain(source) || !is_plain(target) {
+    // The definitions call this where they give up, so the module must not say what it does.
+    let has_placeholder = source.0.find_function("llvm.not.spelt.out").is_some();
+    if dropped.is_empty() || has_placeholder || !is_plain(source) || !is_plain(target) {
         return None;
     }
     let [mut old, mut new] = [source.0.clone(), target.0.clone()];
