@@ -2,9 +2,19 @@
 
 @flags = constant [2 x i1] zeroinitializer
 @data = global i32 0
+@text = constant [2 x i8] c"a\00"
 declare noalias ptr @obtain(i64) allockind("alloc,uninitialized") allocsize(0) "alloc-family"="own"
 declare double @fmax(double, double)
 declare void @free(ptr)
+declare double @sqrt(double)
+declare ptr @memset(ptr, i32, i64)
+declare ptr @strncat(ptr, ptr, i64)
+declare void @fill(ptr captures(none)) memory(argmem: write) nounwind willreturn nofree
+declare void @take(i8)
+declare ptr @realloc(ptr, i64)
+!0 = !{!"root"}
+!1 = !{!"int", !0, i64 0}
+!2 = !{!1, !1, i64 0}
 declare void @unwinds() memory(none)
 
 ; expect: not-correct
@@ -126,5 +136,110 @@ define void @src_store_under_a_volatile_one(ptr %p) {
 }
 define void @tgt_store_under_a_volatile_one(ptr %p) {
   store volatile i16 5, ptr %p, align 1
+  ret void
+}
+
+; expect: not-correct
+define double @src_errno_once_the_promise_is_gone(double %x) memory(none) {
+  %r = call double @llvm.sqrt.f64(double %x)
+  ret double %r
+}
+define double @tgt_errno_once_the_promise_is_gone(double %x) {
+  %r = call double @sqrt(double %x)
+  ret double %r
+}
+
+; expect: not-correct
+define void @src_errno_from_poison() {
+  ret void
+}
+define void @tgt_errno_from_poison() {
+  call double @sqrt(double poison)
+  ret void
+}
+
+; expect: not-correct
+define void @src_global_in_place_of_a_local() memory(none) {
+  %a = alloca i32
+  call void @fill(ptr %a)
+  ret void
+}
+define void @tgt_global_in_place_of_a_local() {
+  call void @fill(ptr @data)
+  ret void
+}
+
+; expect: not-correct
+define void @src_library_is_given_a_copy(ptr %p) {
+  store i32 0, ptr %p, align 1
+  ret void
+}
+define void @tgt_library_is_given_a_copy(ptr %p) {
+  call ptr @memset(ptr byval(i32) align 1 %p, i32 0, i64 4)
+  ret void
+}
+
+; expect: not-correct
+define void @src_terminator_overwritten_first(ptr %p) {
+  call ptr @strncat(ptr %p, ptr @text, i64 0)
+  store i8 65, ptr %p
+  ret void
+}
+define void @tgt_terminator_overwritten_first(ptr %p) {
+  store i8 65, ptr %p
+  call ptr @strncat(ptr %p, ptr @text, i64 0)
+  ret void
+}
+
+; expect: unknown approximation
+define void @src_other_extension(i8 %x) {
+  call void @take(i8 zeroext %x)
+  ret void
+}
+define void @tgt_other_extension(i8 %x) {
+  call void @take(i8 signext %x)
+  ret void
+}
+
+; expect: not-correct
+define double @src_sign_of_a_library_maximum() {
+  %v = call double @fmax(double 0.0, double -0.0)
+  ret double 0.0
+}
+define double @tgt_sign_of_a_library_maximum() {
+  %v = call double @fmax(double 0.0, double -0.0)
+  ret double %v
+}
+
+; expect: not-correct
+define i32 @src_written_beside_noalias(ptr noalias %p, ptr dereferenceable(4) %q) {
+  %v = load i32, ptr %p
+  load i32, ptr %q
+  ret i32 %v
+}
+define i32 @tgt_written_beside_noalias(ptr noalias %p, ptr writable dereferenceable(4) %q) {
+  %v = load i32, ptr %p
+  load i32, ptr %q
+  ret i32 %v
+}
+
+; expect: not-correct
+define ptr @src_tagged_reallocation(ptr %p) {
+  %q = call ptr @realloc(ptr %p, i64 8)
+  ret ptr %q
+}
+define ptr @tgt_tagged_reallocation(ptr %p) {
+  %q = call ptr @realloc(ptr %p, i64 8), !tbaa !2
+  ret ptr %q
+}
+
+; expect: not-correct
+define void @src_other_poison_mask(ptr noundef %p) {
+  call <1 x i32> @llvm.masked.load.v1i32.p0(ptr @data, <1 x i1> poison, <1 x i32> poison)
+  ret void
+}
+define void @tgt_other_poison_mask(ptr noundef %p) {
+  call <1 x i32> @llvm.masked.load.v1i32.p0(ptr @data, <1 x i1> poison, <1 x i32> poison)
+  call void @llvm.masked.store.v1i32.p0(<1 x i32> zeroinitializer, ptr %p, <1 x i1> poison)
   ret void
 }

@@ -84,7 +84,9 @@ fn conditions(terms: &Terms, formula: Term) -> Vec<Term> {
             *weights.entry(condition).or_default() += terms.sort(term).bits().unwrap_or(0);
         }
     }
-    let mut ranked: Vec<(Term, u32)> = weights.into_iter().collect();
-    ranked.sort_unstable_by_key(|&(condition, weight)| (std::cmp::Reverse(weight), condition));
-    ranked.into_iter().take(MOST_CONDITIONS_TRIED).map(|(condition, _)| condition).collect()
+    let take_heaviest = |_| {
+        let (&condition, _) = weights.iter().max_by_key(|it| (*it.1, std::cmp::Reverse(*it.0)))?;
+        weights.remove(&condition).and(Some(condition))
+    };
+    (0..MOST_CONDITIONS_TRIED).map_while(take_heaviest).collect()
 }

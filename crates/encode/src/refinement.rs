@@ -238,9 +238,26 @@ impl<'v, 'a> Sides<'v, 'a> {
             t.ule(theirs.offset, size),
             t.ule(own.size, t.sub(size, theirs.offset)),
             blocks::is_aligned(t, address, theirs.align),
-            t.not(t.and(t.bool(stand_in.is_written), view.is_read_only(theirs.block))),
+            t.implies(t.bool(stand_in.is_written), self.shows_writes_to(theirs.block)),
             t.and_all(contents),
         ])
+    }
+
+    /// A callee's write is left out where the source's promises rule it out, which they do not for a stand-in.
+    fn shows_writes_to(&self, block: Term) -> Term {
+        let (t, world) = (self.t, self.target.world);
+        let allowed = world.source.function().attributes.function.memory;
+        let is_among = |wanted: &dyn Fn(&lockstep_ir::ValueAttributes) -> bool| {
+            t.or_all(world.parameter_blocks(wanted).map(|it| t.eq(it.1, block)))
+        };
+        let is_allowed = t.or_all([
+            t.bool(allowed.other.write),
+            blocks::is_local(t, block),
+            is_among(&|_| allowed.argument.write),
+        ]);
+        let is_constant =
+            t.or(self.target.is_read_only(block), is_among(&|it| it.noalias && !it.access.write));
+        t.and(is_allowed, t.not(is_constant))
     }
 
     fn partner_is_large_enough(&self, block: Term) -> Term {

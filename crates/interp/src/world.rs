@@ -104,7 +104,7 @@ impl World {
             addresses[index] = address;
         }
         extents.retain(|(start, end, _)| start < end);
-        extents.sort_unstable();
+        extents.arrange_by(Ord::cmp);
         if let Some(two) = extents.windows(2).find(|two| two[0].1 > two[1].0) {
             return Err(format!(
                 "{} overlaps {}",
@@ -201,7 +201,7 @@ fn check_arguments(pair: &Pair, witness: &Witness) -> Result<(), String> {
 
 /// A tidy part of the widest stretch of addresses up to `last` that lies outside `taken`.
 fn widest_gap(mut taken: Vec<(u64, u64)>, last: u64) -> FreeSpace {
-    taken.sort_unstable();
+    taken.arrange_by(Ord::cmp);
     let (mut widest, mut start) = (FreeSpace { next: 1, end: 1 }, 1);
     for (from, to) in taken.into_iter().chain([(last, last)]) {
         if from.min(last).saturating_sub(start) > widest.end - widest.next {

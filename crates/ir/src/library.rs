@@ -271,8 +271,19 @@ impl Module {
         let refused = (site.nobuiltin || callee.attributes.function.nobuiltin) && !site.builtin;
         let disabled =
             around.no_builtins || around.no_builtin_names.iter().any(|name| **name == *callee.name);
+        let is_passed_plainly = |it: &std::sync::Arc<crate::ValueAttributes>| {
+            it.byval.is_none() && it.sret.is_none() && it.other.is_empty()
+        };
+        let is_called_as_in_c = call.convention.as_deref().is_none_or(|it| it.starts_with("arm_a"))
+            && call
+                .attributes
+                .parameters
+                .iter()
+                .chain(&callee.attributes.parameters)
+                .all(is_passed_plainly);
         (!refused
             && !disabled
+            && is_called_as_in_c
             && self.has_library_function(&callee.name)
             && callee.is_declaration()
             && callee.linkage != crate::Linkage::ExternWeak

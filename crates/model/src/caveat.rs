@@ -85,6 +85,7 @@ caveats! {
         IndirectCallee "which function an indirect call reaches";
         NewConstant "which constant of the source's a new one stands for";
         SameMemory "which calls see the same memory";
+        UnorderedZeros "which of two zeros C's `fmin` or `fmax` gives";
         FreeWithoutWrite "a call that may free memory which it cannot write";
         ChoiceInCallee "a choice inside an inlined callee";
         AttributeInPart "{}, which is modelled only in part";
@@ -163,12 +164,12 @@ caveats! {
         MissingArgument "`va_arg`, for which the caller may have passed nothing";
         ListShape "a `va_list` that may be too small or not aligned";
         UninitialisedString "reading a string or comparing bytes that are not initialised";
-        UnknownString "appending to a string of unknown length";
+
         SeparateInteger "`separate_storage` of a pointer that is made from an integer";
         UndefinedMask "a mask that is undef or poison";
         ForeignVolatile "a volatile access that reaches one object through a pointer into another";
         UnexposedLocal "a pointer that is made from an integer, and reaches a local that has not been exposed";
-        UnorderedZeros "which of two zeros C's `fmin` or `fmax` gives";
+
  AddressAlone "`ptrtoaddr`, where the source gives away the pointer's provenance too";
         OutsideDomain "a call of `{}` on a number that is neither a character nor `EOF`";
         PoisonErrno "`{}` setting `errno` while its result is poison";

@@ -1,7 +1,8 @@
-//! The standard library links a whole sort for each key and for each `collect` into a B-tree. The page's first download
-//! has room for one.
+//! The standard library links a whole sort for each key and for each `collect` into a B-tree, and a whole rebalancing
+//! for each B-tree that loses entries. The page's first download has no room for them.
 
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
 
 pub trait Gather: Iterator + Sized {
     /// As `collect`.
@@ -13,6 +14,17 @@ pub trait Gather: Iterator + Sized {
 }
 
 impl<I: Iterator> Gather for I {}
+
+pub trait Prune<K, V> {
+    /// As `retain`.
+    fn prune(&mut self, keep: impl FnMut(&K, &V) -> bool);
+}
+
+impl<K: Ord, V> Prune<K, V> for BTreeMap<K, V> {
+    fn prune(&mut self, mut keep: impl FnMut(&K, &V) -> bool) {
+        *self = std::mem::take(self).into_iter().filter(|(key, value)| keep(key, value)).gather();
+    }
+}
 
 pub trait Arrange<T> {
     /// As `sort_by`.

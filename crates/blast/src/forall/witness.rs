@@ -178,11 +178,14 @@ impl<'a> Witnesses<'a> {
         );
         // Each entry is a term over the free variables and the universal ones that are still open.
         let mut open: Choice = part.universals.clone();
-        let mut pending: Vec<usize> = (0..open.len()).collect();
-        self.rng.shuffle(&mut pending);
-        pending.sort_by_key(|&index| {
-            solutions.iter().all(|solution| solution.0 != part.universals[index])
-        });
+        let mut order: Vec<usize> = (0..open.len()).collect();
+        self.rng.shuffle(&mut order);
+        // Those with a solution come first.
+        let (mut pending, unsolved): (Vec<usize>, Vec<usize>) =
+            order.into_iter().partition(|&index| {
+                solutions.iter().any(|solution| solution.0 == part.universals[index])
+            });
+        pending.extend(unsolved);
         let mut close =
             Substitution::new(part.universals.iter().copied().zip(start.iter().copied()));
         for index in pending {

@@ -193,7 +193,10 @@ impl<'a> Gaps<'a> {
         let is_dropped = |kind| {
             matches!(
                 kind,
-                GapKind::DroppedAttachment | GapKind::DroppedGroup | GapKind::StaleAlignment
+                GapKind::DroppedAttachment
+                    | GapKind::DroppedGroup
+                    | GapKind::StaleAlignment
+                    | GapKind::UnshownModule
             )
         };
         Gaps { module, unread: spread(GapKind::leaves_item_unread), dropped: spread(is_dropped) }
@@ -227,6 +230,7 @@ impl<'a> Gaps<'a> {
         let Some(gap) = self.dropped.get(&Symbol::Function(function)) else { return };
         let lacking = match gap.kind {
             GapKind::DroppedGroup => "the attribute group".into(),
+            GapKind::UnshownModule => "the data layout or a declaration for the code".into(),
             GapKind::StaleAlignment => "a new alignment for the global".into(),
             _ => format!("the `{}` metadata", self.module.text(gap.span)),
         };

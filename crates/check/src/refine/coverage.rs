@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use lockstep_ir::{BlockId, Cfg, Part};
 use lockstep_model::Side;
+use lockstep_model::compact::Prune;
 use lockstep_term::Term;
 
 use super::prover::Prover;
@@ -35,7 +36,7 @@ impl Prover<'_> {
             };
             problem.settle_choices(&mut model);
             let before = open.len();
-            open.retain(|_, reached| !model.eval_bool(t, *reached));
+            open.prune(|_, reached| !model.eval_bool(t, *reached));
             if open.len() == before {
                 break;
             }

@@ -72,7 +72,7 @@ impl<'a> Task<'a> {
                         .into_iter()
                         .filter(|(name, ty)| is_same(name, ty))
                         .map(|it| it.0)
-                        .collect(),
+                        .gather(),
                 )
             }
         };

@@ -268,6 +268,8 @@ fn what_stands_beside_a_pair_or_its_check_lines_is_not_lost() {
         format!("{other}{same}=>\n{other}{}", function("f", "mul i8 %x, 3")),
         format!("{}=>\n{}", filling(""), filling("noundef ")),
         reading("; CHECK-NOT: @c = constant i8 2\n"),
+reading("; CHECK-NOT: none\n").replace("ret i8 2", "ret i8 1").replace("NOT: none", "LABEL: @c = constant i8 2"),
+diff("mul i8 %x, 3") + &marked(" ", &pair("", SOURCE, SOURCE)),
         "define void @f() {\n; CHECK-LABEL: define void @f() #[[A:[0-9]+]] {\n; CHECK-NEXT: ret void\n; CHECK-NEXT: }\n; CHECK: attributes #[[A]] = { noreturn }\n  ret void\n}\n".into(),
     ] {
         assert_ne!(verify(&text)["verdict"], "correct", "{text}");
@@ -285,7 +287,13 @@ fn a_pass_is_not_blamed_for_what_its_dump_leaves_out() {
         )
     };
     let loading = |align: u8| format!("  %v = load i32, ptr @g, align {align}\n  ret i32 %v");
+    let alone = |body: &str| {
+        format!(
+            "; *** IR Dump After P on f ***\ndefine ptr @f(ptr %p) {{\n  %q = getelementptr {body}\n  ret ptr %q\n}}\n"
+        )
+    };
     for text in [
+        alone("{i32, i64}, ptr %p, i64 0, i32 1") + &alone("i8, ptr %p, i64 8"),
         dumps("@g = dso_local global [4 x i8] zeroinitializer, align 1", &loading(1), &loading(4)),
         dumps(
             "declare void @h()\nattributes #0 = { nounwind willreturn memory(none) }",

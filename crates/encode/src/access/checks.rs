@@ -289,6 +289,25 @@ impl<'a> Accessor<'_, 'a> {
         &self.world.program(self.side).function().attributes.parameters[position]
     }
 
+    /// The bytes of a `writable` parameter count as written on entry.
+    pub fn write_back(&mut self, pointer: Lane, bytes: u64) -> Result<()> {
+        static NO_METADATA: std::sync::LazyLock<InstructionMetadata> =
+            std::sync::LazyLock::new(Default::default);
+        let (t, place, size) = (self.t, pointer.place(), self.world.blocks.offset(bytes));
+        self.note_about(Caveat::AttributeInPart, Promise::Writable, Term::TRUE);
+        let condition = t.not(t.or(pointer.poison, t.is_zero(pointer.bits)));
+        let touch = Touch {
+            pointer,
+            size,
+            align: 1,
+            writes: true,
+            condition,
+            metadata: &NO_METADATA,
+            kind: TouchKind::Typed,
+        };
+        self.record_access(Region::new(place.block, place.offset, size), place.based_on, touch)
+    }
+
     /// Records an access, and what comes of its clashes with earlier ones.
     pub fn record_access(
         &mut self,

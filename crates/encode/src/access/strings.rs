@@ -125,7 +125,18 @@ impl<'a> Accessor<'_, 'a> {
             _ => Some(blocks.offset(0)),
         };
         let Some(start) = start else {
-            if t.as_u64(length) != Some(0) {
+            // Nothing could be shown of a target that appends to a string of unknown length.
+            let target = self.world.program(lockstep_model::Side::Target);
+            let appends = |it: &Instruction| {
+                matches!(
+                    target.module.library_function(target.function(), it),
+                    Some(lockstep_ir::LibraryFunction::String(Strcat | Strncat))
+                )
+            };
+            if t.as_u64(length) != Some(0)
+                || self.side == lockstep_model::Side::Target
+                || target.function().instructions.iter().any(appends)
+            {
                 return Ok(None);
             }
             // Appending nothing changes nothing, provided that the destination is a string.
@@ -135,7 +146,7 @@ impl<'a> Accessor<'_, 'a> {
             let place = self.view().resolve(&self.state.memory, destination);
             self.keep_promises(place, true, Term::TRUE);
             self.forbid_by_call_attributes(instruction, 0, true, Term::TRUE);
-            self.risk(Caveat::UnknownString, &[destination.bits], Term::TRUE);
+
             return Ok(Some(destination));
         };
         let size = if function == Strncpy { limit } else { t.add(length, blocks.offset(1)) };

@@ -281,7 +281,9 @@ impl<'a> Accessor<'_, 'a> {
         let (pointers, mask, data) = (&looks[pointer_at], &looks[mask_at], &looks[data_at]);
         // The Language Reference does not say what an undef or poison mask or pointer does here.
         let unsettled = t.or(t.bool(!mask.undefs.is_empty()), any_poison(t, &mask.lanes));
-        self.risk(Caveat::UndefinedMask, &[], unsettled);
+        let places = pointers.lanes.iter().chain(if loads { &[] } else { &data.lanes[..] });
+        let subject: Vec<Term> = places.map(|it| it.bits).chain([t.bv(64, size as u128)]).collect();
+        self.risk(Caveat::UndefinedMask, &subject, unsettled);
         self.note_about(Caveat::AttributeInPart, Caveat::UndefinedMask.wording(), unsettled);
         let again =
             self.look(&arguments[pointer_at], Position::Operand(pointer_at as u32), true)?;

@@ -80,6 +80,7 @@ impl<'a> Caller<'_, 'a> {
                 return Ok(Value { lanes, ..value });
             }
             LifetimeStart | LifetimeEnd => {
+                self.match_alias_tags(site, &[]);
                 self.mark_lifetime(arguments[0].lanes[0], intrinsic == LifetimeStart)?
             }
             Assume => {

@@ -50,8 +50,9 @@ impl<'a> Caller<'_, 'a> {
         ) {
             // An allocator may take a lock.
             let is_promised =
-                self.frame.function.attributes.function.nosync && !site.attributes.function.nosync;
+                self.frame.function.attributes.function.nosync || site.attributes.function.nosync;
             self.may_break(Claim::whole(Promise::NoSync), &[], t.bool(is_promised));
+            self.match_alias_tags(site, &[arguments[0].lanes[0].bits]);
         }
         match function {
             Malloc | Calloc | Realloc | AlignedAlloc | New { .. } => {
@@ -168,17 +169,14 @@ impl<'a> Caller<'_, 'a> {
         name: &str,
     ) -> Result<Value> {
         let t = self.t;
-        if matches!(intrinsic, Intrinsic::MinNum | Intrinsic::MaxNum) {
-            let format = self.float_context(&site.instruction.ty, Default::default())?.format;
-            let operands = self.use_arguments(site)?;
-            let [a, b] = [0, 1].map(|at| operands[at].lanes[0].loose_number);
-            let are_zeros = t.and(t.float_eq(format, a, b), t.ne(a, b));
-            let is_least = t.bool(intrinsic == Intrinsic::MinNum);
-            self.risk(Caveat::UnorderedZeros, &[a, b, is_least], are_zeros);
+        if matches!(intrinsic, Intrinsic::MinNum | Intrinsic::MaxNum)
+            && !site.instruction.flags.fast_math.nsz
+        {
+            return self.library_extreme(intrinsic, site, name);
         }
         let can_fail =
             matches!(intrinsic, Intrinsic::Sqrt | Intrinsic::Fma) || intrinsic.is_transcendental();
-        let own = self.world.source.function().attributes.function.memory;
+        let own = self.world.program(self.side).function().attributes.function.memory;
         if !can_fail || !site.attributes.function.memory.errno.write {
             return self.computed_intrinsic(intrinsic, site, name);
         }
@@ -188,8 +186,8 @@ impl<'a> Caller<'_, 'a> {
         let result = self.computed_intrinsic(intrinsic, site, name)?;
 
         let format = self.float_context(&site.instruction.ty, Default::default())?.format;
-        let inputs: Vec<Term> =
-            self.use_arguments(site)?.iter().map(|it| it.lanes[0].loose_number).collect();
+        let arguments = self.use_arguments(site)?;
+        let inputs: Vec<Term> = arguments.iter().map(|it| it.lanes[0].loose_number).collect();
         let (lane, is_nan) = (result.lanes[0], |number| t.float_is_nan(format, number));
         let is_extreme = [Terms::float_is_inf, Terms::float_is_zero, Terms::float_is_subnormal]
             .map(|test| test(t, format, lane.loose_number));
@@ -228,17 +226,40 @@ impl<'a> Caller<'_, 'a> {
         let (subject, is_seen) =
             ([self.state.events, follows_another, call], t.and(fails, t.bool(own.errno.write)));
         self.note_about(Caveat::ErrnoUnseen, name, is_seen);
+        // A source that breaks its own promise is undefined, which covers the target's failure too.
+        let counts = t.bool(own.errno.write || self.side == Side::Source);
+        let is_seen = t.and(fails, counts);
+        let is_given_poison = t.or_all(arguments.iter().map(|it| it.lanes[0].poison));
+        self.risk_about(Caveat::PoisonErrno, name, &subject[..1], t.and(counts, is_given_poison));
         self.risk_about(Caveat::Errno, name, &subject, t.and(is_seen, t.not(lane.poison)));
         // LLVM drops this one, as when `nnan` turns `sqrt` into its intrinsic.
         self.risk_about(Caveat::PoisonErrno, name, &subject, t.and(is_seen, lane.poison));
-        let excluded =
-            self.world.program(self.side).function().attributes.function.memory.errno.excluded()
-                & 2;
+        let excluded = own.errno.excluded() & 2;
         self.may_break(
             Claim { promise: Promise::Memory, amount: Amount::Excludes(excluded << 4) },
             &[],
             fails,
         );
+        Ok(result)
+    }
+
+    /// Of two zeros that differ, the library may give either.
+    fn library_extreme(
+        &mut self,
+        intrinsic: Intrinsic,
+        site: &CallSite<'a>,
+        name: &str,
+    ) -> Result<Value> {
+        let (t, mut result) = (self.t, self.computed_intrinsic(intrinsic, site, name)?);
+        let format = self.float_context(&site.instruction.ty, Default::default())?.format;
+        let operands = self.use_arguments(site)?;
+        let [a, b] = [0, 1].map(|at| operands[at].lanes[0].loose_number);
+        let are_zeros = t.and(t.float_eq(format, a, b), t.ne(a, b));
+        self.note(Caveat::UnorderedZeros, are_zeros);
+        let is_first =
+            t.bit(self.world.effects.uninterpreted(&format!("zero_of_{name}"), &[a], 1), 0);
+        result.lanes[0] =
+            result.lanes[0].map_bits(|bits| t.ite(are_zeros, t.ite(is_first, a, b), bits));
         Ok(result)
     }
 

@@ -85,27 +85,33 @@ impl<'a> Caller<'_, 'a> {
             if metadata.scopes().next().is_some() {
                 self.record_scoped_call(key, callee.memory.any().write, metadata);
             }
-            let scopes = [&metadata.alias_scopes, &metadata.noalias_scopes];
-            let ordinals =
-                scopes.map(|scopes| scopes.iter().map(|scope| scope.ordinals).collect::<Vec<_>>());
-            let tags = [
-                metadata.tbaa.as_ref().map(|tag| (Promise::Tbaa, format!("{tag:?}"))),
-                scopes
-                    .iter()
-                    .any(|it| !it.is_empty())
-                    .then(|| (Promise::AliasScopes, format!("{ordinals:?}"))),
-            ];
-            for (promise, text) in tags.into_iter().flatten() {
-                // A replay holds the callee to the scopes.
-                if promise == Promise::Tbaa {
-                    self.doubt_source(promise, Term::TRUE);
-                }
-                self.note_about(Caveat::AttributeInPart, promise, Term::TRUE);
-                self.note_about(Caveat::KeptPromise, promise, Term::TRUE);
-                self.may_break(Claim { promise, amount: Amount::Text(text) }, &[key], Term::TRUE);
-            }
+            self.match_alias_tags(site, &[key]);
         }
         self.carry_metadata(&[key], Term::TRUE);
+    }
+
+    /// For a call whose accesses are not recorded one by one.
+    pub(super) fn match_alias_tags(&mut self, site: &CallSite, subject: &[Term]) {
+        let metadata = &site.instruction.metadata;
+        let scopes = [&metadata.alias_scopes, &metadata.noalias_scopes];
+        let ordinals =
+            scopes.map(|scopes| scopes.iter().map(|scope| scope.ordinals).collect::<Vec<_>>());
+        let tags = [
+            metadata.tbaa.as_ref().map(|tag| (Promise::Tbaa, format!("{tag:?}"))),
+            scopes
+                .iter()
+                .any(|it| !it.is_empty())
+                .then(|| (Promise::AliasScopes, format!("{ordinals:?}"))),
+        ];
+        for (promise, text) in tags.into_iter().flatten() {
+            // A replay holds the callee to the scopes.
+            if promise == Promise::Tbaa {
+                self.doubt_source(promise, Term::TRUE);
+            }
+            self.note_about(Caveat::AttributeInPart, promise, Term::TRUE);
+            self.note_about(Caveat::KeptPromise, promise, Term::TRUE);
+            self.may_break(Claim { promise, amount: Amount::Text(text) }, subject, Term::TRUE);
+        }
     }
 
     fn risk_parameter_promises(

@@ -26,6 +26,10 @@ impl<'a> Caller<'_, 'a> {
         // A replay lets the callee reach less through these than the encoding does.
         let is_poison = t.or_all(pointers.iter().map(|it| record.arguments[it.0].poison));
         self.note_about(Caveat::AttributeInPart, "a call with a poison pointer", is_poison);
+        let has_passing = !claims_with(attributes, &[Enforcement::Identical]).is_empty();
+        self.note_about(Caveat::AttributeInPart, "how an argument is passed", t.bool(has_passing));
+        let keeps_one = self.frame.function.attributes.parameters.iter().any(|it| it.nofree);
+        self.note_about(Caveat::AttributeInPart, Promise::NoFreeParameter, t.bool(keeps_one));
         let own = self.frame.function.attributes.function.memory;
         self.note_about(
             Caveat::AttributeInPart,

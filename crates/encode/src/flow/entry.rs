@@ -101,7 +101,7 @@ impl Executor<'_, '_> {
                 None => value,
             };
             if let Type::Ptr(_) = ty {
-                self.prepare_pointee(position, value.lanes[0], &constraints);
+                self.prepare_pointee(position, value.lanes[0], &constraints)?;
             }
             self.outermost_arguments
                 .push(value.lanes.first().copied().unwrap_or(Lane::defined(Term::TRUE)));
@@ -123,25 +123,22 @@ impl Executor<'_, '_> {
     }
 
     /// Applies `writable` and `initializes`.
-    fn prepare_pointee(&mut self, position: usize, pointer: Lane, constraints: &Constraints) {
+    fn prepare_pointee(
+        &mut self,
+        position: usize,
+        pointer: Lane,
+        constraints: &Constraints,
+    ) -> Result<()> {
         let (t, attributes) = (self.t, self.parameter_attributes(position));
         if attributes.writable
             && constraints.dereferenceable.max(constraints.dereferenceable_or_null) > 0
         {
             let is_read_only = self.view().is_read_only(pointer.place().block);
             self.undefined_if(t.and(t.not(t.is_zero(pointer.bits)), is_read_only));
-            // Its bytes count as written on entry.
-            for (promise, is_made) in [
-                (Promise::NoAlias, attributes.noalias),
-                (Promise::DeadOnUnwind, attributes.dead_on_unwind),
-                (Promise::DeadOnReturn, attributes.dead_on_return),
-            ] {
-                let bytes = t.bv(
-                    64,
-                    constraints.dereferenceable.max(constraints.dereferenceable_or_null).into(),
-                );
-                self.may_break(Claim::whole(promise), &[tag(t, position), bytes], t.bool(is_made));
-            }
+            self.write_back(
+                pointer,
+                constraints.dereferenceable.max(constraints.dereferenceable_or_null),
+            )?;
         }
         if attributes.dead_bytes > 0 {
             let amount = Amount::Number(attributes.dead_bytes);
@@ -156,6 +153,7 @@ impl Executor<'_, '_> {
             self.note_about(Caveat::AttributeInPart, Promise::Initializes, Term::TRUE);
             self.write(Write::Unwritten(region), t.not(pointer.poison));
         }
+        Ok(())
     }
 
     /// Runs a `ret`, and gives two looks at its value.

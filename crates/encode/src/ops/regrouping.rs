@@ -1,6 +1,7 @@
 //! Under `reassoc`, the source may compute a polynomial as the target does.
 
 use lockstep_ir::{FastMath, FloatOp};
+use lockstep_model::compact::Prune;
 use lockstep_model::{Caveat, Side};
 use lockstep_term::Term;
 
@@ -61,7 +62,7 @@ impl Evaluator<'_, '_> {
             return result;
         };
         if flags.nnan && flags.ninf && flags.nsz {
-            polynomial.retain(|_, it| t.float_is_zero(format, *it) != Term::TRUE);
+            polynomial.prune(|_, it| t.float_is_zero(format, *it) != Term::TRUE);
         }
         let cuts = self.state.cuts;
         let theirs = self.other.map_or(&[][..], |it| it.regroupings.results(format, &polynomial));

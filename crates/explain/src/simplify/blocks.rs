@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use lockstep_interp::Witness;
 use lockstep_interp::witness::{Block, BlockName, Byte, Bytes, Lane, Provenance};
 use lockstep_ir::DataLayout;
+use lockstep_model::compact::Prune;
 
 use super::{Shrinker, argument_lanes, effects};
 
@@ -18,7 +19,7 @@ impl Shrinker<'_> {
             let provenance = Provenance::Block(name.clone());
             let pointed_to =
                 pointer_lanes(&mut self.witness).any(|pointer| *pointer.1 == provenance);
-            if pointed_to || !self.attempt(|witness| _ = witness.blocks.remove(name)) {
+            if pointed_to || !self.attempt(|witness| witness.blocks.prune(|it, _| it != name)) {
                 self.contents(name);
                 self.extent(name);
             }

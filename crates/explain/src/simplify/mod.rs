@@ -10,6 +10,7 @@ use lockstep_interp::witness::{Argument, CallEnding, Effect, Lane, Side, SideCho
 use lockstep_interp::{Detail, DifferenceKind, EffectKey, Options, Outcome, Pair, Witness, replay};
 use lockstep_ir::Type;
 use lockstep_model::Caveat;
+use lockstep_model::compact::Prune;
 
 use super::{options_like, proof, replay_briefly_first};
 
@@ -175,12 +176,12 @@ impl Shrinker<'_> {
         }
         self.attempt(|witness| {
             let asked = |key| calls.iter().any(|call| call.0 == key);
-            witness.events.retain(|index, _| asked(EffectKey::Event(*index)));
+            witness.events.prune(|index, _| asked(EffectKey::Event(*index)));
             for side in [Side::Source, Side::Target] {
                 witness
                     .side_mut(side)
                     .calls
-                    .retain(|site, _| asked(EffectKey::Functional(side, *site)));
+                    .prune(|site, _| asked(EffectKey::Functional(side, *site)));
             }
         });
         for (key, ty) in calls {
@@ -197,7 +198,7 @@ impl Shrinker<'_> {
         let effect = key.entry(&mut self.witness).clone();
         if !self.attempt(|witness| key.entry(witness).writes.clear()) {
             for name in effect.writes.keys() {
-                self.attempt(|witness| _ = key.entry(witness).writes.remove(name));
+                self.attempt(|witness| key.entry(witness).writes.prune(|it, _| it != name));
             }
         }
         for (index, (ty, old)) in result.lane_types().iter().zip(effect.result).enumerate() {
@@ -215,7 +216,7 @@ impl Shrinker<'_> {
                 .target
                 .choices;
         self.attempt(|witness| {
-            witness.target.choices.retain(|key, _| asked.iter().any(|choice| choice.key == *key))
+            witness.target.choices.prune(|key, _| asked.iter().any(|choice| choice.key == *key))
         });
         for choice in asked {
             let Some(old) = self.witness.target.choices.get(&choice.key).cloned() else { continue };

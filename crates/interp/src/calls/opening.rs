@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use lockstep_ir::{CaptureSet, MemoryEffects, ModRef};
+use lockstep_model::compact::Gather;
 
 use crate::block::Direction;
 use crate::calls::Caller;
@@ -164,7 +165,7 @@ impl<'p> Caller<'_, 'p> {
             return Ok(());
         }
         let (mut pending, mut scanned): (Vec<BlockId>, _) =
-            (opening.routes.keys().copied().collect(), BTreeSet::new());
+            (opening.routes.keys().copied().gather(), BTreeSet::new());
         while let Some(id) = pending.pop() {
             let block = &self.values.memory.blocks[id.index()];
             let is_read = opening
@@ -175,7 +176,7 @@ impl<'p> Caller<'_, 'p> {
             }
             let stored = block.contents.within(0..block.size).filter_map(|run| run.1.bits());
             let pointers: BTreeSet<_> =
-                stored.filter_map(|bits| Some((bits.block?, bits.basis))).collect();
+                stored.filter_map(|bits| Some((bits.block?, bits.basis))).gather();
             for (to, basis) in pointers {
                 if (self.values.memory.blocks[to.index()].is_local() || basis.is_some())
                     && self.values.memory.is_own_pointer(to, basis)

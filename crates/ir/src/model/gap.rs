@@ -27,6 +27,8 @@ pub enum GapKind {
     DroppedGroup,
     /// It accesses a global with more alignment than the text, which may be out of date there, gives it.
     StaleAlignment,
+    /// It may depend on the data layout or on a declaration, and no dump shows the module.
+    UnshownModule,
     /// The CHECK lines of the function do not spell all of it out.
     IncompleteChecks,
     /// The CHECK lines of the function hold under a data layout that the test does not state.

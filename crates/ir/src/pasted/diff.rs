@@ -106,7 +106,12 @@ impl Sides {
         };
         let kept: rustc_hash::FxHashSet<String> =
             new.iter().map(|item| text_of(&after, item)).collect();
-        !hold_a_pair(&new) && old.iter().any(|item| !kept.contains(&text_of(&before, item)))
+        let has_pair = hold_a_pair(&new);
+        let is_of_pair = |item: &super::items::Item| {
+            !item.is_definition || item.name.starts_with("@src") || item.name.starts_with("@tgt")
+        };
+        old.iter()
+            .any(|item| !(has_pair && is_of_pair(item) || kept.contains(&text_of(&before, item))))
     }
 
     pub fn compare(&self, reading: &mut Reading) -> Outcome {

@@ -59,6 +59,9 @@ struct Chain<'a, 'r> {
     unseen_passes: Vec<Pass<'a>>,
     /// The last that a banner has named.
     last_function: Option<&'a str>,
+    /// Whether some dump has been of the whole module.
+    has_shown_module: bool,
+    raised_globals: FxHashSet<std::sync::Arc<str>>,
     reading: &'r mut Reading,
 }
 
@@ -73,6 +76,8 @@ pub(super) fn read<'a>(lines: &'a [&'a str], reading: &mut Reading) -> Outcome {
         whole: None,
         unseen_passes: Vec::new(),
         last_function: None,
+        has_shown_module: false,
+        raised_globals: FxHashSet::default(),
         reading,
     };
     // The input may stand before the first banner, and `opt -S` prints its result after the last dump with none.
@@ -118,6 +123,7 @@ impl<'a> Chain<'a, '_> {
             shown.iter().any(|item| item.is_definition && item.function_name() == name)
         };
         let is_whole = text.iter().any(|line| is_module_start(line));
+        self.has_shown_module |= is_whole || shown.iter().any(|item| item.name == "datalayout");
         // An older `opt` does not say whose loop it printed.
         let shows_all = is_whole
             || self.state.values().all(|it| !it.is_definition || is_shown(&it.function_name()));
@@ -243,10 +249,7 @@ impl<'a> Chain<'a, '_> {
         let changed: Vec<&Item> = shown.iter().filter(is_affected).collect();
         let roots: Vec<&str> = changed.iter().map(|item| item.name).collect();
         let before = self.excerpt(&roots);
-        let lost_groups: Vec<(String, usize)> = changed
-            .iter()
-            .filter_map(|item| Some((item.function_name(), self.lost_group(item.name)?)))
-            .collect();
+        let lacking_before = self.lacking(&changed);
         let is_first = self.state.is_empty();
         self.take_in(shown, is_whole);
         let assumed = "a dump of one function lacks the attributes of calls, attributes in quotes and metadata, \
@@ -259,19 +262,41 @@ impl<'a> Chain<'a, '_> {
         }
         let source = self.reading.parse_excerpt(before)?;
         let target = self.reading.parse_excerpt(self.excerpt(&roots))?;
-        for (name, line) in lost_groups {
-            self.reading.modules[source].add_gap(GapKind::DroppedGroup, &name, line);
+        for (module, lacking) in [(source, lacking_before), (target, self.lacking(&changed))] {
+            for (kind, name, line) in lacking {
+                self.reading.modules[module].add_gap(kind, &name, line);
+            }
         }
-        doubt_alignments(&mut self.reading.modules[target]);
+        doubt_alignments(&mut self.reading.modules[target], &mut self.raised_globals);
         Ok(Some((source, target, changed.iter().map(|item| item.function_name()).collect())))
     }
 
-    /// A line of a function's last dump whose attribute group, which an excerpt lacks, may justify a change.
-    fn lost_group(&self, name: &str) -> Option<usize> {
+    /// For each function, a line of its last dump that depends on something which an excerpt lacks.
+    fn lacking(&self, functions: &[&Item]) -> Vec<(GapKind, String, usize)> {
         let mut groups = self.state.values().filter(|item| item.name.starts_with('#'));
         let may_flush = groups.any(|item| self.lines[item.lines.start].contains("denormal-fp"));
-        let mut lines = self.state.get(name)?.lines.clone().skip(usize::from(!may_flush));
-        lines.find(|&at| names(self.lines[at], '#').next().is_some())
+        let is_in_group = |at: &usize| names(self.lines[*at], '#').next().is_some();
+        let needs_module = |at: &usize| {
+            let line = code(self.lines[*at]);
+            let is_undeclared = |(_, name): (usize, &str)| {
+                !name.starts_with("@llvm.") && !self.state.contains_key(name)
+            };
+            !self.has_shown_module
+                && (line.contains("ptr")
+                    || line.contains("bitcast")
+                    || names(line, '@').any(is_undeclared))
+        };
+        let first_gap = |item: &&Item| {
+            let lines = || self.state.get(item.name).into_iter().flat_map(|it| it.lines.clone());
+            let in_group = lines().skip(usize::from(!may_flush)).find(is_in_group);
+            let (kind, line) = lines()
+                .skip(1)
+                .find(needs_module)
+                .map(|at| (GapKind::UnshownModule, at))
+                .or(in_group.map(|at| (GapKind::DroppedGroup, at)))?;
+            Some((kind, item.function_name(), line))
+        };
+        functions.iter().filter_map(first_gap).collect()
     }
 
     /// The globals, declarations and types that differ from their last dump, and those that mention them.

@@ -1,6 +1,10 @@
 //! Marks on the functions of which a pasted text shows too little.
 
-use crate::{Constant, Gap, GapKind, Instruction, Module, Opcode, Span, Symbol};
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use crate::{Constant, Gap, GapKind, Global, Module, Opcode, Operand, Span, Symbol};
 
 impl Module {
     /// `line` counts from 0.
@@ -16,26 +20,43 @@ impl Module {
 }
 
 /// A pass on one function may align a global further, which a target whose globals are the source's does not show.
-pub(super) fn doubt_alignments(target: &mut Module) {
-    let stale_line = |instruction: &Instruction| {
-        let (Opcode::Load(access) | Opcode::Store(access)) = &instruction.opcode else {
-            return None;
-        };
-        let Constant::Global(id) = instruction.operands.last()?.as_constant()? else { return None };
-        let global = target.global(*id);
-        (global.initializer.is_some() && target.data_layout.global_align(global) < access.align)
-            .then_some(instruction.line)
-    };
-    let gaps: Vec<Gap> = (target.definitions())
-        .filter_map(|(id, function)| {
-            let line = function.instructions.iter().find_map(stale_line)?;
-            Some(Gap {
-                kind: GapKind::StaleAlignment,
-                symbol: Symbol::Function(id),
-                span: Span::default(),
-                line,
-            })
+/// `raised` names the globals to which that has happened so far.
+pub(super) fn doubt_alignments(target: &mut Module, raised: &mut FxHashSet<Arc<str>>) {
+    let instructions =
+        || target.definitions().flat_map(|(id, it)| it.instructions.iter().map(move |it| (id, it)));
+    for (_, instruction) in instructions() {
+        for (at, operand) in instruction.operands.iter().enumerate() {
+            let align = match &instruction.opcode {
+                Opcode::Load(access) | Opcode::Store(access)
+                    if at + 1 == instruction.operands.len() =>
+                {
+                    Some(access.align)
+                }
+                opcode => opcode.call().and_then(|it| it.attributes.parameters.get(at)?.align),
+            };
+            let is_raised = |global: &&Global| {
+                global.initializer.is_some()
+                    && Some(target.data_layout.global_align(global)) < align
+            };
+            raised.extend(global_in(target, operand).filter(is_raised).map(|it| it.name.clone()));
+        }
+    }
+    let is_stale =
+        |operand: &Operand| global_in(target, operand).is_some_and(|it| raised.contains(&it.name));
+    let gaps: Vec<Gap> = (instructions().filter(|(_, it)| it.operands.iter().any(is_stale)))
+        .map(|(id, it)| Gap {
+            kind: GapKind::StaleAlignment,
+            symbol: Symbol::Function(id),
+            span: Span::default(),
+            line: it.line,
         })
         .collect();
     target.gaps.extend(gaps);
+}
+
+fn global_in<'m>(module: &'m Module, operand: &Operand) -> Option<&'m Global> {
+    match operand.as_constant()? {
+        Constant::Global(id) => Some(module.global(*id)),
+        _ => operand.parts().iter().find_map(|part| global_in(module, part)),
+    }
 }

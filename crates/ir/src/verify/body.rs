@@ -7,6 +7,7 @@ use crate::{
     BlockId, CastOp, Cfg, Dominators, Function, Instruction, InstructionId, Module, Opcode, Type,
     Value,
 };
+use lockstep_model::compact::Arrange;
 
 struct Body<'a> {
     module: &'a Module,
@@ -119,7 +120,7 @@ impl Body<'_> {
         let Opcode::Phi { incoming } = &instruction.opcode else { return Ok(()) };
         let edges = &self.edges_into[instruction.block.index()];
         let mut entries: Vec<_> = incoming.iter().copied().zip(&instruction.operands).collect();
-        entries.sort_by_key(|entry| entry.0);
+        entries.arrange_by_key(|entry| entry.0);
         if let Some((stranger, _)) =
             entries.iter().find(|entry| edges.binary_search(&entry.0).is_err())
         {

@@ -71,7 +71,8 @@ impl<'a> Directives<'a> {
         for directive in lines.iter().enumerate().filter_map(|(index, line)| directive(index, line))
         {
             let Directive { line, prefix, kind, text } = directive;
-            let function = names(text, '@').next().filter(|_| kind == Kind::Label);
+            let function =
+                names(text, '@').next().filter(|_| kind == Kind::Label && !text.contains(" = "));
             if let Some((_, function)) = function {
                 let above = all
                     .others

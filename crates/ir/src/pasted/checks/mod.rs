@@ -151,7 +151,7 @@ impl Target<'_> {
             };
             module.add_gap(kind, &item.function_name(), line);
         }
-        doubt_alignments(&mut module);
+        doubt_alignments(&mut module, &mut FxHashSet::default());
         Ok(module)
     }
 

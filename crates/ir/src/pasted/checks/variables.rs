@@ -65,8 +65,8 @@ pub(super) fn variable_of(name: &str) -> String {
 pub(super) struct Variables {
     /// Where it is part of the pattern, as in `[[RNG0:![0-9]+]]`.
     sigils: FxHashMap<String, char>,
-    /// Of the source's globals and types, by sigil and variable.
-    spellings: FxHashMap<(char, String), String>,
+    /// Of the source's globals and types, by sigil and variable. `None` if several have that variable.
+    spellings: FxHashMap<(char, String), Option<String>>,
     numbers: FxHashMap<String, usize>,
     defined_groups: FxHashSet<String>,
 }
@@ -89,9 +89,13 @@ impl Variables {
             };
             Some(((sigil, variable), item.name.to_owned()))
         };
+        let mut spellings = FxHashMap::default();
+        for (variable, name) in items.iter().filter_map(spelling) {
+            spellings.entry(variable).and_modify(|it| *it = None).or_insert(Some(name));
+        }
         Variables {
             sigils: lines.flat_map(pieces).filter_map(sigil_in_pattern).collect(),
-            spellings: items.iter().filter_map(spelling).collect(),
+            spellings,
             numbers: FxHashMap::default(),
             defined_groups: FxHashSet::default(),
         }
@@ -131,7 +135,7 @@ impl Variables {
                     });
                     match (sigil, self.spellings.get(&(sigil, name.to_owned()))) {
                         ('#' | '!', _) => self.numbered(sigil, name),
-                        (_, Some(spelling)) => spelling.clone(),
+                        (_, Some(spelling)) => spelling.clone()?,
                         ('@', None) => format!("@{}", name.to_lowercase()),
                         (_, None) => local(name),
                     }
@@ -155,6 +159,11 @@ impl Variables {
     ) -> Option<usize> {
         let globals = || items.iter().filter_map(|item| item.name.strip_prefix('@'));
         let is_unclear = |text: &str| match pieces(text)[..] {
+            [Piece::Literal(""), Piece::Variable { pattern, .. }, ..]
+                if pattern.starts_with('@') && text.contains("{{") =>
+            {
+                true
+            }
             _ if !(text.starts_with('@')
                 || text.starts_with("attributes ")
                 || text.contains(" = type ")) =>

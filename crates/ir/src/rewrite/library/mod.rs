@@ -32,7 +32,6 @@ fn known_calls((module, id): (&Module, FunctionId)) -> impl Iterator<Item = (Ins
                 || call.ty.parameters.iter().skip(1).take(2).all(|it| *it == size));
         let is_plain = has_its_type
             && call.bundles.is_empty()
-            && call.attributes.parameters.iter().all(|it| it.byval.is_none())
             && call.convention.is_none()
             && module.function(instruction.called_function()?).convention.is_none()
             && call.tail != Some(crate::TailKind::MustTail);
