@@ -11,6 +11,7 @@ declare ptr @memset(ptr, i32, i64)
 declare ptr @strncat(ptr, ptr, i64)
 declare void @fill(ptr captures(none)) memory(argmem: write) nounwind willreturn nofree
 declare void @take(i8)
+declare ptr @pick(ptr, ptr) memory(none) nounwind willreturn
 declare ptr @realloc(ptr, i64)
 !0 = !{!"root"}
 !1 = !{!"int", !0, i64 0}
@@ -241,5 +242,39 @@ define void @src_other_poison_mask(ptr noundef %p) {
 define void @tgt_other_poison_mask(ptr noundef %p) {
   call <1 x i32> @llvm.masked.load.v1i32.p0(ptr @data, <1 x i1> poison, <1 x i32> poison)
   call void @llvm.masked.store.v1i32.p0(<1 x i32> zeroinitializer, ptr %p, <1 x i1> poison)
+  ret void
+}
+
+; expect: not-correct
+define void @src_promise_of_another_parameter(ptr noundef readonly %p, ptr noundef %q) {
+  %r = call ptr @pick(ptr %p, ptr %q)
+  store i8 0, ptr %r
+  ret void
+}
+define void @tgt_promise_of_another_parameter(ptr noundef %p, ptr noundef readonly %q) {
+  %r = call ptr @pick(ptr %p, ptr %q)
+  store i8 0, ptr %r
+  ret void
+}
+
+; expect: not-correct
+define void @src_another_free_is_nosync(ptr %p) {
+  call void @free(ptr null) nosync
+  call void @free(ptr %p)
+  ret void
+}
+define void @tgt_another_free_is_nosync(ptr %p) nosync {
+  call void @free(ptr null) nosync
+  call void @free(ptr %p)
+  ret void
+}
+
+; expect: not-correct
+define void @src_another_lane_is_poison(ptr noundef %p) {
+  call void @llvm.masked.store.v2i8.p0(<2 x i8> zeroinitializer, ptr %p, <2 x i1> <i1 poison, i1 false>)
+  ret void
+}
+define void @tgt_another_lane_is_poison(ptr noundef %p) {
+  call void @llvm.masked.store.v2i8.p0(<2 x i8> zeroinitializer, ptr %p, <2 x i1> <i1 false, i1 poison>)
   ret void
 }

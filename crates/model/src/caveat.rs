@@ -133,7 +133,7 @@ caveats! {
         DanglingPointers "The caller does not compare pointers to the function's stack, even with null.";
         HeapAlignment "The allocator aligns its blocks to 16 bytes.";
         InBoundsOfInteger "An `inbounds` offset from a pointer that is made from an integer stays within one object.";
-        AddedStore "No other thread accesses memory at a time when only the target writes it.";
+        AddedStore "Where only the target writes memory, no other thread accesses it at that time, and no callee does through a `noalias` parameter.";
         SteadyDenormal "The `dynamic` denormal mode does not change during the function.";
         FloatExceptions "Floating-point exceptions are not observed.";
         PackedPoison "A vector whose lanes share bytes is stored as poison if any lane is.";

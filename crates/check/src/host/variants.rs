@@ -260,9 +260,9 @@ impl Variants {
             || target.instructions.iter().any(|it| it.metadata.loop_mustprogress);
         // On one thread, a loop that waits for another makes no progress, and nothing synchronises.
         let counts = |it: &Finding| {
-            !(must_progress && may_loop(pair) && it.reason == Some(Reason::SourceMoreDefined))
-                && !source.attributes.function.nosync
-                && has_same_assembly(pair)
+            let may_wait =
+                must_progress && may_loop(pair) && it.reason == Some(Reason::SourceMoreDefined);
+            !may_wait && !source.attributes.function.nosync && has_same_assembly(pair)
         };
         match alone.bad_layout().unwrap_or_else(|| check_variant(&alone, options, None, means)) {
             second if second.verdict == Verdict::Incorrect && counts(&second) => second,

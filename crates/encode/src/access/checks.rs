@@ -118,7 +118,6 @@ impl<'a> Accessor<'_, 'a> {
             &[touch.pointer.bits],
             is_unexposed.unwrap_or(Term::FALSE),
         );
-        let subject = [touch.pointer.bits, touch.size];
         self.keep_promises(place, touch.writes, condition);
         if !self.carry_fields(&touch, place.block, condition) {
             self.carry_metadata(&[touch.pointer.bits, touch.size, t.bool(touch.writes)], condition);
@@ -131,6 +130,7 @@ impl<'a> Accessor<'_, 'a> {
         }
         for &position in &self.world.watched {
             let initialises = !self.parameter_attributes(position).initializes.is_empty();
+            let subject = [touch.pointer.bits, touch.size, tag(t, position)];
             if initialises && !touch.writes {
                 let is_untracked = t.and(
                     self.may_be_based_on(place, position),
@@ -194,7 +194,7 @@ impl<'a> Accessor<'_, 'a> {
             self.allow(
                 (Promise::Access, attributes.access, 0),
                 writes,
-                &subject,
+                &[place.block, place.offset, tag(t, position)],
                 [surely, perhaps],
             );
             if writes && (attributes.dead_on_return || attributes.dead_on_unwind) {

@@ -263,7 +263,11 @@ impl Accessor<'_, '_> {
                 let perhaps =
                     t.and_all([frees, self.may_be_based_on(place, position), t.not(surely)]);
                 self.undefined_if(surely);
-                self.may_break(Claim::whole(Promise::NoFreeParameter), &[pointer.bits], perhaps);
+                self.may_break(
+                    Claim::whole(Promise::NoFreeParameter),
+                    &[pointer.bits, crate::ledger::tag(t, position)],
+                    perhaps,
+                );
             }
         }
         self.record_free(Freed::Block(place.block), frees);

@@ -282,7 +282,10 @@ impl<'a> Accessor<'_, 'a> {
         // The Language Reference does not say what an undef or poison mask or pointer does here.
         let unsettled = t.or(t.bool(!mask.undefs.is_empty()), any_poison(t, &mask.lanes));
         let places = pointers.lanes.iter().chain(if loads { &[] } else { &data.lanes[..] });
-        let subject: Vec<Term> = places.map(|it| it.bits).chain([t.bv(64, size as u128)]).collect();
+        let enabled =
+            mask.lanes.iter().flat_map(|it| [it.poison, t.or(it.poison, t.bit(it.bits, 0))]);
+        let subject: Vec<Term> =
+            places.map(|it| it.bits).chain(enabled).chain([t.bv(64, size as u128)]).collect();
         self.risk(Caveat::UndefinedMask, &subject, unsettled);
         self.note_about(Caveat::AttributeInPart, Caveat::UndefinedMask.wording(), unsettled);
         let again =

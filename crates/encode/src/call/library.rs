@@ -49,10 +49,13 @@ impl<'a> Caller<'_, 'a> {
             Malloc | Calloc | Realloc | AlignedAlloc | New { .. } | Free | Delete { .. }
         ) {
             // An allocator may take a lock.
-            let is_promised =
-                self.frame.function.attributes.function.nosync || site.attributes.function.nosync;
-            self.may_break(Claim::whole(Promise::NoSync), &[], t.bool(is_promised));
-            self.match_alias_tags(site, &[arguments[0].lanes[0].bits]);
+            let around = [self.world.program(self.side).function(), self.frame.function];
+            let is_promised = around.iter().any(|it| it.attributes.function.nosync)
+                || site.attributes.function.nosync;
+            let subject =
+                [arguments[0].lanes[0].bits, t.bool(matches!(function, Free | Delete { .. }))];
+            self.may_break(Claim::whole(Promise::NoSync), &subject, t.bool(is_promised));
+            self.match_alias_tags(site, &subject);
         }
         match function {
             Malloc | Calloc | Realloc | AlignedAlloc | New { .. } => {
