@@ -263,14 +263,16 @@ fn what_stands_beside_a_pair_or_its_check_lines_is_not_lost() {
             "@c = constant i8 1\n{lines}\ndefine i8 @f() {{\n; CHECK-LABEL: @f(\n; CHECK-NEXT: [[V:%.*]] = load i8, ptr @c\n; CHECK-NEXT: ret i8 [[V]]\n  ret i8 2\n}}\n"
         )
     };
+    let group_in_a_body = "define void @f() {\n; CHECK-LABEL: define void @f() #[[A:[0-9]+]] {\n\
+        ; CHECK-NEXT: ret void\n; CHECK-NEXT: }\n; CHECK: attributes #[[A]] = { noreturn }\n  ret void\n}\n";
     for text in [
         format!("{same}=>\n{promising}attributes #0 = {{ noreturn }}\n{other}=>\n{other}"),
         format!("{other}{same}=>\n{other}{}", function("f", "mul i8 %x, 3")),
         format!("{}=>\n{}", filling(""), filling("noundef ")),
         reading("; CHECK-NOT: @c = constant i8 2\n"),
-reading("; CHECK-NOT: none\n").replace("ret i8 2", "ret i8 1").replace("NOT: none", "LABEL: @c = constant i8 2"),
-diff("mul i8 %x, 3") + &marked(" ", &pair("", SOURCE, SOURCE)),
-        "define void @f() {\n; CHECK-LABEL: define void @f() #[[A:[0-9]+]] {\n; CHECK-NEXT: ret void\n; CHECK-NEXT: }\n; CHECK: attributes #[[A]] = { noreturn }\n  ret void\n}\n".into(),
+        reading("; CHECK-LABEL: @c = constant i8 2\n").replace("ret i8 2", "ret i8 1"),
+        diff("mul i8 %x, 3") + &marked(" ", &pair("", SOURCE, SOURCE)),
+        group_in_a_body.into(),
     ] {
         assert_ne!(verify(&text)["verdict"], "correct", "{text}");
     }

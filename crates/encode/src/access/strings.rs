@@ -146,7 +146,6 @@ impl<'a> Accessor<'_, 'a> {
             let place = self.view().resolve(&self.state.memory, destination);
             self.keep_promises(place, true, Term::TRUE);
             self.forbid_by_call_attributes(instruction, 0, true, Term::TRUE);
-
             return Ok(Some(destination));
         };
         let size = if function == Strncpy { limit } else { t.add(length, blocks.offset(1)) };

@@ -59,7 +59,7 @@ struct Chain<'a, 'r> {
     unseen_passes: Vec<Pass<'a>>,
     /// The last that a banner has named.
     last_function: Option<&'a str>,
-    /// Whether some dump has been of the whole module.
+    /// Whether the text has shown more of the module than its functions.
     has_shown_module: bool,
     raised_globals: FxHashSet<std::sync::Arc<str>>,
     reading: &'r mut Reading,
@@ -123,7 +123,9 @@ impl<'a> Chain<'a, '_> {
             shown.iter().any(|item| item.is_definition && item.function_name() == name)
         };
         let is_whole = text.iter().any(|line| is_module_start(line));
-        self.has_shown_module |= is_whole || shown.iter().any(|item| item.name == "datalayout");
+        // The input's own head may stand before the first banner.
+        self.has_shown_module |=
+            is_whole || range.start == 0 && shown.iter().any(|item| !item.is_definition);
         // An older `opt` does not say whose loop it printed.
         let shows_all = is_whole
             || self.state.values().all(|it| !it.is_definition || is_shown(&it.function_name()));
