@@ -482,3 +482,61 @@ define void @tgt_allocation_unwinds(ptr %p) memory(argmem:readwrite) {
   call void @free(ptr %m)
   ret void
 }
+
+; expect: unknown approximation
+define void @src_lent_pointer(ptr %p) {
+  tail call void @takes_two(ptr poison, ptr %p)
+  ret void
+}
+define void @tgt_lent_pointer(ptr %p) {
+  %a = alloca i32
+  tail call void @takes_two(ptr %a, ptr %p)
+  ret void
+}
+declare void @takes_two(ptr, ptr)
+
+; expect: unknown approximation memory
+define void @src_free_keeps_books(ptr %p) {
+  call void @free(ptr %p)
+  ret void
+}
+define void @tgt_free_keeps_books(ptr %p) memory(argmem: readwrite) {
+  call void @free(ptr %p)
+  ret void
+}
+
+; expect: unknown approximation dereferenceable
+define i8 @src_dereferenceable_freed(ptr %p) {
+  %v = load i8, ptr %p
+  call void @free(ptr %p)
+  ret i8 %v
+}
+define i8 @tgt_dereferenceable_freed(ptr dereferenceable(1) %p) {
+  %v = load i8, ptr %p
+  call void @free(ptr %p)
+  ret i8 %v
+}
+
+; expect: unknown approximation allocates
+define i64 @src_unpaired_result(ptr %q) {
+  %m = call noalias ptr @obtain_block(i64 16) allocsize(0)
+  store i64 0, ptr %m, align 1
+  call void @clear_both(ptr %m, ptr %q)
+  %at = getelementptr i8, ptr %m, i64 2
+  %v = load i32, ptr %at, align 4
+  ret i64 0
+}
+define i64 @tgt_unpaired_result(ptr %q) {
+  %m = call noalias ptr @obtain_block(i64 16) allocsize(0)
+  store i64 0, ptr %m, align 1
+  store i8 0, ptr %q
+  %at = getelementptr i8, ptr %m, i64 2
+  %v = load i32, ptr %at, align 4
+  ret i64 0
+}
+declare ptr @obtain_block(i64)
+define void @clear_both(ptr %p, ptr %q) {
+  store i8 0, ptr %p
+  store i8 0, ptr %q
+  ret void
+}

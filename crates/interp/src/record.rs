@@ -117,6 +117,11 @@ impl CallRecord {
         })
     }
 
+    pub fn passes_poison_pointer(&self) -> bool {
+        let mut pointers = self.arguments.iter().filter(|it| matches!(it.0.scalar(), Type::Ptr(_)));
+        pointers.any(|it| it.1.iter().any(Lane::is_poison))
+    }
+
     pub fn is_event(&self) -> bool {
         matches!(self.key, EffectKey::Event(_))
     }

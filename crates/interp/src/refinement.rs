@@ -89,6 +89,8 @@ pub(crate) struct Matcher<'a> {
     best: Option<Mismatch>,
     /// The target has poison where the source has an uninitialised byte.
     pub met_uninitialised: bool,
+    /// The target has a pointer where the source has one that nobody may use.
+    pub lends_pointer: bool,
 }
 
 impl<'a> Matcher<'a> {
@@ -107,6 +109,7 @@ impl<'a> Matcher<'a> {
             compared: 0,
             best: None,
             met_uninitialised: false,
+            lends_pointer: false,
         }
     }
 
@@ -157,6 +160,7 @@ impl<'a> Matcher<'a> {
     pub fn value(&mut self, ty: &Type, source: &[Lane], target: &[Lane]) {
         for (lane, (mine, theirs)) in source.iter().zip(target).enumerate() {
             let format = ty.float_kind().and_then(Format::new);
+            self.lends_pointer |= mine.is_poison() && theirs.as_pointer().is_some();
             let verdict = match (&mine.content, &theirs.content) {
                 (Content::Poison(_), _) => Ok(()),
                 (_, Content::Poison(birth)) => Err((Flaw::Poison(*birth), Taint::NONE)),
@@ -301,6 +305,8 @@ impl<'a> Matcher<'a> {
     }
 
     pub fn byte(&mut self, source: Byte, target: Byte) -> Verdict {
+        self.lends_pointer |=
+            source.bits().is_none() && target.bits().is_some_and(|it| it.block.is_some());
         let (mine, theirs): (Bits, Bits) = match (source.content, target.content) {
             (ByteContent::Poison(_), _) => return Ok(()),
             (mine, ByteContent::Poison(birth)) => {

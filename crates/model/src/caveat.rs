@@ -59,9 +59,10 @@ caveats! {
         OddSize "a load of bits that were stored as a type of another size";
         NonAddressBits "the bits of a pointer beside its address, which LLVM does not always ignore";
         LostProvenance "a pointer that is copied as an integer, and so may lose its provenance";
-
         SpeculatedLoad "a load that the target adds, and that breaks an aliasing rule";
         NullInOtherSpace "an object at address 0, which only another address space may have";
+        LentPointer "what a callee does with a pointer that the target has where the source has poison or undef";
+        CalleeAddress "the address of a block that a callee allocates";
         StandIn "a local copy that is passed in place of other memory";
         EmptyLocal "a local that has no bytes, and so may be merged with another";
         DeadLocal "a pointer to a dead local";
@@ -105,6 +106,7 @@ caveats! {
         DeclaredSize "A global that is only declared, or that the linker may replace, has the size of its declared type.";
         OneThread "The function stays on one thread.";
         WholeVolatile "A volatile store lies wholly within one object, or outside all.";
+        UnseenVolatile "Nothing reaches a local through the address of a volatile access to it.";
         CommonPayloads "No operation makes one of the further NaN payloads that WebAssembly and SPARC allow.";
         NoRace "No other thread reads or writes the memory that is accessed atomically.";
         KeptPromise "The target's {} holds wherever the source's does.";
@@ -140,7 +142,7 @@ caveats! {
         OddSizePoison "Bits that were stored as a type such as `i20` are poison when loaded as another type.";
         UndefAcrossIterations "Memory that a loop changes holds no undef when an iteration starts, unless it is an uninitialised local.";
         WhollyUndef "An argument is undef as a whole or not at all.";
- UndefInLoop "A value that is undef in part stays related across iterations if plain and wholly undef values do.";
+        UndefInLoop "A value that is undef in part stays related across iterations if plain and wholly undef values do.";
     }
     Unsettled {
         Uninitialised "whether uninitialised memory is undef or poison";
@@ -164,13 +166,11 @@ caveats! {
         MissingArgument "`va_arg`, for which the caller may have passed nothing";
         ListShape "a `va_list` that may be too small or not aligned";
         UninitialisedString "reading a string or comparing bytes that are not initialised";
-
         SeparateInteger "`separate_storage` of a pointer that is made from an integer";
         UndefinedMask "a mask that is undef or poison";
         ForeignVolatile "a volatile access that reaches one object through a pointer into another";
         UnexposedLocal "a pointer that is made from an integer, and reaches a local that has not been exposed";
-
- AddressAlone "`ptrtoaddr`, where the source gives away the pointer's provenance too";
+        AddressAlone "`ptrtoaddr`, where the source gives away the pointer's provenance too";
         OutsideDomain "a call of `{}` on a number that is neither a character nor `EOF`";
         PoisonErrno "`{}` setting `errno` while its result is poison";
     }

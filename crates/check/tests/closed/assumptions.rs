@@ -380,3 +380,20 @@ fn a_nan_has_a_payload_that_only_its_target_allows() {
         }"#,
     );
 }
+
+#[test]
+fn a_callee_writes_a_local_that_a_volatile_access_has_shown() {
+    needs(
+        Caveat::UnseenVolatile,
+        "
+        declare void @g()
+        define i8 @f() {
+        %a = alloca i8
+        store volatile i8 0, ptr %a
+        store i8 1, ptr %a
+        call void @g()
+        «%v = load i8, ptr %a
+        ret i8 %v|ret i8 1»
+        }",
+    );
+}

@@ -257,6 +257,15 @@ impl Accessor<'_, '_> {
             self.doubt_source(Promise::NoFree, may_be_old);
             self.may_break(Claim::whole(Promise::NoFree), &[pointer.bits], may_be_old);
         }
+        // LLVM takes such a parameter to be dereferenceable throughout the function.
+        let parameters = &self.world.program(self.side).function().attributes.parameters;
+        for (input, attributes) in self.world.arguments.iter().zip(parameters) {
+            if attributes.dereferenceable > 0 {
+                let block = input.lanes[0].place().block;
+                let is_freed = t.and(frees, blocks::same(t, block, place.block));
+                self.may_break(Claim::whole(Promise::Dereferenceable), &[block], is_freed);
+            }
+        }
         for &position in &self.world.watched {
             if self.parameter_attributes(position).nofree {
                 let surely = t.and(frees, self.is_based_on(place, position));

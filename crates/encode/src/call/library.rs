@@ -48,14 +48,7 @@ impl<'a> Caller<'_, 'a> {
             function,
             Malloc | Calloc | Realloc | AlignedAlloc | New { .. } | Free | Delete { .. }
         ) {
-            // An allocator may take a lock.
-            let around = [self.world.program(self.side).function(), self.frame.function];
-            let is_promised = around.iter().any(|it| it.attributes.function.nosync)
-                || site.attributes.function.nosync;
-            let subject =
-                [arguments[0].lanes[0].bits, t.bool(matches!(function, Free | Delete { .. }))];
-            self.may_break(Claim::whole(Promise::NoSync), &subject, t.bool(is_promised));
-            self.match_alias_tags(site, &subject);
+            self.risk_allocator_promises(function, site);
         }
         match function {
             Malloc | Calloc | Realloc | AlignedAlloc | New { .. } => {
@@ -162,6 +155,23 @@ impl<'a> Caller<'_, 'a> {
                 ))
             }
         }
+    }
+
+    /// An allocator may take a lock, and keeps its books in inaccessible memory.
+    fn risk_allocator_promises(&mut self, function: LibraryFunction, site: &CallSite) {
+        let t = self.t;
+        let frees = matches!(function, LibraryFunction::Free | LibraryFunction::Delete { .. });
+        let (operand, frees) = (site.arguments[0].lanes[0].bits, t.bool(frees));
+        let around = [self.world.program(self.side).function(), self.frame.function];
+        let [checked, running] = around.map(|it| &it.attributes.function);
+        for attributes in [checked, running, &site.attributes.function] {
+            let is_promised = t.bool(attributes.nosync);
+            self.may_break(Claim::whole(Promise::NoSync), &[operand, frees], is_promised);
+            let amount = Amount::Excludes(attributes.memory.inaccessible.excluded() << 2);
+            self.may_break(Claim { promise: Promise::Memory, amount }, &[frees], Term::TRUE);
+        }
+        let clears = t.bool(function == LibraryFunction::Calloc);
+        self.match_alias_tags(site, &[operand, frees, clears]);
     }
 
     /// A function of the maths library, which unlike its intrinsic may set `errno`.

@@ -102,6 +102,8 @@ impl<'a> Caller<'_, 'a> {
         for &pointer in pointers {
             let is_outside = t.not(blocks::is_local(t, pointer.place().block));
             self.escape(pointer, CaptureSet::ALL, Some(key), is_outside);
+            // The Language Reference lets a local escape here, but LLVM's passes do not.
+            self.note(Caveat::UnseenVolatile, t.not(is_outside));
             self.doubt_capture(pointer);
         }
         record.result = self.view().effect_result(key, result, &self.state.memory);

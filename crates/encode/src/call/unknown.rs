@@ -534,6 +534,21 @@ impl<'a> Caller<'_, 'a> {
         ending
     }
 
+    /// Where the two sides' blocks from one call are not paired, each has an address of its own.
+    fn doubt_other_alignment(&mut self, key: Term, block: Lane) {
+        const PAGE_BITS: u32 = 12;
+        let (t, Some(target)) = (self.t, self.other) else { return };
+        let in_page = |address| t.trunc(address, PAGE_BITS.min(t.width(address)));
+        for call in target.calls() {
+            if let Some(theirs) =
+                target.locals().iter().find(|it| Some(it.block) == call.allocation)
+            {
+                let differs = t.ne(in_page(theirs.address), in_page(block.bits));
+                self.note(Caveat::CalleeAddress, t.and(t.eq(call.key, key), differs));
+            }
+        }
+    }
+
     /// A `noalias` result is null or the start of a new block.
     fn fresh_result(
         &mut self,
@@ -568,6 +583,7 @@ impl<'a> Caller<'_, 'a> {
             t.bit(world.effects.uninterpreted("result_is_allocated", &[record.key], 1), 0);
         let maker = self.maker();
         let pointer = self.allocate(maker, size, align, Home::Callee, succeeds)?;
+        self.doubt_other_alignment(record.key, pointer);
         let region = self.whole_block(pointer.place().block);
         let at = self.state.memory.clone();
         self.write(Write::Fresh { key: record.key, region, at }, Term::TRUE);

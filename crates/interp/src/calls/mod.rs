@@ -37,6 +37,8 @@ pub(crate) struct Callee {
 /// One side's calls of unknown functions and its volatile accesses.
 #[derive(Default)]
 pub(crate) struct CallLog {
+    /// The run ended at a call that has no record, since it is `tail` and is given the stack.
+    pub breaks_tail: bool,
     pub records: Vec<CallRecord>,
     /// The changes of callees that it met.
     pub attempted: BTreeSet<Change>,

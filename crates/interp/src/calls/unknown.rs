@@ -104,7 +104,8 @@ impl<'p> Caller<'_, 'p> {
         let released = self.released_blocks(call, &arguments);
         released.iter().for_each(|id| self.values.memory.blocks[id.index()].reset(Byte::POISON));
         let memory = call.memory();
-        let mut opening = self.open_memory(op, memory, &arguments)?;
+        let opening = self.open_memory(op, memory, &arguments);
+        let mut opening = opening.inspect_err(|_| self.log.breaks_tail = true)?;
         let reads = [memory.inaccessible.read, memory.other.read || memory.errno.read];
         let limits = Limits {
             writable: self.writable_blocks(op, &opening),

@@ -32,6 +32,7 @@ pub(crate) fn compare(
         target,
         pairs: Pairs::new(),
         doubt: None,
+        has_lent: false,
         found: Vec::new(),
         unsettled,
     };
@@ -70,6 +71,8 @@ struct Comparison<'a> {
     pairs: Pairs,
     /// Touches every later difference.
     doubt: Option<Remark>,
+    /// A callee has been given a pointer that the source's could not have used.
+    has_lent: bool,
     found: Vec<Difference>,
     unsettled: &'a mut BTreeSet<Caveat>,
 }
@@ -109,10 +112,13 @@ impl Comparison<'_> {
         for number in 1.. {
             match (mine.next(), theirs.next()) {
                 (None, None) => break,
-                (Some(_), None)
+                (Some(call), None)
                     if unfinished(Side::Target, self.target).is_some()
                         || matches!(self.target.run.ending, Ending::Undefined(_)) =>
                 {
+                    if self.target.log.breaks_tail && call.passes_poison_pointer() {
+                        self.doubt_at(call, Caveat::LentPointer);
+                    }
                     return false;
                 }
                 (Some(a), Some(b)) if a.has_same_callee(b) => self.event(number, a, b),
@@ -188,6 +194,7 @@ impl Comparison<'_> {
             self.add(self.event_inputs(number, source, target, mismatch), Some(mismatch));
         }
         self.unsettled.extend(matcher.met_uninitialised.then_some(Caveat::Uninitialised));
+        self.has_lent |= matcher.lends_pointer;
         let is_written_elsewhere =
             |id| matcher.partner(id).is_some_and(|partner| !target.done.written.contains(&partner));
         if !target.done.breached && source.done.written.iter().copied().any(is_written_elsewhere) {
@@ -207,9 +214,13 @@ impl Comparison<'_> {
 
     /// Compares what one callee does in a call on each side.
     fn effects(&mut self, source: &CallRecord, target: &CallRecord) {
-        if let Some((id, problem)) =
-            source.forbidden_read(target).filter(|_| source.hiding_promise().is_none())
+        let forbidden = source.forbidden_read(target).filter(|_| source.hiding_promise().is_none());
+        if (self.has_lent || source.passes_poison_pointer())
+            && (forbidden.is_some() || target.done.breached)
         {
+            self.doubt_at(source, Caveat::LentPointer);
+        }
+        if let Some((id, problem)) = forbidden {
             let text =
                 format!("the callee may read {}, which {problem}", target.view.blocks[id].label);
             self.add(self.target_undefined(&Note { line: target.line, text }), None);
