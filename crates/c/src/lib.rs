@@ -5,6 +5,7 @@
 
 pub mod annotations;
 
+mod padding;
 pub mod present;
 mod rewrite;
 mod types;

@@ -123,6 +123,12 @@ pub fn line_of_global(module: &Module, name: &str) -> Option<u32> {
     global(module, name)?.number("line")?.try_into().ok()
 }
 
+/// Every struct and union that the file uses.
+pub(crate) fn records(module: &Module) -> impl Iterator<Item = CType<'_>> {
+    let nodes = (0..module.metadata.len()).map(|at| Node { module, id: MetadataId::new(at) });
+    nodes.map(|node| CType::new(Some(node))).filter(|ty| ty.is_record())
+}
+
 /// A C type. Without a node it is `void`, or is not known.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct CType<'m> {
@@ -196,6 +202,11 @@ impl<'m> CType<'m> {
         }
     }
 
+    /// The same for all spellings of a type in one file.
+    pub fn identity(self) -> Option<MetadataId> {
+        self.bare().map(|node| node.id)
+    }
+
     pub fn is_record(self) -> bool {
         matches!(self.shape(), Shape::Struct | Shape::Union)
     }
@@ -241,7 +252,7 @@ impl<'m> CType<'m> {
         format!("void {stars}").trim_end().to_owned()
     }
 
-    fn members(self) -> Vec<Leaf<'m>> {
+    pub fn members(self) -> Vec<Leaf<'m>> {
         let member = |node: Node<'m>| {
             let ty = Self::new(node.child("baseType"));
             Leaf {

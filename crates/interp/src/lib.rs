@@ -33,7 +33,7 @@ mod world;
 
 pub use compare::memory_table::{BlockTable, ByteRow};
 pub use options::{Detail, Options};
-pub use outcome::{Difference, DifferenceKind, Inconclusive, Observation, Outcome};
+pub use outcome::{Difference, DifferenceKind, DifferingBytes, Inconclusive, Observation, Outcome};
 pub use program::{Pair, Program};
 pub use replay::{Replay, replay};
 pub use run::{CallMade, ChoiceMade, EffectKey, Ending, LoadMade, Note, Run, StepTaken};

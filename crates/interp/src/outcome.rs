@@ -38,6 +38,16 @@ pub struct Difference {
     pub doubt: Option<Remark>,
     /// The bits agree, and only the provenance of a pointer does not.
     pub provenance_only: bool,
+    /// The bytes of one block, if it is those that differ.
+    pub bytes: Option<DifferingBytes>,
+}
+
+#[derive(Clone, Debug)]
+pub struct DifferingBytes {
+    /// The label of the source's block.
+    pub block: String,
+    /// Each offset near the first, with the bits that differ there, or `None` if the target has no value.
+    pub at: Vec<(u64, Option<u8>)>,
 }
 
 impl Difference {

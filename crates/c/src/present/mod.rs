@@ -1,5 +1,6 @@
 //! A counterexample in C's terms: its names, types and lines, and a program that shows it natively.
 
+mod doubts;
 mod notation;
 mod program;
 mod scene;
@@ -9,7 +10,7 @@ use lockstep_explain::{
     RerunError, Run, Side, Step, read_witness, write_witness,
 };
 use lockstep_interp::witness::{self, Lane};
-use lockstep_interp::{DifferenceKind, Ending, Options, Pair, replay};
+use lockstep_interp::{DifferenceKind, Ending, Options, Outcome, Pair, replay};
 use lockstep_ir::{FunctionId, Instruction, InstructionId, Module, Opcode, Type};
 
 use crate::edit::{ASSIGNS, definition, tag};
@@ -33,8 +34,8 @@ pub struct Shown {
     pub test: Option<String>,
     /// The source stays for ever in a function that is not known to end the program.
     pub stays_in_call: bool,
-    /// The difference is only in padding, or in which NaN is stored.
-    pub is_unspecified: bool,
+    /// Why the programs may not differ after all, as a clause.
+    pub doubt: Option<&'static str>,
     /// The target ends with more blocks allocated.
     pub is_leak: bool,
 }
@@ -105,7 +106,12 @@ impl<'a> Presenter<'a> {
             .as_ref()
             .filter(|_| found.kind == DifferenceKind::TargetUndefined);
         let options = Options { run_callees: true, ..Options::default() };
-        let stays_in_call = match replay(&self.pair(), &witness, &options).source.ending {
+        let replayed = replay(&self.pair(), &witness, &options);
+        let doubt = match &replayed.outcome {
+            Outcome::Differs(difference) => doubts::find(self, &scene, difference),
+            _ => None,
+        };
+        let stays_in_call = match replayed.source.ending {
             Ending::StaysInCall { line } => self
                 .instruction(0, line)
                 .and_then(|it| it.opcode.call())
@@ -116,8 +122,7 @@ impl<'a> Presenter<'a> {
             kind: found.kind,
             check: undefined_at.and_then(|cause| Check::of(self.instruction(1, cause.line)?)),
             sentence: sentence(&counterexample, &scene.input()),
-            is_unspecified: found.kind == DifferenceKind::MemoryDiffers
-                && scene.differs_in_what_is_unspecified(),
+            doubt,
             is_leak: leaks(&found.counterexample),
             test: texts.map(|texts| program::write(self, &scene, texts)),
             counterexample,
@@ -176,10 +181,7 @@ impl<'a> Presenter<'a> {
             let fits = |&count: &i32| {
                 trial.arguments[last] =
                     witness::Argument::Lanes(vec![Lane::Bits((count as u32).into())]);
-                matches!(
-                    replay(&pair, &trial, &Options::default()).outcome,
-                    lockstep_interp::Outcome::Differs(_)
-                )
+                matches!(replay(&pair, &trial, &Options::default()).outcome, Outcome::Differs(_))
             };
             texts[last] = (-MOST_BLOCKS..MOST_BLOCKS).find(fits).unwrap_or(MOST_BLOCKS).to_string();
             again = run(&texts)?;

@@ -31,7 +31,7 @@ pub(super) struct Object<'s> {
     name: String,
     /// The name is of a pointer to the object at `start`, and not of the object.
     is_pointer: bool,
-    start: u64,
+    pub start: u64,
     pub ty: CType<'s>,
 }
 
@@ -433,41 +433,17 @@ impl<'s> Scene<'s> {
         Some((name, values)).filter(|(_, [a, b])| a != b)
     }
 
-    /// Whether the final difference is one that C leaves open: in padding, or in which NaN is stored.
-    pub fn differs_in_what_is_unspecified(&self) -> bool {
-        let is_padding = |object: &Object| {
-            let rows = self
-                .table(&object.block)
-                .into_iter()
-                .flat_map(|it| &it.bytes)
-                .filter(|row| row.differs);
-            let (mut offsets, size) = (
-                rows.filter_map(|row| row.offset.parse::<u64>().ok()).peekable(),
-                (object.ty.bits() / 8) as i64,
-            );
-            let leaves = object
-                .ty
-                .leaves()
-                .filter(|_| object.ty.is_record() && size > 0 && offsets.peek().is_some());
-            leaves.is_some_and(|leaves| {
-                offsets.all(|at| {
-                    let bit = 8 * (at.wrapping_sub(object.start) as i64).rem_euclid(size) as u64;
-                    leaves
-                        .iter()
-                        .all(|leaf| bit + 8 <= leaf.offset || leaf.offset + leaf.width <= bit)
-                })
+    /// Whether the runs leave different NaNs.
+    pub fn differs_in_nan(&self) -> bool {
+        self.differing_scalar().is_some_and(|(_, leaf, values)| {
+            values.iter().filter_map(|bits| u64::try_from(bits).ok()).all(|bits| {
+                match leaf.ir_type() {
+                    Type::Float(FloatKind::Float) => f32::from_bits(bits as u32).is_nan(),
+                    Type::Float(FloatKind::Double) => f64::from_bits(bits).is_nan(),
+                    _ => false,
+                }
             })
-        };
-        self.objects.iter().any(is_padding)
-            || self.differing_scalar().is_some_and(|(_, leaf, values)| {
-                values.iter().filter_map(|bits| u64::try_from(bits).ok()).all(|bits| {
-                    match leaf.ir_type() {
-                        Type::Float(FloatKind::Float) => f32::from_bits(bits as u32).is_nan(),
-                        Type::Float(FloatKind::Double) => f64::from_bits(bits).is_nan(),
-                        _ => false,
-                    }
-                })
-            })
+        })
     }
 
     /// For the table of memory.

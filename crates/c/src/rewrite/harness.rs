@@ -1,5 +1,6 @@
 //! A caller for each of the two functions. Both callers have the same parameters, one for each scalar of the input.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use lockstep_ir::*;
@@ -10,6 +11,7 @@ use super::undefined::Check;
 use super::{Obstacle, SOURCE, TARGET};
 use crate::annotations::{Annotations, Purpose};
 use crate::edit::{Editor, add_tag, declare, int};
+use crate::padding::{self, Outside};
 use crate::types::{self, CType, Leaf, Shape, first_line};
 
 const COUNT: Type = Type::Int(16);
@@ -308,7 +310,7 @@ impl<'a> Harness<'a> {
 
     /// Nothing else is where a result goes, and two structs of one type are the same or do not overlap.
     fn assume_objects_apart(&self, editor: &mut Editor) {
-        let mut structs: Vec<(usize, String, u64)> = Vec::new();
+        let mut structs: Vec<(usize, _, u64)> = Vec::new();
         for (position, input) in self.inputs.iter().enumerate().filter(|it| it.1.ty == Type::PTR) {
             let (side, id) = input.c_type;
             let ty = CType::new(id.map(|id| types::Node { module: self.originals[side], id }));
@@ -326,11 +328,11 @@ impl<'a> Harness<'a> {
                 && to.is_record()
                 && to.bits() > 8
             {
-                structs.push((position, to.name(), to.bits() / 8));
+                structs.push((position, (side, to.identity()), to.bits() / 8));
             }
         }
-        for (index, (first, name, size)) in structs.iter().enumerate() {
-            for (second, ..) in structs[..index].iter().filter(|it| it.1 == *name) {
+        for (index, (first, ty, size)) in structs.iter().enumerate() {
+            for (second, ..) in structs[..index].iter().filter(|it| it.1 == *ty) {
                 let [a, b] = [*first, *second]
                     .map(|at| editor.cast(CastOp::PtrToInt, self.input(at), Type::Int(64)));
                 let (same, distance) = (
@@ -560,8 +562,8 @@ fn read_leaf(editor: &mut Editor, leaf: &Leaf, object: Operand) -> Operand {
 }
 
 fn clear_padding(editor: &mut Editor, ty: CType, object: Operand, size: u64) {
-    let mut end = 0;
     let Some(leaves) = ty.leaves().filter(|_| ty.is_record()) else { return };
+    let mut end = 0;
     for (first, next) in leaves
         .iter()
         .map(|it| (it.offset / 8, (it.offset + it.width).div_ceil(8)))
@@ -572,5 +574,14 @@ fn clear_padding(editor: &mut Editor, ty: CType, object: Operand, size: u64) {
             editor.clear_bytes(gap, first - end);
         }
         end = end.max(next);
+    }
+    let fields = leaves.iter().filter(|it| it.is_bit_field());
+    let edges = fields.flat_map(|it| [it.offset / 8, (it.offset + it.width - 1) / 8]);
+    for at in edges.collect::<BTreeSet<u64>>() {
+        let (place, byte) = (editor.advance(object.clone(), at), Type::Int(8));
+        let kept = int(&byte, u64::from(!padding::mask(ty, at as i64, Outside::All)));
+        let whole = editor.load(byte, place.clone());
+        let members = editor.binary(BinaryOp::And, whole, kept);
+        editor.store(members, place);
     }
 }

@@ -50,13 +50,17 @@ impl Lowered {
         let [source, target] = [0, 1].map(|side| self.modules[side].function(self.functions[side]));
         let mut parameters = source.attributes.parameters.iter().zip(&target.attributes.parameters);
         let module = &self.modules[TARGET];
-        let has_variable = reach::instructions(module, self.functions[TARGET]).any(|it| {
+        let bodies = reach::bodies(module, self.functions[TARGET]).into_iter();
+        let mut instructions = bodies
+            .map(|id| module.function(id))
+            .flat_map(|owner| owner.instructions.iter().map(move |it| (owner, it)));
+        let has_variable = instructions.any(|(owner, it)| {
             let variable = crate::edit::tag(it, crate::edit::VARIABLE)
                 .map(|id| crate::types::Node { module, id });
             let is_on_operand = match Check::of(it) {
                 Some(Check::Operand) => true,
                 Some(Check::Shift) => {
-                    definition(target, &it.operands[0]).is_none_or(|it| it.opcode == Opcode::Select)
+                    definition(owner, &it.operands[0]).is_none_or(|it| it.opcode == Opcode::Select)
                 }
                 _ => false,
             };

@@ -3,7 +3,7 @@
 use lockstep_ir::*;
 
 use super::{Input, SOURCE, TARGET, declared_callee};
-use crate::edit::{Editor, int, null, promote};
+use crate::edit::{Editor, int, null, placed, promote};
 
 const COUNT: Type = Type::Int(32);
 
@@ -25,6 +25,7 @@ pub(super) fn compare(modules: &mut [Module; 2], functions: [FunctionId; 2]) -> 
         .iter()
         .find(|it| allocates(it))?
         .line;
+    let are_reordered = are_reordered(modules, functions);
     for (side, module) in modules.iter_mut().enumerate() {
         let mut own = parse(&format!("@{FLAG} = global i8 0")).expect("this is valid IR");
         let flag = module.add_global(own.globals.remove(0));
@@ -54,7 +55,8 @@ pub(super) fn compare(modules: &mut [Module; 2], functions: [FunctionId; 2]) -> 
                 && editor.module.library_function(&editor.function, editor.get(id)).is_some()
             {
                 // The engine pairs blocks by name before it does by order, and clang's names say nothing.
-                editor.get_mut(id).name = "%allocation".into();
+                let size = fixed_size(editor.module, editor.get(id)).filter(|_| are_reordered);
+                editor.get_mut(id).name = format!("%allocation#{}", size.unwrap_or(0)).into();
             }
             if let Some(change) = change(editor, id, result) {
                 let before = editor.load(COUNT, count.clone());
@@ -66,6 +68,23 @@ pub(super) fn compare(modules: &mut [Module; 2], functions: [FunctionId; 2]) -> 
         promote(module, functions[side]);
     }
     Some(Input::hidden(COUNT))
+}
+
+/// Whether the two sides ask for the same sizes in another order.
+pub(super) fn are_reordered(modules: &[Module; 2], functions: [FunctionId; 2]) -> bool {
+    let mut sizes = [SOURCE, TARGET].map(|side| {
+        let function = modules[side].function(functions[side]);
+        let calls = placed(function).into_iter().map(|id| function.instruction(id));
+        calls.filter_map(|it| fixed_size(&modules[side], it)).collect::<Vec<_>>()
+    });
+    let are_in_order = sizes[SOURCE] == sizes[TARGET];
+    sizes.iter_mut().for_each(|it| it.sort_unstable());
+    !are_in_order && sizes[SOURCE] == sizes[TARGET]
+}
+
+fn fixed_size(module: &Module, call: &Instruction) -> Option<u64> {
+    declared_callee(module, call).filter(|name| &**name == "malloc")?;
+    call.arguments().first()?.as_u64()
 }
 
 /// How many more blocks there are after a call.

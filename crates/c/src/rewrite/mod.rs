@@ -92,7 +92,7 @@ impl Assumption {
             }
             Self::ExternalsReturn => "External functions return, unless they are declared not to.",
             Self::NoCallBack => {
-                "External functions do not call back into the file, where they could reach its static variables."
+                "External functions and calls through pointers do not call back into the file, where they could reach its static variables."
             }
             Self::CharacterClasses => {
                 "The functions of <ctype.h> are glibc's, in the \"C\" locale."
@@ -149,6 +149,10 @@ pub struct Lowered {
     pub calls_string_functions: bool,
     /// The `static` variables start with their initial values.
     pub(crate) starts_afresh: bool,
+    /// The names that the IR has for [`Self::statics`].
+    pub(crate) static_globals: BTreeSet<Arc<str>>,
+    /// The two sides ask for the same blocks in another order.
+    pub(crate) reorders_allocations: bool,
     /// The two functions with the instructions that only a trace needs.
     pub(crate) traced: [Function; 2],
     /// One for each parameter.
@@ -232,9 +236,12 @@ pub fn lower(
     let companions = reach::pair_companions(&mut modules, functions);
     assumptions.extend(harness.passes_padding.then_some(Assumption::ZeroPadding));
     let mut inputs = harness.inputs;
+    let reorders_allocations = leaks::are_reordered(&modules, functions);
     inputs.extend(leaks::compare(&mut modules, functions));
     let hides_writes = statics.is_lone_one_shared(&modules, functions, subjects);
-    let used = statics.isolate(&mut modules, functions, settings.statics, companions.is_empty());
+    let is_alone =
+        companions.is_empty() && !statics.may_be_called_back(&modules, functions, subjects);
+    let used = statics.isolate(&mut modules, functions, settings.statics, is_alone);
     library.describe_calls(&mut modules, functions, &mut assumptions);
     if assumptions.contains(&Assumption::ExternalsAgree) && used.are_isolated {
         assumptions.insert(Assumption::NoCallBack);
@@ -267,7 +274,9 @@ pub fn lower(
         statics: used.names,
         unmatched_statics: used.unmatched,
         calls_string_functions,
-        starts_afresh: settings.statics == Statics::Reached && used.are_isolated,
+        starts_afresh: settings.statics == Statics::Reached,
+        static_globals: used.globals,
+        reorders_allocations,
         traced,
         inputs,
         visits: harness.visits,

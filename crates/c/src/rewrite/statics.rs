@@ -2,6 +2,8 @@
 
 use super::library::{contract_name, may_write};
 use crate::Subject;
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use lockstep_ir::*;
@@ -32,6 +34,8 @@ pub(super) struct Pairing {
 pub(super) struct Used {
     pub names: Vec<String>,
     pub unmatched: Vec<String>,
+    /// Their names in the IR. One that is paired by a guess ends in `#`.
+    pub globals: BTreeSet<Arc<str>>,
     /// They have become locals.
     pub are_isolated: bool,
 }
@@ -103,6 +107,29 @@ impl Pairing {
         })
     }
 
+    /// Whether a call through a pointer may be of a function of the file that uses the same variables.
+    pub fn may_be_called_back(
+        &self,
+        modules: &[Module; 2],
+        functions: [FunctionId; 2],
+        subjects: [Subject; 2],
+    ) -> bool {
+        (0..2).any(|side| {
+            let (own, module) =
+                (self.used_by(modules, side, functions[side]), subjects[side].module);
+            let mut calls = modules[side].function(functions[side]).instructions.iter();
+            let is_indirect = |it: &Instruction| {
+                it.callee().is_some_and(|callee| callee.as_constant().is_none())
+                    && crate::edit::tag(it, super::calls::EXHAUSTED).is_none()
+            };
+            let addressed =
+                module.definitions().flat_map(|it| reach::addressed_functions(module, it.0));
+            let mut used = addressed.flat_map(|id| reach::symbols(module, id));
+            calls.any(is_indirect)
+                && used.any(|it| matches!(it, Symbol::Global(id) if own.contains(&id)))
+        })
+    }
+
     /// Lets each function work on local copies, if no other code of its file can run meanwhile.
     pub fn isolate(
         &self,
@@ -128,10 +155,13 @@ impl Pairing {
             // The engine doubts any value of a variable that only its module can change, which is for our caller to judge.
             for &(id, _) in &variables {
                 modules[side].globals[id.index()].linkage = Linkage::External;
+                used.globals.insert(modules[side].global(id).name.clone());
             }
             if is_alone && !variables.is_empty() {
                 make_local(&mut modules[side], functions[side], &variables, state);
                 used.are_isolated = true;
+            } else if state == Statics::Reached {
+                reset(&mut modules[side], functions[side], &ids[side]);
             }
         }
         used
@@ -192,12 +222,16 @@ fn statics(module: &Module) -> Vec<GlobalId> {
     (0..module.globals.len()).map(GlobalId::new).filter(is_static).collect()
 }
 
-/// Two correspond if they start out the same, and have the same name or else the same place among the rest.
+/// Two correspond if they start out the same, and have the same name, or else the same users, or else the same place among the rest.
 fn match_names([source, target]: &mut [Module; 2]) {
     let (mut sources, mut targets, mut pairs) = (statics(source), statics(target), Vec::new());
-    let tests: [&dyn Fn(GlobalId, GlobalId) -> bool; 3] = [
+    let users = LazyCell::new(|| [&*source, &*target].map(exported_users));
+    let has_same_users = |a: GlobalId, b: GlobalId| users[0][a.index()] == users[1][b.index()];
+    let tests: [&dyn Fn(GlobalId, GlobalId) -> bool; 5] = [
         &|a, b| source.global(a).name == target.global(b).name,
+        &|a, b| c_name(source, a) == c_name(target, b) && has_same_users(a, b),
         &|a, b| c_name(source, a) == c_name(target, b),
+        &has_same_users,
         &|_, _| true,
     ];
     for test in tests {
@@ -213,6 +247,7 @@ fn match_names([source, target]: &mut [Module; 2]) {
             partner.is_none()
         });
     }
+    drop(users);
     // No name of C's has a `#`.
     for (module, lone, mark) in [(&mut *source, sources, "1"), (&mut *target, targets, "2")] {
         for id in lone {
@@ -226,6 +261,19 @@ fn match_names([source, target]: &mut [Module; 2]) {
             target.rename(Symbol::Global(other), name);
         }
     }
+}
+
+/// For each global, the names of the exported functions that reach it.
+fn exported_users(module: &Module) -> Vec<BTreeSet<Arc<str>>> {
+    let mut users = vec![BTreeSet::new(); module.globals.len()];
+    for (id, function) in module.definitions().filter(|it| !it.1.linkage.is_local()) {
+        for symbol in reach::symbols(module, id) {
+            if let Symbol::Global(global) = symbol {
+                users[global.index()].insert(function.name.clone());
+            }
+        }
+    }
+    users
 }
 
 /// For each global, the most that any function does with it, or with a pointer that is computed from it.
@@ -299,7 +347,6 @@ fn uses(module: &Module) -> Vec<Use> {
 fn make_local(module: &mut Module, id: FunctionId, variables: &[(GlobalId, bool)], state: Statics) {
     let mut editor = Editor::new(module, id);
     let mut locals: Vec<(GlobalId, Operand)> = Vec::new();
-    let address = |id| Operand::constant(Type::PTR, Constant::Global(id));
     editor.rewrite(|editor, id| {
         for &(global, _) in &variables[locals.len()..] {
             let own = editor.module.global(global).clone();
@@ -308,12 +355,9 @@ fn make_local(module: &mut Module, id: FunctionId, variables: &[(GlobalId, bool)
             if let Some(variable) = types::global(editor.module, &own.name).map(|it| it.id) {
                 add_tag(editor.last(), VARIABLE, variable);
             }
-            let name = format!("{}#initial", own.name).into();
             let from = match state {
                 Statics::Arbitrary => global,
-                Statics::Reached => {
-                    editor.module.add_global(Global { name, constant: true, ..own.clone() })
-                }
+                Statics::Reached => initial_value(editor.module, global),
             };
             copy(editor, &own.ty, local.clone(), address(from));
             locals.push((global, local));
@@ -345,6 +389,33 @@ fn make_local(module: &mut Module, id: FunctionId, variables: &[(GlobalId, bool)
     });
     editor.finish();
     promote(module, id);
+}
+
+/// Starts the function by giving each variable its initial value.
+fn reset(module: &mut Module, id: FunctionId, variables: &[GlobalId]) {
+    let (mut editor, mut left) = (Editor::new(module, id), variables);
+    editor.rewrite(|editor, id| {
+        for &global in std::mem::take(&mut left) {
+            let from = address(initial_value(editor.module, global));
+            copy(editor, &editor.module.global(global).ty.clone(), address(global), from);
+        }
+        editor.keep(id);
+    });
+    editor.finish();
+}
+
+/// A new constant that holds what the variable starts with.
+fn initial_value(module: &mut Module, variable: GlobalId) -> GlobalId {
+    let own = module.global(variable).clone();
+    module.add_global(Global {
+        name: format!("{}#initial", own.name).into(),
+        constant: true,
+        ..own
+    })
+}
+
+fn address(global: GlobalId) -> Operand {
+    Operand::constant(Type::PTR, Constant::Global(global))
 }
 
 fn copy(editor: &mut Editor, ty: &Type, to: Operand, from: Operand) {

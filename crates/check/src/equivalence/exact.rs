@@ -354,9 +354,7 @@ impl<'a> Exact<'a> {
             _ if shown.is_leak && !lowered.companions.is_empty() => {
                 "a function that is not inlined may make up for that"
             }
-            _ if shown.is_unspecified => {
-                "that is only a matter of padding, or of which NaN is stored"
-            }
+            _ if let Some(doubt) = shown.doubt => doubt,
             DifferenceKind::EventsDiffer | DifferenceKind::MemoryDiffers
                 if lowered.formats_differ && !shown.is_leak =>
             {

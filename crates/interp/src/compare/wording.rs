@@ -3,7 +3,7 @@
 use crate::block::Block;
 use crate::compare::Comparison;
 use crate::machine::Execution;
-use crate::outcome::{Difference, DifferenceKind, Observation};
+use crate::outcome::{Difference, DifferenceKind, DifferingBytes, Observation};
 use crate::record::{CallKind, CallRecord, View};
 use crate::refinement::{Flaw, Matcher, Mismatch, Pairs, Spot};
 use crate::run::{Ending, Note};
@@ -11,6 +11,7 @@ use crate::show;
 use crate::value::BlockId;
 
 const MAX_SHOWN_BYTES: u64 = 8;
+const MAX_LISTED_BYTES: u64 = 512;
 
 fn ending(side: &Execution) -> Observation {
     Observation { text: side.run.summary.clone(), line: side.run.ending.line() }
@@ -46,6 +47,7 @@ fn contrast(
         rests_on_source_choice: false,
         doubt: None,
         provenance_only: false,
+        bytes: None,
     }
 }
 
@@ -205,12 +207,21 @@ impl Comparison<'_> {
             Observation { text, line: written_at.or(side.run.ending.line()) }
         };
         let subject = format!("memory at {}", show::show_place(&a.label, offset));
-        contrast(
-            DifferenceKind::MemoryDiffers,
-            subject,
-            observe(self.source, source, a),
-            observe(self.target, target, b),
-        )
+        let differing = |at: u64| {
+            let (old, new) = (a.contents.get(at), b.contents.get(at));
+            let flipped = new.bits().map(|new| old.bits().map_or(0, |old| old.value ^ new.value));
+            matcher.byte(old, new).is_err().then_some((at, flipped))
+        };
+        let near = offset..offset.saturating_add(MAX_LISTED_BYTES).min(a.size).min(b.size);
+        let bytes =
+            matches!(mismatch.flaw, Flaw::Value | Flaw::Undef | Flaw::Poison(_)).then(|| {
+                DifferingBytes {
+                    block: a.label.to_string(),
+                    at: near.filter_map(differing).collect(),
+                }
+            });
+        let (old, new) = (observe(self.source, source, a), observe(self.target, target, b));
+        Difference { bytes, ..contrast(DifferenceKind::MemoryDiffers, subject, old, new) }
     }
 
     fn with_cause(&self, mut difference: Difference, mismatch: Mismatch) -> Difference {

@@ -174,7 +174,8 @@ fn constant_offset(module: &Module, source: &Type, indices: &[Operand]) -> Optio
 
 fn same_definition(module: &Module, id: GlobalId, other: &Module, namesake: GlobalId) -> bool {
     let (first, second) = (module.global(id), other.global(namesake));
-    first.ty == second.ty && lockstep_ir::same_initialiser(module, first, other, second)
+    (&first.ty, first.linkage.is_local()) == (&second.ty, second.linkage.is_local())
+        && lockstep_ir::same_initialiser(module, first, other, second)
 }
 
 fn mentions(operand: &Operand, id: GlobalId) -> bool {

@@ -74,11 +74,13 @@ impl Batch {
 fn is_known_fault(case: &Case, finding: &Finding, name: &str) -> bool {
     let (source, target) = (&case.request.source.text, &case.request.target_input().text);
     let change = |opcode: &str| target.matches(opcode).count().cmp(&source.matches(opcode).count());
-    let is_poisonous = finding.reason == Some(Reason::TargetMorePoisonous);
+    let is_poisonous = finding.reason == Some(Reason::TargetMorePoisonous)
+        || finding.detail.contains("the target has poison");
     // LLVM folds `inttoptr` of `ptrtoint`, which loses the right to reach other objects.
     let drops_cast = change("= inttoptr").is_lt();
     // GVN cuts a narrow load out of a wide one, whose other bytes may be poison.
-    let widens_load = change("= load").is_lt() && change("= trunc").is_gt();
+    let reads_less = ["= load", "call void @llvm.mem"].iter().any(|it| change(it).is_lt());
+    let widens_load = reads_less && change("= trunc").is_gt();
     // IndVarSimplify multiplies a step that may be poison by a count that may be zero.
     let solves_loop = change("= phi").is_lt() && change("= mul").is_gt();
     let is_fault_of = |word: &str| {

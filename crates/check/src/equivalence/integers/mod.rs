@@ -20,10 +20,10 @@ pub(super) enum Outcome {
 }
 
 pub(super) fn problem(exact: &Exact, overflow: Overflow) -> Result<Problem, Unsupported> {
-    if exact.lowered.may_misuse_memory() {
+    if exact.lowered.may_misuse_memory() || !exact.lowered.unmatched_statics.is_empty() {
         let line = exact.lowered.modules[1].function(exact.lowered.functions[1]).line;
         return Err(Unsupported {
-            what: "a local in memory, a builtin or a new `restrict`".into(),
+            what: "a local in memory, a builtin, a new `restrict` or a lone `static`".into(),
             side: 1,
             line,
         });
