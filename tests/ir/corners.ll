@@ -922,3 +922,66 @@ define void @tgt_small_copy_beside_volatile(ptr noalias %p, ptr noalias %q, ptr 
   %v = load volatile i8, ptr %r
   ret void
 }
+
+; expect: incorrect
+define void @src_debugger_looks(ptr %p) {
+  store i8 1, ptr %p
+  call void @llvm.debugtrap()
+  store i8 2, ptr %p
+  ret void
+}
+define void @tgt_debugger_looks(ptr %p) {
+  call void @llvm.debugtrap()
+  store i8 2, ptr %p
+  ret void
+}
+
+; expect: unknown approximation
+define i32 @src_spare_bits_compared(ptr %p) {
+  %a = alloca i8
+  store i8 0, ptr %a
+  %r = call i32 @memcmp(ptr %a, ptr %p, i64 1)
+  ret i32 %r
+}
+define i32 @tgt_spare_bits_compared(ptr %p) {
+  %a = alloca i8
+  store i1 0, ptr %a
+  %r = call i32 @memcmp(ptr %a, ptr %p, i64 1)
+  ret i32 %r
+}
+
+; expect: unknown approximation
+define void @src_invariant_hoisted(ptr %p) {
+  store i32 1, ptr %p
+  %i = call ptr @llvm.invariant.start.p0(i64 4, ptr %p)
+  ret void
+}
+define void @tgt_invariant_hoisted(ptr %p) {
+  %i = call ptr @llvm.invariant.start.p0(i64 4, ptr %p)
+  store i32 1, ptr %p
+  ret void
+}
+
+; expect: unknown approximation
+define i32 @src_launder_bypassed(ptr %p) {
+  %l = call ptr @llvm.launder.invariant.group.p0(ptr %p)
+  %v = load i32, ptr %l, !invariant.group !{}
+  store i8 0, ptr %l
+  ret i32 %v
+}
+define i32 @tgt_launder_bypassed(ptr %p) {
+  %l = call ptr @llvm.launder.invariant.group.p0(ptr %p)
+  %v = load i32, ptr %p, !invariant.group !{}
+  store i8 0, ptr %l
+  ret i32 %v
+}
+
+; expect: unknown approximation
+define void @src_end_without_start(...) {
+  ret void
+}
+define void @tgt_end_without_start(...) {
+  %list = alloca [24 x i8], align 8
+  call void @llvm.va_end.p0(ptr %list)
+  ret void
+}

@@ -96,6 +96,11 @@ impl Byte {
             },
         }
     }
+
+    /// Whether it was stored as part of a type that does not fill its last byte.
+    pub(crate) fn has_spare_bits(&self, t: &Terms) -> Term {
+        t.not(t.is_zero(self.odd_size))
+    }
 }
 
 pub fn undefs_of<'b>(bytes: impl IntoIterator<Item = &'b Byte>) -> Vec<UseId> {

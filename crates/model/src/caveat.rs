@@ -165,7 +165,8 @@ caveats! {
         LostLocal "a local whose address others see, and that the target does not have";
         MissingArgument "`va_arg`, for which the caller may have passed nothing";
         ListShape "a `va_list` that may be too small or not aligned";
-        UninitialisedString "reading a string or comparing bytes that are not initialised";
+        UnmatchedEnd "`va_end` of a list that is not started";
+        UninitialisedString "reading a string or comparing bytes that are not wholly initialised";
         SeparateInteger "`separate_storage` of a pointer that is made from an integer";
         UndefinedMask "a mask that is undef or poison";
         ForeignVolatile "a volatile access that reaches one object through a pointer into another";

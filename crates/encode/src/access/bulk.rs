@@ -222,7 +222,8 @@ impl<'a> Accessor<'_, 'a> {
         for (at, (a, b)) in a.iter().zip(&b).enumerate() {
             let counts = t.and(t.ult(self.world.blocks.offset(at as u64), size), t.not(differ));
             poison = t.or(poison, t.and(counts, t.or(a.poison, b.poison)));
-            unsettled = t.or(unsettled, t.and(counts, t.or(a.is_undef(t), b.is_undef(t))));
+            let is_open = [a, b].map(|it| t.or(it.is_undef(t), it.has_spare_bits(t)));
+            unsettled = t.or(unsettled, t.and(counts, t.or_all(is_open)));
             less = t.or(less, t.and(counts, t.ult(a.bits(t), b.bits(t))));
             differ = t.or(differ, t.and(counts, t.ne(a.bits(t), b.bits(t))));
         }

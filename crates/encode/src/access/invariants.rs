@@ -38,6 +38,14 @@ impl Accessor<'_, '_> {
         Ok(())
     }
 
+    /// The first bytes that `llvm.invariant.start` fixes.
+    pub fn invariant_contents(&mut self, pointer: Lane, size: u64) -> Result<Vec<Term>> {
+        let (place, size) =
+            (self.view().resolve(&self.state.memory, pointer), size.min(MOST_BYTES));
+        let region = Region::new(place.block, place.offset, self.world.blocks.offset(size));
+        Ok(self.read_region(region, size as usize)?.iter().map(|it| it.bits(self.t)).collect())
+    }
+
     /// Holds a load or store of these bytes to the earlier promises, and records its own.
     pub(super) fn keep_invariants(&mut self, region: Region, bytes: &[Byte], condition: Term) {
         let Some(instruction) = self.current().filter(|_| self.side == Side::Source) else {

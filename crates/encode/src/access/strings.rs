@@ -218,7 +218,8 @@ impl<'a> Accessor<'_, 'a> {
                 self.undefined_if(t.and(goes_on, byte.poison));
                 self.expose_bytes(std::slice::from_ref(&byte), goes_on);
                 let is_undef = t.and(goes_on, byte.is_undef(t));
-                self.risk(Caveat::UninitialisedString, &[], is_undef);
+                let is_partial = t.and(goes_on, byte.has_spare_bits(t));
+                self.risk(Caveat::UninitialisedString, &[], t.or(is_undef, is_partial));
                 self.note(Caveat::ReadUndef, is_undef);
                 bytes.push(byte.bits(t));
             }

@@ -58,14 +58,14 @@ impl<'a> Caller<'_, 'a> {
                 return Ok(Value::derived(lanes, &values));
             }
             InvariantStart => {
-                let subject = [arguments[0].lanes[0].bits, arguments[1].lanes[0].bits];
+                let (size, pointer) = (instruction.operands[0].as_u64(), arguments[1].lanes[0]);
+                let mut subject = vec![arguments[0].lanes[0].bits, pointer.bits];
+                subject.extend(self.invariant_contents(pointer, size.unwrap_or(u64::MAX))?);
                 self.risk(Caveat::InvariantStart, &subject, Term::TRUE);
                 self.note_about(Caveat::KeptPromise, "`llvm.invariant.start`", Term::TRUE);
                 self.doubt_source(Promise::Invariant, Term::TRUE);
-                if let (Some(size), false) =
-                    (instruction.operands[0].as_u64(), self.result_is_used())
-                {
-                    self.start_invariant(arguments[1].lanes[0], size)?;
+                if let (Some(size), false) = (size, self.result_is_used()) {
+                    self.start_invariant(pointer, size)?;
                 }
                 return Ok(Value::scalar(self.zero_lane(&instruction.ty)));
             }
@@ -94,9 +94,13 @@ impl<'a> Caller<'_, 'a> {
                 if site.attributes.function.memory == MemoryEffects::all(ModRef::NONE) {
                     return Err(self.unsupported(format!("`{name}` marked as having no effect")));
                 }
-                let memory = MemoryEffects {
-                    inaccessible: ModRef::READ_WRITE,
-                    ..MemoryEffects::all(ModRef::NONE)
+                let memory = match intrinsic {
+                    // A debugger or a signal handler may look at anything, and change it.
+                    DebugTrap => site.attributes.function.memory,
+                    _ => MemoryEffects {
+                        inaccessible: ModRef::READ_WRITE,
+                        ..MemoryEffects::all(ModRef::NONE)
+                    },
                 };
                 let noreturn = matches!(intrinsic, Trap | UbsanTrap);
                 let (promised, events) = (&site.attributes.function, self.state.events);
@@ -141,7 +145,7 @@ impl<'a> Caller<'_, 'a> {
             }
             ThreadLocalAddress => return Ok(arguments[0].clone()),
             LaunderInvariantGroup | StripInvariantGroup => {
-                self.ledger.launders += 1;
+                self.ledger.launders += usize::from(self.result_is_used());
                 let is_lacking =
                     self.other.is_some_and(|it| it.ledger.launders < self.ledger.launders);
                 let is_lacking = self.t.bool(is_lacking);

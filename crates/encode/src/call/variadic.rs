@@ -79,6 +79,12 @@ impl Caller<'_, '_> {
             Intrinsic::VaCopy => Some(self.cursor(&arguments[1])?),
             _ => None,
         };
+        if cursor.is_none() {
+            let (t, region) = (self.t, self.cursor_region(&arguments[0]));
+            let is_alive = self.view().is_alive(&self.state.memory, region.block);
+            let is_idle = self.read_region(region, 1)?[0].uninitialised;
+            self.risk(Caveat::UnmatchedEnd, &[], t.or(is_idle, t.not(is_alive)));
+        }
         if cursor.is_some()
             && let Some(align) = local_list(self.frame.function, &instruction.operands[0])
         {

@@ -205,8 +205,10 @@ impl<'a> Cursor<'_, 'a> {
                     self.note_about(Caveat::KeptPromise, promise, condition);
                 }
                 self.doubt_source(promise, condition);
-                let group = (promise == Promise::InvariantGroup)
-                    .then(|| crate::ledger::tag(self.t, self.ledger.launders));
+                let group = (promise == Promise::InvariantGroup).then(|| {
+                    let is_laundered = is_through_launder(self.frame.function, instruction);
+                    crate::ledger::tag(self.t, 2 * self.ledger.launders + usize::from(is_laundered))
+                });
                 self.may_break(claim, &[subject, group.as_slice()].concat(), condition);
             }
         }
@@ -402,4 +404,12 @@ fn stray_metadata(instruction: &Instruction) -> Option<&'static str> {
         ),
     ];
     kinds.into_iter().find(|it| it.1).map(|it| it.0)
+}
+
+/// Whether an access goes through the result of `llvm.launder.invariant.group` or its kin.
+fn is_through_launder(function: &lockstep_ir::Function, access: &Instruction) -> bool {
+    use lockstep_ir::Intrinsic::{LaunderInvariantGroup, StripInvariantGroup};
+    let pointer = access.operands.last().and_then(|it| lockstep_ir::edit::definition(function, it));
+    let intrinsic = pointer.and_then(|it| it.opcode.call()?.intrinsic);
+    matches!(intrinsic, Some(LaunderInvariantGroup | StripInvariantGroup))
 }

@@ -163,7 +163,7 @@ impl<'a, 'p> Caller<'a, 'p> {
 }
 
 impl CallFacts {
-    /// An intrinsic that counts as an event, though it touches no memory that the function can see.
+    /// An intrinsic that counts as an event.
     fn is_marker(&self) -> bool {
         use Intrinsic::{DebugTrap, SideEffect};
         self.traps() || matches!(self.intrinsic, Some(DebugTrap | SideEffect))
@@ -179,7 +179,7 @@ impl CallFacts {
         let written = self.attributes.function.memory;
         match self.intrinsic {
             _ if self.traps() => marker,
-            Some(Intrinsic::DebugTrap | Intrinsic::SideEffect) => marker.intersect(written),
+            Some(Intrinsic::SideEffect) => marker.intersect(written),
             _ => written,
         }
     }

@@ -74,13 +74,13 @@ impl Batch {
 fn is_known_fault(case: &Case, finding: &Finding, name: &str) -> bool {
     let (source, target) = (&case.request.source.text, &case.request.target_input().text);
     let change = |opcode: &str| target.matches(opcode).count().cmp(&source.matches(opcode).count());
-    let is_poisonous = finding.reason == Some(Reason::TargetMorePoisonous)
-        || finding.detail.contains("the target has poison");
+    let is_poison = |step: &lockstep_check::Step| step.value.starts_with("poison");
+    let is_poisonous = finding.counterexample.iter().flat_map(|it| &it.target.steps).any(is_poison);
     // LLVM folds `inttoptr` of `ptrtoint`, which loses the right to reach other objects.
     let drops_cast = change("= inttoptr").is_lt();
-    // GVN cuts a narrow load out of a wide one, whose other bytes may be poison.
+    // GVN and SROA put several bytes into one integer, though some may be poison.
     let reads_less = ["= load", "call void @llvm.mem"].iter().any(|it| change(it).is_lt());
-    let widens_load = reads_less && change("= trunc").is_gt();
+    let merges_bytes = reads_less && ["= trunc", "= zext"].iter().any(|it| change(it).is_gt());
     // IndVarSimplify multiplies a step that may be poison by a count that may be zero.
     let solves_loop = change("= phi").is_lt() && change("= mul").is_gt();
     let is_fault_of = |word: &str| {
@@ -99,9 +99,9 @@ fn is_known_fault(case: &Case, finding: &Finding, name: &str) -> bool {
     let mut steps = finding.counterexample.iter().flat_map(|it| &it.source.steps);
     let lends_pointer = finding.reason == Some(Reason::SourceMoreDefined)
         && source.contains("captures(")
-        && steps.any(|it| it.value.starts_with("poison"));
+        && steps.any(is_poison);
     drops_cast
-        || is_poisonous && (widens_load || solves_loop)
+        || is_poisonous && (merges_bytes || solves_loop)
         || lends_pointer
         || may_stray && is_fault_of(" nonnull")
         || drops_copy && is_fault_of(" writeonly")
