@@ -1,11 +1,14 @@
 //! Why a difference between the lowered functions may be none between the programs.
 
-use lockstep_interp::witness::{BlockName, ChoiceKind};
+use lockstep_interp::witness::{BlockName, Byte, ChoiceKind, Lane, Provenance};
 use lockstep_interp::{
     Difference, DifferenceKind, DifferingBytes, Options, Outcome, label, replay,
 };
+use lockstep_ir::Operand;
+use lockstep_ir::edit::output::constant_text;
 
 use super::Presenter;
+use super::notation::c_name;
 use super::scene::Scene;
 use crate::padding::{self, Outside};
 use crate::types::{self, CType};
@@ -27,7 +30,7 @@ pub(super) fn find(
         .map(|name| label(&BlockName::Global(name.to_string())))
         .collect();
     let is_in_guess = difference.bytes.as_ref().is_some_and(|it| guessed.contains(&it.block));
-    let is_static = |block: &BlockName| matches!(block, BlockName::Global(name) if lowered.static_globals.contains(name.as_str()));
+    let is_static = |block: &BlockName| matches!(block, BlockName::Global(name) if lowered.static_globals.contains(name.trim_end_matches("#initial")));
     let mut written = witness.events.values().flat_map(|effect| effect.writes.keys());
     let mut choices = witness.target.choices.iter();
     Some(if is_padding {
@@ -38,6 +41,12 @@ pub(super) fn find(
         "the static variables of the two files may stand for each other"
     } else if written.any(is_static) {
         "that needs a callee to change a static variable"
+    } else if pointees(scene).any(|block| is_static(&block)) {
+        "that needs a pointer to a static variable"
+    } else if difference.kind == DifferenceKind::EventsDiffer
+        && may_write_nothing(presenter, difference)
+    {
+        "the string that one side writes may be empty"
     } else if lowered.reorders_allocations
         && choices.any(|(key, bits)| key.kind == ChoiceKind::AllocationFails && bits.bit(0))
     {
@@ -45,6 +54,44 @@ pub(super) fn find(
     } else {
         return None;
     })
+}
+
+/// The blocks that the arguments, the memory and the results of calls point into.
+fn pointees<'s>(scene: &'s Scene) -> impl Iterator<Item = BlockName> + 's {
+    let witness = scene.witness;
+    let given = witness.arguments.iter().filter_map(|it| scene.target_of(it));
+    let returned =
+        witness.events.values().flat_map(|it| &it.result).filter_map(|lane| match lane {
+            Lane::Pointer { address, provenance } => scene.resolve(*address, provenance),
+            _ => None,
+        });
+    let stored = witness.blocks.values().flat_map(|it| it.bytes.at.values());
+    let stored = stored.filter_map(|byte| match byte {
+        Byte::Bits(_, Provenance::Block(block)) => Some(block.clone()),
+        _ => None,
+    });
+    given.chain(returned).map(|it| it.0).chain(stored)
+}
+
+/// Whether just one side is at a call that writes a string, whose length the engine does not see.
+fn may_write_nothing(presenter: &Presenter, difference: &Difference) -> bool {
+    let writes_string = |side: usize, line: Option<u32>| {
+        let (module, call) = (&presenter.modules[side], presenter.instruction(side, line?)?);
+        let name = c_name(&module.function(call.called_function()?).name);
+        let is_text = |it: &Operand| constant_text(module, it).is_some();
+        Some(match (name, call.arguments()) {
+            ("fputs", [text, _]) => !is_text(text),
+            ("printf", [format, ..]) | ("fprintf", [_, format, ..]) => {
+                constant_text(module, format).is_none_or(|it| {
+                    it.starts_with(b"%") && it.ends_with(b"s") && !it.contains(&b' ')
+                })
+            }
+            _ => false,
+        })
+    };
+    let sides = [(0, difference.source.line), (1, difference.target.line)];
+    let [source, target] = sides.map(|(side, line)| writes_string(side, line) == Some(true));
+    source != target
 }
 
 /// A block of no known type may hold any of the source's structs.

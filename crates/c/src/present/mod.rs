@@ -9,8 +9,8 @@ use lockstep_explain::{
     Argument, Call, Cause, CauseKind, Counterexample, Difference, Forms, Observation, Rerun,
     RerunError, Run, Side, Step, read_witness, write_witness,
 };
-use lockstep_interp::witness::{self, Lane};
-use lockstep_interp::{DifferenceKind, Ending, Options, Outcome, Pair, replay};
+use lockstep_interp::witness::{self, CallEnding, Lane};
+use lockstep_interp::{DifferenceKind, Ending, Options, Outcome, Pair, Witness, replay};
 use lockstep_ir::{FunctionId, Instruction, InstructionId, Module, Opcode, Type};
 
 use crate::edit::{ASSIGNS, definition, tag};
@@ -96,7 +96,7 @@ impl<'a> Presenter<'a> {
 
     /// `witness` is that of a counterexample about the lowered functions, and `texts` are the two C files, if they are C.
     pub fn present(&self, witness: &str, texts: Option<[&str; 2]>) -> Option<Shown> {
-        let witness = read_witness(witness)?;
+        let witness = self.with_calls_returning(read_witness(witness)?);
         let found = lockstep_explain::explain(&self.pair(), &witness)?;
         let scene = Scene::new(self, &witness, &found.counterexample);
         let counterexample = self.translate(&scene, &scene, &found.counterexample);
@@ -128,6 +128,21 @@ impl<'a> Presenter<'a> {
             counterexample,
             stays_in_call,
         })
+    }
+
+    /// The engine may blame a call that only the target makes for unwinding or never returning, which is beside the point.
+    fn with_calls_returning(&self, witness: Witness) -> Witness {
+        let mut plain = witness.clone();
+        plain.events.values_mut().for_each(|effect| effect.ending = CallEnding::Returns);
+        let options = Options { run_callees: true, ..Options::default() };
+        let kind = |witness| match replay(&self.pair(), witness, &options).outcome {
+            Outcome::Differs(it) if it.doubt.is_none() => Some(it.kind),
+            _ => None,
+        };
+        let is_better = plain != witness
+            && kind(&witness) == Some(DifferenceKind::TargetUndefined)
+            && kind(&plain) == Some(DifferenceKind::EventsDiffer);
+        if is_better { plain } else { witness }
     }
 
     /// Runs both sides on the witness of a counterexample, with other values for its arguments.

@@ -19,6 +19,8 @@ const HEADING: &str = "\
 
    The two print different things, or the target is stopped. For an uninitialised value, use -fsanitize=memory -DUNINITIALISED. */
 ";
+/// A solver may choose a block that no machine can allocate, and use only its start.
+const LARGEST_BLOCK: u64 = 1 << 24;
 const ALLOCATORS: [&str; 5] = ["malloc", "calloc", "realloc", "free", "strdup"];
 /// Unlike the other external functions, these really run.
 const NATIVE: &str = "abort exit _Exit _exit quick_exit assert fprintf fputc fputs printf putc putchar puts fflush perror";
@@ -251,7 +253,8 @@ impl Writer<'_> {
                 (blocks.get(&name).cloned().unwrap_or_default(), self.start_of(&name));
             let Some(start) = start.filter(|it| !it.ends_with("callback")) else { continue };
             let default = if let Byte::Bits(bits, _) = block.bytes.default { bits } else { 0 };
-            let mut size = block.size;
+            let is_small = self.scene.used(&name).iter().all(|&at| at < LARGEST_BLOCK);
+            let mut size = if is_small { block.size.min(LARGEST_BLOCK) } else { block.size };
             if let (BlockName::Global(own), Some(_)) = (&name, self.named(&name)) {
                 let Some(global) =
                     self.module().find_global(own).map(|id| self.module().global(id))

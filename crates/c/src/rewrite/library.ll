@@ -2,6 +2,7 @@
 
 declare ptr @malloc(i64)
 declare i32 @putchar(i32)
+declare i32 @fputc(i32, ptr)
 
 define i1 @between.libc(i32 %c, i32 %first, i32 %last) {
   %offset = sub i32 %c, %first
@@ -328,6 +329,24 @@ loop:
 again:
   %byte = zext i8 %c to i32
   call i32 @putchar(i32 %byte)
+  %next = add i64 %i, 1
+  br label %loop
+end:
+  ret void
+}
+
+define void @fput.string(ptr %s, ptr %stream) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [0, %entry], [%next, %again]
+  %at.c = getelementptr i8, ptr %s, i64 %i
+  %c = load i8, ptr %at.c
+  %ends = icmp eq i8 %c, 0
+  br i1 %ends, label %end, label %again
+again:
+  %byte = zext i8 %c to i32
+  call i32 @fputc(i32 %byte, ptr %stream)
   %next = add i64 %i, 1
   br label %loop
 end:

@@ -316,6 +316,10 @@ impl<'a> Library<'a> {
             assumptions.insert(Assumption::ExternalsAgree);
             assumptions.extend(self.settings.calls_return.then_some(Assumption::ExternalsReturn));
         }
+        if let Some(stream) = stream_of(name, &arguments).filter(|_| side == SOURCE) {
+            let is_open = editor.compare(IntPredicate::Ne, stream.clone(), null());
+            editor.assume(is_open);
+        }
         match (name, &arguments[..]) {
             ("malloc" | "calloc" | "realloc", _) if self.has_errno && known.is_some() => {
                 let (errno, fails) =
@@ -405,6 +409,14 @@ impl<'a> Library<'a> {
         if let Opcode::Call(call) = &mut editor.get_mut(id).opcode {
             call.attributes = attributes;
         }
+    }
+}
+
+fn stream_of<'o>(name: &str, arguments: &'o [Operand]) -> Option<&'o Operand> {
+    match name {
+        "fclose" | "fgetc" | "fprintf" | "getc" => arguments.first(),
+        "fputc" | "fputs" | "fwrite" | "putc" => arguments.last(),
+        _ => None,
     }
 }
 

@@ -184,7 +184,7 @@ pub fn is_unchanged(subjects: [Subject; 2]) -> bool {
 fn make_explicit(module: &mut Module, original: &Module, side: usize) {
     // Tags that have nothing to say name the first node.
     module.metadata.push(MetadataNode::default());
-
+    undefined::check_assigned_constants(module);
     variables::make_values(module);
     library::allow_builtins(module);
     undefined::make_explicit(module, original, side);

@@ -5,7 +5,7 @@ use lockstep_ir::*;
 use super::undefined::{origins, steps_to, steps_to_access};
 use crate::Subject;
 use crate::edit::{Editor, int};
-use crate::types::Shape;
+use crate::types::{CType, Shape};
 
 pub(super) struct Objects {
     packed: Vec<Type>,
@@ -23,6 +23,7 @@ impl Objects {
             steps_to_blocks(editor, editor.get(id)),
         ];
         steps.concat().into_iter().for_each(|step| assume_whole_struct(editor, step, &self.packed));
+        assume_struct_of_bit_field(editor, id, declared);
         if self.packed.is_empty() {
             assume_aligned_parameters(editor, id, declared);
         }
@@ -70,6 +71,35 @@ fn packed_structs(module: &Module) -> Vec<Type> {
     found
 }
 
+/// What a pointer is declared to point to, if it is a parameter.
+fn pointee<'m>(editor: &Editor, pointer: &Operand, declared: Subject<'m>) -> Option<CType<'m>> {
+    let lockstep_ir::Value::Argument(position) = pointer.value else { return None };
+    let name = editor.function.parameters[position as usize].name.trim_start_matches('%');
+    let function = declared.module.function(declared.function);
+    match crate::types::parameter(declared.module, function, name)?.ty().shape() {
+        Shape::Pointer(to) => Some(to),
+        _ => None,
+    }
+}
+
+/// Clang takes no step to a bit-field at the start of a struct, so only the parameter's type shows the whole.
+fn assume_struct_of_bit_field(editor: &mut Editor, id: InstructionId, declared: Subject) {
+    let load = editor.get(id);
+    if !load.name.starts_with("%bf.load") || !matches!(load.opcode, Opcode::Load(_)) {
+        return;
+    }
+    let pointer = load.operands[0].clone();
+    let fits = |whole: &CType| {
+        let members = whole.members();
+        matches!(whole.shape(), Shape::Struct)
+            && members.first().is_some_and(|first| first.is_bit_field())
+            && members.last().is_some_and(|last| !matches!(last.ty.shape(), Shape::Array(_, 0 | 1)))
+    };
+    if let Some(whole) = pointee(editor, &pointer, declared).filter(fits) {
+        editor.assume_that("dereferenceable", vec![pointer, int(&Type::Int(64), whole.bits() / 8)]);
+    }
+}
+
 /// To fill, copy or compare through a parameter shows that it points to an object of its type.
 fn assume_aligned_parameters(editor: &mut Editor, id: InstructionId, declared: Subject) {
     let call = editor.get(id);
@@ -77,17 +107,7 @@ fn assume_aligned_parameters(editor: &mut Editor, id: InstructionId, declared: S
         return;
     }
     let alignment = |pointer: &Operand| {
-        let lockstep_ir::Value::Argument(position) = pointer.value else { return None };
-        let name = editor.function.parameters[position as usize].name.trim_start_matches('%');
-        let Shape::Pointer(to) = crate::types::parameter(
-            declared.module,
-            declared.module.function(declared.function),
-            name,
-        )?
-        .ty()
-        .shape() else {
-            return None;
-        };
+        let to = pointee(editor, pointer, declared)?;
         let leaves = to.leaves()?;
         let is_natural = leaves
             .iter()

@@ -82,8 +82,13 @@ fn write(editor: &mut Editor, Output { stream, pieces }: Output, strings: String
                 );
                 continue;
             }
-            Piece::String(text) if strings == Strings::SpeltOut && stream.is_none() => {
-                editor.call_named("put.string", Type::Void, vec![text]);
+            Piece::String(text) if strings == Strings::SpeltOut => {
+                let name = if stream.is_some() { "fput.string" } else { "put.string" };
+                editor.call_named(
+                    name,
+                    Type::Void,
+                    [text].into_iter().chain(stream.clone()).collect(),
+                );
                 continue;
             }
             Piece::String(text) => ("%s".into(), text),

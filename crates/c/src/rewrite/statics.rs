@@ -138,7 +138,14 @@ impl Pairing {
         state: Statics,
         is_alone: bool,
     ) -> Used {
-        let ids = [0, 1].map(|side| self.used_by(modules, side, functions[side]));
+        let mut ids = [0, 1].map(|side| self.used_by(modules, side, functions[side]));
+        // A variable starts afresh on both sides, even if only one uses it.
+        for side in [0, 1].into_iter().filter(|_| state == Statics::Reached) {
+            let names = ids[1 - side].iter().map(|&id| &modules[1 - side].global(id).name);
+            let namesakes = names.filter_map(|name| modules[side].find_global(name));
+            let unused: Vec<_> = namesakes.filter(|id| !ids[side].contains(id)).collect();
+            ids[side].extend(unused);
+        }
         let mut used = Used::default();
         for side in [0, 1] {
             let is_matched = |&id: &GlobalId| {

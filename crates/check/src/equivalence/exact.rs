@@ -421,6 +421,7 @@ impl<'a> Exact<'a> {
             (_, DifferenceKind::MorePoisonous | DifferenceKind::MoreUndefined) => {
                 Some(Reason::SourceMoreDefined)
             }
+            (_, DifferenceKind::EventsDiffer) => Some(Reason::CallMismatch),
             _ => found.reason,
         };
         let example = &mut shown.counterexample;

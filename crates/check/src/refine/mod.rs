@@ -122,6 +122,11 @@ impl Prover<'_> {
                 return proof;
             }
         }
+        if self.task.is_equivalence() {
+            // C lets a member be set though the bits beside it are not, which is the strict reading.
+            let points = [Caveat::Uninitialised, Caveat::UninitialisedPoison];
+            self.counterexample_meets.retain(|point| !points.contains(point));
+        }
         if finding.verdict == Verdict::Incorrect && !self.counterexample_meets.is_empty() {
             finding = self.unless_lenient_reading_allows(finding);
         }

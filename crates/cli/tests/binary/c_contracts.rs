@@ -17,6 +17,7 @@ fn undefined_behaviour_of_the_target_is_found() {
         "static int *id(int *p) { return p; } int f(int x) { int *p; «|{» int a = x; p = id(&a); «|}» return *p; }",
         "int f(int x) { int *p; «|{» p = (int[]){x, 1}; «|}» return *p; }",
         "static int r(int n) { if (n <= 0) return 0; «|int z = 1 << (n == 2 ? 1L << 32 : 0);» return r(n - 1) + 1; } int f(int n) { return r(n); }",
+        "int f(int x) { «|int unused = 1 / 0;» return x; }",
         "unsigned f(unsigned x, long n) { return x << «(int)|»n; }",
         "int m[3][3]; int f(unsigned i) { return i > 8 ? 0 : «m[i / 3][i % 3]|m[0][i]»; }",
         "int f(unsigned n) { if (n > 4) return 0; «if (!n) return 0;|» int a[n]; return !n ? 0 : (a[0] = 1); }",
@@ -37,6 +38,8 @@ fn the_source_is_not_excused_where_it_runs_well() {
         "int f(int x) { if (x <= 0) return 0; int u; (void)u; return «1|2»; }",
         "typedef struct { int a, b; } *I; typedef struct { int k; __typeof__(*(I)0) in; } *O;
          void f(O o, I i) { «o->in.a = 1; i->a = 2;|i->a = 2; o->in.a = 1;» }",
+        "struct s { unsigned a : 3, b : 2; }; struct s f(int x) { struct s v; v.a = x; v.b = «1|2»; return v; }",
+        "void f(FILE *o, char *s) { «fputs(s, o);|» }",
         "int f(int x) { int loadedv = x; return loadedv «> 1|> 2»; }",
     ] {
         assert_eq!(report(program)["verdict"], "incorrect", "{program}");
@@ -85,6 +88,11 @@ fn what_c_leaves_open_is_no_fault() {
         "struct s { unsigned a : 1, b : 2; }; void f(struct s *p) { «*p = (struct s){1, 2};|p->a = 1; p->b = 2;» }",
         "struct s { char c; int i; }; void g(struct s *); void f(void) { struct s v «= {1, 2}|; v.c = 1; v.i = 2»; g(&v); }",
         "struct s { char c; int i; }; void g(struct s); void f(void) { struct s v «= {1, 2}|; v.c = 1; v.i = 2»; g(v); }",
+        "void f(int x) { «if (x) printf(\"a\");|printf(\"%s\", x ? \"a\" : \"\");» }",
+        "void f(FILE *o, char *s) { «if (*s)|» fputs(s, o); }",
+        "struct s { unsigned a : 3, b : 2; }; int f(struct s *p) { «return p->a;|struct s v = *p; return v.a;» }",
+        "static int c = 1; static int odd(void) { return c = 3; } int (*get(void))(void) { return odd; }
+         int f(int (*h)(void)) { int r = «c & 1|1»; h(); return r; }",
         "union u { char c; int i; }; union u f(char x) { union u v «= {.c = x}|; v.c = x»; return v; }",
         "struct s { long a, b; union { char c; long l; }; };
          struct s f(long x) { struct s v «= {x, x, {.c = 1}}|; v.a = v.b = x; v.c = 1»; return v; }",
