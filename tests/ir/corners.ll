@@ -985,3 +985,32 @@ define void @tgt_end_without_start(...) {
   call void @llvm.va_end.p0(ptr %list)
   ret void
 }
+
+; expect: incorrect
+define void @src_debugger_stays() {
+  call void @llvm.debugtrap()
+  unreachable
+}
+define void @tgt_debugger_stays() {
+  unreachable
+}
+
+; expect: unknown approximation
+define i1 @src_function_at_zero() {
+  %r = icmp eq ptr addrspace(1) @far_function, null
+  ret i1 %r
+}
+define i1 @tgt_function_at_zero() {
+  ret i1 false
+}
+declare void @far_function() addrspace(1)
+
+; expect: unknown approximation encode
+define i8 @src_huge_constant() {
+  %v = load i8, ptr @huge_zeros
+  ret i8 %v
+}
+define i8 @tgt_huge_constant() {
+  ret i8 0
+}
+@huge_zeros = constant [70000 x i8] zeroinitializer

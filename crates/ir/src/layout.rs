@@ -242,7 +242,8 @@ impl DataLayout {
     pub fn function_align(&self, function: &crate::Function) -> u64 {
         match self.function_pointers {
             Some((align, true)) => align,
-            least => function.align.unwrap_or(1).max(least.map_or(1, |it| it.0)),
+            Some((least, false)) => function.align.unwrap_or(1).max(least),
+            None => 1,
         }
     }
 

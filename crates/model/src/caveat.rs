@@ -85,6 +85,7 @@ caveats! {
         ExposedPointer "a pointer that is exposed as an integer";
         IndirectCallee "which function an indirect call reaches";
         NewConstant "which constant of the source's a new one stands for";
+        UnreadConstant "the contents of `@{}`, which are too large or unusual to encode";
         SameMemory "which calls see the same memory";
         UnorderedZeros "which of two zeros C's `fmin` or `fmax` gives";
         FreeWithoutWrite "a call that may free memory which it cannot write";
@@ -123,7 +124,7 @@ caveats! {
         BorrowedPointer "Where the source has poison or undef, the target's value breaks no promise about pointers.";
         MergedConstant "No other function depends on the address of `@{}`, for which the target uses an equal constant.";
         ReadUndef "A library function or a volatile load that reads undef gives a plain value.";
-        Laundered "No other function relies on the calls of `llvm.launder.invariant.group` and its kin that the target lacks.";
+        Laundered "No other function tells the result of `llvm.launder.invariant.group` or its kin from its argument.";
         NewSucceeds "`operator new` does not throw.";
         Regrouping "Under `reassoc`, sums and products may be regrouped as over the real numbers, even where a step then overflows or underflows.";
         MathIdentity "`{}` is as exact as the arithmetic or the other function that stands for it.";

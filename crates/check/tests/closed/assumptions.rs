@@ -397,3 +397,16 @@ fn a_callee_writes_a_local_that_a_volatile_access_has_shown() {
         }",
     );
 }
+
+#[test]
+fn a_pointer_is_handed_out_unlaundered() {
+    needs(
+        Caveat::Laundered,
+        "
+        define ptr @f(ptr %p) {
+        %q = call ptr @llvm.launder.invariant.group.p0(ptr %p)
+        store i8 0, ptr %q
+        ret ptr «%q|%p»
+        }",
+    );
+}

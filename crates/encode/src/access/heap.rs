@@ -260,7 +260,7 @@ impl Accessor<'_, '_> {
         // LLVM takes such a parameter to be dereferenceable throughout the function.
         let parameters = &self.world.program(self.side).function().attributes.parameters;
         for (input, attributes) in self.world.arguments.iter().zip(parameters) {
-            if attributes.dereferenceable > 0 {
+            if attributes.dereferenceable.max(attributes.dereferenceable_or_null) > 0 {
                 let block = input.lanes[0].place().block;
                 let is_freed = t.and(frees, blocks::same(t, block, place.block));
                 self.may_break(Claim::whole(Promise::Dereferenceable), &[block], is_freed);

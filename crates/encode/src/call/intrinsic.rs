@@ -145,11 +145,10 @@ impl<'a> Caller<'_, 'a> {
             }
             ThreadLocalAddress => return Ok(arguments[0].clone()),
             LaunderInvariantGroup | StripInvariantGroup => {
-                self.ledger.launders += usize::from(self.result_is_used());
-                let is_lacking =
-                    self.other.is_some_and(|it| it.ledger.launders < self.ledger.launders);
-                let is_lacking = self.t.bool(is_lacking);
-                self.note(Caveat::Laundered, is_lacking);
+                let is_used = self.result_is_used();
+                self.ledger.launders += usize::from(is_used);
+                let is_used = self.t.bool(is_used);
+                self.note(Caveat::Laundered, is_used);
                 return Ok(arguments[0].clone());
             }
             StackSave => return Ok(Value::scalar(self.save_stack())),

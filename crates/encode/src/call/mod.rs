@@ -39,6 +39,11 @@ pub struct CallSite<'a> {
 }
 
 impl CallSite<'_> {
+    /// An intrinsic that runs none of the program's code, as `llvm.debugtrap` may in a signal handler.
+    fn is_tame_intrinsic(&self) -> bool {
+        self.call.intrinsic.is_some_and(|it| it != lockstep_ir::Intrinsic::DebugTrap)
+    }
+
     pub fn is_tail_call(&self) -> bool {
         matches!(self.call.tail, Some(TailKind::Tail | TailKind::MustTail))
     }

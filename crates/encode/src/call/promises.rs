@@ -54,7 +54,7 @@ impl<'a> Caller<'_, 'a> {
                 }
             }
         }
-        let is_intrinsic = site.call.intrinsic.is_some();
+        let is_intrinsic = site.is_tame_intrinsic();
         let touches_memory = callee.memory.any() != ModRef::NONE;
         let may_free = !callee.nofree && !is_intrinsic && callee.memory.any().write;
         let is_itself =

@@ -490,7 +490,7 @@ impl<'a> Caller<'_, 'a> {
             let otherwise =
                 t.ite(t.eq(ending, code(CallEnding::Undefined)), code(CallEnding::Returns), ending);
             ending = if is_trap { code(CallEnding::NeverReturns) } else { otherwise };
-            if site.call.intrinsic.is_some() && !is_trap {
+            if site.is_tame_intrinsic() && !is_trap {
                 ending = code(CallEnding::Returns);
             }
         }

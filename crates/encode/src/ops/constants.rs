@@ -15,11 +15,15 @@ const MAX_INITIALISER_BYTES: u64 = 1 << 16;
 
 impl Evaluator<'_, '_> {
     pub fn global_pointer(&mut self, name: &str) -> Result<Lane> {
-        let (linkage, thread_local) = match self.module.symbol(name) {
+        let (linkage, thread_local, space, attachments) = match self.module.symbol(name) {
             Some(Symbol::Global(id)) => {
-                (self.module.global(id).linkage, self.module.global(id).thread_local.is_some())
+                let it = self.module.global(id);
+                (it.linkage, it.thread_local.is_some(), it.address_space, &it.attachments)
             }
-            Some(Symbol::Function(id)) => (self.module.function(id).linkage, false),
+            Some(Symbol::Function(id)) => {
+                let it = self.module.function(id);
+                (it.linkage, false, it.address_space, &it.attachments)
+            }
             _ => return Err(self.unsupported("an alias")),
         };
         let number =
@@ -37,9 +41,7 @@ impl Evaluator<'_, '_> {
         {
             self.note(Caveat::DeclaredSize, Term::TRUE);
         }
-        if self.module.find_global(name).is_some_and(|id| {
-            self.module.global(id).attachments.iter().any(|it| &*it.name == "absolute_symbol")
-        }) {
+        if attachments.iter().any(|it| &*it.name == "absolute_symbol") {
             return Err(self.unsupported("`!absolute_symbol` metadata"));
         }
         let is_new = (self.world.source.module.symbol(name).is_some()
@@ -48,11 +50,7 @@ impl Evaluator<'_, '_> {
         if is_new {
             self.note(Caveat::NewConstant, Term::TRUE);
         }
-        let is_elsewhere = self
-            .module
-            .find_global(name)
-            .is_some_and(|id| self.module.global(id).address_space != 0);
-        let is_elsewhere = self.t.bool(is_elsewhere);
+        let is_elsewhere = self.t.bool(space != 0);
         self.note_about(Caveat::AttributeInPart, "a global in another address space", is_elsewhere);
         if self.side == lockstep_model::Side::Source && self.world.globals.is_merged(name) {
             self.note_about(Caveat::MergedConstant, name, Term::TRUE);
@@ -114,6 +112,9 @@ impl Evaluator<'_, '_> {
                 {
                     globals.set_contents(number, bytes);
                 }
+            }
+            if global.initializer.is_some() && globals.contents(number).is_none() {
+                self.note_about(Caveat::UnreadConstant, name, Term::TRUE);
             }
         }
     }

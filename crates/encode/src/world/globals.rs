@@ -261,13 +261,12 @@ impl<'a> Globals<'a> {
 
 fn declare(module: &Module, name: &str, global: Option<&Global>, blocks: &Blocks) -> Declared {
     let Some(global) = global else {
-        let align = module
-            .find_function(name)
-            .map_or(1, |id| module.data_layout.function_align(module.function(id)));
+        let function = module.find_function(name).map(|id| module.function(id));
+        let align = function.map_or(1, |it| module.data_layout.function_align(it));
         return Declared {
             size: 1,
             may_be_larger: false,
-            may_be_null: false,
+            may_be_null: function.is_some_and(|it| it.address_space != 0),
             align,
             read_only: true,
         };

@@ -39,6 +39,9 @@ impl<'p> Caller<'_, 'p> {
         record.done.ending = match effect.map_or(CallEnding::Returns, |effect| effect.ending) {
             _ if call.traps() => CallEnding::NeverReturns,
             _ if call.intrinsic == Some(Intrinsic::SideEffect) => CallEnding::Returns,
+            CallEnding::Unwinds if call.intrinsic == Some(Intrinsic::DebugTrap) => {
+                CallEnding::Returns
+            }
             CallEnding::Undefined if record.is_event() || call.attributes.function.speculatable => {
                 CallEnding::Returns
             }
