@@ -340,3 +340,28 @@ define void @tgt_wide_assumption(ptr dereferenceable(4) %p) {
 call void @llvm.assume(i1 true) ["dereferenceable"(ptr %p, i128 18446744073709551620)]
 ret void
 }
+
+; expect: correct
+define i16 @src_load_past_restricted_call(ptr noalias %p, ptr %q) {
+  call void @fills_argument(ptr %p)
+  %v = load i16, ptr %q
+  ret i16 %v
+}
+define i16 @tgt_load_past_restricted_call(ptr noalias %p, ptr %q) {
+  %v = load i16, ptr %q
+  call void @fills_argument(ptr %p)
+  ret i16 %v
+}
+
+; expect: incorrect
+define i16 @src_load_past_own_call(ptr noalias %p, ptr %q) {
+  call void @fills_argument(ptr %p)
+  %v = load i16, ptr %p
+  ret i16 %v
+}
+define i16 @tgt_load_past_own_call(ptr noalias %p, ptr %q) {
+  %v = load i16, ptr %p
+  call void @fills_argument(ptr %p)
+  ret i16 %v
+}
+declare void @fills_argument(ptr) memory(argmem: readwrite) nounwind willreturn

@@ -100,7 +100,7 @@ caveats! {
     }
     Assumption {
         CalleesAgree "A function that both sides call behaves the same for both, and returns no undef.";
-        NoAliasShield "A callee does not touch the object behind a `noalias` parameter unless it is given a pointer that is based on it.";
+        NoAliasShield "A callee does not touch the object behind a `noalias` parameter unless it is given a pointer that is based on it, and then writes nothing that the function reaches in another way.";
         ResultSlot "A callee does not keep or compare the address of its `sret` argument.";
         StandInMemory "A callee that is given the caller's own memory in place of a new local does not read it before writing it.";
         CalleeInitialises "Memory that a callee may write has no uninitialised bytes once the callee has returned.";

@@ -181,8 +181,8 @@ impl<'a> Caller<'_, 'a> {
         shown: &[Lane],
     ) {
         let (t, memory) = (self.t, site.attributes.function.memory);
-        // A callee is not held to keeping two of them apart that share a block.
-        let may_share = t.bool(self.world.noalias_parameters().count() > 1 && !given.is_empty());
+        // A callee is not always held to keeping one apart from the rest of its block.
+        let may_share = t.bool(self.world.noalias_parameters().count() > 0 && !given.is_empty());
         self.note_about(Caveat::AttributeInPart, Promise::NoAlias, may_share);
         for &position in &self.world.watched {
             let parameter = self.parameter_attributes(position);

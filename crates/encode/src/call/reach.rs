@@ -95,6 +95,7 @@ impl Caller<'_, '_> {
             let block = t.ite(is_void, self.world.blocks.number(blocks::NULL), origin.block);
             reach.everywhere = t.or(reach.everywhere, blocks::is(t, block, WILDCARD));
             reach.blocks.push(block);
+            reach.bases.push(origin.based_on);
             let is_exclusive = t.or_all(
                 self.world.noalias_parameters().map(|(at, _)| self.is_based_on(origin, at)),
             );

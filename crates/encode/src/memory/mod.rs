@@ -146,6 +146,8 @@ pub struct Reach {
     pub everywhere: Term,
     /// The blocks that its arguments point into.
     pub blocks: Vec<Term>,
+    /// What those arguments are based on.
+    pub bases: Vec<Term>,
     /// The only non-local blocks that it includes, if the source's promises limit those.
     pub only: Option<Vec<Term>>,
     pub at: Snapshot,
@@ -153,7 +155,7 @@ pub struct Reach {
 
 impl Reach {
     pub fn nothing(at: Snapshot) -> Reach {
-        Reach { everywhere: Term::FALSE, blocks: Vec::new(), only: None, at }
+        Reach { everywhere: Term::FALSE, blocks: Vec::new(), bases: Vec::new(), only: None, at }
     }
 
     pub fn is_within(&self, other: &Reach) -> bool {

@@ -6,7 +6,7 @@ use lockstep_term::Term;
 
 use super::history::{Forgotten, Route};
 use super::history::{Node, NodeId, Write};
-use super::{Snapshot, StandIn, View};
+use super::{Reach, Snapshot, StandIn, View};
 use crate::blocks::{self, STORED_WILDCARD, WILDCARD, cases};
 use crate::bytes::{Byte, Piece, pieces, renumber};
 use crate::region::{Region, Spot};
@@ -125,6 +125,7 @@ impl View<'_, '_> {
             _ if write.region().is_some_and(|region| self.are_apart(region, spot)) => Term::FALSE,
             Write::Bytes(region, _) if self.lies_in_a_gap(taken, *region, spot) => Term::FALSE,
             Write::Bytes(region, bytes) => return self.read_stored(before, spot, *region, bytes),
+            Write::ByCall { reach, .. } if self.is_out_of_reach(reach, spot) => Term::FALSE,
             Write::ByCall { key, reach, overwrites, .. } => {
                 let writable =
                     t.and(self.reaches(reach, spot.block), t.not(self.is_read_only(spot.block)));
@@ -271,6 +272,24 @@ impl View<'_, '_> {
     fn is_apart_from(self, (tag, via): Route, spot: Spot) -> bool {
         let own = spot.via.and_then(|it| self.world.terms.as_u64(it));
         self.world.tags.are_apart(tag, spot.tag) || self.are_exclusive(via, own)
+    }
+
+    /// Whether a callee writes only through `noalias` parameters that the read does not go through. A shadow does without
+    /// this, since its twins take both sides' calls to write alike.
+    fn is_out_of_reach(self, reach: &Reach, spot: Spot) -> bool {
+        let (t, world) = (self.world.terms, self.world);
+        let tracked = |via: Term| t.as_u64(via).filter(|&it| blocks::is_tracked(it.into()));
+        let Some(own) = spot.via.and_then(tracked) else { return false };
+        let is_noalias = |tag: u64, side| {
+            world.program(side).function().attributes.parameters[tag as usize - 1].noalias
+        };
+        let is_apart = |tag: u64| {
+            tag > 0 && tag != own && Side::BOTH.into_iter().all(|side| is_noalias(tag, side))
+        };
+        !world.settings.shadows
+            && reach.everywhere == Term::FALSE
+            && !reach.bases.is_empty()
+            && reach.bases.iter().all(|&base| tracked(base).is_some_and(is_apart))
     }
 
     /// Whether the read need look at none of a loop's writes.
