@@ -365,3 +365,43 @@ define i16 @tgt_load_past_own_call(ptr noalias %p, ptr %q) {
   ret i16 %v
 }
 declare void @fills_argument(ptr) memory(argmem: readwrite) nounwind willreturn
+
+; expect: incorrect
+define i32 @src_initialised_otherwise(ptr %p) {
+  %same = icmp eq ptr %p, @initialised_global
+  br i1 %same, label %twice, label %once
+twice:
+  store i32 1, ptr @initialised_global
+  %v = load i32, ptr %p
+  br label %once
+once:
+  %r = phi i32 [ %v, %twice ], [ 0, %0 ]
+  store i32 2, ptr %p
+  ret i32 %r
+}
+define i32 @tgt_initialised_otherwise(ptr initializes((0, 4)) %p) {
+  %same = icmp eq ptr %p, @initialised_global
+  br i1 %same, label %twice, label %once
+twice:
+  store i32 1, ptr @initialised_global
+  %v = load i32, ptr %p
+  br label %once
+once:
+  %r = phi i32 [ %v, %twice ], [ 0, %0 ]
+  store i32 2, ptr %p
+  ret i32 %r
+}
+
+; expect: unknown approximation
+define void @src_errno_is_restricted(ptr %p) {
+  store i32 0, ptr %p
+  call void @sets_errno()
+  ret void
+}
+define void @tgt_errno_is_restricted(ptr noalias %p) {
+  store i32 0, ptr %p
+  call void @sets_errno()
+  ret void
+}
+declare void @sets_errno() memory(errnomem: write)
+@initialised_global = global i32 0

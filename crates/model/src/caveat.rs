@@ -105,6 +105,7 @@ caveats! {
         StandInMemory "A callee that is given the caller's own memory in place of a new local does not read it before writing it.";
         CalleeInitialises "Memory that a callee may write has no uninitialised bytes once the callee has returned.";
         DeclaredSize "A global that is only declared, or that the linker may replace, has the size of its declared type.";
+        ReadOnlyProgress "A `mustprogress` function that writes no memory returns, even from a callee that need not make progress.";
         OneThread "The function stays on one thread.";
         WholeVolatile "A volatile store lies wholly within one object, or outside all.";
         UnseenVolatile "Nothing reaches a local through the address of a volatile access to it.";

@@ -73,14 +73,19 @@ fn pointees<'s>(scene: &'s Scene) -> impl Iterator<Item = BlockName> + 's {
     given.chain(returned).map(|it| it.0).chain(stored)
 }
 
-/// Whether just one side is at a call that writes a string, whose length the engine does not see.
+/// Whether one side is at a call that writes a string, whose length the engine does not see, and the other is elsewhere.
 fn may_write_nothing(presenter: &Presenter, difference: &Difference) -> bool {
+    let callee = |side: usize, line: Option<u32>| {
+        let id = presenter.instruction(side, line?)?.called_function()?;
+        Some(c_name(&presenter.modules[side].function(id).name))
+    };
     let writes_string = |side: usize, line: Option<u32>| {
         let (module, call) = (&presenter.modules[side], presenter.instruction(side, line?)?);
-        let name = c_name(&module.function(call.called_function()?).name);
+        let name = callee(side, line)?;
         let is_text = |it: &Operand| constant_text(module, it).is_some();
         Some(match (name, call.arguments()) {
             ("fputs", [text, _]) => !is_text(text),
+            ("fwrite", [_, size, count, _]) => size.as_u64().and(count.as_u64()).is_none(),
             ("printf", [format, ..]) | ("fprintf", [_, format, ..]) => {
                 constant_text(module, format).is_none_or(|it| {
                     it.starts_with(b"%") && it.ends_with(b"s") && !it.contains(&b' ')
@@ -91,7 +96,8 @@ fn may_write_nothing(presenter: &Presenter, difference: &Difference) -> bool {
     };
     let sides = [(0, difference.source.line), (1, difference.target.line)];
     let [source, target] = sides.map(|(side, line)| writes_string(side, line) == Some(true));
-    source != target
+    let callees = sides.map(|(side, line)| callee(side, line));
+    (source || target) && callees[0] != callees[1]
 }
 
 /// A block of no known type may hold any of the source's structs.

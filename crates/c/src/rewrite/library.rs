@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use lockstep_ir::edit::output::{Output, Piece};
 use lockstep_ir::*;
 
 use super::objects::is_made_here;
@@ -317,8 +318,7 @@ impl<'a> Library<'a> {
             assumptions.extend(self.settings.calls_return.then_some(Assumption::ExternalsReturn));
         }
         if let Some(stream) = stream_of(name, &arguments).filter(|_| side == SOURCE) {
-            let is_open = editor.compare(IntPredicate::Ne, stream.clone(), null());
-            editor.assume(is_open);
+            assume_stream(editor, stream.clone());
         }
         match (name, &arguments[..]) {
             ("malloc" | "calloc" | "realloc", _) if self.has_errno && known.is_some() => {
@@ -334,8 +334,13 @@ impl<'a> Library<'a> {
                 editor.last().flags.nuw = true;
                 editor.assume_that("dereferenceable", vec![string.clone(), size]);
             }
-            ("puts" | "fputs", [string, ..]) => {
-                editor.assume_that("dereferenceable", vec![string.clone(), int(&Type::Int(64), 1)]);
+            ("puts" | "fputs" | "printf" | "fprintf", _) => {
+                let pieces = Output::of(editor.module, name, &arguments).map(|it| it.pieces);
+                for piece in pieces.unwrap_or_default() {
+                    if let Piece::String(text) = piece {
+                        editor.assume_that("dereferenceable", vec![text, int(&Type::Int(64), 1)]);
+                    }
+                }
             }
             ("getchar" | "getc" | "fgetc", _) => {
                 assume_between(editor, result, -1, int(&Type::Int(32), 255))
@@ -410,6 +415,11 @@ impl<'a> Library<'a> {
             call.attributes = attributes;
         }
     }
+}
+
+pub(super) fn assume_stream(editor: &mut Editor, stream: Operand) {
+    let is_open = editor.compare(IntPredicate::Ne, stream, null());
+    editor.assume(is_open);
 }
 
 fn stream_of<'o>(name: &str, arguments: &'o [Operand]) -> Option<&'o Operand> {

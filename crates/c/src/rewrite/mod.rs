@@ -147,6 +147,8 @@ pub struct Lowered {
     pub unmatched_statics: Vec<String>,
     /// [`Strings::SpeltOut`] would make a difference.
     pub calls_string_functions: bool,
+    /// Without it, the source does not show how long the strings are that it writes.
+    pub source_writes_strings: bool,
     /// The `static` variables start with their initial values.
     pub(crate) starts_afresh: bool,
     /// The names that the IR has for [`Self::statics`].
@@ -184,7 +186,6 @@ pub fn is_unchanged(subjects: [Subject; 2]) -> bool {
 fn make_explicit(module: &mut Module, original: &Module, side: usize) {
     // Tags that have nothing to say name the first node.
     module.metadata.push(MetadataNode::default());
-    undefined::check_assigned_constants(module);
     variables::make_values(module);
     library::allow_builtins(module);
     undefined::make_explicit(module, original, side);
@@ -225,6 +226,7 @@ pub fn lower(
         calls::flatten(module, functions[side], side, &mut assumptions)?;
     }
     let formats_differ = output::unify(&mut modules, functions, settings.strings);
+    let source_writes_strings = output::writes_strings(&modules[SOURCE], functions[SOURCE]);
     let calls_string_functions =
         (0..2).any(|side| library::reads_strings(&modules[side], functions[side]));
     for (side, module) in modules.iter_mut().enumerate() {
@@ -274,6 +276,7 @@ pub fn lower(
         statics: used.names,
         unmatched_statics: used.unmatched,
         calls_string_functions,
+        source_writes_strings,
         starts_afresh: settings.statics == Statics::Reached,
         static_globals: used.globals,
         reorders_allocations,

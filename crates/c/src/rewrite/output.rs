@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use lockstep_ir::edit::output::{Output, Piece, constant_text};
 use lockstep_ir::*;
 
-use super::{Strings, declared_callee, reach};
+use super::{SOURCE, Strings, declared_callee, reach};
 use crate::edit::{Editor, declare, definition, int, users};
 
 /// Takes the calls apart, unless both sides make them in the same ways. Says whether they differ in their ways even so.
@@ -15,13 +15,19 @@ pub(super) fn unify(modules: &mut [Module; 2], roots: [FunctionId; 2], strings: 
     if ours == theirs && strings == Strings::Called {
         return false;
     }
-    for (module, root) in modules.iter_mut().zip(roots) {
+    for (side, (module, root)) in modules.iter_mut().zip(roots).enumerate() {
         for id in reach::bodies(module, root) {
             let mut editor = Editor::new(module, id);
             let users = users(&editor.function);
             editor.rewrite(|editor, id| {
                 match read(editor, id).filter(|_| users[id.index()].is_empty()) {
-                    Some(output) => write(editor, output, strings),
+                    Some(output) => {
+                        // The source needs its stream even if it turns out to write nothing.
+                        if let Some(stream) = output.stream.clone().filter(|_| side == SOURCE) {
+                            super::library::assume_stream(editor, stream);
+                        }
+                        write(editor, output, strings)
+                    }
                     None => _ = editor.keep(id),
                 }
             });
@@ -30,6 +36,14 @@ pub(super) fn unify(modules: &mut [Module; 2], roots: [FunctionId; 2], strings: 
     }
     let [ours, theirs] = ways(modules);
     !ours.is_empty() && !theirs.is_empty() && ours != theirs
+}
+
+/// Whether it writes a string that is not a constant, and so shows more of a buffer than the call does.
+pub(super) fn writes_strings(module: &Module, root: FunctionId) -> bool {
+    let output =
+        |call: &Instruction| Output::of(module, &declared_callee(module, call)?, call.arguments());
+    let mut pieces = reach::instructions(module, root).filter_map(output).flat_map(|it| it.pieces);
+    pieces.any(|piece| matches!(piece, Piece::String(_)))
 }
 
 /// Each function that writes text, with each constant text that it is given.

@@ -106,17 +106,17 @@ pub(super) fn make_explicit(module: &mut Module, original: &Module, side: usize)
 }
 
 /// Before variables become values, which loses one that is never read.
-pub(super) fn check_assigned_constants(module: &mut Module) {
-    for id in editable_functions(module) {
-        let mut editor = Editor::new(module, id);
-        editor.rewrite(|editor, id| {
-            if let Opcode::Store(_) = editor.get(id).opcode {
-                check_operands(editor, id);
-            }
-            editor.keep(id);
-        });
-        editor.finish();
-    }
+pub(super) fn check_assigned_constants(module: &mut Module, id: FunctionId) {
+    let mut editor = Editor::new(module, id);
+    editor.rewrite(|editor, id| {
+        // The store that makes a variable uninitialised has no place in the text.
+        let store = editor.get(id);
+        if matches!(store.opcode, Opcode::Store(_)) && scope_of(editor.module, store).is_some() {
+            check_operands(editor, id);
+        }
+        editor.keep(id);
+    });
+    editor.finish();
 }
 
 /// The counts of zeros that `ffs` and its kin use only if the operand is not 0.

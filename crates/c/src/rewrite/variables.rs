@@ -33,6 +33,7 @@ pub(super) fn make_values(module: &mut Module) {
         take_c_lines(module, id);
         name_variables(module, id);
         super::lifetimes::mark(module, id);
+        super::undefined::check_assigned_constants(module, id);
         promote(module, id);
         require_initialised_memory(&mut module.functions[id.index()]);
         if crate::edit::only_calls_itself_last(module, id) {

@@ -165,7 +165,11 @@ impl<'a> Exact<'a> {
             return self.attempt(means, budget);
         }
         let called = self.attempt(means, &share(budget, 0.4));
-        if called.verdict != Verdict::Unknown || called.reason == Some(Reason::Vacuous) {
+        let may_be_cut_short =
+            self.lowered.source_writes_strings && called.reason == Some(Reason::SourceMoreDefined);
+        if (called.verdict != Verdict::Unknown && !may_be_cut_short)
+            || called.reason == Some(Reason::Vacuous)
+        {
             return called;
         }
         let spelt = self.with(Settings { strings: Strings::SpeltOut, ..self.settings.clone() });
@@ -191,6 +195,9 @@ impl<'a> Exact<'a> {
             &own,
             &mut stages,
         );
+        let is_about_recursion = finding.reason == Some(Reason::Approximation)
+            && !lowered.companions.is_empty()
+            && self.repeats();
         match (finding.verdict, finding.bound) {
             (Verdict::Incorrect, _) => self.weigh(&finding, means, budget),
             (Verdict::Correct, None)
@@ -208,7 +215,8 @@ impl<'a> Exact<'a> {
             ),
             (Verdict::Unknown, _)
                 if !finding.another_solver_may_help()
-                    && finding.reason != Some(Reason::BoundTooSmall) =>
+                    && finding.reason != Some(Reason::BoundTooSmall)
+                    && !is_about_recursion =>
             {
                 let detail = finding
                     .detail

@@ -6,10 +6,10 @@ use crate::linkage::Change;
 use crate::pair::Pair;
 use crate::pairing::{Pairing, Partner};
 use lockstep_c::{first_line, is_from_header};
-use lockstep_ir::{Function, FunctionId, Global, Module, same_initialiser};
+use lockstep_ir::{Alias, Function, FunctionId, Global, Module, Symbol, same_initialiser};
 use lockstep_model::Promise;
 
-/// The functions that `chosen` names. Otherwise every one that both files export, also through a table, or the only one of each. In a
+/// The functions that `chosen` names. Otherwise every one that both files export, also through a table or as a constructor, or the only one of each. In a
 /// file that exports none, the `static` ones count.
 pub(crate) fn pairing(source: &Module, target: &Module, chosen: &[String]) -> Pairing {
     let defined = |module: &Module, name: &str| {
@@ -20,24 +20,21 @@ pub(crate) fn pairing(source: &Module, target: &Module, chosen: &[String]) -> Pa
         let tables = module
             .globals
             .iter()
-            .filter(|it| !it.linkage.is_local() && !it.name.starts_with("llvm."));
+            .filter(|it| !it.linkage.is_local() && !it.name.ends_with(".used"));
         let aliased =
             module.aliases.iter().filter(|it| !it.linkage.is_local()).map(|it| &it.target);
         let mut pending: Vec<_> = tables.flat_map(|it| &it.initializer).chain(aliased).collect();
         let mut listed = Vec::new();
         while let Some(part) = pending.pop() {
             for symbol in part.symbols() {
-                if let (lockstep_ir::Symbol::Global(id), false) = (symbol, listed.contains(&symbol))
-                {
+                if let (Symbol::Global(id), false) = (symbol, listed.contains(&symbol)) {
                     pending.extend(&module.global(id).initializer);
                 }
                 listed.push(symbol);
             }
         }
         let counts = |id, function: &Function| match exports {
-            true => {
-                !function.linkage.is_local() || listed.contains(&lockstep_ir::Symbol::Function(id))
-            }
+            true => !function.linkage.is_local() || listed.contains(&Symbol::Function(id)),
             false => !is_from_header(module, function),
         };
         module
@@ -96,7 +93,7 @@ pub(crate) fn pairing(source: &Module, target: &Module, chosen: &[String]) -> Pa
     Pairing { pairs, lone_sources: sources, lone_targets: targets, errors }
 }
 
-/// The variables and tables that both files export, and that start with other contents.
+/// The variables, tables and aliases that both files export, and that start with other contents.
 pub(crate) fn changed_exports(source: &Module, target: &Module) -> Vec<Change> {
     let is_exported = |it: &&Global| !it.linkage.is_local() && it.initializer.is_some();
     let change = |old: &Global| {
@@ -108,7 +105,20 @@ pub(crate) fn changed_exports(source: &Module, target: &Module) -> Vec<Change> {
             promise: Some(Promise::Contents),
         })
     };
-    source.globals.iter().filter(is_exported).filter_map(change).collect()
+    let aliased = |module: &Module, alias: &Alias| match alias.target.symbols()[..] {
+        [Symbol::Function(id)] => {
+            Some((module.function(id).name.clone(), first_line(module, module.function(id))))
+        }
+        _ => None,
+    };
+    let redirection = |old: &Alias| {
+        let new = target.aliases.iter().find(|it| it.name == old.name && !it.linkage.is_local())?;
+        let ((before, line), (after, _)) = (aliased(source, old)?, aliased(target, new)?);
+        let name = old.name.to_string();
+        (before != after).then_some(Change { name, line, promise: Some(Promise::Contents) })
+    };
+    let variables = source.globals.iter().filter(is_exported).filter_map(change);
+    variables.chain(source.aliases.iter().filter_map(redirection)).collect()
 }
 
 /// The first and last C line of a function.

@@ -410,3 +410,39 @@ fn a_pointer_is_handed_out_unlaundered() {
         }",
     );
 }
+
+#[test]
+fn a_callee_of_a_mustprogress_function_never_returns() {
+    needs(
+        Caveat::ReadOnlyProgress,
+        "
+        declare void @g() memory(none) nounwind
+        define void @f() mustprogress memory(none) {
+        «call void @g()|»
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn a_loop_is_newly_called_parallel() {
+    let report = check(
+        r#"
+        define void @f(ptr %p) {
+        entry:
+        br label %loop
+        loop:
+        %old = load i8, ptr %p, !llvm.access.group !0
+        %new = add i8 %old, 1
+        store i8 %new, ptr %p, !llvm.access.group !0
+        %ends = icmp eq i8 %new, 0
+        br i1 %ends, label %end, label %loop«|, !llvm.loop !1»
+        end:
+        ret void
+        }
+        !0 = distinct !{}
+        !1 = distinct !{!1, !2}
+        !2 = !{!"llvm.loop.parallel_accesses", !0}"#,
+    );
+    assert!(!is_proved(&report), "{report:?}");
+}

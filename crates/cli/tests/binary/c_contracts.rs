@@ -93,6 +93,8 @@ fn what_c_leaves_open_is_no_fault() {
         "struct s { unsigned a : 3, b : 2; }; int f(struct s *p) { «return p->a;|struct s v = *p; return v.a;» }",
         "static int c = 1; static int odd(void) { return c = 3; } int (*get(void))(void) { return odd; }
          int f(int (*h)(void)) { int r = «c & 1|1»; h(); return r; }",
+        "void f(FILE *o, char *s) { «fputs(s, o);|while (*s) fputc(*s++, o);» }",
+        "void f(FILE *o, char *s) { «fputs(s, o)|fwrite(s, 1, strlen(s), o)»; }",
         "union u { char c; int i; }; union u f(char x) { union u v «= {.c = x}|; v.c = x»; return v; }",
         "struct s { long a, b; union { char c; long l; }; };
          struct s f(long x) { struct s v «= {x, x, {.c = 1}}|; v.a = v.b = x; v.c = 1»; return v; }",

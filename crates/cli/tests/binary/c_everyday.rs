@@ -226,6 +226,8 @@ fn a_hazard_that_no_run_can_show_is_listed() {
 #[test]
 fn a_change_behind_an_exported_table_is_noticed() {
     for program in [
+        "__attribute__((destructor)) static void end(void) { puts(«\"a\"|\"b\"»); } void f(void) {}",
+        "int f(void) { return 1; } int h(void) { return 2; } int g(void) __attribute__((alias(«\"f\"|\"h\"»)));",
         "const int sizes[] = {«1|2»}; void f(void) {}",
         "static int get(void) { return «1|2»; } static int (*const all[])(void) = {get};\nconst void *driver = all; void f(void) {}",
     ] {

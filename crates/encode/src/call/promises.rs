@@ -199,7 +199,8 @@ impl<'a> Caller<'_, 'a> {
             let is_outside =
                 t.or_all(places.clone().map(|it| t.not(blocks::is_local(t, it.block))));
             let by_argument = t.and(t.bool(memory.argument != ModRef::NONE), is_outside);
-            let reaches_outside = t.or(t.bool(memory.other != ModRef::NONE), by_argument);
+            let is_unlimited = [memory.other, memory.errno] != [ModRef::NONE; 2];
+            let reaches_outside = t.or(t.bool(is_unlimited), by_argument);
             let bases = places.map(|it| {
                 t.ite(self.may_be_based_on(it, position), it.based_on, t.zero(BASED_ON_BITS))
             });

@@ -1,7 +1,7 @@
 //! Calls of functions whose bodies are not followed.
 
-use lockstep_ir::{Captures, Type, ValueAttributes, is_c_library_name};
-use lockstep_model::{Amount, Caveat, Claim, Enforcement, Promise};
+use lockstep_ir::{Captures, FunctionAttributes, Type, ValueAttributes, is_c_library_name};
+use lockstep_model::{Amount, Caveat, Claim, Enforcement, Promise, Side};
 use lockstep_term::Term;
 
 use super::{CallSite, Caller};
@@ -496,15 +496,14 @@ impl<'a> Caller<'_, 'a> {
         }
         let [returns, hangs, unwinds, is_undefined] =
             CallEnding::ALL.map(|case| t.eq(ending, code(case)));
+        let must_progress = |it: &FunctionAttributes| it.mustprogress && !it.memory.any().write;
+        let must_return =
+            callee.willreturn || own.willreturn || inner.willreturn || must_progress(callee);
+        let is_assumed = must_progress(own) && !must_return && self.side == Side::Source;
+        self.note(Caveat::ReadOnlyProgress, t.and(hangs, t.bool(is_assumed)));
         let ruled_out = [
             (returns, callee.noreturn),
-            (
-                hangs,
-                callee.willreturn
-                    || own.willreturn
-                    || inner.willreturn
-                    || [callee, own].iter().any(|it| it.mustprogress && !it.memory.any().write),
-            ),
+            (hangs, must_return || must_progress(own)),
             (unwinds, cannot_unwind),
         ];
         self.undefined_if(t.or(

@@ -209,7 +209,12 @@ impl<'a> Cursor<'_, 'a> {
                     let is_laundered = is_through_launder(self.frame.function, instruction);
                     crate::ledger::tag(self.t, 2 * self.ledger.launders + usize::from(is_laundered))
                 });
-                self.may_break(claim, &[subject, group.as_slice()].concat(), condition);
+                self.may_break(claim.clone(), &[subject, group.as_slice()].concat(), condition);
+                // Only a source that calls some loop parallel vouches for a target that does.
+                let mut all = self.frame.function.instructions.iter();
+                if promise == Promise::AccessGroup && all.any(|it| it.metadata.loop_is_parallel) {
+                    self.may_break(claim, &[subject, &[Term::TRUE]].concat(), condition);
+                }
             }
         }
     }

@@ -99,6 +99,26 @@ impl View<'_, '_> {
     }
 
     fn read_node(self, (node, spot): Missing) -> Result<Byte, Missing> {
+        let (t, byte) = (self.world.terms, self.read_written(node, spot)?);
+        let Some(own) = spot.via.filter(|_| node.0 > 0 && self.side == Side::Target) else {
+            return Ok(byte);
+        };
+        let Node::Write { before, write, .. } = self.memory.history.node(node) else {
+            return Ok(byte);
+        };
+        match write.region().and_then(|it| it.via) {
+            // Only a write through the parameter counts for its `initializes`.
+            Some(theirs) if theirs != own && self.world.initialises(self.side) => {
+                let by_any_route = self.earlier(*before, Spot { via: None, ..spot })?.poison;
+                let is_unwritten = t.and(self.earlier(*before, spot)?.poison, t.not(by_any_route));
+                let poison = t.or(byte.poison, t.and(is_unwritten, t.ne(theirs, own)));
+                Ok(Byte { poison, ..byte })
+            }
+            _ => Ok(byte),
+        }
+    }
+
+    fn read_written(self, node: NodeId, spot: Spot) -> Result<Byte, Missing> {
         let (t, effects) = (self.world.terms, &self.world.effects);
         if let Some(byte) = self.read_twin(node, spot) {
             return Ok(byte);

@@ -361,21 +361,19 @@ impl<'p> Caller<'_, 'p> {
 
     /// Ends the run in something that never returns.
     pub(super) fn stay<T>(&self, op: Op<'p>, what: &str) -> Flow<T> {
-        // A function that writes nothing has no other way to make progress.
-        let must_return = |it: &lockstep_ir::FunctionAttributes| {
-            it.willreturn || (it.mustprogress && !it.memory.any().write)
+        let is_promised = |promise: fn(&lockstep_ir::FunctionAttributes) -> bool| {
+            self.values.memory.contracts.running().iter().any(|it| promise(&it.attributes.function))
         };
-        match self
-            .values
-            .memory
-            .contracts
-            .running()
-            .iter()
-            .any(|each| must_return(&each.attributes.function))
-        {
-            true => op.undefined(format!("{what} never returns, and the function is willreturn")),
-            false => Err(Box::new(Ending::StaysInCall { line: op.line })),
+        if is_promised(|it| it.willreturn) {
+            return op.undefined(format!("{what} never returns, and the function is willreturn"));
         }
+        // LLVM takes it to return, though the Language Reference exempts a callee.
+        if is_promised(|it| it.mustprogress && !it.memory.any().write) {
+            self.journal.doubt_about(op, Caveat::AttributeInPart, Promise::MustProgress);
+            return op
+                .undefined(format!("{what} never returns, and the function must make progress"));
+        }
+        Err(Box::new(Ending::StaysInCall { line: op.line }))
     }
 }
 

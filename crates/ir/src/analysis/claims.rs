@@ -260,6 +260,7 @@ impl Module {
             invariant_load,
             fpmath,
             loop_mustprogress,
+            loop_is_parallel: _,
             callees,
             tbaa,
             tbaa_fields: _,

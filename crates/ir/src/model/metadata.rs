@@ -23,6 +23,8 @@ pub struct InstructionMetadata {
     pub fpmath: Option<u32>,
     /// On a terminator: its `!llvm.loop` has `llvm.loop.mustprogress`.
     pub loop_mustprogress: bool,
+    /// On a terminator: its `!llvm.loop` has `llvm.loop.parallel_accesses`, which gives access groups their meaning.
+    pub loop_is_parallel: bool,
     /// On a call: the callee is one of these. Empty if absent.
     pub callees: Vec<FunctionId>,
     pub tbaa: Option<TbaaTag>,

@@ -71,11 +71,10 @@ fn callees(node: &MetadataNode) -> Option<Vec<FunctionId>> {
     (0..node.members.len().max(1)).map(function).collect()
 }
 
-fn must_progress(nodes: &[MetadataNode], node: &MetadataNode) -> bool {
+fn has_property(nodes: &[MetadataNode], node: &MetadataNode, wanted: &[u8]) -> bool {
     let mut properties =
         node.members.iter().filter_map(|member| nodes[reference(Some(&member.1))?.index()].get(0));
-    properties
-        .any(|name| matches!(name, Metadata::String(name) if **name == *b"llvm.loop.mustprogress"))
+    properties.any(|name| matches!(name, Metadata::String(name) if **name == *wanted))
 }
 
 impl MetadataReader {
@@ -150,7 +149,10 @@ impl MetadataReader {
             "noundef" if is_load => to.noundef = true,
             "invariant.load" if is_load => to.invariant_load = true,
             "callees" if let Some(functions) = callees(node) => to.callees = functions,
-            "llvm.loop" => to.loop_mustprogress = must_progress(nodes, node),
+            "llvm.loop" => {
+                to.loop_mustprogress = has_property(nodes, node, b"llvm.loop.mustprogress");
+                to.loop_is_parallel = has_property(nodes, node, b"llvm.loop.parallel_accesses");
+            }
             "alias.scope" => to.alias_scopes = self.scopes(nodes, node)?,
             "noalias" => to.noalias_scopes = self.scopes(nodes, node)?,
             "tbaa" if let Some(tag) = self.tbaa_tag(nodes, attachment.node) => to.tbaa = Some(tag),
