@@ -371,6 +371,7 @@ define i32 @src_initialised_otherwise(ptr %p) {
   %same = icmp eq ptr %p, @initialised_global
   br i1 %same, label %twice, label %once
 twice:
+  store i32 poison, ptr @initialised_global
   store i32 1, ptr @initialised_global
   %v = load i32, ptr %p
   br label %once
@@ -383,6 +384,7 @@ define i32 @tgt_initialised_otherwise(ptr initializes((0, 4)) %p) {
   %same = icmp eq ptr %p, @initialised_global
   br i1 %same, label %twice, label %once
 twice:
+  store i32 poison, ptr @initialised_global
   store i32 1, ptr @initialised_global
   %v = load i32, ptr %p
   br label %once
@@ -405,3 +407,37 @@ define void @tgt_errno_is_restricted(ptr noalias %p) {
 }
 declare void @sets_errno() memory(errnomem: write)
 @initialised_global = global i32 0
+
+; expect: correct
+define void @src_callee_initialises(ptr %p) {
+  call void @initialises_word(ptr initializes((0, 4)) %p)
+  ret void
+}
+define void @tgt_callee_initialises(ptr initializes((0, 4)) %p) {
+  call void @initialises_word(ptr initializes((0, 4)) %p)
+  ret void
+}
+
+; expect: incorrect
+define void @src_callee_initialises_less(ptr %p) {
+  call void @initialises_word(ptr initializes((0, 4)) %p)
+  ret void
+}
+define void @tgt_callee_initialises_less(ptr initializes((0, 5)) %p) {
+  call void @initialises_word(ptr initializes((0, 4)) %p)
+  ret void
+}
+declare void @initialises_word(ptr)
+
+; expect: unknown approximation
+define void @src_callee_reads_restricted(ptr noalias %p) {
+  store i32 1, ptr @initialised_global
+  call void @fills_argument(ptr %p)
+  store i32 2, ptr @initialised_global
+  ret void
+}
+define void @tgt_callee_reads_restricted(ptr noalias %p) {
+  call void @fills_argument(ptr %p)
+  store i32 2, ptr @initialised_global
+  ret void
+}

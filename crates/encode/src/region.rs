@@ -29,11 +29,22 @@ pub struct Spot {
     pub tag: u32,
     /// It is read on behalf of a copy.
     pub is_copied: bool,
+    /// The question is not what it holds, but whether `initializes` still awaits a write. It reads as poison if so.
+    pub asks_if_awaited: bool,
 }
 
 impl Spot {
     pub fn new(block: Term, offset: Term) -> Spot {
-        Spot { block, offset, align: 1, phase: 0, via: None, tag: 0, is_copied: false }
+        Spot {
+            block,
+            offset,
+            align: 1,
+            phase: 0,
+            via: None,
+            tag: 0,
+            is_copied: false,
+            asks_if_awaited: false,
+        }
     }
 }
 
@@ -52,6 +63,7 @@ impl Region {
             via: self.via,
             tag: self.tag,
             is_copied: false,
+            asks_if_awaited: false,
         }
     }
 

@@ -64,12 +64,17 @@ impl<'a> Accessor<'_, 'a> {
 
     /// The bytes that a parameter's `initializes` names.
     pub fn initialised_regions(&self, position: usize, pointer: Lane) -> Vec<Region> {
+        self.regions_at(pointer, &self.parameter_attributes(position).initializes)
+    }
+
+    /// These ranges of offsets from a pointer, as that pointer reaches them.
+    pub fn regions_at(&self, pointer: Lane, ranges: &[(i64, i64)]) -> Vec<Region> {
         let region = |&(start, end): &(i64, i64)| {
             let place = self.advance_by(pointer, start.into()).place();
             let size = self.world.blocks.offset(end.abs_diff(start));
             Region { via: Some(place.based_on), ..Region::new(place.block, place.offset, size) }
         };
-        self.parameter_attributes(position).initializes.iter().map(region).collect()
+        ranges.iter().map(region).collect()
     }
 
     /// A new block that the caller gets shows that the allocator's own memory was written.

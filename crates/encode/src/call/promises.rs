@@ -7,6 +7,8 @@ use lockstep_term::Term;
 
 use super::{CallSite, Caller};
 use crate::blocks;
+use crate::memory::history::Write;
+use crate::region::{Region, Spot};
 use crate::value::{BASED_ON_BITS, Lane};
 
 fn excludes(promise: Promise, bits: u64) -> Claim {
@@ -90,6 +92,25 @@ impl<'a> Caller<'_, 'a> {
         self.carry_metadata(&[key], Term::TRUE);
     }
 
+    /// What a callee promises to initialise no longer awaits a write through the caller's own parameter.
+    pub(super) fn count_as_initialised(&mut self, pointers: &[(Lane, &ValueAttributes)]) {
+        let (t, is_wanted) = (self.t, self.world.initialises(self.side));
+        for (index, &(pointer, attributes)) in pointers.iter().enumerate().filter(|_| is_wanted) {
+            // By another route the callee could read those bytes first.
+            let others = pointers.iter().enumerate().filter(|it| it.0 != index);
+            let has_other_route = self.world.watched.iter().map(|&position| {
+                let given = others.clone().map(|it| self.may_be_based_on(it.1.0.place(), position));
+                let is_known =
+                    t.or(self.state.memory.escaped_parameters[position], t.or_all(given));
+                t.and(self.may_be_based_on(pointer.place(), position), is_known)
+            });
+            let is_sole = t.not(t.or_all(has_other_route));
+            for to in self.regions_at(pointer, &attributes.initializes) {
+                self.write(Write::Copy { to, from: Region { via: None, ..to } }, is_sole);
+            }
+        }
+    }
+
     /// For a call whose accesses are not recorded one by one.
     pub(super) fn match_alias_tags(&mut self, site: &CallSite, subject: &[Term]) {
         let metadata = &site.instruction.metadata;
@@ -156,8 +177,8 @@ impl<'a> Caller<'_, 'a> {
             let regions = self.initialised_regions(position, self.outermost_arguments[position]);
             let is_unwritten = regions.iter().map(|region| match t.as_u64(region.size) {
                 Some(size @ ..=MOST_BYTES) => {
-                    let read =
-                        |byte| self.view().read(self.state.memory.contents, region.spot(t, byte));
+                    let asking = |byte| Spot { asks_if_awaited: true, ..region.spot(t, byte) };
+                    let read = |byte| self.view().read(self.state.memory.contents, asking(byte));
                     t.or_all((0..size).map(|byte| read(byte).poison))
                 }
                 _ => Term::TRUE,

@@ -99,23 +99,66 @@ impl View<'_, '_> {
     }
 
     fn read_node(self, (node, spot): Missing) -> Result<Byte, Missing> {
-        let (t, byte) = (self.world.terms, self.read_written(node, spot)?);
-        let Some(own) = spot.via.filter(|_| node.0 > 0 && self.side == Side::Target) else {
-            return Ok(byte);
-        };
-        let Node::Write { before, write, .. } = self.memory.history.node(node) else {
-            return Ok(byte);
-        };
-        match write.region().and_then(|it| it.via) {
-            // Only a write through the parameter counts for its `initializes`.
-            Some(theirs) if theirs != own && self.world.initialises(self.side) => {
-                let by_any_route = self.earlier(*before, Spot { via: None, ..spot })?.poison;
-                let is_unwritten = t.and(self.earlier(*before, spot)?.poison, t.not(by_any_route));
-                let poison = t.or(byte.poison, t.and(is_unwritten, t.ne(theirs, own)));
-                Ok(Byte { poison, ..byte })
-            }
-            _ => Ok(byte),
+        if spot.asks_if_awaited {
+            let (t, is_awaited) = (self.world.terms, self.is_awaited(node, spot)?);
+            return Ok(Byte::integer(t, t.zero(8), is_awaited));
         }
+        let byte = self.read_written(node, spot)?;
+        if spot.via.is_none() || !self.world.initialises(self.side) {
+            return Ok(byte);
+        }
+        // Only a write through the parameter counts for its `initializes`.
+        let is_foreign = node.0 > 0
+            && match self.memory.history.node(node) {
+                Node::Write { write, .. } if let Write::ByCall { .. } = **write => true,
+                Node::Write { write, .. } => write.region().is_some_and(|it| it.via != spot.via),
+                _ => false,
+            };
+        if !is_foreign {
+            return Ok(byte);
+        }
+        let is_awaited = self.earlier(node, Spot { asks_if_awaited: true, ..spot })?.poison;
+        Ok(Byte { poison: self.world.terms.or(byte.poison, is_awaited), ..byte })
+    }
+
+    /// Whether `initializes` names the byte, and nothing has been written there by the spot's route.
+    fn is_awaited(self, node: NodeId, spot: Spot) -> Result<Term, Missing> {
+        let t = self.world.terms;
+        let earlier = |node| Ok(self.earlier(node, spot)?.poison);
+        let (before, write) = match (node.0 > 0).then(|| self.memory.history.node(node)) {
+            None => return Ok(Term::FALSE),
+            Some(&Node::Merge { condition, then, otherwise }) => {
+                return Ok(t.ite(condition, earlier(then)?, earlier(otherwise)?));
+            }
+            Some(&Node::Adopted { before, .. }) => return earlier(before),
+            Some(Node::Write { before, write, .. }) => (earlier(*before)?, &**write),
+        };
+        let is_hit = |region: Region| match spot.via.zip(region.via) {
+            Some((own, theirs)) => t.and(t.eq(own, theirs), region.holds(t, spot)),
+            None => region.holds(t, spot),
+        };
+        Ok(match (write, write.region()) {
+            (Write::Unwritten(region), _) => t.or(before, is_hit(*region)),
+            _ if before == Term::FALSE => before,
+            (_, Some(region)) => t.and(before, t.not(is_hit(region))),
+            (Write::ByCall { key, reach, overwrites, .. }, _) => {
+                let writes = t.or(t.bool(*overwrites), self.world.effects.writes(*key, spot));
+                let is_written = t.and(self.reaches(reach, spot.block), writes);
+                t.and(before, t.not(t.and(is_written, self.may_take_route(reach, spot))))
+            }
+            // A loop may have taken any route.
+            _ => t.and(before, self.earlier(node, Spot { asks_if_awaited: false, ..spot })?.poison),
+        })
+    }
+
+    /// Whether a callee may have a pointer that is based on the same parameter as the spot's.
+    fn may_take_route(self, reach: &Reach, spot: Spot) -> Term {
+        let t = self.world.terms;
+        let own = spot.via.and_then(|it| Some((it, t.as_u64(it)?.checked_sub(1)?)));
+        let Some((own, position)) = own else { return Term::TRUE };
+        let has_escaped = reach.at.escaped_parameters.get(position as usize).copied();
+        let given = reach.bases.iter().map(|&it| t.or(t.eq(it, own), blocks::is_untracked(t, it)));
+        t.or(t.and(reach.everywhere, has_escaped.unwrap_or(Term::TRUE)), t.or_all(given))
     }
 
     fn read_written(self, node: NodeId, spot: Spot) -> Result<Byte, Missing> {

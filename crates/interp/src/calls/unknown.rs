@@ -10,8 +10,9 @@ use lockstep_model::{Caveat, Promise};
 
 use crate::block::{Direction, Place};
 use crate::byte::Byte;
+use crate::calls::opening::Opening;
 use crate::calls::{Callee, Caller};
-use crate::contract::initialised_ranges;
+use crate::contract::{Access, initialised_ranges};
 use crate::num::Num;
 use crate::op::{Flow, Op, direct_callee};
 use crate::program::CallFacts;
@@ -107,10 +108,12 @@ impl<'p> Caller<'_, 'p> {
         let opening = self.open_memory(op, memory, &arguments);
         let mut opening = opening.inspect_err(|_| self.log.breaks_tail = true)?;
         let reads = [memory.inaccessible.read, memory.other.read || memory.errno.read];
+        let limits = self.limits(op, call, &arguments);
         let limits = Limits {
+            may_see_less: limits.may_see_less || self.may_read_against_noalias(op, &opening),
             writable: self.writable_blocks(op, &opening),
             unreadable: std::mem::take(&mut opening.unreadable),
-            ..self.limits(op, call, &arguments)
+            ..limits
         };
         let types = op.operands.iter().map(|operand| operand.ty.clone());
         let mut record = CallRecord {
@@ -177,6 +180,25 @@ impl<'p> Caller<'_, 'p> {
                 .position(|parameter| parameter.returned),
             ..Limits::default()
         }
+    }
+
+    /// Whether a read through some argument could clash with what has been written in another way.
+    fn may_read_against_noalias(&self, op: Op<'p>, opening: &Opening) -> bool {
+        let memory = &self.values.memory;
+        opening.routes.keys().any(|&block| {
+            let mut given =
+                opening.routes(block, Direction::Read).filter(|it| it.argument.is_some());
+            given.any(|route| {
+                let place = Place {
+                    block,
+                    range: 0..memory.blocks[block.index()].size,
+                    basis: route.basis,
+                };
+                let (direction, line) = (Direction::Read, op.line);
+                let read = Access { place, direction, tags: None, wildcard: false, line };
+                memory.contracts.conflict(&read).is_some()
+            })
+        })
     }
 
     /// The function that is called, if the module has it.
@@ -292,6 +314,10 @@ impl<'p> Caller<'_, 'p> {
             let block = &mut self.values.memory.blocks[id.index()];
             let offset = pointer.address.wrapping_sub(block.address);
             for range in initialised_ranges(op.argument_attributes(position), offset) {
+                if block.read_only || range.end > block.size {
+                    // A callee that returns has written there.
+                    self.journal.doubt_about(op, Caveat::AttributeInPart, Promise::Initializes);
+                }
                 if !block.read_only {
                     block.forget(range.clone(), self.setting.side);
                     self.values.memory.contracts.record_write(&Place {
