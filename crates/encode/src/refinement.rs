@@ -386,12 +386,7 @@ impl<'v, 'a> Sides<'v, 'a> {
             .into_iter()
             .flat_map(|(view, at)| view.memory.history.writes(NodeId::default(), at.contents));
         if let Some(leader) = self.source.leader.filter(|_| self.target.side == Side::Target) {
-            let (block, offset) = *world.common.any_place.get_or_init(|| {
-                (
-                    world.blocks.unknown("block"),
-                    t.var("offset", Sort::BitVec(world.blocks.pointer_bits)),
-                )
-            });
+            let (block, offset) = world.common.any_place(t, &world.blocks);
             let twin = self.source.memory.history.twin(source.contents);
             let are_twins = twin.is_some() && twin == leader.history.twin(target.contents);
             let recent = self

@@ -16,6 +16,8 @@ pub struct Region {
     pub via: Option<Term>,
     /// The number of its `!tbaa` tag.
     pub tag: u32,
+    /// If this holds, a byte that nothing has written reads as poison.
+    pub is_write_only: Term,
 }
 
 /// One byte's place. Its address is known to leave `phase` when divided by `align`.
@@ -27,6 +29,7 @@ pub struct Spot {
     pub phase: u64,
     pub via: Option<Term>,
     pub tag: u32,
+    pub is_write_only: Term,
     /// It is read on behalf of a copy.
     pub is_copied: bool,
     /// The question is not what it holds, but whether `initializes` still awaits a write. It reads as poison if so.
@@ -42,6 +45,7 @@ impl Spot {
             phase: 0,
             via: None,
             tag: 0,
+            is_write_only: Term::FALSE,
             is_copied: false,
             asks_if_awaited: false,
         }
@@ -50,7 +54,7 @@ impl Spot {
 
 impl Region {
     pub fn new(block: Term, offset: Term, size: Term) -> Region {
-        Region { block, offset, size, align: 1, via: None, tag: 0 }
+        Region { block, offset, size, align: 1, via: None, tag: 0, is_write_only: Term::FALSE }
     }
 
     pub fn spot(self, t: &lockstep_term::Terms, byte: u64) -> Spot {
@@ -62,6 +66,7 @@ impl Region {
             phase: byte % self.align,
             via: self.via,
             tag: self.tag,
+            is_write_only: self.is_write_only,
             is_copied: false,
             asks_if_awaited: false,
         }

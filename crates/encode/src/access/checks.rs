@@ -118,7 +118,7 @@ impl<'a> Accessor<'_, 'a> {
             &[touch.pointer.bits],
             is_unexposed.unwrap_or(Term::FALSE),
         );
-        self.keep_promises(place, touch.writes, condition);
+        let is_write_only = self.keep_promises(place, touch.writes, condition);
         if !self.carry_fields(&touch, place.block, condition) {
             self.carry_metadata(&[touch.pointer.bits, touch.size, t.bool(touch.writes)], condition);
         }
@@ -128,31 +128,15 @@ impl<'a> Accessor<'_, 'a> {
             let subject = [touch.pointer.bits, touch.size, t.bool(touch.writes)];
             self.may_break(Claim::whole(Promise::NotAtomic), &subject, is_shared);
         }
-        for &position in &self.world.watched {
-            let initialises = !self.parameter_attributes(position).initializes.is_empty();
-            let subject = [touch.pointer.bits, touch.size, tag(t, position)];
-            if initialises && !touch.writes {
-                let is_untracked = t.and(
-                    self.may_be_based_on(place, position),
-                    t.not(self.is_based_on(place, position)),
-                );
-                self.may_break(
-                    Claim::whole(Promise::Initializes),
-                    &subject,
-                    t.and(condition, is_untracked),
-                );
-            }
-            if initialises && touch.writes && (is_atomic || touch.kind == TouchKind::Volatile) {
-                let through_it = t.and(condition, self.may_be_based_on(place, position));
-                self.may_break(Claim::whole(Promise::Initializes), &subject, through_it);
-            }
-        }
         let region = Region {
             align: touch.align,
             via: self.world.tells_routes_apart().then_some(place.based_on),
             tag: self.world.tags.number(touch.metadata.tbaa.as_ref()),
+            is_write_only,
             ..Region::new(place.block, place.offset, touch.size)
         };
+        let is_plain = !is_atomic && touch.kind != TouchKind::Volatile;
+        self.meet_awaited_bytes(place, region, (touch.writes, is_plain), condition);
         self.record_access(region, place.based_on, Touch { condition, ..touch })?;
         Ok(region)
     }
@@ -180,29 +164,31 @@ impl<'a> Accessor<'_, 'a> {
         t.and_all(ends.map(|end| t.ule(end, block_size)))
     }
 
-    /// Enforces the function's `memory` attribute and what its parameters promise of accesses through them.
-    pub(super) fn keep_promises(&mut self, place: Origin, writes: bool, condition: Term) {
+    /// Enforces the function's `memory` attribute and what its parameters promise of accesses through them. Says
+    /// whether this is a read of memory that is surely write-only.
+    pub(super) fn keep_promises(&mut self, place: Origin, writes: bool, condition: Term) -> Term {
         let t = self.t;
         let memory = self.world.program(self.side).function().attributes.function.memory;
         let subject = [place.block, place.offset];
         let is_local = blocks::is_local(t, place.block);
+        let mut write_only = Vec::new();
         for &position in &self.world.watched {
             let attributes = self.parameter_attributes(position);
             // The copy behind a `byval` parameter is a local, and its pointers are based on the parameter too.
             let surely = t.and(condition, self.is_based_on(place, position));
             let perhaps = t.and(condition, self.may_be_based_on(place, position));
-            self.allow(
+            write_only.push(self.allow(
                 (Promise::Access, attributes.access, 0),
                 writes,
                 &[place.block, place.offset, tag(t, position)],
                 [surely, perhaps],
-            );
+            ));
             if writes && (attributes.dead_on_return || attributes.dead_on_unwind) {
                 self.may_write_dead_memory(position, &subject, t.and(perhaps, t.not(surely)));
             }
         }
         if memory == MemoryEffects::default() {
-            return;
+            return t.or_all(write_only);
         }
         let is_constant = if writes { Term::FALSE } else { self.view().is_read_only(place.block) };
         let counts = t.and_all([condition, t.not(is_local), t.not(is_constant)]);
@@ -219,16 +205,22 @@ impl<'a> Accessor<'_, 'a> {
         let is_untracked = blocks::is_untracked(t, place.based_on);
         let as_argument =
             [t.not(t.or(is_other, is_untracked)), t.not(is_other)].map(|it| t.and(counts, it));
-        self.allow((Promise::Memory, memory.argument, 0), writes, &subject, as_argument);
+        write_only.push(self.allow(
+            (Promise::Memory, memory.argument, 0),
+            writes,
+            &subject,
+            as_argument,
+        ));
         // Any pointer may be to `errno`.
         let errno_too = if writes { memory.errno.write } else { memory.errno.read };
         let as_other = [t.and(is_other, t.bool(!errno_too)), t.or(is_other, is_untracked)];
-        self.allow(
+        write_only.push(self.allow(
             (Promise::Memory, memory.other, 6),
             writes,
             &subject,
             as_other.map(|it| t.and(counts, it)),
-        );
+        ));
+        t.or_all(write_only)
     }
 
     /// Whether the block is behind a `byval` parameter, and so counts as the caller's.
@@ -253,30 +245,32 @@ impl<'a> Accessor<'_, 'a> {
     }
 
     /// Holds an access to what a promise allows, whose bits in the claim are shifted as given. It applies `surely` under
-    /// one condition, and `perhaps` under a weaker.
+    /// one condition, and `perhaps` under a weaker. Says whether it surely reads write-only memory.
     fn allow(
         &mut self,
         (promise, allowed, shift): (Promise, ModRef, u32),
         writes: bool,
         subject: &[Term],
-        [mut surely, perhaps]: [Term; 2],
-    ) {
+        [surely, perhaps]: [Term; 2],
+    ) -> Term {
         let excluded = allowed.excluded() & if writes { 2 } else { 1 };
         if excluded == 0 {
-            return;
+            return Term::FALSE;
         }
         // Write-only memory may still be read back after it is written.
-        if !writes && allowed.write {
-            surely = Term::FALSE;
-        }
-        self.undefined_if(surely);
-        let is_unsure = self.t.and(perhaps, self.t.not(surely));
+        let (t, may_read_back) = (self.t, self.t.bool(!writes && allowed.write));
+        let is_undefined = t.and(surely, t.not(may_read_back));
+        self.undefined_if(is_undefined);
+        let is_unsure = t.and(perhaps, t.not(is_undefined));
+        // A read whose value goes nowhere is harmless, and yet vouches for the target's.
+        self.note_about(Caveat::KeptPromise, promise, t.and(may_read_back, is_unsure));
         self.doubt_source(promise, is_unsure);
         self.may_break(
             Claim { promise, amount: Amount::Excludes(excluded << shift) },
             subject,
             is_unsure,
         );
+        t.and(surely, may_read_back)
     }
 
     pub fn is_based_on(&self, origin: Origin, position: usize) -> Term {

@@ -175,9 +175,10 @@ impl Accessor<'_, '_> {
             let old_size =
                 t.ite(t.is_zero(old.bits), t.zero(t.width(size)), self.view().size(place.block));
             let to = Region { size: t.ite(t.ult(old_size, size), old_size, size), ..region };
-            self.keep_promises(place, false, t.not(t.is_zero(old.bits)));
+            let is_write_only = self.keep_promises(place, false, t.not(t.is_zero(old.bits)));
             let via = self.world.tells_routes_apart().then_some(place.based_on);
-            let from = Region { via, ..Region::new(place.block, place.offset, to.size) };
+            let from =
+                Region { via, is_write_only, ..Region::new(place.block, place.offset, to.size) };
             self.write(Write::Copy { to, from }, Term::TRUE);
             self.free(old, function, &[], t.or(t.not(fails), t.is_zero(size)))?;
         }

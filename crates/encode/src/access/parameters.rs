@@ -8,9 +8,10 @@ use super::checks::{Touch, TouchKind};
 use super::{Accessor, Home};
 use crate::blocks::{self, based_on};
 use crate::bytes::Byte;
+use crate::ledger::tag;
 use crate::memory::flag;
 use crate::memory::history::Write;
-use crate::region::Region;
+use crate::region::{Region, Spot};
 use crate::settings::Result;
 use crate::value::{BASED_ON_BITS, Lane, Origin};
 use crate::world::slots::Maker;
@@ -65,6 +66,61 @@ impl<'a> Accessor<'_, 'a> {
     /// The bytes that a parameter's `initializes` names.
     pub fn initialised_regions(&self, position: usize, pointer: Lane) -> Vec<Region> {
         self.regions_at(pointer, &self.parameter_attributes(position).initializes)
+    }
+
+    /// Whether a parameter's `initializes` may still await the write of some byte.
+    pub fn awaits_write(&self, position: usize) -> Term {
+        const MOST_BYTES: u64 = 256;
+        let t = self.t;
+        let regions = self.initialised_regions(position, self.outermost_arguments[position]);
+        t.or_all(regions.iter().map(|region| match t.as_u64(region.size) {
+            Some(size @ ..=MOST_BYTES) => {
+                let asking = |byte| Spot { asks_if_awaited: true, ..region.spot(t, byte) };
+                let read = |byte| self.view().read(self.state.memory.contents, asking(byte));
+                t.or_all((0..size).map(|byte| read(byte).poison))
+            }
+            _ => Term::TRUE,
+        }))
+    }
+
+    /// The byte that stands for any in the block, and whether that one is awaited. Both sides ask about the same byte,
+    /// so the risks that rest on this are matched byte by byte.
+    pub fn awaits_probe(&self, position: usize, block: Term) -> (Spot, Term) {
+        let offset = self.world.common.any_place(self.t, &self.world.blocks).1;
+        let via = Some(self.outermost_arguments[position].place().based_on);
+        let spot = Spot { via, asks_if_awaited: true, ..Spot::new(block, offset) };
+        (spot, self.view().read(self.state.memory.contents, spot).poison)
+    }
+
+    /// Applies `initializes` to an access that is volatile or atomic, or that only may be based on the parameter.
+    pub(super) fn meet_awaited_bytes(
+        &mut self,
+        place: Origin,
+        region: Region,
+        (writes, is_plain): (bool, bool),
+        condition: Term,
+    ) {
+        let t = self.t;
+        for &position in &self.world.watched {
+            let is_exact = t.and(t.bool(!writes || is_plain), self.is_based_on(place, position));
+            let is_open =
+                t.and_all([condition, self.may_be_based_on(place, position), t.not(is_exact)]);
+            if is_open == Term::FALSE || self.awaits_write(position) == Term::FALSE {
+                continue;
+            }
+            let (spot, is_awaited) = self.awaits_probe(position, place.block);
+            if !(writes && is_plain) {
+                let is_early = t.and_all([is_open, region.holds(t, spot), is_awaited]);
+                let (promise, subject) =
+                    (Promise::Initializes, [place.block, tag(t, position), t.bool(writes)]);
+                self.note_about(Caveat::KeptPromise, promise, t.and(is_early, t.bool(!writes)));
+                self.may_break(Claim::whole(promise), &subject, is_early);
+            } else if self.side == lockstep_model::Side::Source {
+                // It may count, and poison in the source would allow the target anything.
+                let from = Region::new(region.block, region.offset, region.size);
+                self.write(Write::Copy { to: Region { via: spot.via, ..from }, from }, is_open);
+            }
+        }
     }
 
     /// These ranges of offsets from a pointer, as that pointer reaches them.

@@ -8,7 +8,7 @@ use lockstep_term::Term;
 use super::{CallSite, Caller};
 use crate::blocks;
 use crate::memory::history::Write;
-use crate::region::{Region, Spot};
+use crate::region::Region;
 use crate::value::{BASED_ON_BITS, Lane};
 
 fn excludes(promise: Promise, bits: u64) -> Claim {
@@ -173,23 +173,17 @@ impl<'a> Caller<'_, 'a> {
         }
         self.may_write_dead_memory(position, &[key], writes);
         if !parameter.initializes.is_empty() {
-            const MOST_BYTES: u64 = 256;
-            let regions = self.initialised_regions(position, self.outermost_arguments[position]);
-            let is_unwritten = regions.iter().map(|region| match t.as_u64(region.size) {
-                Some(size @ ..=MOST_BYTES) => {
-                    let asking = |byte| Spot { asks_if_awaited: true, ..region.spot(t, byte) };
-                    let read = |byte| self.view().read(self.state.memory.contents, asking(byte));
-                    t.or_all((0..size).map(|byte| read(byte).poison))
-                }
-                _ => Term::TRUE,
-            });
-            let is_early = t.and(t.or(reads, writes), t.or_all(is_unwritten));
+            let is_early = t.and(t.or(reads, writes), self.awaits_write(position));
             self.doubt_source(Promise::Initializes, is_early);
             let claim = Claim {
                 promise: Promise::Initializes,
                 amount: Amount::Ranges(parameter.initializes.clone()),
             };
-            self.may_break(claim, &subject, is_early);
+            let block = self.outermost_arguments[position].place().block;
+            if is_early != Term::FALSE {
+                let is_awaited = self.awaits_probe(position, block).1;
+                self.may_break(claim, &subject, t.and(is_early, is_awaited));
+            }
         }
     }
 

@@ -182,6 +182,6 @@ impl Caller<'_, '_> {
             return;
         }
         let reaches_any = t.bool(!reach.is_empty());
-        self.record_free(Freed::ByCall { key, reach }, reaches_any);
+        self.record_free(Freed::ByCall { key, reach: Box::new(reach) }, reaches_any);
     }
 }

@@ -86,7 +86,7 @@ pub enum Freed {
     /// Whatever the effect with this key frees within its reach.
     ByCall {
         key: Term,
-        reach: Reach,
+        reach: Box<Reach>,
     },
     /// Whatever earlier iterations of the loop with this key have freed.
     Forgotten(Term),

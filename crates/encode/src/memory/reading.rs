@@ -168,7 +168,7 @@ impl View<'_, '_> {
         }
         let (before, taken, write) =
             match node.0.checked_sub(1).map(|index| &self.memory.history.nodes[index as usize]) {
-                None => return Ok(self.initial(spot)),
+                None => return Ok(self.unwritten(spot)),
                 Some(&Node::Merge { condition, then, otherwise }) => {
                     return Ok(Byte::select(
                         t,
@@ -243,7 +243,12 @@ impl View<'_, '_> {
                 let offset = t.add(from.offset, t.sub(spot.offset, to.offset));
                 self.earlier(
                     before,
-                    Spot { via: from.via, is_copied: true, ..Spot::new(from.block, offset) },
+                    Spot {
+                        via: from.via,
+                        is_write_only: from.is_write_only,
+                        is_copied: true,
+                        ..Spot::new(from.block, offset)
+                    },
                 )?
             }
             Write::ByCall { key, after, overwrites: true, .. } => {
@@ -260,10 +265,18 @@ impl View<'_, '_> {
             Write::Fill(_, byte) => byte.clone(),
             Write::Bytes(..) | Write::ByCallInstead { .. } => unreachable!("these are read above"),
         };
+        // These may leave a byte as it was, and say nothing of whether they do.
+        let may_keep =
+            matches!(write, Write::Forget { .. } | Write::ByCall { overwrites: true, .. });
+        let new = match spot.is_write_only {
+            Term::FALSE => new,
+            _ if !may_keep || self.side == Side::Source => new,
+            _ => Byte { poison: t.or(new.poison, self.earlier(before, spot)?.poison), ..new },
+        };
         let old = match write.region() {
             _ if written == Term::TRUE => return Ok(new),
             // Nothing that is defined has changed read-only memory.
-            None if written == t.not(self.is_read_only(spot.block)) => self.initial(spot),
+            None if written == t.not(self.is_read_only(spot.block)) => self.unwritten(spot),
             _ => self.earlier(before, spot)?,
         };
         Ok(Byte::select(t, written, &new, &old))
@@ -313,7 +326,11 @@ impl View<'_, '_> {
         let may_be_unwritten = spot.via.is_some()
             && self.world.initialises(Side::Target)
             && self.memory.history.all_writes().any(|it| matches!(it.1, Write::Forget { .. }));
-        if adds_noalias || may_be_unwritten || history.unvouched.iter().any(misleads) {
+        if adds_noalias
+            || may_be_unwritten
+            || spot.is_write_only != Term::FALSE
+            || history.unvouched.iter().any(misleads)
+        {
             return None;
         }
         let is_probe = self.world.common.any_place.get().is_some_and(|it| it.1 == spot.offset);
@@ -402,6 +419,11 @@ impl View<'_, '_> {
                 &rest,
             )
         }))
+    }
+
+    fn unwritten(self, spot: Spot) -> Byte {
+        let byte = self.initial(spot);
+        Byte { poison: self.world.terms.or(byte.poison, spot.is_write_only), ..byte }
     }
 
     fn initial(self, spot: Spot) -> Byte {

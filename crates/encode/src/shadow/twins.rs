@@ -170,7 +170,10 @@ impl<'e, 'a> Twins<'e, 'a> {
             (Write::Fill(a, x), Write::Fill(b, y)) => regions(a, b) && bytes(x, y),
             (Write::Unwritten(a), Write::Unwritten(b)) => regions(a, b),
             (Write::Copy { to: a, from }, Write::Copy { to: b, from: other }) => {
-                regions(a, b) && regions(from, other) && view.is_private(from.block) == Term::FALSE
+                regions(a, b)
+                    && regions(from, other)
+                    && from.is_write_only == Term::FALSE
+                    && view.is_private(from.block) == Term::FALSE
             }
             (
                 Write::ByCall { key, reach, after, overwrites },

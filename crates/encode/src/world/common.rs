@@ -3,6 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::hash::BuildHasher;
 
+use crate::blocks::Blocks;
 use lockstep_model::Side;
 use lockstep_term::{Op, Sort, Term, Terms};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -38,6 +39,11 @@ pub struct Common {
 impl Common {
     pub fn new(shares_choices: bool) -> Common {
         Common { shares_choices, ..Common::default() }
+    }
+
+    pub fn any_place(&self, t: &Terms, blocks: &Blocks) -> (Term, Term) {
+        let offset = || t.var("offset", Sort::BitVec(blocks.pointer_bits));
+        *self.any_place.get_or_init(|| (blocks.unknown("block"), offset()))
     }
 
     pub fn variable(&self, t: &Terms, side: Side, purpose: Purpose) -> Term {

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use lockstep_ir::{
-    AliasScope, CallAttributes, CaptureSet, Function, InstructionMetadata, MetadataId,
+    AliasScope, CallAttributes, CaptureSet, Function, InstructionMetadata, MetadataId, ModRef,
     ValueAttributes,
 };
 use smallvec::SmallVec;
@@ -41,6 +41,8 @@ pub(crate) struct Contract<'p> {
     history: History<'p>,
     /// By parameter, the bytes that its `initializes` names and that have not been written through it.
     pub unwritten: BTreeMap<(usize, BlockId), Runs<bool>>,
+    /// What has been written during the call by any route, if some memory is write-only.
+    written: Option<BTreeMap<BlockId, Runs<bool>>>,
     /// By parameter, the bytes written through it, if they die when the function ends.
     pub doomed: BTreeMap<(usize, BlockId), Runs<bool>>,
 }
@@ -75,6 +77,12 @@ pub(crate) struct Conflict {
 impl<'p> Contract<'p> {
     pub fn parameter(&self, position: usize) -> &'p ValueAttributes {
         &self.attributes.parameters[position]
+    }
+
+    fn is_write_only(&self, id: BlockId, block: &Block, through: Option<usize>) -> bool {
+        self.written.is_some()
+            && self.forbids(id, block, through, Direction::Read).is_some()
+            && self.forbids(id, block, through, Direction::Write).is_none()
     }
 
     fn forbids(
@@ -119,7 +127,14 @@ impl<'p> Contracts<'p> {
             entry;
         let first_basis = self.origins.len() as u32;
         self.origins.resize(self.origins.len() + function.parameters.len(), (None, None));
+        let memory = attributes.function.memory;
+        let mut allowed = attributes.parameters.iter().map(|it| it.access).chain([
+            memory.argument,
+            memory.other,
+            memory.errno,
+        ]);
         self.running.push(Contract {
+            written: allowed.any(|it| it == ModRef::WRITE).then(BTreeMap::new),
             function,
             attributes,
             first_local,
@@ -234,6 +249,23 @@ impl<'p> Contracts<'p> {
             .find_map(|(contract, through)| contract.forbids(id, block, through, direction))
     }
 
+    /// As `forbids`, for an access whose value is known: a read of write-only memory only gives poison until it is written.
+    pub fn forbids_own(
+        &self,
+        place: &Place,
+        block: &Block,
+        direction: Direction,
+    ) -> Option<String> {
+        if direction == Direction::Write {
+            return self.forbids(place.block, block, place.basis, direction);
+        }
+        self.through(place.basis)
+            .filter(|(contract, through)| !contract.is_write_only(place.block, block, *through))
+            .find_map(|(contract, through)| {
+                contract.forbids(place.block, block, through, direction)
+            })
+    }
+
     pub fn forbids_free(&self, id: BlockId, block: &Block, basis: Option<Basis>) -> Option<String> {
         let nofree = self.through(basis).any(|(contract, through)| {
             id < contract.first_local
@@ -332,6 +364,10 @@ impl<'p> Contracts<'p> {
     pub fn record_write(&mut self, place: &Place) {
         let positions = self.positions(place.basis);
         for (contract, position) in self.running.iter_mut().zip(positions) {
+            if let Some(written) = &mut contract.written {
+                let runs = written.entry(place.block).or_insert_with(|| Runs::new(false));
+                runs.fill(place.range.clone(), true);
+            }
             let Some(position) = position else { continue };
             let (key, attributes) = ((position, place.block), contract.parameter(position));
             if let Some(unwritten) = contract.unwritten.get_mut(&key) {
@@ -353,15 +389,24 @@ impl<'p> Contracts<'p> {
         all.any(|(key, runs)| key.1 == block && runs.within(0..u64::MAX).any(|run| run.1))
     }
 
-    /// The parts of a place that must be written through this pointer before they are read.
-    pub fn unwritten(&self, place: &Place) -> Vec<Range<u64>> {
-        if self.running.iter().all(|contract| contract.unwritten.is_empty()) {
+    /// The parts of a place that must be written before they are read through this pointer.
+    pub fn unwritten(&self, place: &Place, block: &Block) -> Vec<Range<u64>> {
+        if self.running.iter().all(|it| it.unwritten.is_empty() && it.written.is_none()) {
             return Vec::new();
         }
+        let nothing = Runs::new(false);
+        let write_only = (self.through(place.basis))
+            .filter(|(it, through)| {
+                place.block < it.first_local && it.is_write_only(place.block, block, *through)
+            })
+            .filter_map(|(it, _)| Some(it.written.as_ref()?.get(&place.block).unwrap_or(&nothing)))
+            .flat_map(|runs| runs.within(place.range.clone()))
+            .filter_map(|(range, written)| (!written).then_some(range));
         self.through(place.basis)
             .filter_map(|(contract, position)| contract.unwritten.get(&(position?, place.block)))
             .flat_map(|runs| runs.within(place.range.clone()))
             .filter_map(|(range, unwritten)| unwritten.then_some(range))
+            .chain(write_only)
             .collect()
     }
 

@@ -41,10 +41,7 @@ impl<'p> Library<'_, 'p> {
             let from =
                 if transfer == Transfer::Set { None } else { place(self, 1, Direction::Read)? };
             // The write counts for `initializes` before the bytes are read.
-            if from
-                .as_ref()
-                .is_some_and(|from| !self.values.memory.contracts.unwritten(from).is_empty())
-            {
+            if from.as_ref().is_some_and(|from| !self.values.memory.unwritten(from).is_empty()) {
                 self.journal.doubt_about(op, Caveat::SourcePromise, Promise::Initializes);
             }
             if let Some(to) = place(self, 0, Direction::Write)? {

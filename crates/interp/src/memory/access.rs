@@ -30,9 +30,13 @@ impl<'p> Memory<'p> {
             .collect()
     }
 
+    pub fn unwritten(&self, place: &Place) -> Vec<Range<u64>> {
+        self.contracts.unwritten(place, &self.blocks[place.block.index()])
+    }
+
     pub fn read_runs(&self, place: &Place) -> Vec<(Range<u64>, Byte)> {
         let runs = self.blocks[place.block.index()].contents.within(place.range.clone());
-        let unwritten = self.contracts.unwritten(place);
+        let unwritten = self.unwritten(place);
         if unwritten.is_empty() {
             return runs.collect();
         }
@@ -204,7 +208,7 @@ impl<'p> Memory<'p> {
                 block.label, block.align
             ));
         }
-        self.contracts.forbids(place.block, block, place.basis, direction).map_or(Ok(()), Err)?;
+        self.contracts.forbids_own(&place, block, direction).map_or(Ok(()), Err)?;
         let wildcard = pointer.block.is_none() && place.basis.is_none();
         let access =
             Access { place: place.clone(), direction, tags: op.metadata, wildcard, line: op.line };
