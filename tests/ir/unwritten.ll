@@ -118,3 +118,61 @@ define i8 @tgt_untracked_write_may_initialise(ptr initializes((0, 1)) %p) {
   store i8 3, ptr %u
   ret i8 9
 }
+
+declare void @initialise(ptr captures(none) initializes((0, 1))) memory(argmem: write)
+declare i32 @personality(...)
+
+; expect: unknown approximation
+define i8 @src_callee_unwinds_before_writing(ptr noundef %p) personality ptr @personality {
+  invoke void @initialise(ptr %p) to label %done unwind label %pad
+done:
+  ret i8 0
+pad:
+  %e = landingpad { ptr, i32 } catch ptr null
+  %v = load i8, ptr %p
+  store i8 0, ptr %p
+  ret i8 %v
+}
+define i8 @tgt_callee_unwinds_before_writing(ptr noundef initializes((0, 1)) %p) personality ptr @personality {
+  invoke void @initialise(ptr %p) to label %done unwind label %pad
+done:
+  ret i8 0
+pad:
+  %e = landingpad { ptr, i32 } catch ptr null
+  %v = load i8, ptr %p
+  store i8 0, ptr %p
+  ret i8 %v
+}
+
+declare void @pair(ptr, ptr)
+
+; expect: unknown approximation
+define void @src_second_argument_gains_the_promise(ptr initializes((0, 1)) %p, ptr %q) {
+  %same = icmp eq ptr %p, %q
+  call void @llvm.assume(i1 %same)
+  %x = load i8, ptr %p
+  %y = load i8, ptr %q
+  call void @pair(ptr %p, ptr %q)
+  ret void
+}
+define void @tgt_second_argument_gains_the_promise(ptr initializes((0, 1)) %p, ptr %q) {
+  %same = icmp eq ptr %p, %q
+  call void @llvm.assume(i1 %same)
+  %x = load i8, ptr %p
+  %y = load i8, ptr %q
+  call void @pair(ptr %p, ptr %p)
+  ret void
+}
+
+@seven = constant i8 7
+
+; expect: unknown approximation
+define i8 @src_constant_is_never_write_only(ptr writeonly %p) {
+  %same = icmp eq ptr %p, @seven
+  call void @llvm.assume(i1 %same)
+  %v = load i8, ptr %p
+  ret i8 %v
+}
+define i8 @tgt_constant_is_never_write_only(ptr writeonly %p) {
+  ret i8 0
+}

@@ -188,7 +188,7 @@ impl<'a> Accessor<'_, 'a> {
             }
         }
         if memory == MemoryEffects::default() {
-            return t.or_all(write_only);
+            return self.unless_constant(place.block, write_only);
         }
         let is_constant = if writes { Term::FALSE } else { self.view().is_read_only(place.block) };
         let counts = t.and_all([condition, t.not(is_local), t.not(is_constant)]);
@@ -220,7 +220,15 @@ impl<'a> Accessor<'_, 'a> {
             &subject,
             as_other.map(|it| t.and(counts, it)),
         ));
-        t.or_all(write_only)
+        self.unless_constant(place.block, write_only)
+    }
+
+    /// A constant may always be read.
+    fn unless_constant(&self, block: Term, cases: Vec<Term>) -> Term {
+        match self.t.or_all(cases) {
+            Term::FALSE => Term::FALSE,
+            any => self.t.and(any, self.t.not(self.view().is_read_only(block))),
+        }
     }
 
     /// Whether the block is behind a `byval` parameter, and so counts as the caller's.
@@ -262,8 +270,6 @@ impl<'a> Accessor<'_, 'a> {
         let is_undefined = t.and(surely, t.not(may_read_back));
         self.undefined_if(is_undefined);
         let is_unsure = t.and(perhaps, t.not(is_undefined));
-        // A read whose value goes nowhere is harmless, and yet vouches for the target's.
-        self.note_about(Caveat::KeptPromise, promise, t.and(may_read_back, is_unsure));
         self.doubt_source(promise, is_unsure);
         self.may_break(
             Claim { promise, amount: Amount::Excludes(excluded << shift) },

@@ -113,8 +113,8 @@ impl<'a> Accessor<'_, 'a> {
                 let is_early = t.and_all([is_open, region.holds(t, spot), is_awaited]);
                 let (promise, subject) =
                     (Promise::Initializes, [place.block, tag(t, position), t.bool(writes)]);
-                self.note_about(Caveat::KeptPromise, promise, t.and(is_early, t.bool(!writes)));
-                self.may_break(Claim::whole(promise), &subject, is_early);
+                let surely = t.and(is_early, self.is_based_on(place, position));
+                self.may_break_by_route(Claim::whole(promise), &subject, [surely, is_early]);
             } else if self.side == lockstep_model::Side::Source {
                 // It may count, and poison in the source would allow the target anything.
                 let from = Region::new(region.block, region.offset, region.size);

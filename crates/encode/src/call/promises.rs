@@ -2,7 +2,7 @@
 
 use crate::ledger::tag;
 use lockstep_ir::{MemoryEffects, ModRef, ValueAttributes};
-use lockstep_model::{Amount, Caveat, Claim, Promise};
+use lockstep_model::{Amount, Caveat, Claim, Promise, Side};
 use lockstep_term::Term;
 
 use super::{CallSite, Caller};
@@ -93,8 +93,16 @@ impl<'a> Caller<'_, 'a> {
     }
 
     /// What a callee promises to initialise no longer awaits a write through the caller's own parameter.
-    pub(super) fn count_as_initialised(&mut self, pointers: &[(Lane, &ValueAttributes)]) {
-        let (t, is_wanted) = (self.t, self.world.initialises(self.side));
+    pub(super) fn count_as_initialised(
+        &mut self,
+        site: &CallSite,
+        pointers: &[(Lane, &ValueAttributes)],
+    ) {
+        // One that unwinds need not have written it. Fewer awaited bytes are only safe in the source.
+        let may_be_caught =
+            !site.attributes.function.nounwind && (self.is_invoking() || self.has_handler());
+        let is_sure = self.side == Side::Source || !may_be_caught;
+        let (t, is_wanted) = (self.t, is_sure && self.world.initialises(self.side));
         for (index, &(pointer, attributes)) in pointers.iter().enumerate().filter(|_| is_wanted) {
             // By another route the callee could read those bytes first.
             let others = pointers.iter().enumerate().filter(|it| it.0 != index);
@@ -144,45 +152,50 @@ impl<'a> Caller<'_, 'a> {
         may_free: bool,
     ) {
         let (t, memory) = (self.t, site.attributes.function.memory);
-        let (parameter, subject) = (self.parameter_attributes(position), [key, tag(t, position)]);
+        let parameter = self.parameter_attributes(position);
         let own = self.world.program(self.side).function().attributes.function.memory;
         let has_escaped = self.state.memory.escaped_parameters[position];
-        let routes: Vec<Term> =
-            pointers.iter().map(|(lane, _)| self.may_be_based_on(lane.place(), position)).collect();
-        let [reads, writes] = DIRECTIONS.map(|(bit, does)| {
-            let given = pointers
-                .iter()
-                .zip(&routes)
-                .filter(|((_, it), _)| does(it.access.intersect(memory.argument)));
-            let by_escape = t.and(has_escaped, t.bool(does(memory.other)));
-            let may = t.or(by_escape, t.or_all(given.map(|(_, &is_based)| is_based)));
-            self.may_break(
-                excludes(Promise::Access, parameter.access.excluded() & bit),
-                &subject,
-                may,
-            );
-            self.may_break(
-                excludes(Promise::Memory, own.argument.excluded() & bit),
-                &subject,
-                by_escape,
-            );
-            may
+        let by_arguments = pointers.iter().map(|(lane, attributes)| {
+            let is_based = [
+                self.is_based_on(lane.place(), position),
+                self.may_be_based_on(lane.place(), position),
+            ];
+            (attributes.access.intersect(memory.argument), is_based)
         });
-        if parameter.nofree && may_free {
-            self.may_break(Claim::whole(Promise::NoFreeParameter), &subject, writes);
-        }
-        self.may_write_dead_memory(position, &[key], writes);
-        if !parameter.initializes.is_empty() {
-            let is_early = t.and(t.or(reads, writes), self.awaits_write(position));
-            self.doubt_source(Promise::Initializes, is_early);
-            let claim = Claim {
-                promise: Promise::Initializes,
-                amount: Amount::Ranges(parameter.initializes.clone()),
-            };
-            let block = self.outermost_arguments[position].place().block;
-            if is_early != Term::FALSE {
-                let is_awaited = self.awaits_probe(position, block).1;
-                self.may_break(claim, &subject, t.and(is_early, is_awaited));
+        // A callee may use one of its pointers and not another, so each is a risk of its own.
+        let routes: Vec<_> =
+            [(memory.other, [Term::FALSE, has_escaped])].into_iter().chain(by_arguments).collect();
+        for (index, (access, is_based)) in routes.into_iter().enumerate() {
+            if access == ModRef::NONE || is_based[1] == Term::FALSE {
+                continue;
+            }
+            let subject = [key, tag(t, position), tag(t, index)];
+            for (bit, _) in DIRECTIONS.into_iter().filter(|(_, does)| does(access)) {
+                let claim = excludes(Promise::Access, parameter.access.excluded() & bit);
+                self.may_break_by_route(claim, &subject, is_based);
+                if index == 0 {
+                    let claim = excludes(Promise::Memory, own.argument.excluded() & bit);
+                    self.may_break(claim, &subject, has_escaped);
+                }
+            }
+            if access.write {
+                if parameter.nofree && may_free {
+                    self.may_break_by_route(
+                        Claim::whole(Promise::NoFreeParameter),
+                        &subject,
+                        is_based,
+                    );
+                }
+                self.may_write_dead_memory(position, &subject, is_based[1]);
+            }
+            let awaits_write = self.awaits_write(position);
+            if awaits_write != Term::FALSE {
+                self.doubt_source(Promise::Initializes, t.and(is_based[1], awaits_write));
+                let amount = Amount::Ranges(parameter.initializes.clone());
+                let block = self.outermost_arguments[position].place().block;
+                let is_early = t.and(awaits_write, self.awaits_probe(position, block).1);
+                let claim = Claim { promise: Promise::Initializes, amount };
+                self.may_break_by_route(claim, &subject, is_based.map(|it| t.and(it, is_early)));
             }
         }
     }

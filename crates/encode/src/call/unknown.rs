@@ -76,7 +76,7 @@ impl<'a> Caller<'_, 'a> {
         let key = record.key;
         self.ledger.risks[first_risk..].iter_mut().for_each(|risk| risk.subject.push(key));
         let shown: Vec<Lane> = pointers.iter().map(|&(at, _)| record.arguments[at]).collect();
-        self.count_as_initialised(&given);
+        self.count_as_initialised(site, &given);
         self.risk_own_promises(site, key, &given);
         self.risk_noalias(site, key, &given, &shown);
         self.may_break(Claim::whole(Promise::Tail), &[key], reaches_stack);

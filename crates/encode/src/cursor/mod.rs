@@ -306,8 +306,24 @@ impl<'a> Cursor<'_, 'a> {
             if self.may_have_borrowed() && depends_on_pointers(claim.promise) {
                 self.note(Caveat::BorrowedPointer, condition);
             }
+            // The source's like risk may be harmless for a reason that the target lacks, as when its result goes nowhere.
+            if self.side == Side::Target && depends_on_pointers(claim.promise) {
+                self.note_about(Caveat::KeptPromise, claim.promise, condition);
+            }
             self.run_risk(Ground::Promise(claim), subject, condition);
         }
+    }
+
+    /// As `may_break`, through a pointer that is `surely` or only `perhaps` based on the parameter that has the promise.
+    /// The second kind does not vouch for the first.
+    pub fn may_break_by_route(
+        &mut self,
+        claim: Claim,
+        subject: &[Term],
+        [surely, perhaps]: [Term; 2],
+    ) {
+        self.may_break(claim.clone(), &[subject, &[Term::TRUE]].concat(), surely);
+        self.may_break(claim, &[subject, &[Term::FALSE]].concat(), perhaps);
     }
 
     /// A counterexample does not count if `condition` holds here in the source, as it may break this promise.

@@ -395,7 +395,7 @@ impl<'p> Contracts<'p> {
             return Vec::new();
         }
         let nothing = Runs::new(false);
-        let write_only = (self.through(place.basis))
+        let write_only = (self.through(place.basis).filter(|_| !block.read_only))
             .filter(|(it, through)| {
                 place.block < it.first_local && it.is_write_only(place.block, block, *through)
             })
