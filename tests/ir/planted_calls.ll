@@ -458,3 +458,60 @@ define float @tgt_power_of_a_negative_integer(i8 noundef %n) {
   %r = call float @llvm.ldexp.f32.i32(float 1.0, i32 %wide)
   ret float %r
 }
+
+declare i32 @memcmp(ptr, ptr, i64)
+@one_two = constant [2 x i8] [i8 1, i8 2]
+@one_one = constant [2 x i8] [i8 1, i8 1]
+
+; expect: correct
+define i1 @src_later_byte_orders() {
+  %c = call i32 @memcmp(ptr @one_two, ptr @one_one, i64 2)
+  %r = icmp sgt i32 %c, 0
+  ret i1 %r
+}
+define i1 @tgt_later_byte_orders() {
+  ret i1 true
+}
+
+; expect: correct
+define i1 @src_only_counted_bytes_compare(i1 noundef %both) {
+  %n = select i1 %both, i64 2, i64 1
+  %c = call i32 @memcmp(ptr @one_two, ptr @one_one, i64 %n)
+  %r = icmp ne i32 %c, 0
+  ret i1 %r
+}
+define i1 @tgt_only_counted_bytes_compare(i1 noundef %both) {
+  ret i1 %both
+}
+
+; expect: correct
+define i8 @src_computed_result_is_the_argument(i8 noundef %x) {
+  ret i8 %x
+}
+define i8 @tgt_computed_result_is_the_argument(i8 noundef returned %x) {
+  %q = udiv i8 %x, 7
+  %r = urem i8 %x, 7
+  %m = mul i8 %q, 7
+  %y = add i8 %m, %r
+  ret i8 %y
+}
+
+; expect: incorrect
+define i8 @src_two_labels_and_a_way_on() {
+  callbr void asm sideeffect "jc $0; jz $1", "!i,!i"() to label %on [label %a, label %b]
+on:
+  ret i8 0
+a:
+  ret i8 1
+b:
+  ret i8 2
+}
+define i8 @tgt_two_labels_and_a_way_on() {
+  callbr void asm sideeffect "jc $0; jz $1", "!i,!i"() to label %on [label %a, label %b]
+on:
+  ret i8 3
+a:
+  ret i8 1
+b:
+  ret i8 2
+}

@@ -200,7 +200,8 @@ define i16 @tgt_only_reads() {
   ret i16 55
 }
 
-; expect: incorrect
+; A constant may be read whatever the attributes say.
+; expect: unknown approximation
 define ptr @src_find_without_reading(i32 %c) {
   %p = call ptr @strchr(ptr @word, i32 %c)
   ret ptr %p

@@ -1,7 +1,7 @@
 //! Operations on runs of bytes: `memcpy`, `memmove`, `memset` and `memcmp`.
 
 use lockstep_ir::{Instruction, TailKind};
-use lockstep_model::{Caveat, Claim, Promise};
+use lockstep_model::{Amount, Caveat, Claim, Promise};
 use lockstep_term::Term;
 
 use super::Accessor;
@@ -68,7 +68,7 @@ impl<'a> Accessor<'_, 'a> {
             Position::Operand(position as u32),
             required,
         )?[0];
-        self.forbid_by_call_attributes(instruction, position, writes, condition);
+        self.forbid_by_call_attributes(instruction, (position, pointer), writes, condition);
         self.forbid_stack_in_tail_call(instruction, pointer, condition);
         Ok((
             pointer,
@@ -87,16 +87,27 @@ impl<'a> Accessor<'_, 'a> {
     pub(super) fn forbid_by_call_attributes(
         &mut self,
         instruction: &Instruction,
-        position: usize,
+        (position, pointer): (usize, Lane),
         writes: bool,
         condition: Term,
     ) {
         let attributes = self.module.call_attributes(instruction);
         let allowed =
             attributes.parameters[position].access.intersect(attributes.function.memory.argument);
-        if !(if writes { allowed.write } else { allowed.read }) {
-            self.undefined_if(condition);
+        let is_allowed = if writes { allowed.write } else { allowed.read };
+        if is_allowed {
+            return;
         }
+        // A constant may always be read, and write-only memory only gives poison.
+        let (t, block) = (self.t, self.view().resolve(&self.state.memory, pointer).block);
+        let is_excused = t.or(t.bool(allowed.write), self.view().is_read_only(block));
+        let is_excused = t.and(t.bool(!writes), is_excused);
+        self.undefined_if(t.and(condition, t.not(is_excused)));
+        let is_unsure = t.and(condition, is_excused);
+        self.doubt_source(Promise::Access, is_unsure);
+        let claim =
+            Claim { promise: Promise::Access, amount: Amount::Excludes(allowed.excluded()) };
+        self.may_break(claim, &[pointer.bits], is_unsure);
     }
 
     pub(super) fn forbid_stack_in_tail_call(

@@ -4,7 +4,7 @@
 //! promises are matched with the source's.
 
 use lockstep_ir::{self as ir, Instruction, InstructionId};
-use lockstep_model::Side;
+use lockstep_model::{Caveat, Promise, Side};
 use lockstep_term::Term;
 
 use super::Accessor;
@@ -48,11 +48,17 @@ impl Accessor<'_, '_> {
 
     /// Holds a load or store of these bytes to the earlier promises, and records its own.
     pub(super) fn keep_invariants(&mut self, region: Region, bytes: &[Byte], condition: Term) {
-        let Some(instruction) = self.current().filter(|_| self.side == Side::Source) else {
-            return;
-        };
-        let (t, group) = (self.t, self.group_of(instruction));
+        let Some(instruction) = self.current() else { return };
         let is_load = matches!(instruction.opcode, ir::Opcode::Load(_));
+        let metadata = &instruction.metadata;
+        let is_invariant = is_load
+            && (metadata.invariant_load || metadata.tbaa.as_ref().is_some_and(|it| it.immutable));
+        if self.side == Side::Target {
+            // It may change that memory for a while, where the source does not.
+            let is_promised = self.t.and(condition, self.t.bool(is_invariant));
+            return self.note_about(Caveat::KeptPromise, Promise::Invariant, is_promised);
+        }
+        let (t, group) = (self.t, self.group_of(instruction));
         let is_bound = |it: &&Unchanging| {
             it.bytes.len() == bytes.len()
                 && if it.group.is_some() { it.group == group } else { is_load }
@@ -64,10 +70,7 @@ impl Accessor<'_, '_> {
         });
         let broken = t.or_all(broken);
         self.undefined_for_a_value_if(t.and(condition, broken));
-        let metadata = &instruction.metadata;
-        if is_load
-            && (metadata.invariant_load || metadata.tbaa.as_ref().is_some_and(|it| it.immutable))
-        {
+        if is_invariant {
             let first = |at| self.view().read(Default::default(), region.spot(t, at as u64));
             let changed = self.differ(&(0..bytes.len()).map(first).collect::<Vec<_>>(), bytes);
             // A callee may have made any other block, and then filled it.

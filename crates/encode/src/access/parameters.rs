@@ -222,8 +222,7 @@ impl<'a> Accessor<'_, 'a> {
             } else {
                 Promise::DeadOnUnwind
             };
-            let is_shared = t.bool(!attributes.noalias);
-            self.note_about(Caveat::DeadObject, promise, is_shared);
+            self.note_about(Caveat::DeadObject, promise, Term::TRUE);
         }
     }
 }

@@ -145,7 +145,7 @@ impl<'a> Accessor<'_, 'a> {
             // The terminator is written again.
             let place = self.view().resolve(&self.state.memory, destination);
             self.keep_promises(place, true, Term::TRUE);
-            self.forbid_by_call_attributes(instruction, 0, true, Term::TRUE);
+            self.forbid_by_call_attributes(instruction, (0, destination), true, Term::TRUE);
             return Ok(Some(destination));
         };
         let size = if function == Strncpy { limit } else { t.add(length, blocks.offset(1)) };

@@ -308,7 +308,7 @@ impl<'a> Accessor<'_, 'a> {
             self.undefined_if(
                 t.and(condition, t.ne(pointers.lanes[at].bits, again.lanes[at].bits)),
             );
-            self.forbid_by_call_attributes(instruction, pointer_at, !loads, condition);
+            self.forbid_by_call_attributes(instruction, (pointer_at, pointer), !loads, condition);
             self.forbid_stack_in_tail_call(instruction, pointer, condition);
             let touch = Touch {
                 pointer,

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use crate::claims::claims_with;
+use crate::ledger::tag;
 use lockstep_ir::{
     Bundle, FunctionAttributes, Instruction, Intrinsic, MemoryEffects, Metadata, MetadataId,
     ModRef, Module, Type,
 };
-use lockstep_model::{Caveat, Promise};
+use lockstep_model::{Caveat, Claim, Enforcement, Promise};
 use lockstep_term::Term;
 
 use super::{CallSite, Caller};
@@ -32,6 +34,10 @@ impl<'a> Caller<'_, 'a> {
             .called_function()
             .map_or("an intrinsic", |id| &self.module.function(id).name);
         let is_set = |position: usize| instruction.operands[position].as_u64() == Some(1);
+        if matches!(intrinsic, Trap | UbsanTrap | DebugTrap | SideEffect | VaStart | VaCopy | VaEnd)
+        {
+            self.match_promises_of_site(site, intrinsic);
+        }
         match intrinsic {
             Memcpy | MemcpyInline | Memmove | Memset | MemsetInline => {
                 self.require_access(site, name)?;
@@ -103,17 +109,6 @@ impl<'a> Caller<'_, 'a> {
                     },
                 };
                 let noreturn = matches!(intrinsic, Trap | UbsanTrap);
-                let (promised, events) = (&site.attributes.function, self.state.events);
-                for (promise, _) in [
-                    (Promise::WillReturn, noreturn && promised.willreturn),
-                    (Promise::NoReturn, !noreturn && promised.noreturn),
-                ]
-                .into_iter()
-                .filter(|it| it.1)
-                {
-                    self.doubt_source(promise, Term::TRUE);
-                    self.may_break(lockstep_model::Claim::whole(promise), &[events], Term::TRUE);
-                }
                 return self.call_with_effects(
                     site,
                     FunctionAttributes { memory, noreturn, nounwind: true, ..Default::default() },
@@ -185,6 +180,28 @@ impl<'a> Caller<'_, 'a> {
         }
         self.note_about(Caveat::UnknownIntrinsic, name, Term::TRUE);
         self.unknown_call(site)
+    }
+
+    /// For an intrinsic whose effects are fixed here, whatever the call itself promises of them.
+    fn match_promises_of_site(&mut self, site: &CallSite, intrinsic: Intrinsic) {
+        let never_returns = matches!(intrinsic, Intrinsic::Trap | Intrinsic::UbsanTrap);
+        let may_stay = never_returns || intrinsic == Intrinsic::DebugTrap;
+        let lanes = site.arguments.iter().flat_map(|it| &it.lanes).map(|it| it.bits);
+        let subject: Vec<Term> = lanes.chain([self.state.events]).collect();
+        let promised = &site.attributes.function;
+        let endings = [
+            (Promise::WillReturn, promised.willreturn && may_stay),
+            (Promise::NoReturn, promised.noreturn && !never_returns),
+        ];
+        let endings = endings.into_iter().filter(|it| it.1).map(|it| (0, Claim::whole(it.0)));
+        let of_memory = claims_with(&site.call.attributes, &[Enforcement::Checked]).into_iter();
+        let of_memory =
+            of_memory.filter(|it| matches!(it.1.promise, Promise::Memory | Promise::Access));
+        for (slot, claim) in of_memory.chain(endings) {
+            self.doubt_source(claim.promise, Term::TRUE);
+            let subject = [&[tag(self.t, slot)], &subject[..]].concat();
+            self.may_break(claim, &subject, Term::TRUE);
+        }
     }
 
     /// Runs the call as an unknown one with these attributes, whatever it is declared with.

@@ -106,7 +106,7 @@ impl<'p> Contract<'p> {
         }
         let memory = self.attributes.function.memory;
         let allowed = id >= self.first_local
-            || block.is_constant()
+            || block.read_only
             || match through {
                 Some(position) => {
                     self.parameter(position).byval.is_some()

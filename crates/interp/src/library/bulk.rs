@@ -145,7 +145,14 @@ impl<'p> Library<'_, 'p> {
     ) -> Flow<()> {
         let of_call =
             op.call().map(|call| call.attributes.function.memory.argument).unwrap_or_default();
-        if !direction.allowed_by(op.argument_attributes(position).access.intersect(of_call)) {
+        let allowed = op.argument_attributes(position).access.intersect(of_call);
+        if !direction.allowed_by(allowed) {
+            let memory = &self.values.memory;
+            let is_constant =
+                memory.resolve(pointer).is_some_and(|id| memory.blocks[id.index()].read_only);
+            if direction == Direction::Read && (allowed.write || is_constant) {
+                self.journal.doubt_about(op, Caveat::AttributeInPart, Promise::Access);
+            }
             return op.undefined(format!(
                 "the attributes of argument {} allow no {}",
                 position + 1,
