@@ -1,6 +1,7 @@
 ; What a call of an intrinsic or a library function promises about memory at the call itself.
 
 declare i64 @strlen(ptr)
+declare void @use(ptr)
 @text = constant [2 x i8] c"a\00"
 
 ; expect: unknown approximation
@@ -51,12 +52,36 @@ define i8 @tgt_argument_may_point_to_a_constant(ptr %p) memory(none) {
   ret i8 1
 }
 
-; expect: unknown approximation
+; expect: incorrect
 define void @src_debugger_need_not_resume() {
   call void @llvm.debugtrap()
   ret void
 }
 define void @tgt_debugger_need_not_resume() {
   call void @llvm.debugtrap() willreturn
+  ret void
+}
+
+; expect: unknown approximation
+define void @src_marker_has_an_effect() {
+  %a = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @use(ptr %a)
+  ret void
+}
+define void @tgt_marker_has_an_effect() {
+  %a = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %a) memory(none)
+  call void @use(ptr %a)
+  ret void
+}
+
+; expect: unknown unsupported
+define void @src_fill_of_a_copy(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 1, i1 false)
+  ret void
+}
+define void @tgt_fill_of_a_copy(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr byval(i8) %p, i8 0, i64 1, i1 false)
   ret void
 }

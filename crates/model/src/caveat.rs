@@ -128,6 +128,7 @@ caveats! {
         Laundered "No other function tells the result of `llvm.launder.invariant.group` or its kin from its argument.";
         NewSucceeds "`operator new` does not throw.";
         Regrouping "Under `reassoc`, sums and products may be regrouped as over the real numbers, even where a step then overflows or underflows.";
+        SameUses "Where the target may rewrite or approximate a result, it depends on that result only as the source does.";
         MathIdentity "`{}` is as exact as the arithmetic or the other function that stands for it.";
         NamedProcessor "The program runs on the processor that the target names.";
         CastAddress "An `addrspacecast` keeps a pointer's object and alignment, and moves all addresses in that object alike.";

@@ -446,3 +446,48 @@ fn a_loop_is_newly_called_parallel() {
     );
     assert!(!is_proved(&report), "{report:?}");
 }
+
+#[test]
+fn an_approximate_result_gains_a_use() {
+    needs(
+        Caveat::SameUses,
+        "
+        define float @f(ptr %p) {
+        %a = fdiv float 1.0, 4.0, !fpmath !0
+        store float %a, ptr %p
+        ret float «0.25|%a»
+        }
+        !0 = !{float 2.5}",
+    );
+}
+
+#[test]
+fn invariant_memory_changes_for_a_while() {
+    needs(
+        Caveat::KeptPromise,
+        "
+        define void @f(ptr %p) {
+        %v = load i8, ptr %p, !invariant.load !{}
+        «|store i8 1, ptr %p»
+        store i8 %v, ptr %p
+        ret void
+        }",
+    );
+}
+
+#[test]
+fn a_callee_reads_write_only_memory_that_only_the_source_has_written() {
+    needs(
+        Caveat::KeptPromise,
+        "
+        declare i8 @read(ptr) memory(argmem: read)
+        define i8 @f(ptr writeonly %p, ptr %q) {
+        %same = icmp eq ptr %p, %q
+        call void @llvm.assume(i1 %same)
+        %v = load i8, ptr %q
+        «store i8 %v, ptr %p|»
+        %r = call i8 @read(ptr %p)
+        ret i8 %r
+        }",
+    );
+}

@@ -198,3 +198,18 @@ fn an_outer_catch_counts_though_a_cleanup_ends_the_exception() {
     ));
     assert_ne!(report.verdict, Verdict::Correct, "{report:?}");
 }
+
+#[test]
+fn a_tail_call_may_write_what_is_not_on_the_stack() {
+    let report = check(
+        "define internal void @set(ptr %p) {
+        store i8 1, ptr %p
+        ret void
+        }
+        define void @f(ptr %p) {
+        «store i8 1, ptr %p|tail call void @set(ptr %p)»
+        ret void
+        }",
+    );
+    assert!(is_proved(&report), "{report:?}");
+}

@@ -281,3 +281,30 @@ fn only_the_target_lets_a_read_only_parameter_escape() {
     assert!(!keeps("«%q|%p»"));
     assert!(keeps("%p"));
 }
+
+#[test]
+fn a_stored_pointer_keeps_its_parameter_across_iterations() {
+    let entry = "%same = icmp eq ptr %p, %q; call void @llvm.assume(i1 %same); %x = load i8, ptr %p; %y = load i8, ptr %q";
+    let body = when_late("store ptr «%q|%p», ptr @P");
+    assert!(!is_correct("captures(address)", entry, "", &body, ""));
+}
+
+#[test]
+fn a_widened_counter_is_read_one_step_on() {
+    let text = "declare void @use(i64)
+        define void @f(i32 noundef %n) {
+        entry:
+        «|%limit = sext i32 %n to i64»
+        br label %head
+        head:
+        %i = phi «i32|i64» [ 0, %entry ], [ %next, %head ]
+        %next = add nsw «i32|i64» %i, 1
+        «%wide = sext i32 %next to i64|»
+        call void @use(i64 «%wide|%next»)
+        %more = icmp slt «i32 %next, %n|i64 %next, %limit»
+        br i1 %more, label %head, label %exit
+        exit:
+        ret void
+        }";
+    assert!(is_proved(&check(text)));
+}

@@ -102,3 +102,18 @@ fn a_pointer_whose_offset_seldom_differs_is_not_taken_over() {
     let before = "%p = call ptr @somewhere()";
     assert!(!is_proved(&check(&format!("declare ptr @somewhere()\n{}", large_loop(before, body)))));
 }
+
+#[test]
+fn a_pointer_that_seldom_differs_is_not_shared() {
+    let padding: String = (0..45).map(|it| format!("%pad{it} = add i64 %n, {it}\n")).collect();
+    assert!(!is_proved(&check(&format!(
+        "define ptr @f(ptr noundef %p, i64 noundef %n) {{
+        {padding}
+        %square = mul i64 %n, %n
+        %rare = icmp eq i64 %square, 15241578750190521
+        %step = select i1 %rare, i64 «1|2», i64 %n
+        %q = getelementptr i8, ptr %p, i64 %step
+        ret ptr %q
+        }}"
+    ))));
+}

@@ -33,6 +33,9 @@ impl<'a> Caller<'_, 'a> {
         let name = instruction
             .called_function()
             .map_or("an intrinsic", |id| &self.module.function(id).name);
+        if site.attributes.parameters.iter().any(|it| it.byval.is_some()) {
+            return Err(self.unsupported(format!("`byval` on an argument of `{name}`")));
+        }
         let is_set = |position: usize| instruction.operands[position].as_u64() == Some(1);
         if matches!(intrinsic, Trap | UbsanTrap | DebugTrap | SideEffect | VaStart | VaCopy | VaEnd)
         {
@@ -194,10 +197,9 @@ impl<'a> Caller<'_, 'a> {
             (Promise::NoReturn, promised.noreturn && !never_returns),
         ];
         let endings = endings.into_iter().filter(|it| it.1).map(|it| (0, Claim::whole(it.0)));
-        let of_memory = claims_with(&site.call.attributes, &[Enforcement::Checked]).into_iter();
-        let of_memory =
-            of_memory.filter(|it| matches!(it.1.promise, Promise::Memory | Promise::Access));
-        for (slot, claim) in of_memory.chain(endings) {
+        let made =
+            claims_with(&site.call.attributes, &[Enforcement::Checked, Enforcement::Matched]);
+        for (slot, claim) in made.into_iter().chain(endings) {
             self.doubt_source(claim.promise, Term::TRUE);
             let subject = [&[tag(self.t, slot)], &subject[..]].concat();
             self.may_break(claim, &subject, Term::TRUE);

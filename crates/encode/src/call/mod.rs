@@ -314,8 +314,7 @@ impl<'a> Caller<'_, 'a> {
         {
             let argument = slot.checked_sub(2).map(|position| &site.arguments[position]);
             let is_kept = match claim.promise {
-                // Each access is held to these.
-                Memory | Access => true,
+                Memory | Access => !has_unchecked_effect(site),
                 NoRecurse | NoCallback | Processor => true,
                 NoSync => !crate::access::bulk::is_volatile(site.instruction),
                 NoFree if site.call.intrinsic.is_some() => true,
@@ -352,4 +351,23 @@ impl<'a> Caller<'_, 'a> {
             }
         }
     }
+}
+
+/// Whether LLVM takes an intrinsic to use memory in a way that no access of the model's is held to its attributes for.
+fn has_unchecked_effect(site: &CallSite) -> bool {
+    use lockstep_ir::Intrinsic::*;
+    let Some(intrinsic) = site.call.intrinsic else { return false };
+    site.instruction.constrained().is_some()
+        || matches!(
+            intrinsic,
+            LifetimeStart
+                | LifetimeEnd
+                | StackSave
+                | StackRestore
+                | InvariantStart
+                | LaunderInvariantGroup
+                | NoAliasScopeDecl
+                | MaskedGather
+                | MaskedScatter
+        )
 }

@@ -271,6 +271,8 @@ impl Evaluator<'_, '_> {
             taken: t.and(self.here(), t.bool(self.side == Side::Source || is_void != Term::TRUE)),
             line: self.line,
         };
+        let is_loose = self.side == Side::Target && (operation.rewrites, operation.error) != (0, 0);
+        self.note(Caveat::SameUses, t.bool(is_loose));
         self.ledger.float_operations.push(operation);
     }
 
