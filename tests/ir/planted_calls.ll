@@ -485,14 +485,14 @@ define i1 @tgt_only_counted_bytes_compare(i1 noundef %both) {
 }
 
 ; expect: correct
-define i8 @src_computed_result_is_the_argument(i8 noundef %x) {
+define i8 @src_computed_result_is_the_argument(i8 noundef %x, i8 noundef %k) {
   ret i8 %x
 }
-define i8 @tgt_computed_result_is_the_argument(i8 noundef returned %x) {
-  %q = udiv i8 %x, 7
-  %r = urem i8 %x, 7
-  %m = mul i8 %q, 7
-  %y = add i8 %m, %r
+define i8 @tgt_computed_result_is_the_argument(i8 noundef returned %x, i8 noundef %k) {
+  %high = call i8 @llvm.umax.i8(i8 %x, i8 %k)
+  %low = call i8 @llvm.umin.i8(i8 %x, i8 %k)
+  %total = add i8 %high, %low
+  %y = sub i8 %total, %k
   ret i8 %y
 }
 

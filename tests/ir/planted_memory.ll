@@ -21,13 +21,17 @@ define i1 @tgt_invariant_neighbour_may_differ(ptr %p) {
 }
 
 ; expect: incorrect
-define i8 @src_plain_bug_beside_a_call_that_may_capture(ptr captures(none) %p) {
+define i8 @src_plain_bug_beside_a_call_that_may_capture(ptr captures(none) %p, i32 %x) {
   call void @keep(ptr %p)
   ret i8 0
 }
-define i8 @tgt_plain_bug_beside_a_call_that_may_capture(ptr captures(none) %p) {
+define i8 @tgt_plain_bug_beside_a_call_that_may_capture(ptr captures(none) %p, i32 %x) {
   call void @keep(ptr %p)
-  ret i8 1
+  %f = freeze i32 %x
+  %m = mul i32 %f, 40503
+  %rare = icmp eq i32 %m, 977
+  %r = zext i1 %rare to i8
+  ret i8 %r
 }
 
 ; expect: correct
@@ -82,22 +86,25 @@ define i8 @tgt_one_past_a_local_is_another_object(ptr noundef %q) {
 }
 
 ; expect: incorrect
-define i8 @src_equal_calls_are_not_ambiguous(i8 noundef %x) {
+define i8 @src_equal_calls_are_not_ambiguous(i8 noundef %x, i8 noundef %k, i32 noundef %n) {
   %r = call i8 @pure(i8 %x)
   ret i8 %r
 }
-define i8 @tgt_equal_calls_are_not_ambiguous(i8 noundef %x) {
-  %q = udiv i8 %x, 7
-  %m = mul i8 %q, 7
-  %rest = urem i8 %x, 7
-  %y = add i8 %m, %rest
-  %q3 = udiv i8 %x, 3
-  %m3 = mul i8 %q3, 3
-  %rest3 = urem i8 %x, 3
-  %z = add i8 %m3, %rest3
+define i8 @tgt_equal_calls_are_not_ambiguous(i8 noundef %x, i8 noundef %k, i32 noundef %n) {
+  %either = or i8 %x, %k
+  %both = and i8 %x, %k
+  %sum = add i8 %either, %both
+  %y = sub i8 %sum, %k
+  %high = call i8 @llvm.umax.i8(i8 %x, i8 %k)
+  %low = call i8 @llvm.umin.i8(i8 %x, i8 %k)
+  %total = add i8 %high, %low
+  %z = sub i8 %total, %k
   %a = call i8 @pure(i8 %y)
   %b = call i8 @pure(i8 %z)
-  %r = add i8 %a, %b
+  %m = mul i32 %n, 40503
+  %rare = icmp eq i32 %m, 977
+  %twice = add i8 %a, %b
+  %r = select i1 %rare, i8 %twice, i8 %a
   ret i8 %r
 }
 
@@ -126,4 +133,14 @@ define void @src_stand_in_that_may_be_read_only(ptr noalias readonly dereference
 define void @tgt_stand_in_that_may_be_read_only(ptr dereferenceable(1) %p) {
   call void @fill(ptr %p)
   ret void
+}
+
+declare void @with_prefix() prefix i32 123
+
+; expect: unknown unsupported
+define ptr @src_prefix_data_is_in_bounds() {
+  ret ptr getelementptr inbounds (i32, ptr @with_prefix, i32 -1)
+}
+define ptr @tgt_prefix_data_is_in_bounds() {
+  ret ptr null
 }

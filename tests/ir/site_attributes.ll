@@ -85,3 +85,21 @@ define void @tgt_fill_of_a_copy(ptr %p) {
   call void @llvm.memset.p0.i64(ptr byval(i8) %p, i8 0, i64 1, i1 false)
   ret void
 }
+
+@counter = global i8 0
+
+; expect: unknown approximation
+define i8 @src_load_is_speculated(i1 noundef %c) memory(none) {
+  br i1 %c, label %read, label %done
+read:
+  %v = load i8, ptr @counter
+  br label %done
+done:
+  %r = phi i8 [ 1, %0 ], [ %v, %read ]
+  ret i8 %r
+}
+define i8 @tgt_load_is_speculated(i1 noundef %c) memory(none) {
+  %v = load i8, ptr @counter
+  %r = select i1 %c, i8 %v, i8 1
+  ret i8 %r
+}

@@ -202,6 +202,7 @@ pub fn aligned_down(t: &Terms, address: Term, align: u64) -> Term {
 
 pub fn is_aligned(t: &Terms, address: Term, align: u64) -> Term {
     match alignment_bits(t, address, align) {
+        _ if align.max(1).ilog2() >= t.width(address) => t.is_zero(address),
         0 => Term::TRUE,
         low => t.is_zero(t.trunc(address, low)),
     }

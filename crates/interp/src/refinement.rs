@@ -324,7 +324,7 @@ impl<'a> Matcher<'a> {
             }
             (None, _) => require(same_value, Flaw::Value, Taint::NONE),
             (Some(_), None) => Err((
-                if same_value { Flaw::Provenance } else { Flaw::Value },
+                if same_value { Flaw::Doubted(Caveat::LostProvenance) } else { Flaw::Value },
                 self.placement(mine.block),
             )),
             (Some(a), Some(b)) => self.same_place(a, b, mine.offset == theirs.offset, same_value),

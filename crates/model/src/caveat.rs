@@ -59,7 +59,7 @@ caveats! {
         OddSize "a load of bits that were stored as a type of another size";
         NonAddressBits "the bits of a pointer beside its address, which LLVM does not always ignore";
         LostProvenance "a pointer that is copied as an integer, and so may lose its provenance";
-        SpeculatedLoad "a load that the target adds, and that breaks an aliasing rule";
+        SpeculatedLoad "a load that the target adds, and that breaks a promise about memory";
         NullInOtherSpace "an object at address 0, which only another address space may have";
         LentPointer "what a callee does with a pointer that the target has where the source has poison or undef";
         CalleeAddress "the address of a block that a callee allocates";

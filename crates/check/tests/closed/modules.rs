@@ -1072,3 +1072,11 @@ fn a_table_that_is_chosen_loses_its_address_only_if_nothing_looks_at_that() {
     is_accepted(&module("load i64, ptr %p"));
     is_refused(&module("ptrtoint ptr %p to i64"));
 }
+
+#[test]
+fn an_alignment_as_large_as_the_address_space_leaves_only_null() {
+    is_refused(
+        r#"target datalayout = "p:16:16"
+        define ptr @f(ptr align «32768|65536» %p) { ret ptr %p }"#,
+    );
+}

@@ -203,7 +203,14 @@ impl Evaluator<'_, '_> {
                 value.lanes.push(self.global_pointer(&self.module.global(*id).name)?)
             }
             Constant::Function(id) => {
-                value.lanes.push(self.global_pointer(&self.module.function(*id).name)?)
+                let function = self.module.function(*id);
+                // That data lies around the address, and a function's block has no room for it.
+                if function.prefix.is_some() || function.prologue.is_some() {
+                    return Err(
+                        self.unsupported("the address of a function with prefix or prologue data")
+                    );
+                }
+                value.lanes.push(self.global_pointer(&function.name)?)
             }
             Constant::Expression(expression) => {
                 let operands = expression

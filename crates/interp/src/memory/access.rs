@@ -14,7 +14,7 @@ use crate::show;
 use crate::value::{Basis, BlockId, Pointer, Taint};
 use crate::witness::Side;
 
-/// A read of the target's that breaks an aliasing rule. LLVM adds such reads, so it counts only if the source makes it too.
+/// A read of the target's that breaks a promise about memory. LLVM adds such reads, so it counts only if the source makes it too.
 pub(crate) struct ContestedRead {
     /// `None` stands for any local.
     block: Option<BlockId>,
@@ -208,7 +208,16 @@ impl<'p> Memory<'p> {
                 block.label, block.align
             ));
         }
-        self.contracts.forbids_own(&place, block, direction).map_or(Ok(()), Err)?;
+        if let Some(problem) = self.contracts.forbids_own(&place, block, direction) {
+            // LLVM speculates loads whatever the function promises, since one whose value is not used is not observed.
+            let parameter = self.contracts.outermost_parameter(place.basis);
+            let read_through = (direction == Direction::Read).then_some(parameter);
+            return Err(self.contest(
+                op,
+                &place,
+                Conflict { problem, wildcard: false, read_through },
+            ));
+        }
         let wildcard = pointer.block.is_none() && place.basis.is_none();
         let access =
             Access { place: place.clone(), direction, tags: op.metadata, wildcard, line: op.line };
