@@ -235,3 +235,33 @@ define ptr @tgt_returned_block_gone() {
   %p = inttoptr i64 4096 to ptr
   ret ptr %p
 }
+
+; expect: unknown approximation
+define i1 @src_patched_pointer_shows_its_address(ptr %p) {
+  %slot = alloca ptr
+  store ptr %p, ptr %slot
+  %top = getelementptr i8, ptr %slot, i64 7
+  store i8 0, ptr %top
+  %v = load ptr, ptr %slot
+  %c = icmp eq ptr %v, %p
+  ret i1 %c
+}
+define i1 @tgt_patched_pointer_shows_its_address(ptr captures(none) %p) {
+  %slot = alloca ptr
+  store ptr %p, ptr %slot
+  %top = getelementptr i8, ptr %slot, i64 7
+  store i8 0, ptr %top
+  %v = load ptr, ptr %slot
+  %c = icmp eq ptr %v, %p
+  ret i1 %c
+}
+
+; expect: incorrect
+define ptr @src_address_leaves_as_a_number(ptr noundef %p) {
+  ret ptr %p
+}
+define ptr @tgt_address_leaves_as_a_number(ptr noundef captures(none) %p) {
+  %i = ptrtoaddr ptr %p to i64
+  %w = inttoptr i64 %i to ptr
+  ret ptr %w
+}

@@ -161,6 +161,7 @@ impl Accessor<'_, '_> {
     pub fn escape(&mut self, lane: Lane, set: CaptureSet, call: Option<Term>, condition: Term) {
         let (t, Some(origin)) = (self.t, lane.origin) else { return };
         let condition = t.and(condition, t.not(lane.poison));
+        self.give_away(lane, set, condition);
         for &position in &self.world.watched {
             let excluded = self.parameter_attributes(position).captures.other.excluded();
             let escapes = t.and(condition, self.may_be_based_on(origin, position));
@@ -191,12 +192,29 @@ impl Accessor<'_, '_> {
         let (t, Some(origin)) = (self.t, lane.origin) else { return };
         let dangles = self.view().is_on_stack(origin.block);
         self.note(Caveat::DanglingPointers, dangles);
+        self.give_away(lane, CaptureSet::ALL, t.not(lane.poison));
         for &position in &self.world.watched {
             let excluded = self.parameter_attributes(position).captures.result.excluded();
             let escapes = t.and(t.not(lane.poison), self.may_be_based_on(origin, position));
             self.may_capture(position, excluded << 4, None, escapes);
         }
         self.hand_over(origin, CaptureSet::ALL, t.not(lane.poison));
+    }
+
+    /// Behaviour depends on what the source gives away, so a target that only looks at it may be giving it away too.
+    fn give_away(&mut self, lane: Lane, set: CaptureSet, condition: Term) {
+        let is_source = self.side == Side::Source;
+        for &position in self.world.watched.iter().filter(|_| is_source) {
+            let arises = self.t.and_all([
+                self.here(),
+                condition,
+                self.may_be_based_on(lane.place(), position),
+            ]);
+            if arises != Term::FALSE {
+                let given = Inspection { position, parts: parts(set), arises, line: self.line };
+                self.ledger.inspections.push(given);
+            }
+        }
     }
 
     fn may_capture(&mut self, position: usize, excluded: u64, call: Option<Term>, condition: Term) {
@@ -295,10 +313,21 @@ impl Accessor<'_, '_> {
             return;
         }
         let t = self.t;
-        for byte in bytes.iter().filter(|it| it.based_on != bytes[0].based_on) {
+        let is_big_endian = self.module.data_layout.big_endian;
+        let is_whole = bytes.iter().enumerate().all(|(at, byte)| {
+            let index = if is_big_endian { bytes.len() - 1 - at } else { at };
+            byte.word == bytes[0].word && byte.index as usize == index
+        });
+        // A doubtful capture must not vouch for the target's.
+        let is_patched = t.bool(!is_whole && self.side == Side::Target);
+        for byte in bytes {
             let origin =
                 Origin { block: byte.provenance, offset: byte.word, based_on: byte.based_on };
-            let is_stray = t.and(condition, t.ne(byte.based_on, bytes[0].based_on));
+            let is_stray =
+                t.and(condition, t.or(is_patched, t.ne(byte.based_on, bytes[0].based_on)));
+            if is_stray == Term::FALSE {
+                continue;
+            }
             let pointer = Lane::pointer(byte.word, byte.poison, origin);
             self.escape(pointer, ADDRESS, None, is_stray);
         }

@@ -267,7 +267,9 @@ impl<'a> Executor<'_, 'a> {
                 decisions(t, cases.collect(), Some(*default))
             }
             Opcode::IndirectBr { targets } => {
-                let address = self.defined_operand(terminator, 0)?.bits;
+                let pointer = self.defined_operand(terminator, 0)?;
+                self.inspect_address(pointer);
+                let address = pointer.bits;
                 let targets = std::collections::BTreeSet::from_iter(targets.iter().copied());
                 let is_at = |target| {
                     let label =

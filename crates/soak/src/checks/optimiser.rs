@@ -81,7 +81,8 @@ fn is_known_fault(case: &Case, finding: &Finding, name: &str) -> bool {
     // GVN, SROA and InstCombine put several bytes into one integer, though some may be poison.
     let reads_less = ["= load", "call void @llvm.mem"].iter().any(|it| change(it).is_lt());
     let merges_bytes = reads_less && ["= trunc", "= zext"].iter().any(|it| change(it).is_gt())
-        || source.contains("call void @llvm.mem") && change("= load").is_gt();
+        || source.contains("call void @llvm.mem") && change("= load").is_gt()
+        || change("call i32 @memcmp").is_lt() && target.contains("= load");
     // IndVarSimplify multiplies a step that may be poison by a count that may be zero.
     let solves_loop = change("= phi").is_lt() && change("= mul").is_gt();
     let is_fault_of = |word: &str| {
