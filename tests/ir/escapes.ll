@@ -265,3 +265,50 @@ define ptr @tgt_address_leaves_as_a_number(ptr noundef captures(none) %p) {
   %w = inttoptr i64 %i to ptr
   ret ptr %w
 }
+
+; expect: correct
+define void @src_result_slot_is_aligned(ptr sret(i32) %p) {
+  store i32 1, ptr %p, align 1
+  ret void
+}
+define void @tgt_result_slot_is_aligned(ptr sret(i32) %p) {
+  store i32 1, ptr %p, align 4
+  ret void
+}
+
+declare void @sees_itself(ptr)
+
+; expect: unknown approximation
+define i8 @src_local_is_passed_through_itself() {
+  %unused = alloca [16 x i8], align 8
+  %a = alloca [16 x i8], align 8
+  store ptr %a, ptr %a
+  %p = load ptr, ptr %a
+  call void @sees_itself(ptr %p)
+  %r = load i8, ptr %p
+  ret i8 %r
+}
+define i8 @tgt_local_is_passed_through_itself() {
+  %a = alloca [16 x i8], align 8
+  store ptr %a, ptr %a
+  call void @sees_itself(ptr %a)
+  %r = load i8, ptr %a
+  ret i8 %r
+}
+
+; expect: unknown approximation
+define i1 @src_patched_pointer_is_a_look(ptr noundef %p) {
+  %slot = alloca ptr
+  store ptr %p, ptr %slot
+  %second = getelementptr i8, ptr %slot, i64 1
+  store i8 0, ptr %second
+  %v = load ptr, ptr %slot
+  %c = icmp eq ptr %v, %p
+  ret i1 %c
+}
+define i1 @tgt_patched_pointer_is_a_look(ptr noundef captures(none) %p) {
+  %address = ptrtoaddr ptr %p to i64
+  %second = and i64 %address, 65280
+  %c = icmp eq i64 %second, 0
+  ret i1 %c
+}

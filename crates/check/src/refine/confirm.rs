@@ -4,6 +4,7 @@ use lockstep_encode::ledger::Ground;
 use lockstep_interp::witness::Witness;
 use lockstep_interp::{self as interp, DifferenceKind, Inconclusive, Outcome, Replay, replay};
 use lockstep_model::{Caveat, Effect, Remark, Side};
+use lockstep_prove::Check;
 use lockstep_term::{Model, Term};
 
 use super::prover::{Prover, at_line};
@@ -118,6 +119,18 @@ impl Prover<'_> {
             }
             DifferenceKind::MemoryDiffers | DifferenceKind::MorePoisonous => {
                 !self.is_evidence(&replayed) && meets(Caveat::AttributeInPart)
+            }
+            // The replay pairs locals as it meets them, and so may get past what the solver saw.
+            DifferenceKind::ValueDiffers
+            | DifferenceKind::EndsDifferently
+            | DifferenceKind::TargetUndefined => {
+                let fails = |&(check, failure): &(Check, Term)| {
+                    matches!(check, Check::Calls | Check::Memory)
+                        && model.eval_bool(encoding.world.terms, failure)
+                };
+                it.rests_on_source_choice
+                    && meets(Caveat::LocalPairing)
+                    && problem.obligations.failures.iter().any(fails)
             }
             _ => false,
         };

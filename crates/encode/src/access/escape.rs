@@ -325,11 +325,11 @@ impl Accessor<'_, '_> {
                 Origin { block: byte.provenance, offset: byte.word, based_on: byte.based_on };
             let is_stray =
                 t.and(condition, t.or(is_patched, t.ne(byte.based_on, bytes[0].based_on)));
-            if is_stray == Term::FALSE {
-                continue;
-            }
             let pointer = Lane::pointer(byte.word, byte.poison, origin);
-            self.escape(pointer, ADDRESS, None, is_stray);
+            self.give_away(pointer, ADDRESS, t.and(condition, t.bool(!is_whole)));
+            if is_stray != Term::FALSE {
+                self.escape(pointer, ADDRESS, None, is_stray);
+            }
         }
     }
 
@@ -412,6 +412,10 @@ impl Accessor<'_, '_> {
                     self.parameter_attributes(position).captures.other.excluded() & parts != 0;
                 if is_barred {
                     self.note(Caveat::BorrowedPointer, arises);
+                }
+                // The source may learn the same without a look, as by what its accesses overlap.
+                if is_barred && self.side == Side::Target {
+                    self.note_about(Caveat::KeptPromise, Promise::Captures, arises);
                 }
                 if arises != Term::FALSE {
                     let inspection = Inspection { position, parts, arises, line: self.line };

@@ -25,15 +25,12 @@ pub struct Constraints<'c> {
 
 impl<'c> Constraints<'c> {
     pub fn of_attributes(attributes: &'c ValueAttributes, layout: &DataLayout) -> Self {
-        let pointee = attributes
-            .byval
-            .as_ref()
-            .and_then(|ty| layout.alloc_size(ty))
-            .or_else(|| layout.store_size(attributes.sret.as_ref()?));
+        let pointee = attributes.byval.as_ref().or(attributes.sret.as_ref());
+        let pointee = pointee.and_then(|ty| layout.alloc_size(ty));
         Constraints {
             noundef: must_be_defined(attributes),
             nonnull: attributes.nonnull,
-            align: attributes.align,
+            align: attributes.align.or_else(|| Some(layout.abi_align(attributes.sret.as_ref()?))),
             dereferenceable: attributes.dereferenceable.max(pointee.unwrap_or(0)),
             dereferenceable_or_null: attributes.dereferenceable_or_null,
             ranges: attributes.ranges.iter().map(std::slice::from_ref).collect(),

@@ -156,6 +156,12 @@ impl<'p> Memory<'p> {
         let unless_null = if pointer.address == 0 { 0 } else { promises.dereferenceable_or_null };
         let sret = promises.sret.and_then(|ty| self.setting.layout.alloc_size(ty)).unwrap_or(0);
         let length = promises.dereferenceable.max(unless_null).max(sret);
+        let implied = promises.sret.filter(|_| promises.align.is_none());
+        if implied
+            .is_some_and(|ty| !pointer.address.is_multiple_of(self.setting.layout.abi_align(ty)))
+        {
+            return op.undefined("the sret pointer is not aligned for its type");
+        }
         match self.locate(pointer, length) {
             Err(problem) if length > 0 => {
                 let at = show::pointer(&self.blocks, pointer);
