@@ -312,3 +312,26 @@ define i1 @tgt_patched_pointer_is_a_look(ptr noundef captures(none) %p) {
   %c = icmp eq i64 %second, 0
   ret i1 %c
 }
+
+declare i8 @only_reads(ptr) memory(read) nounwind willreturn
+declare void @goes_on(i8)
+
+; expect: correct
+define i8 @src_reading_call_is_sunk(ptr noundef %p, i1 noundef %c) memory(argmem: readwrite) {
+  %v = call i8 @only_reads(ptr %p)
+  br i1 %c, label %used, label %unused
+used:
+  ret i8 %v
+unused:
+  call void @goes_on(i8 1)
+  ret i8 0
+}
+define i8 @tgt_reading_call_is_sunk(ptr noundef %p, i1 noundef %c) memory(argmem: readwrite) {
+  br i1 %c, label %used, label %unused
+used:
+  %v = call i8 @only_reads(ptr %p)
+  ret i8 %v
+unused:
+  call void @goes_on(i8 1)
+  ret i8 0
+}

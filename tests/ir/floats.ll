@@ -275,3 +275,15 @@ define half @tgt_ordered_reduction_is_not_regrouped(half noundef %a, half nounde
   %r = fadd reassoc nsz half %a, %m
   ret half %r
 }
+
+; expect: unknown approximation
+define float @src_negation_gains_a_rewrite(float noundef %x) {
+  %q = fdiv float %x, 3.0
+  %r = fneg float %q
+  ret float %r
+}
+define float @tgt_negation_gains_a_rewrite(float noundef %x) {
+  %q = fdiv float %x, 3.0
+  %r = fneg arcp float %q
+  ret float %r
+}

@@ -103,3 +103,17 @@ define i8 @tgt_load_is_speculated(i1 noundef %c) memory(none) {
   %r = select i1 %c, i8 %v, i8 1
   ret i8 %r
 }
+
+declare void @without_alignment(ptr sret(i32))
+
+; expect: correct
+define i1 @src_callee_implies_the_alignment(ptr noundef %p) {
+  call void @without_alignment(ptr sret(i32) align 1 %p)
+  %address = ptrtoaddr ptr %p to i64
+  %odd = trunc i64 %address to i1
+  ret i1 %odd
+}
+define i1 @tgt_callee_implies_the_alignment(ptr noundef %p) {
+  call void @without_alignment(ptr sret(i32) align 1 %p)
+  ret i1 false
+}

@@ -176,3 +176,13 @@ define i8 @src_constant_is_never_write_only(ptr writeonly %p) {
 define i8 @tgt_constant_is_never_write_only(ptr writeonly %p) {
   ret i8 0
 }
+
+; expect: correct
+define i8 @src_caller_makes_the_copy(ptr byval(i8) %p) {
+  %v = load i8, ptr %p
+  ret i8 %v
+}
+define i8 @tgt_caller_makes_the_copy(ptr byval(i8) %p) memory(write, argmem: read) {
+  %v = load i8, ptr %p
+  ret i8 %v
+}

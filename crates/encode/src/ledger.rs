@@ -68,6 +68,8 @@ pub struct FloatOperation {
 
     /// Its result is a constant, which leaves no trace in the terms that use it, and is not dead.
     pub is_live_constant: bool,
+    /// It only sets a sign, so its flags vouch for no arithmetic.
+    pub is_sign_only: bool,
     pub taken: Term,
     pub line: u32,
 }

@@ -316,8 +316,11 @@ impl Encoding<'_> {
             let allows = |other: &FloatOperation| {
                 operation.rewrites & !other.rewrites == 0 && operation.error <= other.error
             };
-            let alike =
-                || originals.iter().filter(|it| t.sort(it.exact) == t.sort(operation.exact));
+            let alike = || {
+                let comparable =
+                    originals.iter().filter(|it| operation.is_sign_only || !it.is_sign_only);
+                comparable.filter(|it| t.sort(it.exact) == t.sort(operation.exact))
+            };
             let is_kept = alike().any(|it| it.exact == operation.exact);
             let vouches = alike()
                 .filter(|it| allows(it) && (!is_kept || it.exact == operation.exact))

@@ -25,8 +25,11 @@ pub struct Constraints<'c> {
 
 impl<'c> Constraints<'c> {
     pub fn of_attributes(attributes: &'c ValueAttributes, layout: &DataLayout) -> Self {
-        let pointee = attributes.byval.as_ref().or(attributes.sret.as_ref());
-        let pointee = pointee.and_then(|ty| layout.alloc_size(ty));
+        let pointee = attributes
+            .byval
+            .as_ref()
+            .and_then(|ty| layout.alloc_size(ty))
+            .or_else(|| layout.store_size(attributes.sret.as_ref()?));
         Constraints {
             noundef: must_be_defined(attributes),
             nonnull: attributes.nonnull,

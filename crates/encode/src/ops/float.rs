@@ -266,6 +266,7 @@ impl Evaluator<'_, '_> {
         let operation = FloatOperation {
             exact,
             is_live_constant: t.is_const(exact) && self.result_is_live(),
+            is_sign_only: self.current().is_some_and(only_sets_sign),
             rewrites: context.flags.rewrites(),
             error: self.current().and_then(|it| it.metadata.fpmath).unwrap_or(0),
             taken: t.and(self.here(), t.bool(self.side == Side::Source || is_void != Term::TRUE)),
@@ -300,6 +301,9 @@ impl Evaluator<'_, '_> {
         result: Lane,
     ) -> Lane {
         let poison = context.operands_poison(self.t, operands);
+        if context.flags.rewrites() != 0 && self.current().is_some_and(only_sets_sign) {
+            self.record_float_operation(context, result.loose_number, poison);
+        }
         self.loosen_zero(context, Lane { poison, ..result }, None)
     }
 
@@ -390,4 +394,11 @@ impl Evaluator<'_, '_> {
         }
         bits
     }
+}
+
+fn only_sets_sign(instruction: &lockstep_ir::Instruction) -> bool {
+    use lockstep_ir::{Intrinsic, Opcode};
+    let intrinsic = instruction.opcode.call().and_then(|it| it.intrinsic);
+    matches!(instruction.opcode, Opcode::FNeg)
+        || matches!(intrinsic, Some(Intrinsic::FAbs | Intrinsic::CopySign))
 }

@@ -266,6 +266,16 @@ impl<'p> Caller<'_, 'p> {
             {
                 self.values.memory.contest(op, &place, conflict);
             }
+            // The source's callee may have had the pointer only from a call that writes nothing, and that the target drops.
+            let is_shared_promise =
+                !self.setting.pair.source.function.attributes.function.memory.other.write;
+            if matches!(leave, Leave::Refused(_))
+                && self.setting.side == Side::Target
+                && is_shared_promise
+                && opening.routes(id, Direction::Write).all(|it| it.argument.is_none())
+            {
+                self.journal.doubt_about(op, Caveat::AttributeInPart, Promise::Memory);
+            }
             let change = Change { key: record.key, block: name.clone(), frees: false };
             let Some(route) = self.admit(op, record, change, leave)? else { continue };
             self.journal.burn(writes.at.len() as u64)?;

@@ -42,7 +42,7 @@ pub(crate) struct Contract<'p> {
     /// By parameter, the bytes that its `initializes` names and that have not been written through it.
     pub unwritten: BTreeMap<(usize, BlockId), Runs<bool>>,
     /// What has been written during the call by any route, if some memory is write-only.
-    written: Option<BTreeMap<BlockId, Runs<bool>>>,
+    pub written: Option<BTreeMap<BlockId, Runs<bool>>>,
     /// By parameter, the bytes written through it, if they die when the function ends.
     pub doomed: BTreeMap<(usize, BlockId), Runs<bool>>,
 }

@@ -116,13 +116,17 @@ impl<'p> Machine<'p> {
             let from = self.values.memory.locate(pointer, size).or_else(|problem| {
                 op.undefined(format!("the byval argument {} {problem}", op.name))
             })?;
+            // The caller makes the copy, so what the function calls write-only is no matter.
+            let written = self.values.memory.contracts.innermost_mut().written.take();
             let copy = self.values.memory.copy_by_value(
                 op,
                 LocalName::ByVal(position),
                 &from,
                 attributes.align.unwrap_or(self.setting.layout.abi_align(ty)),
             )?;
-            self.values.memory.contracts.innermost_mut().stack.push(copy);
+            let contract = self.values.memory.contracts.innermost_mut();
+            contract.written = written;
+            contract.stack.push(copy);
             value = scalar(self.values.memory.start_of(copy));
         }
         self.values.memory.bind(op, position as usize, &mut value)?;

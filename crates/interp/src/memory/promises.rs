@@ -154,7 +154,7 @@ impl<'p> Memory<'p> {
     ) -> Flow<()> {
         let Some(pointer) = value.first().and_then(Lane::as_pointer) else { return Ok(()) };
         let unless_null = if pointer.address == 0 { 0 } else { promises.dereferenceable_or_null };
-        let sret = promises.sret.and_then(|ty| self.setting.layout.alloc_size(ty)).unwrap_or(0);
+        let sret = promises.sret.and_then(|ty| self.setting.layout.store_size(ty)).unwrap_or(0);
         let length = promises.dereferenceable.max(unless_null).max(sret);
         let implied = promises.sret.filter(|_| promises.align.is_none());
         if implied

@@ -15,6 +15,18 @@ impl Module {
         let callee = instruction.called_function().map(|id| self.function(id));
         if let Some(callee) = callee.filter(|callee| callee.ty == call.ty) {
             merged.merge(&callee.attributes);
+            // An `sret` with no `align` has that of its type, whatever the other of the two says.
+            let pairs = call.attributes.parameters.iter().zip(&callee.attributes.parameters);
+            for (both, (own, theirs)) in merged.parameters.iter_mut().zip(pairs) {
+                let implied = [own, theirs]
+                    .into_iter()
+                    .filter(|it| it.align.is_none())
+                    .find_map(|it| it.sret.as_ref());
+                if let Some(ty) = implied {
+                    Arc::make_mut(both).align =
+                        both.align.max(Some(self.data_layout.abi_align(ty)));
+                }
+            }
         }
         merged
     }

@@ -102,11 +102,34 @@ fn is_known_fault(case: &Case, finding: &Finding, name: &str) -> bool {
     let lends_pointer = finding.reason == Some(Reason::SourceMoreDefined)
         && source.contains("captures(")
         && steps.any(is_poison);
+    // DSE merges a volatile store of a constant into a wider plain one.
+    let merges_volatile = change("store volatile").is_lt() && is_volatile_after_plain(source);
+    // A call that reads inaccessible memory is moved across a volatile store, which may write that.
+    let reads_hidden = "memory(inaccessiblemem: read)";
+    let passes_volatile = source.contains("store volatile") && source.contains(reads_hidden) && {
+        let [source, target] = [source, target].map(|it| it.replace(reads_hidden, "memory(none)"));
+        let pure = Case::new(name, &source, &target, case.request.options.clone());
+        pure.finding(&mut BuiltinSolver::default()).verdict != Verdict::Incorrect
+    };
     drops_cast
+        || merges_volatile
+        || passes_volatile
         || is_poisonous && (merges_bytes || solves_loop)
         || lends_pointer
         || may_stray && is_fault_of(" nonnull")
         || drops_copy && is_fault_of(" writeonly")
+}
+
+fn is_volatile_after_plain(text: &str) -> bool {
+    let stores: Vec<&str> =
+        text.lines().filter_map(|it| it.trim().strip_prefix("store ")).collect();
+    let is_constant = |it: &str| !it.split(',').next().is_some_and(|value| value.contains('%'));
+    stores.windows(2).any(|it| {
+        !it[0].starts_with("volatile")
+            && it[1].starts_with("volatile")
+            && is_constant(it[0])
+            && is_constant(it[1])
+    })
 }
 
 /// The module's text without the generated functions of other names, and without the declarations that only they need.
