@@ -75,7 +75,7 @@ const examples = readExamples();
 
 // These are stored compressed, because many static hosts would send all of their 110 MB.
 const packed = {
-  first: packedModules("page", "checker"),
+  first: packedModules("checker", "page"), // This order packs smaller.
   full: packedModules("full"),
   z3Script: gzipSync(readFileSync("node_modules/z3-solver/build/z3-built.js")),
   z3: gzipSync(readFileSync("node_modules/z3-solver/build/z3-built.wasm")),
@@ -98,7 +98,7 @@ const OPTIONAL_PARTS = {
 
 const engine = {
   ASSET_PATHS,
-  PAGE_BYTES: staged("page_bg.wasm").length,
+  CHECKER_BYTES: staged("checker_bg.wasm").length,
   CLANG_BYTES: clang.length,
   WORKER_SCRIPT: bundle("web/js/engine/worker.ts"),
 };

@@ -33,8 +33,8 @@ declare module "lockstep:full" {
   export { default, Session } from "lockstep:checker";
 }
 
-/** How many bytes of the asset `first` are the page's module. The rest is the checker's. */
-declare const PAGE_BYTES: number;
+/** How many bytes of the asset `first` are the checker's module. The rest is the page's. */
+declare const CHECKER_BYTES: number;
 
 /** The paths, relative to the site's root, of the files that are loaded on demand. */
 declare const ASSET_PATHS: Record<

@@ -14,7 +14,7 @@ export class Assets {
   async module(name: "page" | "checker" | "full"): Promise<WebAssembly.Module> {
     if (name === "full") return WebAssembly.compile(await this.unpackedXz(name));
     const both = await this.first();
-    return WebAssembly.compile(name === "page" ? both.slice(0, PAGE_BYTES) : both.slice(PAGE_BYTES));
+    return WebAssembly.compile(name === "checker" ? both.slice(0, CHECKER_BYTES) : both.slice(CHECKER_BYTES));
   }
 
   /** Our own modules are stored with xz, which makes a first visit a quarter smaller than gzip does. */
