@@ -102,6 +102,9 @@ impl<'a> Accessor<'_, 'a> {
     ) {
         let t = self.t;
         for &position in &self.world.watched {
+            if self.parameter_attributes(position).initializes.is_empty() {
+                continue;
+            }
             let is_exact = t.and(t.bool(!writes || is_plain), self.is_based_on(place, position));
             let is_open =
                 t.and_all([condition, self.may_be_based_on(place, position), t.not(is_exact)]);

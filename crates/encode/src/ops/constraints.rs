@@ -33,7 +33,7 @@ impl<'c> Constraints<'c> {
         Constraints {
             noundef: must_be_defined(attributes),
             nonnull: attributes.nonnull,
-            align: attributes.align.or_else(|| Some(layout.abi_align(attributes.sret.as_ref()?))),
+            align: attributes.align.or(attributes.implied_align(layout)),
             dereferenceable: attributes.dereferenceable.max(pointee.unwrap_or(0)),
             dereferenceable_or_null: attributes.dereferenceable_or_null,
             ranges: attributes.ranges.iter().map(std::slice::from_ref).collect(),

@@ -15,16 +15,13 @@ impl Module {
         let callee = instruction.called_function().map(|id| self.function(id));
         if let Some(callee) = callee.filter(|callee| callee.ty == call.ty) {
             merged.merge(&callee.attributes);
-            // An `sret` with no `align` has that of its type, whatever the other of the two says.
+            // What one of the two implies holds whatever the other says.
             let pairs = call.attributes.parameters.iter().zip(&callee.attributes.parameters);
             for (both, (own, theirs)) in merged.parameters.iter_mut().zip(pairs) {
-                let implied = [own, theirs]
-                    .into_iter()
-                    .filter(|it| it.align.is_none())
-                    .find_map(|it| it.sret.as_ref());
-                if let Some(ty) = implied {
-                    Arc::make_mut(both).align =
-                        both.align.max(Some(self.data_layout.abi_align(ty)));
+                let implied =
+                    [own, theirs].into_iter().find_map(|it| it.implied_align(&self.data_layout));
+                if implied.is_some() {
+                    Arc::make_mut(both).align = both.align.max(implied);
                 }
             }
         }
@@ -49,6 +46,11 @@ fn add_missing<T: Clone + PartialEq>(list: &mut Vec<T>, more: &[T]) {
 }
 
 impl ValueAttributes {
+    /// An `sret` with no `align` has that of its type.
+    pub fn implied_align(&self, layout: &crate::DataLayout) -> Option<u64> {
+        self.sret.as_ref().filter(|_| self.align.is_none()).map(|ty| layout.abi_align(ty))
+    }
+
     /// Adds the promises of `with`.
     pub(crate) fn merge(&mut self, with: &ValueAttributes) {
         with.keywords().for_each(|keyword| _ = self.set(keyword));
